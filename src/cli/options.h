@@ -1,0 +1,86 @@
+/* SPDX-License-Identifier: MIT */
+/* The command line, parsed and checked. One table drives parsing, help and completion. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+enum command_id {
+	COMMAND_LIST,
+	COMMAND_QUERY,
+	COMMAND_WATCH,
+	COMMAND_CLIENTS,
+	COMMAND_CHECK,
+	COMMAND_WAIT,
+	COMMAND_RECORD,
+	COMMAND_REPLAY,
+	COMMAND_REPORT,
+	COMMAND_TOP,
+	COMMAND_FIELDS,
+	COMMAND_DOCTOR,
+	COMMAND_SNAPSHOT,
+	COMMAND_SMI,
+	COMMAND_HELP,
+	COMMAND_COUNT,
+};
+
+/* What was not given is NULL, false or 0, unless a comment says otherwise. */
+struct options {
+	enum command_id command;
+	char **argv; /* the whole command line, as it came */
+	char **operands; /* as many as the command takes */
+	size_t n_operands;
+	char **child; /* record: the words after --, ending in NULL */
+
+	const char *fields;
+	const char *format;
+	bool no_header;
+	bool bytes;
+	const char *append;
+	const char *write;
+
+	const char *where;
+	const char *sort;
+	const char *group_by;
+	int64_t limit; /* -1 */
+
+	const char *device; /* or GPUQ_DEVICE */
+	const char *sysroot; /* or GPUQ_SYSROOT; already in force */
+	pid_t *pids;
+	size_t n_pids;
+	bool all;
+	bool partitions;
+	bool clients;
+	bool wake;
+	bool let_sleep;
+	int64_t window; /* 100 ms */
+	int64_t deadline; /* 2 s */
+
+	int64_t interval;
+	int64_t count;
+	int64_t duration;
+
+	int64_t need; /* 1 */
+	int64_t hold; /* --for */
+
+	const char *since;
+	const char *until;
+	int64_t every;
+	bool chart;
+	const char *svg;
+
+	bool try_lock;
+	bool help;
+	bool version;
+};
+
+#define DEFAULT_WINDOW (100 * INT64_C(1000))
+#define DEFAULT_DEADLINE (2000 * INT64_C(1000))
+
+/* Dies on bad usage. Puts the sysroot in force. */
+void options_parse(struct options *options, int argc, char **argv);
+/* The defaults and the environment alone, for smi. Puts the sysroot in force. */
+void options_from_environment(struct options *options);
+void options_free(struct options *options);

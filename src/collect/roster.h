@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: MIT */
+/* The GPUs of one run. A GPU keeps its place, which is its index, even after it is gone. */
+#pragma once
+
+#include <stddef.h>
+
+#include "drivers/reading.h"
+#include "model/gpu.h"
+
+enum gpu_state { GPU_IS_ACTIVE, GPU_IS_ASLEEP, GPU_IS_LOST, GPU_IS_TIMEOUT };
+
+enum gpu_activity {
+	ACTIVITY_UNKNOWN, /* its clients have been read only once */
+	ACTIVITY_IDLE,
+	ACTIVITY_BUSY,
+};
+
+struct member {
+	struct gpu gpu;
+	unsigned int generation; /* grows whenever GPU changes or its driver binds anew */
+	bool present;
+	bool selected;
+
+	/* Of the sample being taken, for a selected member. */
+	enum gpu_state state;
+	bool resting; /* --let-sleep: touch nothing that would keep it awake */
+	enum gpu_activity activity;
+	const struct reading *reading; /* NULL unless the driver read it */
+	size_t row; /* its row in the sample; the rows of its partitions follow */
+	size_t n_partition_rows;
+};
+
+struct roster {
+	struct member *members;
+	size_t n_members;
+	size_t capacity;
+};
+
+/*
+ * Brings the roster up to date with sysfs. At first that is PCI devices by address, then platform
+ * devices, then display-only adapters; newcomers go last. Returns whether anything changed.
+ */
+bool roster_discover(struct roster *roster);
+/* Adds a GPU that sysfs does not show, unless it is already there. */
+void roster_add_foreign(struct roster *roster, const struct gpu *gpu);
+void roster_free(struct roster *roster);

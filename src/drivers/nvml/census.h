@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: MIT */
+/* The GPUs that NVML shows, for systems whose sysfs does not (WSL2, sandboxes). */
+#pragma once
+
+#include <stddef.h>
+
+#include "drivers/reading.h"
+#include "model/gpu.h"
+
+/* Whether there is a sign of NVIDIA's driver outside sysfs. Loads and wakes nothing. */
+bool nvml_may_know_more(void);
+/* In the helper: loads NVML and lists up to LIMIT GPUs. A failure is a note in READING. */
+size_t nvml_census(struct gpu *gpus, size_t limit, struct reading *reading);

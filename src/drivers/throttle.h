@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: MIT */
+/* Gathers a vendor's throttle reasons into the two fields that show them. */
+#pragma once
+
+#include "drivers/reading.h"
+
+enum throttle_cause {
+	THROTTLE_POWER,
+	THROTTLE_THERMAL,
+	THROTTLE_CURRENT,
+	THROTTLE_OTHER,
+};
+
+/* Zeroed, it says "none". */
+struct throttle {
+	unsigned int causes;
+	char detail[512];
+};
+
+void throttle_add(struct throttle *throttle, enum throttle_cause cause, const char *vendor_name);
+void throttle_report(const struct throttle *throttle, struct reading *reading, const char *source);

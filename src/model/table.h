@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: MIT */
+/* The rows of one sample. A row is an array with a value for every field of the schema. */
+#pragma once
+
+#include "model/schema.h"
+#include "model/value.h"
+
+struct stamp {
+	int64_t time; /* wall clock */
+	int64_t elapsed; /* since the first sample; never steps, and runs through a suspend */
+	int64_t missed; /* ticks skipped before this sample */
+	const char *host; /* printable, or NULL if unknown; outlives the rows */
+};
+
+/* Zeroed, with SCHEMA set, it is empty. Reuse one, and a stream allocates nothing. */
+struct table {
+	const struct schema *schema;
+	struct stamp stamp;
+	size_t n_rows;
+
+	struct value *cells;
+	size_t capacity;
+	struct text_block *texts;
+};
+
+/* What a source gives for one moment. */
+struct sample {
+	struct table gpus;
+	struct table clients; /* empty unless they were asked for */
+};
+
+/* Drops all rows and their text, and starts the sample at STAMP. */
+void table_reset(struct table *table, const struct stamp *stamp);
+void table_free(struct table *table);
+
+/* A new row, stamped and otherwise unsupported. Pointers to earlier rows become invalid. */
+struct value *table_add_row(struct table *table);
+/* A new row that equals ROW, of another table with this schema, and owns its text. */
+struct value *table_copy_row(struct table *table, const struct value *row);
+
+static inline struct value *table_row(const struct table *table, size_t row)
+{
+	return table->cells + row * table->schema->n_fields;
+}
+
+/* A printable copy of untrusted text, which lives until the table is reset. */
+struct value table_text(struct table *table, const char *text);
+struct value table_bytes(struct table *table, const char *bytes, size_t length);
+
+void sample_init(struct sample *sample);
+void sample_reset(struct sample *sample, const struct stamp *stamp);
+void sample_free(struct sample *sample);

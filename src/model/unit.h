@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: MIT */
+/* Numbers are stored exactly, in small units, and are scaled and rounded only to be shown. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum unit {
+	UNIT_NONE,
+	UNIT_PERCENT, /* stored in thousandths of a percent */
+	UNIT_BYTES, /* shown in MiB */
+	UNIT_WATTS, /* stored in microwatts */
+	UNIT_JOULES, /* stored in microjoules */
+	UNIT_VOLTS, /* stored in millivolts */
+	UNIT_CELSIUS, /* stored in millidegrees */
+	UNIT_HERTZ, /* shown in MHz */
+	UNIT_RPM,
+	UNIT_SECONDS, /* stored in microseconds */
+	UNIT_COUNT,
+};
+
+/* One of each, as stored. */
+#define PERCENT INT64_C(1000)
+#define MEBIBYTE (INT64_C(1) << 20)
+#define WATT INT64_C(1000000)
+#define JOULE INT64_C(1000000)
+#define VOLT INT64_C(1000)
+#define DEGREE INT64_C(1000)
+#define MEGAHERTZ INT64_C(1000000)
+
+struct unit_info {
+	const char *symbol; /* ASCII: "W", "C"; "" for none */
+	int64_t scale; /* stored units in one shown unit */
+	unsigned int decimals;
+	bool drops_zeros; /* 45, not 45.0 */
+	bool rounds_up; /* so that memory in use is never 0 */
+};
+
+/* With EXACT_BYTES (-b), memory is shown in bytes. */
+const struct unit_info *unit_info(enum unit unit, bool exact_bytes);
+/* NUMBER as it is shown, times 10 to the power of the unit's decimals. */
+int64_t unit_round(const struct unit_info *unit, int64_t number);
+
+/* NUMBER as it is shown, without the symbol. Returns the length. */
+#define NUMBER_SIZE 32
+size_t unit_format(char text[NUMBER_SIZE], const struct unit_info *unit, int64_t number);

@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: MIT */
+/* A value is an exact integer, a text, or the reason why there is neither. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* A zeroed value claims nothing. */
+enum value_state {
+	VALUE_UNSUPPORTED,
+	VALUE_OK,
+	VALUE_DENIED,
+	VALUE_ASLEEP,
+	VALUE_IDLE, /* left unread by --let-sleep */
+	VALUE_LOST,
+	VALUE_TIMEOUT,
+	VALUE_INVALID, /* a sentinel, nonsense, or a counter that was reset */
+	VALUE_PENDING, /* a rate with one reading so far */
+	VALUE_STATE_COUNT,
+};
+
+struct value {
+	enum value_state state;
+	union {
+		int64_t number; /* in the stored form of the field's unit */
+		const char *text; /* printable UTF-8 that lives at least as long as the row */
+	};
+};
+
+static inline struct value value_number(int64_t number)
+{
+	return (struct value){ .state = VALUE_OK, .number = number };
+}
+
+/* For text that is known to be printable; table_text() takes any other. */
+static inline struct value value_text(const char *text)
+{
+	return (struct value){ .state = VALUE_OK, .text = text };
+}
+
+static inline struct value value_missing(enum value_state reason)
+{
+	return (struct value){ .state = reason };
+}
+
+static inline bool value_ok(const struct value *value)
+{
+	return value->state == VALUE_OK;
+}
+
+/* "asleep", "denied" and so on. */
+const char *value_state_name(enum value_state state);
+bool value_state_parse(const char *name, enum value_state *state);

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: MIT */
+/* -d: choosing GPUs by their rows, live or recorded. */
+#pragma once
+
+#include "model/table.h"
+
+/* LIST as -d takes it. A malformed one is a usage error. */
+struct device_filter *device_filter_parse(const char *list);
+void device_filter_free(struct device_filter *filter);
+
+/* Adds the GPU fields that the filter looks at. Only uuid and type cost a reading. */
+void device_filter_needs(const struct device_filter *filter, struct field_set *fields);
+/* Whether any item matches ROW, of a GPU or a client. Remembers which items have matched. */
+bool device_filter_matches(struct device_filter *filter, const struct value *row);
+/*
+ * Whether every item has matched a row. If not, says on stderr which has not, the nearest right
+ * word, and what GPUS there are to choose from.
+ */
+bool device_filter_verify(const struct device_filter *filter, const struct table *gpus);

@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: MIT */
+/* SIGINT, SIGTERM and SIGHUP end gpuq between rows: they set a flag, and interrupt waits. */
+#pragma once
+
+#include <poll.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Starts catching them, except those that were inherited as ignored. */
+void signals_catch_stop(void);
+bool signals_stopping(void);
+/* If one was caught, dies of it, so that the caller's shell sees what happened. */
+void signals_finish(void);
+
+/*
+ * poll() for at most TIMEOUT, without losing a stop signal that came just before.
+ * Returns the number of ready descriptors, 0 at the timeout, or -EINTR after any signal.
+ */
+int signals_poll(struct pollfd *fds, size_t n_fds, int64_t timeout);
