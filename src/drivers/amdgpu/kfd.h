@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: MIT */
+/* The GPUs as KFD, the ROCm compute driver, numbers them. Reading its topology wakes nothing. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "model/gpu.h"
+
+#define KFD_DIRECTORY "/sys/class/kfd/kfd"
+
+/* A GPU, or one compute partition of it. */
+struct kfd_node {
+	int number; /* the N of topology/nodes/N */
+	uint32_t gpu_id; /* names it under proc/ and in ioctls; 0 if it could not be read */
+	struct pci_address address;
+	int partition; /* its place on the GPU, from 0; -1 if it is the whole GPU */
+	int render; /* the N of renderDN, or -1 */
+	uint32_t target; /* the compiler target: 90402 is gfx942; 0 if unknown */
+	uint32_t n_dies; /* XCCs, the graphics dies in it; 0 if unknown */
+	uint64_t unique_id; /* 0 if it has none */
+};
+
+struct kfd_topology {
+	struct kfd_node *nodes; /* in KFD's order, without CPUs */
+	size_t n_nodes;
+	size_t n_denied; /* nodes left out because the device cgroup hides them */
+};
+
+/* Returns 0, or a negative errno and no nodes: -ENOENT without KFD. */
+int kfd_topology_read(struct kfd_topology *topology);
+void kfd_topology_free(struct kfd_topology *topology);
+
+/* These return NULL if there is none. The second gives the GPU's first node. */
+const struct kfd_node *kfd_find_id(const struct kfd_topology *topology, uint32_t gpu_id);
+const struct kfd_node *kfd_find_address(const struct kfd_topology *topology,
+					const struct pci_address *address);
+
+/* Fills NODE from the text of its properties file. Returns false if it is no GPU. */
+bool kfd_parse_properties(const char *text, struct kfd_node *node);
