@@ -69,6 +69,6 @@ bool field_set_is_empty(const struct field_set *set);
 /* The first member that is FROM or above; FIELD_SET_LIMIT if there is none. */
 size_t field_set_next(const struct field_set *set, size_t from);
 
-#define FIELD_SET_FOREACH(id, set)                                        \
+#define FIELD_SET_FOREACH(id, set)                                         \
 	for (size_t id = field_set_next((set), 0); (id) < FIELD_SET_LIMIT; \
 	     (id) = field_set_next((set), (id) + 1))

@@ -2,6 +2,7 @@
 /* A growing string. A zeroed buffer is empty; once written to, DATA ends in a NUL. */
 #pragma once
 
+#include <stdarg.h>
 #include <stddef.h>
 
 #include "sys/macros.h"
@@ -17,6 +18,7 @@ void buffer_add_text(struct buffer *buffer, const char *text);
 void buffer_add_char(struct buffer *buffer, char c);
 void buffer_repeat(struct buffer *buffer, char c, size_t count);
 PRINTF_LIKE(2, 3) void buffer_printf(struct buffer *buffer, const char *format, ...);
+PRINTF_LIKE(2, 0) void buffer_vprintf(struct buffer *buffer, const char *format, va_list arguments);
 void buffer_truncate(struct buffer *buffer, size_t length);
 void buffer_free(struct buffer *buffer);
 

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* Lines for people, on stderr. They get the "gpuq: " prefix and the newline, and are made printable. */
+/* Lines for people, on stderr. They get the "gpuq: " prefix and the newline, and are made
+ * printable. */
 #pragma once
 
 #include <stdbool.h>
@@ -11,6 +12,8 @@ PRINTF_LIKE(1, 2) void message(const char *format, ...);
 /* Says nothing if the same line has been said before. */
 PRINTF_LIKE(1, 2) void message_once(const char *format, ...);
 PRINTF_LIKE(2, 3) _Noreturn void die(enum status status, const char *format, ...);
+/* For when the cause has been reported already. */
+_Noreturn void die_quietly(enum status status);
 
 /* Sends lines to HANDLER instead, for a full-screen or silent command. NULL undoes it. */
 void message_divert(void (*handler)(const char *line, bool fatal));

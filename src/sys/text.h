@@ -25,7 +25,10 @@ static inline const char *text_after(const char *text, const char *prefix)
 bool text_copy(char *to, size_t size, const char *from);
 /* Cuts the blanks off both ends in place, and returns the new start. */
 char *text_trim(char *text);
+uint32_t text_hash(const char *text);
 
+/* How many of the bytes, from the start, are printable ASCII. */
+size_t text_plain_length(const char *bytes, size_t length);
 /* Decodes one UTF-8 character of LENGTH > 0 bytes. Returns its size, or 0 if it is invalid. */
 size_t utf8_decode(const char *bytes, size_t length, uint32_t *code);
 /*

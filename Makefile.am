@@ -1,0 +1,48 @@
+AM_CPPFLAGS = -include config.h -I$(top_srcdir)/src -DPKGLIBEXECDIR='"$(pkglibexecdir)"' \
+	$(UDEV_CFLAGS) $(DRM_CFLAGS:-I%=-isystem %) $(JANSSON_CFLAGS) $(CMOCKA_CFLAGS)
+AM_CFLAGS = -std=gnu11 -pthread -fPIE $(WARNING_CFLAGS) $(CODE_CFLAGS)
+AM_LDFLAGS = $(LINK_FLAGS)
+
+# The program and the unit tests link the same library.
+noinst_LIBRARIES = libgpuq.a
+libgpuq_a_SOURCES =
+GPUQ_LIBS = libgpuq.a $(UDEV_LIBS) $(DRM_LIBS) $(JANSSON_LIBS) $(CSV_LIBS)
+LDADD = $(GPUQ_LIBS) $(CMOCKA_LIBS)
+
+bin_PROGRAMS = gpuq
+gpuq_SOURCES = src/main.c
+gpuq_LDADD = $(GPUQ_LIBS)
+
+# Each module adds to these. A unit test's source is its name plus .c.
+UNIT_TESTS =
+CLI_TESTS =
+HEAVY_TESTS =
+TEST_TOOLS =
+EXTRA_PROGRAMS =
+EXTRA_DIST = .clang-format .clang-tidy .editorconfig .shellcheckrc LICENSE \
+	$(CLI_TESTS) $(HEAVY_TESTS)
+CLEANFILES = $(EXTRA_PROGRAMS)
+dist_doc_DATA =
+
+# A stand-in library is one of the TEST_TOOLS, named *.so, with these flags and no LDADD.
+# It is built without sanitizers, since it is also preloaded into other programs.
+STANDIN_C_FLAGS = -std=gnu11 -pthread -fPIC $(WARNING_CFLAGS)
+STANDIN_LINK_FLAGS = -shared
+
+include src/Makemodule.am
+include src/chart/Makemodule.am
+include src/collect/clients/Makemodule.am
+include src/doctor/Makemodule.am
+include src/drivers/amdgpu/Makemodule.am
+include src/drivers/generic/Makemodule.am
+include src/drivers/intel/Makemodule.am
+include src/drivers/nvml/Makemodule.am
+include src/format/Makemodule.am
+include src/recording/Makemodule.am
+include src/recording/csvlog/Makemodule.am
+include src/select/Makemodule.am
+include src/smi/Makemodule.am
+include src/top/Makemodule.am
+include tests/Makemodule.am
+include tests/kernel/Makemodule.am
+include tests/simulator/Makemodule.am

@@ -1,0 +1,4 @@
+/* SPDX-License-Identifier: MIT */
+#include "drivers/driver.h"
+
+const struct driver amdgpu_driver = { .name = "amdgpu" };

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: MIT */
+#include "model/field.h"
+
+#include "sys/macros.h"
+
+void field_set_merge(struct field_set *set, const struct field_set *other)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(set->bits); i++)
+		set->bits[i] |= other->bits[i];
+}
+
+bool field_set_is_empty(const struct field_set *set)
+{
+	return field_set_next(set, 0) == FIELD_SET_LIMIT;
+}
+
+size_t field_set_next(const struct field_set *set, size_t from)
+{
+	for (; from < FIELD_SET_LIMIT; from += 64 - from % 64) {
+		const uint64_t bits = set->bits[from / 64] >> (from % 64);
+
+		if (bits)
+			return from + __builtin_ctzll(bits);
+	}
+	return FIELD_SET_LIMIT;
+}

@@ -1,0 +1,108 @@
+/* SPDX-License-Identifier: MIT */
+#include "model/schema.h"
+
+#include <ctype.h>
+
+#include "sys/alloc.h"
+#include "sys/message.h"
+#include "sys/text.h"
+
+_Static_assert(CLIENT_FIELD_COUNT <= FIELD_SET_LIMIT, "a field set must hold any schema");
+
+#define FIELD FIELD_INITIALIZER
+static const struct field gpu_fields[GPU_FIELD_COUNT] = {
+#include "model/sample-fields.def"
+
+#include "model/gpu-fields.def"
+
+#include "model/smi-fields.def"
+};
+
+static const struct field own_client_fields[] = {
+#include "model/client-fields.def"
+};
+#undef FIELD
+
+const struct schema *gpu_schema(void)
+{
+	static const struct schema schema = { "gpu", gpu_fields, GPU_FIELD_COUNT };
+
+	return &schema;
+}
+
+const struct schema *client_schema(void)
+{
+	static struct field fields[CLIENT_FIELD_COUNT];
+	static const struct schema schema = { "client", fields, CLIENT_FIELD_COUNT };
+
+	if (fields[0].name)
+		return &schema;
+	memcpy(fields, gpu_fields, sizeof(gpu_fields));
+	memcpy(fields + GPU_FIELD_COUNT, own_client_fields, sizeof(own_client_fields));
+	for (size_t id = SAMPLE_FIELD_COUNT; id < GPU_FIELD_COUNT; id++)
+		if (!(fields[id].flags & (IDENTITY | INTERNAL)))
+			fields[id].name = xasprintf("gpu.%s", fields[id].name);
+	return &schema;
+}
+
+bool field_name_matches(const char *name, const char *typed)
+{
+	for (; *name; name++, typed++)
+		if (*name != (*typed == '_' ? '.' : tolower((unsigned char)*typed)))
+			return false;
+	return !*typed;
+}
+
+int schema_find(const struct schema *schema, const char *typed)
+{
+	for (size_t id = 0; id < schema->n_fields; id++)
+		if (!(schema->fields[id].flags & INTERNAL) &&
+		    field_name_matches(schema->fields[id].name, typed))
+			return id;
+	return -1;
+}
+
+/* What nvidia-smi's users will type, and what it is called here. */
+static const char *translate(const char *typed)
+{
+	static const char words[][2][24] = {
+		{ "timestamp", "time" },
+		{ "pci.bus.id", "pci" },
+		{ "utilization.gpu", "util" },
+		{ "utilization.memory", "util.mem" },
+		{ "temperature.memory", "temp.mem" },
+		{ "memory", "mem.used" },
+		{ "clock", "freq" },
+		{ "clocks.gr", "freq" },
+		{ "clocks.sm", "freq.sm" },
+		{ "clocks.mem", "freq.mem" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(words); i++)
+		if (field_name_matches(words[i][0], typed))
+			return words[i][1];
+	return typed;
+}
+
+const char *schema_suggest(const struct schema *schema, const char *typed)
+{
+	struct suggestion suggestion = { .word = translate(typed) };
+
+	for (size_t id = 0; id < schema->n_fields; id++)
+		if (!(schema->fields[id].flags & INTERNAL))
+			suggestion_offer(&suggestion, schema->fields[id].name);
+	return suggestion.best;
+}
+
+size_t schema_require(const struct schema *schema, const char *typed)
+{
+	const int id = schema_find(schema, typed);
+
+	if (id >= 0)
+		return id;
+	if (schema == gpu_schema() && schema_find(client_schema(), typed) >= GPU_FIELD_COUNT)
+		die(STATUS_USAGE, "'%s' is a field of clients, not of GPUs; see 'gpuq clients'",
+		    typed);
+	die(STATUS_USAGE, "unknown field '%s'; did you mean '%s'? 'gpuq fields' lists them", typed,
+	    schema_suggest(schema, typed));
+}

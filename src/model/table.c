@@ -1,0 +1,128 @@
+/* SPDX-License-Identifier: MIT */
+#include "model/table.h"
+
+#include "sys/alloc.h"
+#include "sys/clock.h"
+#include "sys/text.h"
+
+/* Text never moves, so a full block is kept behind a larger one. */
+struct text_block {
+	struct text_block *older;
+	size_t size;
+	size_t used;
+	char bytes[];
+};
+
+static void free_blocks(struct text_block *block)
+{
+	while (block) {
+		struct text_block *older = block->older;
+
+		free(block);
+		block = older;
+	}
+}
+
+static const char *keep_text(struct table *table, const char *bytes, size_t length)
+{
+	struct text_block *block = table->texts;
+
+	if (!block || block->size - block->used <= length) {
+		const size_t size = MAX(length + 1, block ? 2 * block->size : 1024);
+
+		block = xmalloc(sizeof(*block) + size);
+		*block = (struct text_block){ .older = table->texts, .size = size };
+		table->texts = block;
+	}
+
+	char *kept = block->bytes + block->used;
+	memcpy(kept, bytes, length);
+	kept[length] = '\0';
+	block->used += length + 1;
+	return kept;
+}
+
+struct value table_bytes(struct table *table, const char *bytes, size_t length)
+{
+	if (text_plain_length(bytes, length) == length)
+		return value_text(keep_text(table, bytes, length));
+
+	AUTO(buffer_free) struct buffer clean = { 0 };
+	text_sanitize(&clean, bytes, length);
+	return value_text(keep_text(table, clean.data, clean.length));
+}
+
+struct value table_text(struct table *table, const char *text)
+{
+	return table_bytes(table, text, strlen(text));
+}
+
+void table_reset(struct table *table, const struct stamp *stamp)
+{
+	table->stamp = *stamp;
+	table->n_rows = 0;
+	if (table->texts) {
+		free_blocks(TAKE(table->texts->older));
+		table->texts->used = 0;
+	}
+}
+
+void table_free(struct table *table)
+{
+	free(table->cells);
+	free_blocks(table->texts);
+	*table = (struct table){ .schema = table->schema };
+}
+
+static struct value *append_row(struct table *table)
+{
+	table->cells = xreserve(table->cells, &table->capacity, table->n_rows + 1,
+				table->schema->n_fields * sizeof(struct value));
+	return table_row(table, table->n_rows++);
+}
+
+struct value *table_add_row(struct table *table)
+{
+	const struct stamp *stamp = &table->stamp;
+	struct value *row = append_row(table);
+	/* Cut as the date is, so that the two never differ by a rounded millisecond. */
+	const int64_t time = stamp->time - stamp->time % MILLISECOND;
+
+	memset(row, 0, table->schema->n_fields * sizeof(*row));
+	row[SAMPLE_TIME] = value_number(time);
+	row[SAMPLE_TIME_UNIX] = value_number(time);
+	row[SAMPLE_ELAPSED] = value_number(stamp->elapsed);
+	row[SAMPLE_MISSED] = value_number(stamp->missed);
+	if (stamp->host)
+		row[SAMPLE_HOST] = value_text(stamp->host);
+	return row;
+}
+
+struct value *table_copy_row(struct table *table, const struct value *row)
+{
+	struct value *copy = append_row(table);
+
+	for (size_t id = 0; id < table->schema->n_fields; id++) {
+		copy[id] = row[id];
+		if (value_ok(&row[id]) && field_is_text(&table->schema->fields[id]))
+			copy[id].text = keep_text(table, row[id].text, strlen(row[id].text));
+	}
+	return copy;
+}
+
+void sample_init(struct sample *sample)
+{
+	*sample = (struct sample){ .gpus.schema = gpu_schema(), .clients.schema = client_schema() };
+}
+
+void sample_reset(struct sample *sample, const struct stamp *stamp)
+{
+	table_reset(&sample->gpus, stamp);
+	table_reset(&sample->clients, stamp);
+}
+
+void sample_free(struct sample *sample)
+{
+	table_free(&sample->gpus);
+	table_free(&sample->clients);
+}

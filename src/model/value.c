@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: MIT */
+#include "model/value.h"
+
+#include "sys/text.h"
+
+static const char state_names[VALUE_STATE_COUNT][12] = {
+	[VALUE_UNSUPPORTED] = "unsupported",
+	[VALUE_OK] = "ok",
+	[VALUE_DENIED] = "denied",
+	[VALUE_ASLEEP] = "asleep",
+	[VALUE_IDLE] = "idle",
+	[VALUE_LOST] = "lost",
+	[VALUE_TIMEOUT] = "timeout",
+	[VALUE_INVALID] = "invalid",
+	[VALUE_PENDING] = "pending",
+};
+
+const char *value_state_name(enum value_state state)
+{
+	return state_names[state];
+}
+
+bool value_state_parse(const char *name, enum value_state *state)
+{
+	for (enum value_state each = 0; each < VALUE_STATE_COUNT; each++) {
+		if (text_equal(name, state_names[each])) {
+			*state = each;
+			return true;
+		}
+	}
+	return false;
+}
