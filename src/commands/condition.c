@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: MIT
+#include "commands/condition.h"
+
+#include "select/selection.h"
+#include "sys/buffer.h"
+
+/* Which GPU it is, and the values that decided. */
+static char *default_fields(const struct expression *expression)
+{
+	struct field_set named = { 0 };
+	struct buffer list = { 0 };
+
+	expression_needs(expression, &named);
+	buffer_add_text(&list, "index,pci,state");
+	FIELD_SET_FOREACH(id, &named)
+		if (id != GPU_INDEX && id != GPU_PCI && id != GPU_STATE && id != GPU_NAME)
+			buffer_printf(&list, ",%s", gpu_schema()->fields[id].name);
+	buffer_add_text(&list, ",name");
+	return list.data;
+}
+
+void condition_open(struct condition *condition, const struct options *options, int64_t interval)
+{
+	const struct schema *schema = gpu_schema();
+	const struct selection_spec candidates = { .where = options->where,
+						   .sort = options->sort,
+						   .limit = -1 };
+	struct pipeline_spec spec = { .schema = schema };
+	struct sampler_request request;
+
+	*condition = (struct condition){
+		.expression = expression_require(schema, options->operands[0]),
+		.candidates = selection_new(schema, &candidates),
+		.ticker = live_ticker(options, interval),
+		.picked.schema = schema,
+		.output = *options,
+	};
+	spec.default_fields = condition->default_fields = default_fields(condition->expression);
+	condition->output.where = NULL;
+	condition->pipeline = pipeline_open(&condition->output, &spec);
+
+	request = live_request(options, &condition->ticker);
+	request.fields = *pipeline_needs(condition->pipeline);
+	request.may_be_empty = options->need == 0 && !options->device;
+	expression_needs(condition->expression, &request.fields);
+	selection_needs(condition->candidates, &request.fields);
+	condition->sampler = sampler_open(&request);
+}
+
+const struct table *condition_next(struct condition *condition)
+{
+	struct sample *sample = sampler_next(condition->sampler, &condition->ticker);
+
+	if (!sample)
+		return NULL;
+	table_reset(&condition->picked, &sample->gpus.stamp);
+	return selection_apply(condition->candidates, &sample->gpus);
+}
+
+enum status condition_close(struct condition *condition, bool held)
+{
+	enum status status = held ? STATUS_OK : STATUS_NOT_HELD;
+
+	status = status_worst(status, pipeline_close(condition->pipeline));
+	status = status_worst(status, sampler_close(condition->sampler));
+	selection_free(condition->candidates);
+	expression_free(condition->expression);
+	table_free(&condition->picked);
+	free(condition->default_fields);
+	return status;
+}

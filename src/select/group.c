@@ -1,0 +1,188 @@
+// SPDX-License-Identifier: MIT
+#include "select/group.h"
+
+#include "select/traits.h"
+#include "sys/alloc.h"
+
+/*
+ * Whose figure a value is. A client's row repeats its GPU's figures, and a process has a row for
+ * each GPU that it uses, so those are added once for each owner.
+ */
+enum owner { OWNER_ROW, OWNER_GPU, OWNER_PROCESS, OWNER_COUNT };
+
+struct column {
+	struct sort_key key;
+	bool adds_up;
+	enum owner owner;
+};
+
+struct grouping {
+	struct order keys;
+	bool of_devices; /* rows start as a GPU's do */
+	bool of_clients;
+	struct order by_owner[OWNER_COUNT];
+	struct row_list members[OWNER_COUNT]; /* of the group at hand, one for each owner */
+	struct table groups;
+	struct column columns[];
+};
+
+static enum owner owner_of(const struct grouping *grouping, size_t id)
+{
+	if (grouping->of_devices && id < GPU_FIELD_COUNT)
+		return OWNER_GPU;
+	return grouping->of_clients && id == CLIENT_CPU ? OWNER_PROCESS : OWNER_ROW;
+}
+
+struct grouping *grouping_new(const struct schema *schema, const size_t *ids, size_t n_ids)
+{
+	struct grouping *grouping =
+		xcalloc(1, sizeof(*grouping) + schema->n_fields * sizeof(struct column));
+
+	grouping->groups.schema = schema;
+	grouping->of_clients = text_equal(schema->name, "client");
+	grouping->of_devices = grouping->of_clients || text_equal(schema->name, "gpu");
+
+	for (size_t id = 0; id < schema->n_fields; id++)
+		grouping->columns[id] = (struct column){
+			.key = sort_key_of(schema, id),
+			.adds_up = field_adds_up(&schema->fields[id]),
+			.owner = owner_of(grouping, id),
+		};
+	for (size_t i = 0; i < n_ids; i++) {
+		order_add(&grouping->keys, grouping->columns[ids[i]].key);
+		grouping->columns[ids[i]].adds_up = false;
+	}
+
+	if (grouping->of_devices) {
+		order_add(&grouping->by_owner[OWNER_GPU], sort_key_of(schema, GPU_INDEX));
+		order_add(&grouping->by_owner[OWNER_GPU], sort_key_of(schema, GPU_PARTITION));
+	}
+	if (grouping->of_clients)
+		order_add(&grouping->by_owner[OWNER_PROCESS], sort_key_of(schema, CLIENT_PID));
+	return grouping;
+}
+
+void grouping_free(struct grouping *grouping)
+{
+	if (!grouping)
+		return;
+	for (size_t owner = 0; owner < OWNER_COUNT; owner++) {
+		free(grouping->by_owner[owner].keys);
+		free(grouping->members[owner].rows);
+	}
+	free(grouping->keys.keys);
+	table_free(&grouping->groups);
+	free(grouping);
+}
+
+void grouping_needs(const struct grouping *grouping, struct field_set *fields)
+{
+	for (size_t i = 0; i < grouping->keys.n_keys; i++)
+		field_set_add(fields, grouping->keys.keys[i].id);
+	if (grouping->of_devices)
+		field_set_add(fields, GPU_INDEX);
+	if (grouping->of_clients)
+		field_set_add(fields, CLIENT_PID);
+}
+
+static void keep_distinct(const struct order *order, struct row_list *list)
+{
+	size_t kept = 1;
+
+	order_sort(order, list);
+	for (size_t i = 1; i < list->n_rows; i++)
+		if (order_compare(order, list->rows[kept - 1], list->rows[i]) != 0)
+			list->rows[kept++] = list->rows[i];
+	list->n_rows = kept;
+}
+
+/* A whole GPU's figures include those of its partitions, which sort just before it. */
+static void drop_included_partitions(struct row_list *gpus)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < gpus->n_rows; i++) {
+		const struct value *row = gpus->rows[i];
+
+		while (kept > 0 && !value_ok(&row[GPU_PARTITION]) &&
+		       gpus->rows[kept - 1][GPU_INDEX].number == row[GPU_INDEX].number)
+			kept--;
+		gpus->rows[kept++] = row;
+	}
+	gpus->n_rows = kept;
+}
+
+static void set_members(struct grouping *grouping, const struct value **rows, size_t n_rows)
+{
+	for (size_t owner = 0; owner < OWNER_COUNT; owner++) {
+		struct row_list *members = &grouping->members[owner];
+
+		members->n_rows = 0;
+		for (size_t i = 0; i < n_rows; i++)
+			row_list_add(members, rows[i]);
+		if (grouping->by_owner[owner].n_keys > 0)
+			keep_distinct(&grouping->by_owner[owner], members);
+	}
+	if (grouping->of_devices)
+		drop_included_partitions(&grouping->members[OWNER_GPU]);
+}
+
+static struct value sum(const struct row_list *members, size_t id)
+{
+	int64_t total = 0;
+
+	for (size_t i = 0; i < members->n_rows; i++) {
+		const struct value *value = &members->rows[i][id];
+
+		if (!value_ok(value))
+			return *value;
+		if (__builtin_add_overflow(total, value->number, &total))
+			return value_missing(VALUE_INVALID);
+	}
+	return value_number(total);
+}
+
+static struct value agreed(const struct row_list *members, const struct sort_key *key)
+{
+	const struct value *first = &members->rows[0][key->id];
+
+	for (size_t i = 0; i < members->n_rows; i++) {
+		const struct value *value = &members->rows[i][key->id];
+
+		if (!value_ok(value))
+			return *value;
+		if (sort_key_compare(key, first, value) != 0)
+			return value_missing(VALUE_UNSUPPORTED);
+	}
+	return *first;
+}
+
+static void add_group(struct grouping *grouping)
+{
+	struct value *group = table_add_row(&grouping->groups);
+
+	for (size_t id = 0; id < grouping->groups.schema->n_fields; id++) {
+		const struct column *column = &grouping->columns[id];
+
+		group[id] = column->adds_up ? sum(&grouping->members[column->owner], id)
+					    : agreed(&grouping->members[OWNER_ROW], &column->key);
+	}
+}
+
+void grouping_apply(struct grouping *grouping, const struct stamp *stamp, struct row_list *rows)
+{
+	table_reset(&grouping->groups, stamp);
+	order_sort(&grouping->keys, rows);
+
+	for (size_t start = 0, end = 0; start < rows->n_rows; start = end) {
+		while (end < rows->n_rows &&
+		       order_compare(&grouping->keys, rows->rows[start], rows->rows[end]) == 0)
+			end++;
+		set_members(grouping, rows->rows + start, end - start);
+		add_group(grouping);
+	}
+
+	rows->n_rows = 0;
+	for (size_t i = 0; i < grouping->groups.n_rows; i++)
+		row_list_add(rows, table_row(&grouping->groups, i));
+}

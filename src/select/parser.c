@@ -1,0 +1,409 @@
+// SPDX-License-Identifier: MIT
+/*
+ * either     = both { "or" both }
+ * both       = operand { "and" operand }
+ * operand    = "not" operand | "(" either ")" | comparison
+ * comparison = FIELD "is" [ "not" ] "missing" | FIELD OPERATOR VALUE
+ *
+ * What a word is depends on where it stands, so there is no lexer. A function that fails has
+ * recorded the fault, and returns false.
+ */
+#include <ctype.h>
+#include <stdarg.h>
+#include <strings.h>
+
+#include "model/gpu.h"
+#include "select/pattern.h"
+#include "select/traits.h"
+#include "select/tree.h"
+#include "sys/alloc.h"
+
+#define BLANKS " \t\n\r\v\f"
+#define OPERATOR_CHARACTERS "=!<>~"
+/* The most of a wrong word that a message repeats. */
+#define QUOTED_LIMIT 48
+
+struct span {
+	const char *start;
+	size_t length;
+};
+
+#define QUOTED(span) (int)MIN((span).length, QUOTED_LIMIT), (span).start
+
+struct parser {
+	const char *text;
+	const char *next; /* never at a blank */
+	unsigned int depth;
+	size_t pattern_size;
+	struct expression *expression;
+	struct expression_fault *fault;
+};
+
+static const struct comparator {
+	char text[4];
+	enum node_kind kind; /* as far as the operator decides it */
+	unsigned int outcomes;
+} comparators[] = {
+	{ "=", NODE_TEXT, EQUAL },
+	{ "==", NODE_TEXT, EQUAL },
+	{ "!=", NODE_TEXT, LESS | GREATER },
+	{ "<", NODE_TEXT, LESS },
+	{ "<=", NODE_TEXT, LESS | EQUAL },
+	{ ">", NODE_TEXT, GREATER },
+	{ ">=", NODE_TEXT, GREATER | EQUAL },
+	{ "~", NODE_REGEX, EQUAL },
+	{ "!~", NODE_REGEX, LESS | GREATER },
+	{ "has", NODE_HAS, EQUAL },
+};
+
+PRINTF_LIKE(3, 4) static bool fail(struct parser *parser, struct span at, const char *format, ...)
+{
+	va_list arguments;
+
+	parser->fault->offset = (size_t)(at.start - parser->text);
+	va_start(arguments, format);
+	vsnprintf(parser->fault->text, sizeof(parser->fault->text), format, arguments);
+	va_end(arguments);
+	return false;
+}
+
+static void advance(struct parser *parser, size_t length)
+{
+	parser->next += length;
+	parser->next += strspn(parser->next, BLANKS);
+}
+
+static struct span peek_name(const struct parser *parser)
+{
+	const char *end = parser->next;
+
+	while (isalnum((unsigned char)*end) || *end == '.' || *end == '_')
+		end++;
+	return (struct span){ parser->next, (size_t)(end - parser->next) };
+}
+
+static struct span peek_bare(const struct parser *parser)
+{
+	return (struct span){ parser->next, strcspn(parser->next, BLANKS "()'\"") };
+}
+
+static bool span_is(struct span span, const char *word)
+{
+	return strlen(word) == span.length && strncasecmp(span.start, word, span.length) == 0;
+}
+
+static bool accept_word(struct parser *parser, const char *word)
+{
+	if (!span_is(peek_name(parser), word))
+		return false;
+	advance(parser, strlen(word));
+	return true;
+}
+
+static bool expected(struct parser *parser, const char *what)
+{
+	struct span found = peek_bare(parser);
+
+	if (!*found.start)
+		return fail(parser, found, "expected %s, but the expression ends", what);
+	found.length = MAX(found.length, 1);
+	return fail(parser, found, "expected %s, not '%.*s'", what, QUOTED(found));
+}
+
+static struct node *add_node(struct parser *parser, enum node_kind kind)
+{
+	struct node *node = xcalloc(1, sizeof(*node));
+
+	node->kind = kind;
+	node->older = parser->expression->newest;
+	parser->expression->newest = node;
+	return node;
+}
+
+static const struct field *field_of(const struct parser *parser, const struct node *node)
+{
+	return &parser->expression->schema->fields[node->key.id];
+}
+
+static bool parse_field(struct parser *parser, size_t *id)
+{
+	const struct schema *schema = parser->expression->schema;
+	const struct span name = peek_name(parser);
+	AUTO(freep) char *typed = xstrndup(name.start, name.length);
+	const int found = schema_find(schema, typed);
+
+	if (!isalpha((unsigned char)*typed) || span_is(name, "and") || span_is(name, "or"))
+		return expected(parser, "a field");
+	if (found < 0)
+		return fail(parser, name, "unknown field '%.*s'; did you mean '%s'?", QUOTED(name),
+			    schema_suggest(schema, typed));
+	*id = (size_t)found;
+	field_set_add(&parser->expression->fields, *id);
+	advance(parser, name.length);
+	return true;
+}
+
+static bool parse_operator(struct parser *parser, struct node *node)
+{
+	const struct field *field = field_of(parser, node);
+	struct span typed = { parser->next, strspn(parser->next, OPERATOR_CHARACTERS) };
+	size_t i = 0;
+
+	if (typed.length == 0)
+		typed = peek_name(parser);
+	while (i < ARRAY_SIZE(comparators) && !span_is(typed, comparators[i].text))
+		i++;
+	if (i == ARRAY_SIZE(comparators))
+		return expected(parser, "one of = != < <= > >= ~ has is");
+
+	node->kind = comparators[i].kind;
+	node->outcomes = comparators[i].outcomes;
+	if (node->kind == NODE_HAS && field->type != TYPE_SET)
+		return fail(parser, typed, "'has' is for sets such as throttle; for %s use %s",
+			    field->name, field_is_text(field) ? "= or ~" : "=, < or >");
+	if (node->kind == NODE_REGEX && !field_is_text(field))
+		return fail(parser, typed, "'~' is for text; for %s use =, < or >", field->name);
+	if (node->kind == NODE_TEXT && field->type == TYPE_SET) {
+		if (!(node->outcomes & LESS) != !(node->outcomes & GREATER))
+			return fail(parser, typed,
+				    "%s is a set and has no order; use has or =", field->name);
+		node->kind = NODE_SET;
+	}
+	advance(parser, typed.length);
+	return true;
+}
+
+/* A backslash means nothing, so that patterns keep theirs; a doubled quote stands for one. */
+static bool parse_quoted(struct parser *parser, struct node *node, struct span *typed)
+{
+	const char quote = *parser->next;
+	const char *from = parser->next + 1;
+	char *to = node->text = xcalloc(strlen(parser->next), 1);
+
+	for (; *from != quote || from[1] == quote; from += *from == quote ? 2 : 1) {
+		if (!*from)
+			return fail(parser, (struct span){ parser->next, 1 },
+				    "this quote is never closed");
+		*to++ = *from;
+	}
+	typed->length = (size_t)(from + 1 - typed->start);
+	return true;
+}
+
+/* Leaves the value in the node's text, and its place in TYPED. */
+static bool parse_value(struct parser *parser, struct node *node, struct span *typed)
+{
+	*typed = peek_bare(parser);
+	if (*parser->next == '\'' || *parser->next == '"') {
+		if (!parse_quoted(parser, node, typed))
+			return false;
+	} else if (typed->length == 0 || strchr(OPERATOR_CHARACTERS, *parser->next) ||
+		   span_is(*typed, "and") || span_is(*typed, "or")) {
+		return expected(parser, "a value");
+	} else {
+		node->text = xstrndup(typed->start, typed->length);
+	}
+	advance(parser, typed->length);
+	return true;
+}
+
+static bool bind_other_field(struct parser *parser, struct node *node, struct span typed)
+{
+	const struct field *field = field_of(parser, node);
+	const int id = schema_find(parser->expression->schema, node->text);
+	const struct field *other = id < 0 ? NULL : &parser->expression->schema->fields[id];
+
+	if (!other)
+		return fail(parser, typed, "%s is a number, and '%.*s' is not", field->name,
+			    QUOTED(typed));
+	if (other->type != field->type || other->unit != field->unit)
+		return fail(parser, typed, "%s and %s do not have the same unit", field->name,
+			    other->name);
+	node->kind = NODE_FIELDS;
+	node->other_field = (size_t)id;
+	node->shown = unit_info(field->unit, false);
+	field_set_add(&parser->expression->fields, node->other_field);
+	return true;
+}
+
+static bool bind_number(struct parser *parser, struct node *node, struct span typed)
+{
+	const struct field *field = field_of(parser, node);
+	const size_t length = literal_length(node->text);
+	const struct span following = peek_bare(parser);
+	AUTO(freep) char *detached = xstrndup(following.start, following.length);
+	const char *symbol = node->text + length + strspn(node->text + length, BLANKS);
+	char fitting[LITERAL_SYMBOLS_SIZE];
+	int64_t scale;
+
+	if (length == 0)
+		return bind_other_field(parser, node, typed);
+	if (!*symbol && *detached && literal_scale(field->unit, detached)) {
+		symbol = detached;
+		advance(parser, following.length);
+	}
+	scale = literal_scale(field->unit, symbol);
+	if (!scale)
+		return fail(parser, typed, "'%.*s' is no unit of %s, which takes %s", QUOTED_LIMIT,
+			    symbol, field->name, literal_symbols(fitting, field->unit));
+	if (!literal_parse_number(node->text, scale, &node->literal))
+		return fail(parser, typed, "this number is too large for %s", field->name);
+
+	node->kind = NODE_NUMBER;
+	/* Whoever counts in bytes or kilobytes reads what -b prints. */
+	node->shown = unit_info(field->unit, scale <= MEBIBYTE >> 10);
+	return true;
+}
+
+static bool bind_time(struct parser *parser, struct node *node, struct span typed)
+{
+	node->kind = NODE_NUMBER;
+	return literal_parse_time(node->text, &node->literal) ||
+	       fail(parser, typed, "'%.*s' is not a time such as 2025-03-01T14:30:00Z",
+		    QUOTED(typed));
+}
+
+static bool bind_regex(struct parser *parser, struct node *node, struct span typed)
+{
+	const char *refusal = pattern_refusal(node->text, &parser->pattern_size);
+	AUTO(freep) regex_t *regex = xcalloc(1, sizeof(*regex));
+	char cause[128];
+
+	if (!refusal) {
+		const int error = regcomp(regex, node->text, REG_EXTENDED | REG_NOSUB);
+
+		if (!error) {
+			node->regex = TAKE(regex);
+			return true;
+		}
+		regerror(error, regex, cause, sizeof(cause));
+	}
+	return fail(parser, typed, "bad regular expression: %s", refusal ? refusal : cause);
+}
+
+static bool bind_value(struct parser *parser, struct node *node, struct span typed)
+{
+	const struct field *field = field_of(parser, node);
+	struct pci_address address;
+	char canonical[PCI_ADDRESS_SIZE];
+
+	if (field->type == TYPE_NUMBER)
+		return bind_number(parser, node, typed);
+	if (field->type == TYPE_TIME)
+		return bind_time(parser, node, typed);
+	if (node->kind == NODE_REGEX)
+		return bind_regex(parser, node, typed);
+
+	node->any_case = traits_of(field->name)->any_case;
+	if (text_equal(field->name, "pci") && pci_address_parse(node->text, &address)) {
+		free(node->text);
+		node->text = xstrdup(pci_address_format(canonical, &address));
+	}
+	return true;
+}
+
+static bool parse_comparison(struct parser *parser, struct node *node)
+{
+	struct span typed;
+	size_t id = 0;
+
+	if (!parse_field(parser, &id))
+		return false;
+	node->key = sort_key_of(parser->expression->schema, id);
+	if (accept_word(parser, "is")) {
+		node->kind = NODE_MISSING;
+		node->outcomes = accept_word(parser, "not") ? LESS | GREATER : EQUAL;
+		return accept_word(parser, "missing") || expected(parser, "'missing' after 'is'");
+	}
+	return parse_operator(parser, node) && parse_value(parser, node, &typed) &&
+	       bind_value(parser, node, typed);
+}
+
+static bool parse_chain(struct parser *parser, enum node_kind kind, struct node **out);
+static bool parse_operand(struct parser *parser, struct node **out);
+
+static bool parse_parentheses(struct parser *parser, struct node **out)
+{
+	const struct span opening = { parser->next, 1 };
+
+	advance(parser, 1);
+	if (!parse_chain(parser, NODE_OR, out))
+		return false;
+	if (!*parser->next)
+		return fail(parser, opening, "this parenthesis is never closed");
+	if (*parser->next != ')')
+		return expected(parser, "'and', 'or' or ')'");
+	advance(parser, 1);
+	return true;
+}
+
+static bool parse_operand(struct parser *parser, struct node **out)
+{
+	const struct span start = { parser->next, 1 };
+	const bool negated = accept_word(parser, "not");
+	bool parsed;
+
+	if (!negated && *parser->next != '(') {
+		*out = add_node(parser, NODE_TEXT);
+		return parse_comparison(parser, *out);
+	}
+	if (++parser->depth > EXPRESSION_DEPTH_LIMIT)
+		return fail(parser, start, "the expression is nested deeper than the limit of %d",
+			    EXPRESSION_DEPTH_LIMIT);
+	if (negated) {
+		*out = add_node(parser, NODE_NOT);
+		parsed = parse_operand(parser, &(*out)->operands);
+	} else {
+		parsed = parse_parentheses(parser, out);
+	}
+	parser->depth--;
+	return parsed;
+}
+
+/* The operands of one chain are siblings, so its length does not deepen the tree. */
+static bool parse_chain(struct parser *parser, enum node_kind kind, struct node **out)
+{
+	struct node *first = NULL;
+	struct node **link = &first;
+
+	do {
+		if (!(kind == NODE_OR ? parse_chain(parser, NODE_AND, link)
+				      : parse_operand(parser, link)))
+			return false;
+		link = &(*link)->next;
+	} while (accept_word(parser, kind == NODE_OR ? "or" : "and"));
+
+	*out = first;
+	if (first->next) {
+		*out = add_node(parser, kind);
+		(*out)->operands = first;
+	}
+	return true;
+}
+
+static bool parse_whole(struct parser *parser)
+{
+	if (strlen(parser->text) > EXPRESSION_LENGTH_LIMIT)
+		return fail(parser, (struct span){ parser->text + EXPRESSION_LENGTH_LIMIT, 1 },
+			    "the expression is longer than the limit of %d bytes",
+			    EXPRESSION_LENGTH_LIMIT);
+	advance(parser, 0);
+	if (!parse_chain(parser, NODE_OR, &parser->expression->root))
+		return false;
+	return !*parser->next || expected(parser, "'and' or 'or'");
+}
+
+struct expression *expression_parse(const struct schema *schema, const char *text,
+				    struct expression_fault *fault)
+{
+	struct expression *expression = xcalloc(1, sizeof(*expression));
+	struct parser parser = {
+		.text = text, .next = text, .expression = expression, .fault = fault
+	};
+
+	expression->schema = schema;
+	if (parse_whole(&parser))
+		return expression;
+	expression_free(expression);
+	return NULL;
+}
