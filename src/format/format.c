@@ -1,0 +1,77 @@
+/* SPDX-License-Identifier: MIT */
+#include "format/format.h"
+
+#include <strings.h>
+
+#include "sys/message.h"
+#include "sys/text.h"
+
+static const struct format *const formats[] = {
+	&table_format, &csv_format,	   &json_format,   &jsonl_format,
+	&kv_format,    &prometheus_format, &influx_format,
+};
+
+size_t format_count(void)
+{
+	return ARRAY_SIZE(formats);
+}
+
+const char *format_name(size_t index)
+{
+	return formats[index]->name;
+}
+
+const char *format_help(size_t index)
+{
+	return formats[index]->help;
+}
+
+const struct format *format_require(const char *name)
+{
+	struct suggestion suggestion = { .word = name };
+
+	for (size_t i = 0; i < format_count(); i++)
+		if (strcasecmp(formats[i]->name, name) == 0)
+			return formats[i];
+	if (strstr(name, "noheader") || strstr(name, "nounits"))
+		die(STATUS_USAGE,
+		    "unknown format '%s'; did you mean 'csv'? It has no units, and -H drops its header",
+		    name);
+	for (size_t i = 0; i < format_count(); i++)
+		suggestion_offer(&suggestion, formats[i]->name);
+	die(STATUS_USAGE, "unknown format '%s'; did you mean '%s'?", name, suggestion.best);
+}
+
+const char *printer_cell(const struct printer *printer, const struct field *field,
+			 const struct value *value, char scratch[CELL_SIZE])
+{
+	if (field_is_text(field))
+		return value->text;
+	if (field->type == TYPE_TIME)
+		return clock_format(scratch, value->number, false);
+	unit_format(scratch, unit_info(field->unit, printer->exact_bytes), value->number);
+	return scratch;
+}
+
+void format_add_identifier(struct buffer *out, const char *name)
+{
+	const size_t start = out->length;
+
+	buffer_add_text(out, name);
+	for (char *dot = out->data + start; (dot = strchr(dot, '.'));)
+		*dot = '_';
+}
+
+void format_add_escaped(struct buffer *out, const char *text, const char *special)
+{
+	for (;;) {
+		const size_t plain = strcspn(text, special);
+
+		buffer_add(out, text, plain);
+		text += plain;
+		if (!*text)
+			return;
+		buffer_add_char(out, '\\');
+		buffer_add_char(out, *text++);
+	}
+}

@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: MIT */
+/* The formats. Each turns rows into whole lines, and knows nothing but schema, rows and options. */
+#pragma once
+
+#include "format/columns.h"
+#include "format/terminal.h"
+#include "model/table.h"
+#include "sys/buffer.h"
+#include "sys/clock.h"
+
+/* One run's output: what is printed, and how. */
+struct printer {
+	const struct schema *schema;
+	struct columns columns;
+	struct field_set groups; /* the fields of -g */
+	bool only_groups; /* a row has those and its sums, and none of the schema's own keys */
+	bool no_header;
+	bool exact_bytes;
+	bool stream; /* later samples must line up with this one */
+	struct terminal terminal;
+	void *state; /* the format's own */
+};
+
+/* What a line of an existing log says about adding these rows to it. */
+enum log_match { LOG_SAME, LOG_OTHER, LOG_UNDECIDED };
+
+/* Only NAME, HELP and ROWS are required. */
+struct format {
+	const char *name;
+	const char *help;
+
+	/* Changes the command's default columns, before -o is applied. */
+	void (*defaults)(struct printer *printer);
+	/* Sets up the state, and adds to NEEDS the fields that it prints besides the columns. */
+	void (*open)(struct printer *printer, struct field_set *needs);
+	void (*close)(struct printer *printer);
+
+	void (*rows)(struct printer *printer, const struct table *table, struct buffer *out);
+	/* Called once, after the first sample's rows. */
+	void (*header)(const struct printer *printer, struct buffer *out);
+	/* Gets a log's lines from the top, without their ends. NULL if the format makes no log. */
+	enum log_match (*match)(const struct printer *printer, const char *line);
+};
+
+extern const struct format table_format, csv_format, json_format, jsonl_format, kv_format,
+	prometheus_format, influx_format;
+
+size_t format_count(void);
+const char *format_name(size_t index);
+const char *format_help(size_t index);
+/* An unknown name is a usage error. */
+const struct format *format_require(const char *name);
+
+static inline const struct field *printer_field(const struct printer *printer, size_t column)
+{
+	return &printer->schema->fields[printer->columns.ids[column]];
+}
+
+/* The text of a value that is not missing: its own, or a number or a UTC date put in SCRATCH. */
+#define CELL_SIZE MAX(NUMBER_SIZE, TIMESTAMP_SIZE)
+const char *printer_cell(const struct printer *printer, const struct field *field,
+			 const struct value *value, char scratch[CELL_SIZE]);
+/* Appends a field's name with _ for each dot. */
+void format_add_identifier(struct buffer *out, const char *name);
+/* Appends TEXT with a backslash before each character of SPECIAL. */
+void format_add_escaped(struct buffer *out, const char *text, const char *special);
