@@ -3,6 +3,7 @@
 
 #include "select/selection.h"
 #include "sys/buffer.h"
+#include "sys/message.h"
 
 /* Which GPU it is, and the values that decided. */
 static char *default_fields(const struct expression *expression)
@@ -26,6 +27,7 @@ void condition_open(struct condition *condition, const struct options *options, 
 						   .sort = options->sort,
 						   .limit = -1 };
 	struct pipeline_spec spec = { .schema = schema };
+	struct field_set tested = { 0 };
 	struct sampler_request request;
 
 	*condition = (struct condition){
@@ -35,6 +37,12 @@ void condition_open(struct condition *condition, const struct options *options, 
 		.picked.schema = schema,
 		.output = *options,
 	};
+	expression_needs(condition->expression, &tested);
+	selection_needs(condition->candidates, &tested);
+	if (field_set_has(&tested, SAMPLE_MISSING))
+		die(STATUS_USAGE,
+		    "the field 'missing' describes the output; here use 'FIELD is missing'");
+
 	spec.default_fields = condition->default_fields = default_fields(condition->expression);
 	condition->output.where = NULL;
 	condition->pipeline = pipeline_open(&condition->output, &spec);
@@ -42,8 +50,7 @@ void condition_open(struct condition *condition, const struct options *options, 
 	request = live_request(options, &condition->ticker);
 	request.fields = *pipeline_needs(condition->pipeline);
 	request.may_be_empty = options->need == 0 && !options->device;
-	expression_needs(condition->expression, &request.fields);
-	selection_needs(condition->candidates, &request.fields);
+	field_set_merge(&request.fields, &tested);
 	condition->sampler = sampler_open(&request);
 }
 

@@ -8,36 +8,14 @@
  * What a word is depends on where it stands, so there is no lexer. A function that fails has
  * recorded the fault, and returns false.
  */
+#include "select/parser.h"
+
 #include <ctype.h>
-#include <stdarg.h>
 #include <strings.h>
 
-#include "model/gpu.h"
-#include "select/pattern.h"
-#include "select/traits.h"
-#include "select/tree.h"
 #include "sys/alloc.h"
 
-#define BLANKS " \t\n\r\v\f"
 #define OPERATOR_CHARACTERS "=!<>~"
-/* The most of a wrong word that a message repeats. */
-#define QUOTED_LIMIT 48
-
-struct span {
-	const char *start;
-	size_t length;
-};
-
-#define QUOTED(span) (int)MIN((span).length, QUOTED_LIMIT), (span).start
-
-struct parser {
-	const char *text;
-	const char *next; /* never at a blank */
-	unsigned int depth;
-	size_t pattern_size;
-	struct expression *expression;
-	struct expression_fault *fault;
-};
 
 static const struct comparator {
 	char text[4];
@@ -56,23 +34,6 @@ static const struct comparator {
 	{ "has", NODE_HAS, EQUAL },
 };
 
-PRINTF_LIKE(3, 4) static bool fail(struct parser *parser, struct span at, const char *format, ...)
-{
-	va_list arguments;
-
-	parser->fault->offset = (size_t)(at.start - parser->text);
-	va_start(arguments, format);
-	vsnprintf(parser->fault->text, sizeof(parser->fault->text), format, arguments);
-	va_end(arguments);
-	return false;
-}
-
-static void advance(struct parser *parser, size_t length)
-{
-	parser->next += length;
-	parser->next += strspn(parser->next, BLANKS);
-}
-
 static struct span peek_name(const struct parser *parser)
 {
 	const char *end = parser->next;
@@ -80,11 +41,6 @@ static struct span peek_name(const struct parser *parser)
 	while (isalnum((unsigned char)*end) || *end == '.' || *end == '_')
 		end++;
 	return (struct span){ parser->next, (size_t)(end - parser->next) };
-}
-
-static struct span peek_bare(const struct parser *parser)
-{
-	return (struct span){ parser->next, strcspn(parser->next, BLANKS "()'\"") };
 }
 
 static bool span_is(struct span span, const char *word)
@@ -118,11 +74,6 @@ static struct node *add_node(struct parser *parser, enum node_kind kind)
 	node->older = parser->expression->newest;
 	parser->expression->newest = node;
 	return node;
-}
-
-static const struct field *field_of(const struct parser *parser, const struct node *node)
-{
-	return &parser->expression->schema->fields[node->key.id];
 }
 
 static bool parse_field(struct parser *parser, size_t *id)
@@ -182,8 +133,7 @@ static bool parse_quoted(struct parser *parser, struct node *node, struct span *
 
 	for (; *from != quote || from[1] == quote; from += *from == quote ? 2 : 1) {
 		if (!*from)
-			return fail(parser, (struct span){ parser->next, 1 },
-				    "this quote is never closed");
+			return fail(parser, *typed, "this quote is never closed");
 		*to++ = *from;
 	}
 	typed->length = (size_t)(from + 1 - typed->start);
@@ -204,101 +154,6 @@ static bool parse_value(struct parser *parser, struct node *node, struct span *t
 		node->text = xstrndup(typed->start, typed->length);
 	}
 	advance(parser, typed->length);
-	return true;
-}
-
-static bool bind_other_field(struct parser *parser, struct node *node, struct span typed)
-{
-	const struct field *field = field_of(parser, node);
-	const int id = schema_find(parser->expression->schema, node->text);
-	const struct field *other = id < 0 ? NULL : &parser->expression->schema->fields[id];
-
-	if (!other)
-		return fail(parser, typed, "%s is a number, and '%.*s' is not", field->name,
-			    QUOTED(typed));
-	if (other->type != field->type || other->unit != field->unit)
-		return fail(parser, typed, "%s and %s do not have the same unit", field->name,
-			    other->name);
-	node->kind = NODE_FIELDS;
-	node->other_field = (size_t)id;
-	node->shown = unit_info(field->unit, false);
-	field_set_add(&parser->expression->fields, node->other_field);
-	return true;
-}
-
-static bool bind_number(struct parser *parser, struct node *node, struct span typed)
-{
-	const struct field *field = field_of(parser, node);
-	const size_t length = literal_length(node->text);
-	const struct span following = peek_bare(parser);
-	AUTO(freep) char *detached = xstrndup(following.start, following.length);
-	const char *symbol = node->text + length + strspn(node->text + length, BLANKS);
-	char fitting[LITERAL_SYMBOLS_SIZE];
-	int64_t scale;
-
-	if (length == 0)
-		return bind_other_field(parser, node, typed);
-	if (!*symbol && *detached && literal_scale(field->unit, detached)) {
-		symbol = detached;
-		advance(parser, following.length);
-	}
-	scale = literal_scale(field->unit, symbol);
-	if (!scale)
-		return fail(parser, typed, "'%.*s' is no unit of %s, which takes %s", QUOTED_LIMIT,
-			    symbol, field->name, literal_symbols(fitting, field->unit));
-	if (!literal_parse_number(node->text, scale, &node->literal))
-		return fail(parser, typed, "this number is too large for %s", field->name);
-
-	node->kind = NODE_NUMBER;
-	/* Whoever counts in bytes or kilobytes reads what -b prints. */
-	node->shown = unit_info(field->unit, scale <= MEBIBYTE >> 10);
-	return true;
-}
-
-static bool bind_time(struct parser *parser, struct node *node, struct span typed)
-{
-	node->kind = NODE_NUMBER;
-	return literal_parse_time(node->text, &node->literal) ||
-	       fail(parser, typed, "'%.*s' is not a time such as 2025-03-01T14:30:00Z",
-		    QUOTED(typed));
-}
-
-static bool bind_regex(struct parser *parser, struct node *node, struct span typed)
-{
-	const char *refusal = pattern_refusal(node->text, &parser->pattern_size);
-	AUTO(freep) regex_t *regex = xcalloc(1, sizeof(*regex));
-	char cause[128];
-
-	if (!refusal) {
-		const int error = regcomp(regex, node->text, REG_EXTENDED | REG_NOSUB);
-
-		if (!error) {
-			node->regex = TAKE(regex);
-			return true;
-		}
-		regerror(error, regex, cause, sizeof(cause));
-	}
-	return fail(parser, typed, "bad regular expression: %s", refusal ? refusal : cause);
-}
-
-static bool bind_value(struct parser *parser, struct node *node, struct span typed)
-{
-	const struct field *field = field_of(parser, node);
-	struct pci_address address;
-	char canonical[PCI_ADDRESS_SIZE];
-
-	if (field->type == TYPE_NUMBER)
-		return bind_number(parser, node, typed);
-	if (field->type == TYPE_TIME)
-		return bind_time(parser, node, typed);
-	if (node->kind == NODE_REGEX)
-		return bind_regex(parser, node, typed);
-
-	node->any_case = traits_of(field->name)->any_case;
-	if (text_equal(field->name, "pci") && pci_address_parse(node->text, &address)) {
-		free(node->text);
-		node->text = xstrdup(pci_address_format(canonical, &address));
-	}
 	return true;
 }
 
@@ -383,9 +238,11 @@ static bool parse_chain(struct parser *parser, enum node_kind kind, struct node 
 
 static bool parse_whole(struct parser *parser)
 {
-	if (strlen(parser->text) > EXPRESSION_LENGTH_LIMIT)
-		return fail(parser, (struct span){ parser->text + EXPRESSION_LENGTH_LIMIT, 1 },
-			    "the expression is longer than the limit of %d bytes",
+	const struct span excess = { parser->text + strnlen(parser->text, EXPRESSION_LENGTH_LIMIT),
+				     1 };
+
+	if (*excess.start)
+		return fail(parser, excess, "the expression is longer than the limit of %d bytes",
 			    EXPRESSION_LENGTH_LIMIT);
 	advance(parser, 0);
 	if (!parse_chain(parser, NODE_OR, &parser->expression->root))

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 /*
- * glibc compiles a repetition by copying what it repeats, and takes time exponential in the
- * number of anchors and of loops that can match nothing. This counts both, and leaves the syntax
- * to regcomp().
+ * glibc compiles a repetition by copying what it repeats. It takes exponential time over loops
+ * that can match nothing, and over anchors and ambiguous empty matches ("hazards") in a row.
+ * This counts those, and leaves the syntax to regcomp().
  */
 #include "select/pattern.h"
 
@@ -107,6 +107,9 @@ static void scan_repetition(struct scan *scan, struct cost *cost)
 		else
 			scan->refusal = "a repetition in braces is not {N}, {N,} or {N,M}";
 	}
+
+	if (endless && cost->matches_nothing)
+		scan->refusal = "it repeats without end something that can be empty";
 
 	const size_t copies = MAX(endless ? least + 1 : most, 1);
 
