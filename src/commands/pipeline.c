@@ -4,6 +4,7 @@
 #include "format/missing.h"
 #include "format/sink.h"
 #include "select/selection.h"
+#include "select/traits.h"
 #include "sys/alloc.h"
 #include "sys/message.h"
 #include "sys/text.h"
@@ -41,12 +42,6 @@ static const struct format *choose_format(const struct options *options)
 	return format;
 }
 
-static void add_all(struct columns *columns, const struct columns *more)
-{
-	for (size_t c = 0; c < more->count; c++)
-		columns_add(columns, more->ids[c]);
-}
-
 /* The defaults of a group: when and where, what it is grouped by, and what can be summed. */
 static void group_defaults(struct printer *printer, const size_t *groups, size_t n_groups)
 {
@@ -58,12 +53,9 @@ static void group_defaults(struct printer *printer, const size_t *groups, size_t
 			columns_add(&printer->columns, usual.ids[c]);
 	for (size_t i = 0; i < n_groups; i++)
 		columns_add(&printer->columns, groups[i]);
-	for (size_t c = 0; c < usual.count; c++) {
-		const enum field_role role = printer->schema->fields[usual.ids[c]].role;
-
-		if (role == ROLE_GAUGE || role == ROLE_COUNTER)
+	for (size_t c = 0; c < usual.count; c++)
+		if (field_adds_up(&printer->schema->fields[usual.ids[c]]))
 			columns_add(&printer->columns, usual.ids[c]);
-	}
 }
 
 /* A row in a log must say when and where it is from. */
@@ -72,7 +64,8 @@ static void log_defaults(struct printer *printer)
 	AUTO(columns_free) struct columns usual = printer->columns;
 
 	printer->columns = columns_parse(printer->schema, NULL, "time,host");
-	add_all(&printer->columns, &usual);
+	for (size_t c = 0; c < usual.count; c++)
+		columns_add(&printer->columns, usual.ids[c]);
 }
 
 /* The source has checked the names, and may take some that its rows do not have. */
@@ -125,9 +118,9 @@ static void plan_missing(struct pipeline *pipeline, struct selection_spec wanted
 	if (!selected || !regrouped || !wanted.sort)
 		return;
 
-	pipeline->ordering = selection_new(
-		printer->schema,
-		&(struct selection_spec){ .sort = wanted.sort, .limit = wanted.limit });
+	pipeline->ordering =
+		selection_new(printer->schema, &(struct selection_spec){ .sort = wanted.sort,
+									 .limit = wanted.limit });
 	wanted.sort = NULL;
 	wanted.limit = -1;
 	selection_free(pipeline->selection);
@@ -140,8 +133,7 @@ static void free_pipeline(struct pipeline *pipeline)
 		pipeline->format->close(&pipeline->printer);
 	columns_free(&pipeline->printer.columns);
 	selection_free(pipeline->selection);
-	if (pipeline->ordering)
-		selection_free(pipeline->ordering);
+	selection_free(pipeline->ordering);
 	buffer_free(&pipeline->header);
 	buffer_free(&pipeline->rows);
 	free(pipeline);
@@ -167,7 +159,8 @@ struct pipeline *pipeline_open(const struct options *options, const struct pipel
 		.stream = spec->stream || options->append,
 	};
 	if (format == &table_format)
-		pipeline->printer.terminal = terminal_probe(options->append || options->write ? -1 : fd);
+		pipeline->printer.terminal =
+			terminal_probe(options->append || options->write ? -1 : fd);
 	/* There is nothing to be done about what a recording lacks. */
 	pipeline->advises = pipeline->printer.terminal.width && options->command != COMMAND_REPLAY;
 

@@ -8,6 +8,8 @@
 #include "sys/message.h"
 #include "sys/text.h"
 
+#define WILDCARDS "*?["
+
 static void append(struct columns *columns, size_t id)
 {
 	columns->ids = xreserve(columns->ids, &columns->capacity, columns->count + 1,
@@ -23,18 +25,21 @@ void columns_add(struct columns *columns, size_t id)
 }
 
 /* A name that is typed twice is printed twice, since awk and cut count the columns typed. */
-static void add_name(struct columns *columns, const struct schema *schema, const char *name)
+static bool add_name(struct columns *columns, const struct schema *schema, const char *name)
 {
-	const size_t id = schema_require(schema, name);
+	const int id = schema_find(schema, name);
 
+	if (id < 0)
+		return false;
 	if (field_set_has(&columns->named, id))
 		append(columns, id);
 	else
 		columns_add(columns, id);
 	field_set_add(&columns->named, id);
+	return true;
 }
 
-static void add_pattern(struct columns *columns, const struct schema *schema, const char *typed)
+static bool add_pattern(struct columns *columns, const struct schema *schema, const char *typed)
 {
 	AUTO(freep) char *pattern = xstrdup(typed);
 	bool matched = false;
@@ -49,15 +54,52 @@ static void add_pattern(struct columns *columns, const struct schema *schema, co
 			matched = true;
 		}
 	}
-	if (matched)
-		return;
+	return matched;
+}
 
-	size_t stem = strcspn(pattern, "*?[");
-	while (stem && pattern[stem - 1] == '.')
-		stem--;
-	pattern[stem] = '\0';
+static bool add_item(struct columns *columns, const struct schema *schema, const char *item)
+{
+	if (field_name_matches("all", item))
+		return add_pattern(columns, schema, "*");
+	if (strpbrk(item, WILDCARDS))
+		return add_pattern(columns, schema, item);
+	return add_name(columns, schema, item);
+}
+
+const char *columns_try(struct columns *columns, const struct schema *schema, char *list)
+{
+	list = text_trim(list);
+
+	const bool adds = *list == '+';
+	if (!adds)
+		columns_free(columns);
+	for (char *item; (item = strsep(&list, ","));) {
+		item = text_trim(item);
+		item += adds && *item == '+';
+		if (!add_item(columns, schema, item))
+			return item;
+	}
+	return NULL;
+}
+
+static _Noreturn void refuse_item(const struct schema *schema, const char *list, const char *item)
+{
+	size_t length = strcspn(item, WILDCARDS);
+
+	if (!*item)
+		die(STATUS_USAGE, "a field name is missing in '%s'", list);
+	if (*item == '+')
+		die(STATUS_USAGE,
+		    "'%s' is in the middle of a field list; put the + first to add to the default fields",
+		    item);
+	if (!item[length])
+		schema_require(schema, item);
+
+	while (length && strchr("._", item[length - 1]))
+		length--;
+	AUTO(freep) char *stem = xstrndup(item, length ?: strlen(item));
 	die(STATUS_USAGE, "no field matches '%s'; did you mean '%s'? 'gpuq fields' lists them",
-	    typed, schema_suggest(schema, stem ? pattern : typed));
+	    item, schema_suggest(schema, stem));
 }
 
 void columns_choose(struct columns *columns, const struct schema *schema, const char *list)
@@ -66,28 +108,9 @@ void columns_choose(struct columns *columns, const struct schema *schema, const 
 		return;
 
 	AUTO(freep) char *copy = xstrdup(list);
-	char *rest = text_trim(copy);
-	const bool adds = *rest == '+';
-
-	if (!adds)
-		columns_free(columns);
-	for (char *item; (item = strsep(&rest, ","));) {
-		item = text_trim(item);
-		if (*item == '+' && !adds)
-			die(STATUS_USAGE,
-			    "'%s' in the middle of a field list; put the + first to add to the default fields",
-			    item);
-		item += *item == '+';
-
-		if (!*item)
-			die(STATUS_USAGE, "a field name is missing in '%s'", list);
-		if (field_name_matches("all", item))
-			add_pattern(columns, schema, "*");
-		else if (strpbrk(item, "*?["))
-			add_pattern(columns, schema, item);
-		else
-			add_name(columns, schema, item);
-	}
+	const char *bad = columns_try(columns, schema, copy);
+	if (bad)
+		refuse_item(schema, list, bad);
 }
 
 struct columns columns_parse(const struct schema *schema, const char *list, const char *defaults)

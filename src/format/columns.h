@@ -20,6 +20,8 @@ struct columns {
 struct columns columns_parse(const struct schema *schema, const char *list, const char *defaults);
 /* The same where COLUMNS already holds the defaults. */
 void columns_choose(struct columns *columns, const struct schema *schema, const char *list);
+/* The same, but it cuts LIST up, and returns the item that is at fault or NULL. */
+const char *columns_try(struct columns *columns, const struct schema *schema, char *list);
 /* Appends a field, unless it is there already. */
 void columns_add(struct columns *columns, size_t id);
 void columns_free(struct columns *columns);

@@ -53,7 +53,8 @@ static void advise_asleep(const struct printer *printer, const struct table *tab
 		buffer_printf(&indexes, "%s%" PRId64, count++ ? ", " : "", last);
 	}
 	if (count > 1)
-		message_once("GPUs %s are asleep and were left so; --wake reads them", indexes.data);
+		message_once("GPUs %s are asleep and were left so; --wake reads them",
+			     indexes.data);
 	else if (count)
 		message_once("GPU %s is asleep and was left so; --wake reads it", indexes.data);
 	else if (any)

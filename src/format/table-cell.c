@@ -72,8 +72,8 @@ static void set_time(struct buffer *cell, int64_t time, enum time_style style)
 	buffer_add(cell, start, end - start);
 }
 
-size_t cell_set_value(struct buffer *cell, const struct printer *printer,
-		      const struct field *field, const struct value *value, struct cell_style style)
+size_t cell_set_value(struct buffer *cell, const struct printer *printer, const struct field *field,
+		      const struct value *value, struct cell_style style)
 {
 	char scratch[CELL_SIZE];
 

@@ -15,9 +15,8 @@ struct cell_style {
 /* These replace CELL's text, and return its width. A heading is MEM.USED[MiB]. */
 size_t cell_set_heading(struct buffer *cell, const struct printer *printer,
 			const struct field *field);
-size_t cell_set_value(struct buffer *cell, const struct printer *printer,
-		      const struct field *field, const struct value *value,
-		      struct cell_style style);
+size_t cell_set_value(struct buffer *cell, const struct printer *printer, const struct field *field,
+		      const struct value *value, struct cell_style style);
 
 size_t cell_width(const char *text, size_t length);
 /* The length of the longest start of TEXT that takes at most *WIDTH, which is updated. */

@@ -68,12 +68,13 @@ static size_t natural_width(const struct layout *layout, const struct printer *p
 	if (!printer->stream)
 		return width;
 
-	/* Any date is as wide as those to come, and time.unix as wide as any date in seconds. */
-	const struct value now = value_number(first->stamp.time);
-	const size_t room = field->type == TYPE_TIME ||
-					    printer->columns.ids[column] == SAMPLE_TIME_UNIX
-				    ? cell_set_value(cell, printer, field, &now, style)
-				    : stream_room(printer, column, heading, seen);
+	size_t room = stream_room(printer, column, heading, seen);
+	/* Even a sample with no rows has a time, and those to come are as wide. */
+	if (field->type == TYPE_TIME || printer->columns.ids[column] == SAMPLE_TIME_UNIX) {
+		const struct value now = value_number(first->stamp.time);
+
+		room = cell_set_value(cell, printer, field, &now, style);
+	}
 	return MAX(width, room);
 }
 

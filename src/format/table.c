@@ -92,7 +92,8 @@ static struct span value_span(const struct printer *printer, const struct value 
 static struct span heading_span(const struct printer *printer, size_t column)
 {
 	struct table_state *state = printer->state;
-	const size_t width = cell_set_heading(&state->cell, printer, printer_field(printer, column));
+	const size_t width =
+		cell_set_heading(&state->cell, printer, printer_field(printer, column));
 
 	return (struct span){ state->cell.data, state->cell.length, width, BOLD };
 }
@@ -137,7 +138,8 @@ static bool print_line(struct line *line, const struct value *row, size_t number
 	size_t at = 0;
 
 	for (size_t c = 0; c < printer->columns.count; at += state->layout.widths[c++] + 1) {
-		const bool yields = printer->terminal.width && field_is_text(printer_field(printer, c));
+		const bool yields =
+			printer->terminal.width && field_is_text(printer_field(printer, c));
 		struct span span = value_span(printer, row, c);
 
 		if (yields && state->layout.wraps) {
