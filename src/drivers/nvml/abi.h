@@ -1,0 +1,185 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The part of NVML's binary interface that gpuq uses, so that building needs nothing of NVIDIA's.
+ * tests/cli/nvml-abi.c holds all of it against nvml.h, where NV_X is spelled NVML_X.
+ */
+#pragma once
+
+#include <limits.h>
+
+enum nvml_code {
+	NV_SUCCESS = 0,
+	NV_ERROR_UNINITIALIZED = 1,
+	NV_ERROR_INVALID_ARGUMENT = 2,
+	NV_ERROR_NOT_SUPPORTED = 3,
+	NV_ERROR_NO_PERMISSION = 4,
+	NV_ERROR_NOT_FOUND = 6,
+	NV_ERROR_INSUFFICIENT_SIZE = 7,
+	NV_ERROR_INSUFFICIENT_POWER = 8,
+	NV_ERROR_DRIVER_NOT_LOADED = 9,
+	NV_ERROR_TIMEOUT = 10,
+	NV_ERROR_IRQ_ISSUE = 11,
+	NV_ERROR_LIBRARY_NOT_FOUND = 12,
+	NV_ERROR_FUNCTION_NOT_FOUND = 13,
+	NV_ERROR_GPU_IS_LOST = 15,
+	NV_ERROR_RESET_REQUIRED = 16,
+	NV_ERROR_OPERATING_SYSTEM = 17,
+	NV_ERROR_LIB_RM_VERSION_MISMATCH = 18,
+	NV_ERROR_NO_DATA = 21,
+	NV_ERROR_VGPU_ECC_NOT_SUPPORTED = 22,
+	NV_ERROR_ARGUMENT_VERSION_MISMATCH = 25,
+	NV_ERROR_DEPRECATED = 26,
+	NV_ERROR_NOT_READY = 27,
+	NV_ERROR_GPU_NOT_FOUND = 28,
+	NV_ERROR_UNKNOWN = 999,
+};
+
+enum { NV_CLOCK_GRAPHICS, NV_CLOCK_SM, NV_CLOCK_MEM, NV_CLOCK_VIDEO };
+enum { NV_TEMPERATURE_GPU = 0, NV_TEMPERATURE_THRESHOLD_SLOWDOWN = 1 };
+enum { NV_PSTATE_15 = 15, NV_MAX_GPU_PERF_PSTATES = 16, NV_PSTATE_UNKNOWN = 32 };
+enum { NV_PCIE_UTIL_TX_BYTES, NV_PCIE_UTIL_RX_BYTES };
+enum { NV_MEMORY_ERROR_TYPE_CORRECTED, NV_MEMORY_ERROR_TYPE_UNCORRECTED };
+enum { NV_VOLATILE_ECC, NV_AGGREGATE_ECC };
+enum { NV_MEMORY_LOCATION_DRAM = 2, NV_MEMORY_LOCATION_SRAM = 7 };
+enum { NV_DEVICE_MIG_ENABLE = 1 };
+enum { NV_POWER_SCOPE_GPU, NV_POWER_SCOPE_MODULE };
+enum { NV_FI_DEV_MEMORY_TEMP = 82, NV_FI_DEV_POWER_AVERAGE = 185, NV_FI_DEV_POWER_INSTANT = 186 };
+
+enum {
+	NV_PAGE_RETIREMENT_CAUSE_MULTIPLE_SINGLE_BIT_ECC_ERRORS,
+	NV_PAGE_RETIREMENT_CAUSE_DOUBLE_BIT_ECC_ERROR,
+};
+
+enum {
+	NV_VALUE_TYPE_DOUBLE,
+	NV_VALUE_TYPE_UNSIGNED_INT,
+	NV_VALUE_TYPE_UNSIGNED_LONG,
+	NV_VALUE_TYPE_UNSIGNED_LONG_LONG,
+	NV_VALUE_TYPE_SIGNED_LONG_LONG,
+	NV_VALUE_TYPE_SIGNED_INT,
+	NV_VALUE_TYPE_UNSIGNED_SHORT,
+};
+
+/* Why the clocks are where they are. */
+enum {
+	NV_REASON_IDLE = 0x1,
+	NV_REASON_APPLICATION_CLOCKS = 0x2,
+	NV_REASON_SW_POWER_CAP = 0x4,
+	NV_REASON_HW_SLOWDOWN = 0x8,
+	NV_REASON_SYNC_BOOST = 0x10,
+	NV_REASON_SW_THERMAL = 0x20,
+	NV_REASON_HW_THERMAL = 0x40,
+	NV_REASON_HW_POWER_BRAKE = 0x80,
+	NV_REASON_DISPLAY_CLOCK = 0x100,
+	NV_REASONS_KNOWN = 0x1ff,
+};
+
+/* Holds the longest string of any call. */
+#define NV_TEXT_SIZE 96
+#define NV_NO_INSTANCE UINT_MAX
+#define NV_NO_MEMORY_FIGURE ULLONG_MAX
+/* What the VERSION member of a struct must hold. */
+#define NV_VERSION(type, number) ((unsigned int)sizeof(type) | (number) << 24)
+
+struct nvml_device;
+
+struct nvml_pci_info {
+	char short_bus_id[16];
+	unsigned int domain;
+	unsigned int bus;
+	unsigned int device;
+	unsigned int id; /* the device in the high half, the vendor in the low */
+	unsigned int subsystem_id;
+	char bus_id[32];
+};
+
+struct nvml_utilization {
+	unsigned int gpu;
+	unsigned int memory;
+};
+
+struct nvml_memory {
+	unsigned long long total;
+	unsigned long long free;
+	unsigned long long used;
+};
+
+struct nvml_memory_v2 {
+	unsigned int version;
+	unsigned long long total;
+	unsigned long long reserved;
+	unsigned long long free;
+	unsigned long long used;
+};
+
+struct nvml_bar1_memory {
+	unsigned long long total;
+	unsigned long long free;
+	unsigned long long used;
+};
+
+struct nvml_temperature {
+	unsigned int version;
+	unsigned int sensor;
+	int degrees;
+};
+
+struct nvml_margin {
+	unsigned int version;
+	int degrees;
+};
+
+struct nvml_fan_speed {
+	unsigned int version;
+	unsigned int fan;
+	unsigned int rpm;
+};
+
+struct nvml_field_value {
+	unsigned int id;
+	unsigned int scope;
+	long long timestamp;
+	long long latency;
+	unsigned int type;
+	enum nvml_code code;
+	union {
+		double as_double;
+		int as_int;
+		unsigned int as_uint;
+		unsigned long as_ulong;
+		unsigned long long as_ullong;
+		long long as_llong;
+		unsigned short as_ushort;
+	};
+};
+
+struct nvml_process {
+	unsigned int pid;
+	unsigned long long memory;
+	unsigned int gpu_instance;
+	unsigned int compute_instance;
+};
+
+/* What the _v3 lists of drivers 535.43 to 535.86 write for each process. */
+#define NV_WIDE_PROCESS_SIZE (sizeof(struct nvml_process) + sizeof(unsigned long long))
+
+struct nvml_process_sample {
+	unsigned int pid;
+	unsigned long long timestamp;
+	unsigned int sm;
+	unsigned int memory;
+	unsigned int encoder;
+	unsigned int decoder;
+};
+
+struct nvml_attributes {
+	unsigned int multiprocessors;
+	unsigned int copy_engines;
+	unsigned int decoders;
+	unsigned int encoders;
+	unsigned int jpeg_engines;
+	unsigned int flow_engines;
+	unsigned int gpu_slices;
+	unsigned int compute_slices;
+	unsigned long long memory_mib;
+};

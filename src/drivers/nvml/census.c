@@ -1,0 +1,65 @@
+/* SPDX-License-Identifier: MIT */
+#include "drivers/nvml/census.h"
+
+#include "drivers/driver.h"
+#include "drivers/nvml/install.h"
+#include "drivers/nvml/query.h"
+#include "sys/text.h"
+
+bool nvml_may_know_more(void)
+{
+	if (nvml_named_library())
+		return true;
+	/* A Jetson has the node too, but its GPU is in sysfs, and NVML gives no address to match. */
+	return nvml_may_load() &&
+	       (sysroot_exists("/dev/nvidiactl") || sysroot_exists("/dev/dxg")) &&
+	       !sysroot_exists("/sys/module/nvgpu");
+}
+
+/* One without a handle is listed all the same, and its readings say why they are missing. */
+static struct gpu describe_gpu(unsigned int index)
+{
+	struct gpu gpu = GPU_UNKNOWN;
+	struct nvml_pci_info pci = { 0 };
+	struct nvml_device *handle;
+
+	text_copy(gpu.driver, sizeof(gpu.driver), nvml_driver.name);
+	text_copy(gpu.vendor, sizeof(gpu.vendor), pci_vendor_word(VENDOR_NVIDIA));
+	gpu.vendor_id = VENDOR_NVIDIA;
+	gpu.nvml_index = (int)index;
+
+	if (NVML(nvmlDeviceGetHandleByIndex_v2, index, &handle) == NV_SUCCESS &&
+	    NVML(nvmlDeviceGetPciInfo_v3, handle, &pci) == NV_SUCCESS) {
+		gpu.on_pci = nvml_pci_address(&pci, &gpu.address);
+		gpu.device_id = (uint16_t)(pci.id >> 16);
+	}
+	return gpu;
+}
+
+static size_t list_gpus(struct gpu *gpus, size_t limit, struct reading *reading)
+{
+	unsigned int count = 0;
+	const enum nvml_code code = NVML(nvmlDeviceGetCount_v2, &count);
+
+	if (code != NV_SUCCESS) {
+		reading_note(reading, "NVML failed to count its GPUs with error %u", code);
+		return 0;
+	}
+	for (unsigned int index = 0; index < MIN(count, limit); index++)
+		gpus[index] = describe_gpu(index);
+	return MIN(count, limit);
+}
+
+size_t nvml_census(struct gpu *gpus, size_t limit, struct reading *reading)
+{
+	size_t count = 0;
+
+	driver_loading(true);
+	if (library_acquire(reading) == NV_SUCCESS) {
+		count = list_gpus(gpus, limit, reading);
+		/* The readings that follow would otherwise bring every GPU up a second time. */
+		library_hand_over();
+	}
+	driver_loading(false);
+	return count;
+}

@@ -1,0 +1,100 @@
+/* SPDX-License-Identifier: MIT */
+/* What a GPU is, and the modes that it is set to. */
+#include "drivers/nvml/query.h"
+
+#define QUERY_TEXT(query, field, symbol, ...)                                              \
+	do {                                                                               \
+		if (query_wants(query, field)) {                                           \
+			char text[NV_TEXT_SIZE + 1] = "";                                  \
+			query_put_text(query, field,                                       \
+				       NVML(symbol, ##__VA_ARGS__, text, NV_TEXT_SIZE), text, \
+				       #symbol);                                           \
+		}                                                                          \
+	} while (0)
+
+static void read_cuda_version(struct query *query)
+{
+	char text[32];
+	int version = 0;
+	const enum nvml_code code = NVML(nvmlSystemGetCudaDriverVersion, &version);
+
+	snprintf(text, sizeof(text), "%d.%d", version / 1000, version % 1000 / 10);
+	query_put_text(query, GPU_CUDA_VERSION, code, version > 0 ? text : "",
+		       "nvmlSystemGetCudaDriverVersion");
+}
+
+static void read_arch(struct query *query)
+{
+	char text[32];
+	int major = 0, minor = 0;
+	const enum nvml_code code =
+		NVML(nvmlDeviceGetCudaComputeCapability, query->handle, &major, &minor);
+
+	snprintf(text, sizeof(text), "sm_%d%d", major, minor);
+	query_put_text(query, GPU_ARCH, code, major > 0 ? text : "",
+		       "nvmlDeviceGetCudaComputeCapability");
+}
+
+static void read_subsystem(struct query *query)
+{
+	char text[16];
+	struct nvml_pci_info pci = { 0 };
+	const enum nvml_code code = NVML(nvmlDeviceGetPciInfo_v3, query->handle, &pci);
+
+	snprintf(text, sizeof(text), "%04x:%04x", pci.subsystem_id & 0xffff,
+		 pci.subsystem_id >> 16);
+	query_put_text(query, GPU_PCI_SUBSYSTEM, code, text, "nvmlDeviceGetPciInfo_v3");
+}
+
+static void read_pstate(struct query *query)
+{
+	char text[16];
+	unsigned int pstate = NV_PSTATE_UNKNOWN;
+	const enum nvml_code code = NVML(nvmlDeviceGetPerformanceState, query->handle, &pstate);
+
+	snprintf(text, sizeof(text), "P%u", pstate);
+	query_put_text(query, GPU_PSTATE, code, pstate <= NV_PSTATE_15 ? text : "",
+		       "nvmlDeviceGetPerformanceState");
+}
+
+static void read_modes(struct query *query)
+{
+	QUERY_UINT(query, GPU_MODE_PERSISTENCE, 1, nvmlDeviceGetPersistenceMode);
+	QUERY_UINT(query, GPU_MODE_COMPUTE, 1, nvmlDeviceGetComputeMode);
+	QUERY_UINT(query, GPU_MODE_ACCOUNTING, 1, nvmlDeviceGetAccountingMode);
+	QUERY_UINT(query, GPU_DISPLAY_ATTACHED, 1, nvmlDeviceGetDisplayMode);
+	QUERY_UINT(query, GPU_DISPLAY_ACTIVE, 1, nvmlDeviceGetDisplayActive);
+	QUERY_PAIR(query, GPU_MODE_ECC, GPU_MODE_ECC_PENDING, 1, nvmlDeviceGetEccMode);
+	QUERY_PAIR(query, GPU_MODE_MIG, GPU_MODE_MIG_PENDING, 1, nvmlDeviceGetMigMode);
+}
+
+static void read_failure(struct query *query)
+{
+	const enum gpu_field field =
+		query->kept->holds_library ? GPU_NVML_HANDLE_ERROR : GPU_NVML_START_ERROR;
+
+	reading_set(query->reading, field, query->kept->failure, "NVML");
+}
+
+void nvml_read_identity(struct query *query)
+{
+	QUERY_TEXT(query, GPU_NAME, nvmlDeviceGetName, query->handle);
+	QUERY_TEXT(query, GPU_UUID, nvmlDeviceGetUUID, query->handle);
+	QUERY_TEXT(query, GPU_SERIAL, nvmlDeviceGetSerial, query->handle);
+	QUERY_TEXT(query, GPU_VBIOS, nvmlDeviceGetVbiosVersion, query->handle);
+	QUERY_TEXT(query, GPU_DRIVER_VERSION, nvmlSystemGetDriverVersion);
+	QUERY_UINT(query, GPU_MINOR, 1, nvmlDeviceGetMinorNumber);
+	QUERY_UINT(query, GPU_NVML_INDEX, 1, nvmlDeviceGetIndex);
+	QUERY_UINT(query, GPU_GENERATION, 1, nvmlDeviceGetArchitecture);
+	if (query_wants(query, GPU_CUDA_VERSION))
+		read_cuda_version(query);
+	if (query_wants(query, GPU_ARCH))
+		read_arch(query);
+	if (query_wants(query, GPU_PSTATE))
+		read_pstate(query);
+	if (!query->gpu->path[0] && query_wants(query, GPU_PCI_SUBSYSTEM))
+		read_subsystem(query);
+	read_modes(query);
+	if (query->tried_attaching && !query->handle)
+		read_failure(query);
+}

@@ -1,0 +1,112 @@
+/* SPDX-License-Identifier: MIT */
+#include "drivers/nvml/install.h"
+
+#include <dlfcn.h>
+#include <link.h>
+
+#include "drivers/nvml/abi.h"
+#include "sys/text.h"
+
+/* The loader's own search, then where WSL2, NixOS and GKE keep the driver outside it. */
+static const char directories[][32] = {
+	"",
+	"/usr/lib/wsl/lib/",
+	"/run/opengl-driver/lib/",
+	"/usr/local/nvidia/lib64/",
+};
+
+const char *nvml_named_library(void)
+{
+	const char *path = secure_getenv("GPUQ_NVML");
+
+	return path && *path ? path : NULL;
+}
+
+bool nvml_may_load(void)
+{
+	return sysroot_is_live() || nvml_named_library();
+}
+
+/* Copies the first word of TEXT that is all digits and dots, such as 550.127.05. */
+static bool find_version(const char *text, char version[NVML_VERSION_SIZE])
+{
+	while (*text) {
+		const size_t length = strcspn(text, " \t\n");
+
+		if (length < NVML_VERSION_SIZE && strspn(text, "0123456789.") == length &&
+		    memchr(text, '.', length)) {
+			memcpy(version, text, length);
+			version[length] = '\0';
+			return true;
+		}
+		text += length + strspn(text + length, " \t\n");
+	}
+	return false;
+}
+
+bool nvml_module_version(char version[NVML_VERSION_SIZE])
+{
+	char text[1024];
+
+	if (sysroot_read("/sys/module/nvidia/version", text, sizeof(text)) < 0 &&
+	    sysroot_read("/proc/driver/nvidia/version", text, sizeof(text)) < 0)
+		return false;
+	/* The second line has the compiler's version. */
+	text[strcspn(text, "\n")] = '\0';
+	return find_version(text, version);
+}
+
+/* A stub may have been copied anywhere, but its text for every error says what it is. */
+static bool is_stub(void *handle)
+{
+	const char *(*describe)(enum nvml_code) = dlsym(handle, "nvmlErrorString");
+	const char *text = describe ? describe(NV_ERROR_DRIVER_NOT_LOADED) : NULL;
+
+	return text && strcasestr(text, "stub");
+}
+
+static void describe_library(struct nvml_install *install, const char *name)
+{
+	AUTO(freep) char *real_path = NULL;
+	const struct link_map *map;
+	const char *suffix;
+
+	if (dlinfo(install->handle, RTLD_DI_LINKMAP, &map) == 0)
+		name = map->l_name;
+	real_path = realpath(name, NULL);
+	text_copy(install->path, sizeof(install->path), real_path ? real_path : name);
+
+	suffix = text_after(path_basename(install->path), "libnvidia-ml.so.");
+	if (suffix)
+		find_version(suffix, install->version);
+	install->is_stub = strstr(install->path, "/stubs/") || is_stub(install->handle);
+}
+
+static bool try_library(struct nvml_install *install, const char *name)
+{
+	install->handle = dlopen(name, RTLD_LAZY | RTLD_LOCAL);
+	if (install->handle)
+		describe_library(install, name);
+	else if (!install->error[0])
+		text_copy(install->error, sizeof(install->error), dlerror());
+	return install->handle;
+}
+
+bool nvml_install_find(struct nvml_install *install)
+{
+	const char *named = nvml_named_library();
+
+	*install = (struct nvml_install){ 0 };
+	if (!nvml_may_load()) {
+		text_copy(install->error, sizeof(install->error),
+			  "under a sysroot, only the library that GPUQ_NVML names is loaded");
+		return false;
+	}
+	if (named)
+		return try_library(install, named);
+	for (size_t i = 0; i < ARRAY_SIZE(directories); i++) {
+		if (try_library(install, PATHF("%s" NVML_SONAME, directories[i])))
+			return true;
+	}
+	return false;
+}

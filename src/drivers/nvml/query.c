@@ -1,0 +1,211 @@
+/* SPDX-License-Identifier: MIT */
+#include "drivers/nvml/query.h"
+
+#include "drivers/driver.h"
+#include "sys/clock.h"
+
+#define HANDLE_RETRY_INTERVAL SECOND
+#define SUPPORT_RECHECK_INTERVAL (10 * SECOND)
+
+bool nvml_pci_address(const struct nvml_pci_info *pci, struct pci_address *address)
+{
+	char bus_id[sizeof(pci->bus_id) + 1];
+
+	/* Only the text has the function number. */
+	snprintf(bus_id, sizeof(bus_id), "%.*s", (int)sizeof(pci->bus_id), pci->bus_id);
+	return pci_address_parse(bus_id, address);
+}
+
+static bool has_address(struct nvml_device *handle, const struct pci_address *address)
+{
+	struct nvml_pci_info pci = { 0 };
+	struct pci_address found;
+
+	return NVML(nvmlDeviceGetPciInfo_v3, handle, &pci) == NV_SUCCESS &&
+	       nvml_pci_address(&pci, &found) && pci_address_compare(&found, address) == 0;
+}
+
+/* Without a match, an index that failed may be this GPU, so its code is the answer. */
+static enum nvml_code search_by_index(const struct pci_address *address, struct nvml_device **handle)
+{
+	enum nvml_code failure = NV_ERROR_NOT_FOUND;
+	unsigned int count = 0;
+
+	if (NVML(nvmlDeviceGetCount_v2, &count) != NV_SUCCESS)
+		return failure;
+	for (unsigned int index = 0; index < MIN(count, GPU_LIMIT); index++) {
+		const enum nvml_code code = NVML(nvmlDeviceGetHandleByIndex_v2, index, handle);
+
+		if (code != NV_SUCCESS)
+			failure = code;
+		else if (has_address(*handle, address))
+			return NV_SUCCESS;
+	}
+	return failure;
+}
+
+static enum nvml_code find_handle(const struct gpu *gpu, struct nvml_device **handle)
+{
+	char bus_id[PCI_ADDRESS_SIZE];
+	enum nvml_code direct, searched;
+
+	if (gpu->nvml_index >= 0)
+		return NVML(nvmlDeviceGetHandleByIndex_v2, (unsigned int)gpu->nvml_index, handle);
+	if (!gpu->on_pci)
+		return NV_ERROR_NOT_FOUND;
+
+	direct = NVML(nvmlDeviceGetHandleByPciBusId_v2, pci_address_format(bus_id, &gpu->address),
+		      handle);
+	if (direct == NV_SUCCESS)
+		return direct;
+	/* The failure may be that of another GPU, which NVML met on the way to this one. */
+	searched = search_by_index(&gpu->address, handle);
+	return searched == NV_SUCCESS || direct == NV_ERROR_FUNCTION_NOT_FOUND ? searched : direct;
+}
+
+static void connect_gpu(struct query *query)
+{
+	struct nvml_gpu *kept = query->kept;
+	struct nvml_device *handle = NULL;
+
+	if (!kept->holds_library) {
+		kept->failure = library_acquire(query->reading);
+		if (kept->failure != NV_SUCCESS)
+			return;
+		kept->holds_library = true;
+	}
+	kept->failure = find_handle(query->gpu, &handle);
+	if (kept->failure == NV_SUCCESS)
+		kept->handle = handle;
+	else
+		kept->retry_time = clock_monotonic() + HANDLE_RETRY_INTERVAL;
+}
+
+static enum value_state explain_no_handle(struct query *query)
+{
+	const enum nvml_code code = query->kept->failure;
+	const enum value_state reason = library_reason(code);
+
+	if (!query->kept->holds_library)
+		return reason == VALUE_INVALID ? VALUE_UNSUPPORTED : reason;
+	if (code == NV_ERROR_NOT_FOUND || reason == VALUE_DENIED) {
+		reading_note(
+			query->reading,
+			"NVML does not show this process every NVIDIA GPU; a container or job sees only those that it was given");
+		return VALUE_DENIED;
+	}
+	/* That is what a GPU that has fallen off the bus gives. */
+	return code == NV_ERROR_UNKNOWN || code == NV_ERROR_GPU_NOT_FOUND ? VALUE_LOST : reason;
+}
+
+bool query_attach(struct query *query)
+{
+	struct nvml_gpu *kept = query->kept;
+
+	if (query->tried_attaching)
+		return query->handle;
+	query->tried_attaching = true;
+
+	if (!kept->handle && clock_monotonic() >= kept->retry_time) {
+		/* Without persistence mode, getting the handle brings the GPU up, which is as slow. */
+		driver_loading(true);
+		connect_gpu(query);
+		driver_loading(false);
+	}
+	query->handle = kept->handle;
+	if (!query->handle) {
+		query->reason = explain_no_handle(query);
+		query->lost = query->reason == VALUE_LOST;
+	}
+	return query->handle;
+}
+
+bool query_wants(struct query *query, enum gpu_field field)
+{
+	if (!reading_wants(query->reading, field) ||
+	    field_set_has(&query->kept->unsupported, field))
+		return false;
+	if (query_attach(query)) {
+		query->has_asked = true;
+		return true;
+	}
+	reading_fail(query->reading, field, query->reason, "NVML, which does not reach this GPU");
+	return false;
+}
+
+bool query_wants_any(struct query *query, const enum gpu_field *fields, size_t n_fields)
+{
+	bool any = false;
+
+	for (size_t i = 0; i < n_fields; i++)
+		any |= query_wants(query, fields[i]);
+	return any;
+}
+
+enum value_state query_reason(struct query *query, enum nvml_code code)
+{
+	const enum value_state reason = library_reason(code);
+
+	query->lost |= reason == VALUE_LOST;
+	return reason;
+}
+
+struct value query_value(struct query *query, enum nvml_code code, unsigned long long number,
+			 int64_t scale)
+{
+	int64_t scaled;
+
+	if (code != NV_SUCCESS)
+		return value_missing(query_reason(query, code));
+	if (__builtin_mul_overflow(number, scale, &scaled))
+		return value_missing(VALUE_INVALID);
+	return value_number(scaled);
+}
+
+void query_put(struct query *query, enum gpu_field field, enum nvml_code code,
+	       unsigned long long number, int64_t scale, const char *source)
+{
+	reading_put(query->reading, field, query_value(query, code, number, scale), source);
+}
+
+void query_put_text(struct query *query, enum gpu_field field, enum nvml_code code,
+		    const char *text, const char *source)
+{
+	if (code == NV_SUCCESS && *text)
+		reading_set_text(query->reading, field, text, source);
+	else
+		reading_fail(query->reading, field,
+			     code == NV_SUCCESS ? VALUE_UNSUPPORTED : query_reason(query, code),
+			     source);
+}
+
+void query_begin(struct query *query, struct device *device, struct reading *reading)
+{
+	struct nvml_gpu *kept = device->data;
+	const int64_t now = clock_monotonic();
+
+	*query = (struct query){ .gpu = &device->gpu, .kept = kept, .reading = reading };
+	if (now >= kept->recheck_time || (reading->extras & WANT_SOURCES)) {
+		kept->unsupported = (struct field_set){ 0 };
+		kept->recheck_time = now + SUPPORT_RECHECK_INTERVAL;
+	}
+}
+
+void query_end(struct query *query)
+{
+	struct reading *reading = query->reading;
+
+	if (query->lost) {
+		/* A reset makes the handle stale. */
+		query->kept->handle = NULL;
+		query->kept->unsupported = (struct field_set){ 0 };
+		reading_give_up(reading, VALUE_LOST);
+	} else if (query->handle) {
+		for (size_t field = 0; field < GPU_FIELD_COUNT; field++) {
+			const struct cell *cell = &reading->cells[field];
+
+			if (cell->tried && cell->state == VALUE_UNSUPPORTED)
+				field_set_add(&query->kept->unsupported, field);
+		}
+	}
+}

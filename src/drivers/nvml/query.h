@@ -1,0 +1,97 @@
+/* SPDX-License-Identifier: MIT */
+/* One reading of one GPU through NVML, which is started only when a wanted field needs it. */
+#pragma once
+
+#include "drivers/device.h"
+#include "drivers/nvml/library.h"
+
+/* What is kept between readings: the DATA of a device. */
+struct nvml_gpu {
+	bool holds_library;
+	struct nvml_device *handle;
+	/* Without a handle: NVML's answer, and when to ask again. */
+	enum nvml_code failure;
+	int64_t retry_time;
+
+	/* Not asked for again until RECHECK_TIME; switching MIG changes what is supported. */
+	struct field_set unsupported;
+	int64_t recheck_time;
+
+	unsigned int power_limit; /* mW, as last seen */
+	unsigned int lowest_clock; /* MHz; 0 until known */
+};
+
+struct query {
+	const struct gpu *gpu;
+	struct nvml_gpu *kept;
+	struct reading *reading;
+
+	bool tried_attaching;
+	/* Set by query_attach(): one or the other. */
+	struct nvml_device *handle;
+	enum value_state reason;
+	bool has_asked; /* some call has been made on the handle */
+	bool lost;
+};
+
+void query_begin(struct query *query, struct device *device, struct reading *reading);
+void query_end(struct query *query);
+
+/* Starts NVML and finds the GPU in it, unless that is done. Returns whether there is a handle. */
+bool query_attach(struct query *query);
+/* Whether to call NVML for FIELD. If it is wanted and NVML is out of reach, it gets the reason. */
+bool query_wants(struct query *query, enum gpu_field field);
+/* The same for the fields that one call gives. */
+bool query_wants_any(struct query *query, const enum gpu_field *fields, size_t n_fields);
+#define QUERY_WANTS_ANY(query, ...)                                     \
+	query_wants_any(query, (const enum gpu_field[]){ __VA_ARGS__ }, \
+			sizeof((enum gpu_field[]){ __VA_ARGS__ }) / sizeof(enum gpu_field))
+
+/* Like library_reason(), and notices a lost GPU. */
+enum value_state query_reason(struct query *query, enum nvml_code code);
+/* NUMBER times SCALE, if the call that returned CODE gave it. */
+struct value query_value(struct query *query, enum nvml_code code, unsigned long long number,
+			 int64_t scale);
+/* Give FIELD a value, or the reason in CODE. */
+void query_put(struct query *query, enum gpu_field field, enum nvml_code code,
+	       unsigned long long number, int64_t scale, const char *source);
+void query_put_text(struct query *query, enum gpu_field field, enum nvml_code code,
+		    const char *text, const char *source);
+
+/* Reads FIELD, if it is wanted, from a function whose last parameter points to a TYPE. */
+#define QUERY_AS(type, query, field, scale, symbol, ...)                                  \
+	do {                                                                              \
+		if (query_wants(query, field)) {                                          \
+			type result = 0;                                                  \
+			const enum nvml_code outcome =                                    \
+				NVML(symbol, (query)->handle, ##__VA_ARGS__, &result);    \
+			query_put(query, field, outcome, result, scale, #symbol);         \
+		}                                                                         \
+	} while (0)
+#define QUERY_UINT(...) QUERY_AS(unsigned int, __VA_ARGS__)
+#define QUERY_ULLONG(...) QUERY_AS(unsigned long long, __VA_ARGS__)
+
+/* The same for two fields that one function gives. */
+#define QUERY_PAIR(query, first, second, scale, symbol)                               \
+	do {                                                                          \
+		if (QUERY_WANTS_ANY(query, first, second)) {                          \
+			unsigned int results[2] = { 0 };                              \
+			const enum nvml_code outcome =                                \
+				NVML(symbol, (query)->handle, results, results + 1);  \
+			query_put(query, first, outcome, results[0], scale, #symbol);  \
+			query_put(query, second, outcome, results[1], scale, #symbol); \
+		}                                                                     \
+	} while (0)
+
+/* The parts of a reading, a file each. */
+void nvml_read_identity(struct query *query);
+void nvml_read_sensors(struct query *query);
+void nvml_read_memory(struct query *query);
+void nvml_read_health(struct query *query);
+void nvml_read_partitions(struct query *query);
+void nvml_read_processes(struct query *query);
+
+/* Whether the GPU shares the CPU's memory and package. */
+bool nvml_is_integrated(const struct gpu *gpu);
+/* The address in PCI, which NVML has filled. */
+bool nvml_pci_address(const struct nvml_pci_info *pci, struct pci_address *address);
