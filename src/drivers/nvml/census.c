@@ -10,7 +10,8 @@ bool nvml_may_know_more(void)
 {
 	if (nvml_named_library())
 		return true;
-	/* A Jetson has the node too, but its GPU is in sysfs, and NVML gives no address to match. */
+	/* A Jetson has the node too, but its GPU is in sysfs, and NVML gives no address to match.
+	 */
 	return nvml_may_load() &&
 	       (sysroot_exists("/dev/nvidiactl") || sysroot_exists("/dev/dxg")) &&
 	       !sysroot_exists("/sys/module/nvgpu");

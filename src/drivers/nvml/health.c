@@ -32,8 +32,8 @@ static void read_ecc(struct query *query)
 
 	for (unsigned int type = 0; type < ARRAY_SIZE(fields); type++) {
 		for (unsigned int span = 0; span < ARRAY_SIZE(fields[type]); span++) {
-			QUERY_ULLONG(query, fields[type][span].total, 1, nvmlDeviceGetTotalEccErrors,
-				     type, span);
+			QUERY_ULLONG(query, fields[type][span].total, 1,
+				     nvmlDeviceGetTotalEccErrors, type, span);
 			QUERY_ULLONG(query, fields[type][span].dram, 1,
 				     nvmlDeviceGetMemoryErrorCounter, type, span,
 				     NV_MEMORY_LOCATION_DRAM);

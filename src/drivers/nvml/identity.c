@@ -2,14 +2,14 @@
 /* What a GPU is, and the modes that it is set to. */
 #include "drivers/nvml/query.h"
 
-#define QUERY_TEXT(query, field, symbol, ...)                                              \
-	do {                                                                               \
-		if (query_wants(query, field)) {                                           \
-			char text[NV_TEXT_SIZE + 1] = "";                                  \
-			query_put_text(query, field,                                       \
+#define QUERY_TEXT(query, field, symbol, ...)                                                 \
+	do {                                                                                  \
+		if (query_wants(query, field)) {                                              \
+			char text[NV_TEXT_SIZE + 1] = "";                                     \
+			query_put_text(query, field,                                          \
 				       NVML(symbol, ##__VA_ARGS__, text, NV_TEXT_SIZE), text, \
-				       #symbol);                                           \
-		}                                                                          \
+				       #symbol);                                              \
+		}                                                                             \
 	} while (0)
 
 static void read_cuda_version(struct query *query)

@@ -32,9 +32,12 @@ struct memory_figures nvml_get_memory(struct query *query, struct nvml_device *h
 		return convert(query, code, &memory,
 			       "nvmlDeviceGetMemoryInfo (counts the driver's reserve as used)");
 	}
-	memory = (struct nvml_memory){ .total = split.total, .free = split.free, .used = split.used };
-	figures = convert(query, code, &memory,
-			  "nvmlDeviceGetMemoryInfo_v2 (the driver's reserve is neither used nor free)");
+	memory = (struct nvml_memory){ .total = split.total,
+				       .free = split.free,
+				       .used = split.used };
+	figures = convert(
+		query, code, &memory,
+		"nvmlDeviceGetMemoryInfo_v2 (the driver's reserve is neither used nor free)");
 	figures.reserved = value_ok(&figures.total) ? query_value(query, code, split.reserved, 1)
 						    : figures.total;
 	return figures;

@@ -29,7 +29,8 @@ size_t nvml_list_instances(struct query *query, struct mig_instance instances[PA
 			continue;
 		if (NVML(nvmlDeviceGetGpuInstanceId, instance.handle, &instance.gpu_instance))
 			instance.gpu_instance = NV_NO_INSTANCE;
-		if (NVML(nvmlDeviceGetComputeInstanceId, instance.handle, &instance.compute_instance))
+		if (NVML(nvmlDeviceGetComputeInstanceId, instance.handle,
+			 &instance.compute_instance))
 			instance.compute_instance = NV_NO_INSTANCE;
 		instances[count++] = instance;
 	}
@@ -59,7 +60,8 @@ static void read_text(const struct partition *partition, enum gpu_field field,
 {
 	char text[NV_TEXT_SIZE + 1] = "";
 	const enum value_state state =
-		get ? library_reason(get(partition->handle, text, NV_TEXT_SIZE)) : VALUE_UNSUPPORTED;
+		get ? library_reason(get(partition->handle, text, NV_TEXT_SIZE))
+		    : VALUE_UNSUPPORTED;
 
 	put(partition, field, state == VALUE_OK ? value_text(text) : value_missing(state));
 }

@@ -92,7 +92,8 @@ static enum nvml_code read_list(struct reading *reading, struct nvml_device *han
 		count = capacity;
 		code = (list->v2 ? list->v2 : list->v3)(handle, &count, entries);
 		if (code == NV_SUCCESS)
-			return add_entries(reading, entries, MIN(count, capacity), stride, list->kind);
+			return add_entries(reading, entries, MIN(count, capacity), stride,
+					   list->kind);
 		if (code != NV_ERROR_INSUFFICIENT_SIZE)
 			return code;
 	}
@@ -102,7 +103,8 @@ static enum nvml_code read_list(struct reading *reading, struct nvml_device *han
 /* Returns VALUE_OK if every process of that GPU or instance is now in the reading. */
 static enum value_state read_lists(struct query *query, struct nvml_device *handle)
 {
-	const struct list compute = { KIND_COMPUTE, nvml_api.nvmlDeviceGetComputeRunningProcesses_v2,
+	const struct list compute = { KIND_COMPUTE,
+				      nvml_api.nvmlDeviceGetComputeRunningProcesses_v2,
 				      nvml_api.nvmlDeviceGetComputeRunningProcesses_v3 };
 	const struct list graphics = { KIND_GRAPHICS,
 				       nvml_api.nvmlDeviceGetGraphicsRunningProcesses_v2,
@@ -148,7 +150,8 @@ static void assign_instance(struct reading *reading, const struct mig_instance *
 	for (size_t i = 0; i < reading->n_processes; i++) {
 		struct vendor_process *process = &reading->processes[i];
 
-		if (process->mig_gi >= 0 && process->mig_gi == instance_id(instance->gpu_instance) &&
+		if (process->mig_gi >= 0 &&
+		    process->mig_gi == instance_id(instance->gpu_instance) &&
 		    process->mig_ci == instance_id(instance->compute_instance))
 			place_in_instance(process, instance);
 	}
@@ -176,7 +179,8 @@ static bool apply_samples(struct reading *reading, const struct nvml_process_sam
 	AUTO(freep) unsigned long long *newest = xcalloc(reading->n_processes, sizeof(*newest));
 	bool any = false;
 
-	for (const struct nvml_process_sample *sample = samples; sample < samples + count; sample++) {
+	for (const struct nvml_process_sample *sample = samples; sample < samples + count;
+	     sample++) {
 		struct vendor_process *process = find_process(reading, sample->pid);
 
 		if (!process || sample->timestamp < newest[process - reading->processes])
@@ -202,7 +206,8 @@ static enum nvml_code read_samples(struct query *query, bool *any)
 		return code;
 	for (int attempt = 0; attempt < ATTEMPTS && count < ENTRY_LIMIT; attempt++) {
 		const unsigned int capacity = count + SLACK;
-		AUTO(freep) struct nvml_process_sample *samples = xcalloc(capacity, sizeof(*samples));
+		AUTO(freep)
+		struct nvml_process_sample *samples = xcalloc(capacity, sizeof(*samples));
 
 		count = capacity;
 		code = NVML(nvmlDeviceGetProcessUtilization, query->handle, samples, &count, since);
@@ -233,7 +238,8 @@ static void read_load(struct query *query)
 	if (code != NV_SUCCESS && code != NV_ERROR_NOT_FOUND)
 		set_every_load(query->reading, value_missing(query_reason(query, code)));
 	else if (!any && is_busy(query))
-		/* The samples are late, or carry the pids of another namespace: 0 would be a guess. */
+		/* The samples are late, or carry the pids of another namespace: 0 would be a guess.
+		 */
 		set_every_load(query->reading, value_missing(VALUE_PENDING));
 }
 

@@ -26,7 +26,8 @@ static bool has_address(struct nvml_device *handle, const struct pci_address *ad
 }
 
 /* Without a match, an index that failed may be this GPU, so its code is the answer. */
-static enum nvml_code search_by_index(const struct pci_address *address, struct nvml_device **handle)
+static enum nvml_code search_by_index(const struct pci_address *address,
+				      struct nvml_device **handle)
 {
 	enum nvml_code failure = NV_ERROR_NOT_FOUND;
 	unsigned int count = 0;
@@ -107,7 +108,8 @@ bool query_attach(struct query *query)
 	query->tried_attaching = true;
 
 	if (!kept->handle && clock_monotonic() >= kept->retry_time) {
-		/* Without persistence mode, getting the handle brings the GPU up, which is as slow. */
+		/* Without persistence mode, getting the handle brings the GPU up, which is as slow.
+		 */
 		driver_loading(true);
 		connect_gpu(query);
 		driver_loading(false);

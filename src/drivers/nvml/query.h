@@ -59,28 +59,28 @@ void query_put_text(struct query *query, enum gpu_field field, enum nvml_code co
 		    const char *text, const char *source);
 
 /* Reads FIELD, if it is wanted, from a function whose last parameter points to a TYPE. */
-#define QUERY_AS(type, query, field, scale, symbol, ...)                                  \
-	do {                                                                              \
-		if (query_wants(query, field)) {                                          \
-			type result = 0;                                                  \
-			const enum nvml_code outcome =                                    \
-				NVML(symbol, (query)->handle, ##__VA_ARGS__, &result);    \
-			query_put(query, field, outcome, result, scale, #symbol);         \
-		}                                                                         \
+#define QUERY_AS(type, query, field, scale, symbol, ...)                               \
+	do {                                                                           \
+		if (query_wants(query, field)) {                                       \
+			type result = 0;                                               \
+			const enum nvml_code outcome =                                 \
+				NVML(symbol, (query)->handle, ##__VA_ARGS__, &result); \
+			query_put(query, field, outcome, result, scale, #symbol);      \
+		}                                                                      \
 	} while (0)
 #define QUERY_UINT(...) QUERY_AS(unsigned int, __VA_ARGS__)
 #define QUERY_ULLONG(...) QUERY_AS(unsigned long long, __VA_ARGS__)
 
 /* The same for two fields that one function gives. */
-#define QUERY_PAIR(query, first, second, scale, symbol)                               \
-	do {                                                                          \
-		if (QUERY_WANTS_ANY(query, first, second)) {                          \
-			unsigned int results[2] = { 0 };                              \
-			const enum nvml_code outcome =                                \
-				NVML(symbol, (query)->handle, results, results + 1);  \
+#define QUERY_PAIR(query, first, second, scale, symbol)                                \
+	do {                                                                           \
+		if (QUERY_WANTS_ANY(query, first, second)) {                           \
+			unsigned int results[2] = { 0 };                               \
+			const enum nvml_code outcome =                                 \
+				NVML(symbol, (query)->handle, results, results + 1);   \
 			query_put(query, first, outcome, results[0], scale, #symbol);  \
 			query_put(query, second, outcome, results[1], scale, #symbol); \
-		}                                                                     \
+		}                                                                      \
 	} while (0)
 
 /* The parts of a reading, a file each. */

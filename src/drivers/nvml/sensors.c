@@ -166,10 +166,12 @@ static void read_power(struct query *query)
 {
 	if (query_wants(query, GPU_POWER)) {
 		unsigned int milliwatts = 0;
-		const enum nvml_code code = NVML(nvmlDeviceGetPowerUsage, query->handle, &milliwatts);
+		const enum nvml_code code =
+			NVML(nvmlDeviceGetPowerUsage, query->handle, &milliwatts);
 
-		put_power(query, GPU_POWER, code, milliwatts,
-			  "nvmlDeviceGetPowerUsage (the whole board; a 1 s mean on GPUs after the A100)");
+		put_power(
+			query, GPU_POWER, code, milliwatts,
+			"nvmlDeviceGetPowerUsage (the whole board; a 1 s mean on GPUs after the A100)");
 	}
 	/* Some drivers refuse that call on GPUs that have the sensor. */
 	if (query->reading->cells[GPU_POWER].state == VALUE_UNSUPPORTED)
@@ -206,7 +208,8 @@ static void read_temperature(struct query *query)
 	const enum nvml_code code = NVML(nvmlDeviceGetTemperatureV, query->handle, &temperature);
 
 	if (code == NV_SUCCESS)
-		put_degrees(query, GPU_TEMP, code, temperature.degrees, "nvmlDeviceGetTemperatureV");
+		put_degrees(query, GPU_TEMP, code, temperature.degrees,
+			    "nvmlDeviceGetTemperatureV");
 	else
 		QUERY_UINT(query, GPU_TEMP, DEGREE, nvmlDeviceGetTemperature, NV_TEMPERATURE_GPU);
 }
@@ -221,7 +224,8 @@ static void read_slowdown_temperature(struct query *query)
 
 	if (code == NV_SUCCESS && (int)degrees < lowest_threshold)
 		code = NV_ERROR_NOT_SUPPORTED;
-	query_put(query, GPU_TEMP_LIMIT, code, degrees, DEGREE, "nvmlDeviceGetTemperatureThreshold");
+	query_put(query, GPU_TEMP_LIMIT, code, degrees, DEGREE,
+		  "nvmlDeviceGetTemperatureThreshold");
 }
 
 static void read_margin(struct query *query)
@@ -371,5 +375,6 @@ void nvml_read_sensors(struct query *query)
 	if (QUERY_WANTS_ANY(query, GPU_THROTTLE, GPU_THROTTLE_DETAIL, GPU_CLOCK_REASONS))
 		read_clock_reasons(query);
 	QUERY_ULLONG(query, GPU_CLOCK_REASONS_KNOWN, 1, nvmlDeviceGetSupportedClocksEventReasons);
-	QUERY_ULLONG(query, GPU_CLOCK_REASONS_KNOWN, 1, nvmlDeviceGetSupportedClocksThrottleReasons);
+	QUERY_ULLONG(query, GPU_CLOCK_REASONS_KNOWN, 1,
+		     nvmlDeviceGetSupportedClocksThrottleReasons);
 }
