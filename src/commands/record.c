@@ -1,8 +1,211 @@
 /* SPDX-License-Identifier: MIT */
 #include "commands/commands.h"
+#include "commands/live.h"
+#include "format/columns.h"
+#include "recording/child.h"
+#include "recording/encoder.h"
+#include "recording/summary.h"
+#include "recording/writer.h"
+#include "sys/clock.h"
 #include "sys/message.h"
+#include "sys/signals.h"
+#include "sys/text.h"
 
-int record_run(UNUSED const struct options *options)
+#define RECORD_INTERVAL (100 * MILLISECOND)
+#define COMMAND_FIELDS_DEFAULT                                                          \
+	"index,duration,coverage,energy,energy.source,power.mean,power.peak,util.mean," \
+	"util.peak,temp.mean,temp.peak,throttled,cmd.mem.peak,others"
+
+/* LIST, as -o takes it, chooses the readings. Which GPU they are from is always recorded. */
+static struct field_set recorded_fields(const char *list)
 {
-	die(STATUS_USAGE, "'record' is not written yet");
+	static const enum gpu_field always[] = { GPU_INDEX,  GPU_PCI,	    GPU_UUID,	GPU_VENDOR,
+						 GPU_NAME,   GPU_TYPE,	    GPU_DRIVER, GPU_CARD,
+						 GPU_RENDER, GPU_PARTITION, GPU_STATE };
+	AUTO(columns_free) struct columns columns = { 0 };
+	struct field_set cheap = { 0 };
+
+	encoder_default_fields(&cheap);
+	FIELD_SET_FOREACH(id, &cheap)
+		columns_add(&columns, id);
+	columns_choose(&columns, gpu_schema(), list);
+	for (size_t i = 0; i < ARRAY_SIZE(always); i++)
+		columns_add(&columns, always[i]);
+	return columns.fields;
+}
+
+static void request_segment(struct sampler_request *request, const struct segment *segment)
+{
+	field_set_merge(&request->fields, &segment->fields);
+	if (segment->has_clients) {
+		request->clients = true;
+		encoder_client_fields(&request->fields);
+	}
+}
+
+static struct writer *require_writer(const struct options *options, const struct segment *segment)
+{
+	struct writer *writer = writer_open(options->operands[0], segment, options->deadline);
+
+	if (!writer)
+		die_quietly(STATUS_IO);
+	return writer;
+}
+
+static void refuse_if(bool given, const char *option, const char *why)
+{
+	if (given)
+		die(STATUS_USAGE, "%s %s", option, why);
+}
+
+static void check_plain_usage(const struct options *options)
+{
+	static const char why[] =
+		"applies to the summary of 'record -- CMD', and there is no CMD; 'replay' prints a recording";
+
+	if (options->n_operands == 0)
+		die(STATUS_USAGE, "record needs a FILE to write, or -- and a command to run");
+	refuse_if(options->format, "--format", why);
+	refuse_if(options->no_header, "--no-header", why);
+	refuse_if(options->bytes, "--bytes", why);
+	refuse_if(options->append, "--append", why);
+	refuse_if(options->write, "--write", why);
+	refuse_if(options->where, "--where", why);
+	refuse_if(options->sort, "--sort", why);
+	refuse_if(options->group_by, "--group-by", why);
+	refuse_if(options->limit >= 0, "--limit", why);
+}
+
+static enum status record_file(const struct options *options)
+{
+	check_plain_usage(options);
+
+	struct ticker ticker = live_ticker(options, RECORD_INTERVAL);
+	struct sampler_request request = live_request(options, &ticker);
+	const struct segment segment = {
+		/* The next sample after a single one comes whenever cron says. */
+		.interval = options->count == 1 ? options->interval : ticker.interval,
+		.fields = recorded_fields(options->fields),
+		.has_clients = options->clients || options->n_pids > 0,
+	};
+
+	request_segment(&request, &segment);
+
+	struct sampler *sampler = sampler_open(&request);
+	struct writer *writer = require_writer(options, &segment);
+	const struct sample *sample;
+
+	signals_catch_stop();
+	while ((sample = sampler_next(sampler, &ticker)) && writer_add(writer, sample))
+		continue;
+	return status_worst(writer_close(writer), sampler_close(sampler));
+}
+
+struct run {
+	struct child child;
+	struct ticker ticker;
+	struct segment segment;
+	struct sampler *sampler;
+	struct writer *writer; /* NULL without a FILE */
+	struct summary *summary;
+};
+
+static void check_command_usage(const struct options *options)
+{
+	static const char why[] = "cannot be used with a command, which is followed to its end";
+
+	if (!options->child[0])
+		die(STATUS_USAGE, "there is no command after --");
+	refuse_if(options->count, "--count", why);
+	refuse_if(options->duration, "--duration", why);
+	refuse_if(options->n_pids, "--pid", why);
+	if (options->n_operands > 0 && text_equal(options->operands[0], "-"))
+		die(STATUS_USAGE,
+		    "standard output is the command's; name a file for the recording");
+	if (options->n_operands == 0 && options->clients)
+		die(STATUS_USAGE, "--clients adds to a recording; name its FILE before --");
+}
+
+/* The command goes on, and is summed up, even if its recording fails. */
+static void take_sample(struct run *run)
+{
+	const struct sample *sample = sampler_take(run->sampler, &run->ticker);
+
+	if (!sample)
+		return;
+	if (run->writer)
+		writer_add(run->writer, sample);
+	summary_add(run->summary, sample, &run->segment);
+}
+
+static void follow_command(struct run *run)
+{
+	while (!child_has_ended(&run->child))
+		if (ticker_wait(&run->ticker, run->child.wake_fd) == TICKER_DUE)
+			take_sample(run);
+	run->ticker.missed = 0;
+	take_sample(run);
+}
+
+static void open_sources(struct run *run, const struct options *options,
+			 struct sampler_request *request)
+{
+	run->segment = (struct segment){
+		.number = 1,
+		.interval = run->ticker.interval,
+		.has_clients = options->clients,
+		.wraps_command = true,
+	};
+	request->pids = &run->child.pid;
+	request->n_pids = 1;
+	request->keep_others = true;
+	request->clients = summary_needs(run->summary, &request->fields);
+	if (options->n_operands > 0) {
+		run->segment.fields = recorded_fields(NULL);
+		request_segment(request, &run->segment);
+	}
+	run->sampler = sampler_open(request);
+	if (options->n_operands > 0)
+		run->writer = require_writer(options, &run->segment);
+}
+
+static int record_command(const struct options *options)
+{
+	struct run run = { 0 };
+
+	die_always_with(EXIT_WRAPPER_FAILED);
+	check_command_usage(options);
+	run.summary = summary_new(options->group_by, false);
+	if (summary_is_of_clients(run.summary))
+		die(STATUS_USAGE, "to group by '%s', record a FILE with --clients and use 'report'",
+		    options->group_by);
+	child_prepare(&run.child, options->child);
+
+	struct pipeline *pipeline = pipeline_open(
+		options, &(struct pipeline_spec){ .schema = summary_schema(),
+						  .default_fields = COMMAND_FIELDS_DEFAULT,
+						  .to_stderr = true,
+						  .already_grouped = true });
+	summary_want(run.summary, pipeline_needs(pipeline), true);
+	run.ticker = live_ticker(options, RECORD_INTERVAL);
+
+	struct sampler_request request = live_request(options, &run.ticker);
+	open_sources(&run, options, &request);
+	take_sample(&run);
+	signals_finish();
+	if (child_release(&run.child)) {
+		follow_command(&run);
+		pipeline_emit(pipeline, summary_finish(run.summary));
+	}
+	pipeline_close(pipeline);
+	if (run.writer)
+		writer_close(run.writer);
+	sampler_close(run.sampler);
+	summary_free(run.summary);
+	return child_finish(&run.child);
+}
+
+int record_run(const struct options *options)
+{
+	return options->child ? record_command(options) : (int)record_file(options);
 }

@@ -1,8 +1,77 @@
 /* SPDX-License-Identifier: MIT */
-#include "commands/commands.h"
-#include "sys/message.h"
+#include "chart/report.h"
 
-int report_run(UNUSED const struct options *options)
+#include "commands/commands.h"
+#include "commands/pipeline.h"
+#include "recording/summary.h"
+#include "sys/alloc.h"
+#include "sys/text.h"
+
+#define STATISTICS(name) name ".min," name ".mean," name ".p95," name ".peak"
+/* A table is for people, and has to fit a screen. */
+#define TABLE_FIELDS \
+	"duration,coverage,energy,util.mean,util.p95,power.mean,power.p95,power.peak,temp.peak,mem.used.peak"
+#define DATA_FIELDS                                                                                \
+	"start,duration,samples,coverage,energy,energy.source," STATISTICS("util") "," STATISTICS( \
+		"mem.used") "," STATISTICS("power") "," STATISTICS("temp") "," STATISTICS("freq")
+#define USAGE_FIELDS "gpu.seconds,busy.seconds,util.mean,mem.used.peak"
+
+static char *default_fields(const struct options *options, const struct summary *summary)
 {
-	die(STATUS_USAGE, "'report' is not written yet");
+	const bool of_clients = summary_is_of_clients(summary);
+	const bool is_table =
+		options->format ? text_equal(options->format, "table") : !options->append;
+	const char *figures = of_clients ? USAGE_FIELDS : is_table ? TABLE_FIELDS : DATA_FIELDS;
+
+	if (!summary_is_itemized(summary))
+		return xasprintf("%s,%s", options->group_by, figures);
+	return xasprintf("%shost,index,%s%s%s%s", options->group_by ? "segment,start," : "",
+			 options->partitions ? "partition," : "", of_clients ? "pid,user," : "",
+			 figures, of_clients ? ",command" : "");
+}
+
+static struct pipeline *open_summary(const struct options *options, struct summary *summary)
+{
+	AUTO(freep) char *defaults = default_fields(options, summary);
+	struct pipeline *pipeline =
+		pipeline_open(options, &(struct pipeline_spec){ .schema = summary_schema(),
+								.default_fields = defaults,
+								.already_grouped = true });
+
+	summary_want(summary, pipeline_needs(pipeline), false);
+	return pipeline;
+}
+
+int report_run(const struct options *options)
+{
+	struct summary *summary = summary_new(options->group_by, options->clients);
+	struct options reading = *options;
+
+	reading.clients = summary_is_of_clients(summary);
+
+	struct history *history = history_open(&reading);
+	struct chart_report *charts =
+		options->chart || options->svg ? chart_report_open(options) : NULL;
+	struct pipeline *pipeline = options->chart ? NULL : open_summary(options, summary);
+
+	for (const struct sample *sample; (sample = history_next(history));) {
+		if (charts)
+			chart_report_add(charts, sample, history_segment(history));
+		if (pipeline)
+			summary_add(summary, sample, history_segment(history));
+	}
+
+	enum status status = history_close(history);
+	if (pipeline) {
+		struct table *rows = summary_finish(summary);
+
+		/* What could not be read at all must not replace an earlier --write. */
+		if (rows->n_rows > 0 || status == STATUS_OK)
+			pipeline_emit(pipeline, rows);
+		status = status_worst(status, pipeline_close(pipeline));
+	}
+	if (charts)
+		status = status_worst(status, chart_report_close(charts));
+	summary_free(summary);
+	return status;
 }

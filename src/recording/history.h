@@ -9,9 +9,11 @@
 /* One run of the program that wrote the file. Elapsed time starts anew in each. */
 struct segment {
 	int64_t number; /* from 1, across all the files */
-	int64_t interval; /* between samples; 0 if unknown */
+	int64_t interval; /* between samples, inferred if the file does not say; 0 if unknown */
 	struct field_set fields; /* of the GPU schema: those that it holds */
 	bool has_clients;
+	bool wraps_command; /* its first sample was taken before the command started */
+	size_t file; /* the place of its file among the operands */
 };
 
 /* Reads the operands ("-" is stdin), as --since, --until, -d and --clients ask. */
@@ -20,5 +22,15 @@ struct history *history_open(const struct options *options);
 struct sample *history_next(struct history *history);
 /* The segment of the last sample. */
 const struct segment *history_segment(const struct history *history);
-/* Returns STATUS_IO if anything was damaged or unreadable, which has been reported. */
+/* The GPU fields that any segment so far holds. */
+const struct field_set *history_fields(const struct history *history);
+/*
+ * Returns STATUS_IO if anything was damaged or unreadable, and STATUS_NO_GPU if -d matched
+ * nothing. Either has been reported.
+ */
 enum status history_close(struct history *history);
+
+/* Whether two samples that are STEP apart have a gap between them, which nothing may bridge. */
+bool history_is_gap(int64_t step, int64_t interval);
+/* The place in SAMPLE of the row of CLIENT's partition, or else of its GPU; -1 if there is none. */
+int history_gpu_of(const struct sample *sample, const struct value *client);
