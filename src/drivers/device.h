@@ -21,6 +21,9 @@ struct device {
 	bool may_sleep;
 	/* The driver's own, zeroed at first and again after each close(). */
 	void *data;
+	/* What identity_peek() and pcie_read() have worked out for good; 0 until they have. */
+	uint8_t type;
+	uint8_t link_depth;
 
 	struct file_cache *files;
 	struct hwmon *hwmon;
@@ -35,9 +38,13 @@ struct value device_read_number(struct device *device, const char *path, int64_t
 /* Opens the render node, which wakes the GPU. The caller closes it. */
 int device_open_render(const struct device *device);
 
-/* What a negative errno from a sensor means. */
+/* What a negative errno from a sensor means. EPERM is a driver's "not now", not a denial. */
 enum value_state device_reason(int error);
 
 /* For the collector, and for tests. */
 void device_next_sample(struct device *device);
+/* Whether a file that could be read before has disappeared, as at an unbind or unplug. */
+bool device_lost_a_file(const struct device *device);
+/* Whether the files are a copy, which can be replaced or moved while they are open. */
+bool device_is_copy(const struct device *device);
 void device_close_files(struct device *device);

@@ -30,6 +30,7 @@ const char *pci_address_format(char text[PCI_ADDRESS_SIZE], const struct pci_add
 struct gpu {
 	char path[PATH_SIZE]; /* /sys/devices/...; empty for one that only NVML shows */
 	char driver[48]; /* empty if none is bound */
+	bool driver_is_linked; /* as in real sysfs; a partial copy may name it in uevent alone */
 	char vendor[24]; /* the field's word; empty if unknown */
 
 	bool on_pci;
