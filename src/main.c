@@ -1,7 +1,62 @@
 /* SPDX-License-Identifier: MIT */
-#include "sys/message.h"
+#include <fcntl.h>
 
-int main(void)
+#include "commands/commands.h"
+#include "sys/signals.h"
+#include "sys/sysroot.h"
+#include "sys/text.h"
+
+static int count_words(char **words)
 {
-	die(STATUS_USAGE, "no command is written yet");
+	int count = 0;
+
+	while (words[count])
+		count++;
+	return count;
+}
+
+static int smi_command(const struct options *options)
+{
+	return smi_run(count_words(options->child), options->child);
+}
+
+static int (*const runners[COMMAND_COUNT])(const struct options *options) = {
+	[COMMAND_LIST] = list_run,	   [COMMAND_QUERY] = query_run,
+	[COMMAND_WATCH] = watch_run,	   [COMMAND_CLIENTS] = clients_run,
+	[COMMAND_CHECK] = check_run,	   [COMMAND_WAIT] = wait_run,
+	[COMMAND_RECORD] = record_run,	   [COMMAND_REPLAY] = replay_run,
+	[COMMAND_REPORT] = report_run,	   [COMMAND_TOP] = top_run,
+	[COMMAND_FIELDS] = fields_run,	   [COMMAND_DOCTOR] = doctor_run,
+	[COMMAND_SNAPSHOT] = snapshot_run, [COMMAND_SMI] = smi_command,
+	[COMMAND_HELP] = help_run,
+};
+
+/* A closed stdout must fail when written to, not turn into the next file that is opened. */
+static void reserve_standard_descriptors(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0)
+			open("/", O_PATH | O_CLOEXEC);
+}
+
+static int dispatch(int argc, char **argv)
+{
+	if (argc > 0 && text_equal(path_basename(argv[0]), "nvidia-smi"))
+		return smi_run(argc - 1, argv + 1);
+	if (argc > 1 && text_equal(argv[1], "__complete"))
+		return complete_run(argc - 2, argv + 2);
+
+	AUTO(options_free) struct options options;
+	options_parse(&options, argc, argv);
+	return options.help || options.version ? help_run(&options)
+					       : runners[options.command](&options);
+}
+
+int main(int argc, char **argv)
+{
+	reserve_standard_descriptors();
+
+	const int status = dispatch(argc, argv);
+	signals_finish();
+	return status;
 }

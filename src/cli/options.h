@@ -29,10 +29,11 @@ enum command_id {
 /* What was not given is NULL, false or 0, unless a comment says otherwise. */
 struct options {
 	enum command_id command;
+	bool has_command; /* else it is query by default */
 	char **argv; /* the whole command line, as it came */
 	char **operands; /* as many as the command takes */
 	size_t n_operands;
-	char **child; /* record: the words after --, ending in NULL */
+	char **child; /* ending in NULL: record's words after --, or all of smi's */
 
 	const char *fields;
 	const char *format;
@@ -74,6 +75,9 @@ struct options {
 	bool try_lock;
 	bool help;
 	bool version;
+
+	char **joined; /* lists that were given in several parts */
+	size_t n_joined;
 };
 
 #define DEFAULT_WINDOW (100 * INT64_C(1000))

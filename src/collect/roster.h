@@ -19,6 +19,7 @@ struct member {
 	struct gpu gpu;
 	unsigned int generation; /* grows whenever GPU changes or its driver binds anew */
 	bool present;
+	bool settling; /* it has just come, and its driver may still be adding files */
 	bool selected;
 
 	/* Of the sample being taken, for a selected member. */
@@ -34,6 +35,7 @@ struct roster {
 	struct member *members;
 	size_t n_members;
 	size_t capacity;
+	bool was_discovered;
 };
 
 /*
@@ -41,6 +43,6 @@ struct roster {
  * devices, then display-only adapters; newcomers go last. Returns whether anything changed.
  */
 bool roster_discover(struct roster *roster);
-/* Adds a GPU that sysfs does not show, unless it is already there. */
+/* Before the first sample: adds a GPU that only NVML shows, in its place in the order. */
 void roster_add_foreign(struct roster *roster, const struct gpu *gpu);
 void roster_free(struct roster *roster);

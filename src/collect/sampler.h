@@ -39,7 +39,8 @@ struct sampler *sampler_open(const struct sampler_request *request);
  * the sample, which lasts until the next.
  */
 struct sample *sampler_next(struct sampler *sampler, struct ticker *ticker);
-/* The same without the wait, for a caller that runs ticker_wait() itself. */
+/* The same without the wait, for a caller that runs ticker_wait() itself. NULL after a stop signal.
+ */
 struct sample *sampler_take(struct sampler *sampler, struct ticker *ticker);
 /* Returns STATUS_UNANSWERED if a GPU was ever lost or timed out. */
 enum status sampler_close(struct sampler *sampler);

@@ -25,5 +25,5 @@ enum ticker_event {
 
 /* Waits for the next tick; the first is due at once. FD may be -1. */
 enum ticker_event ticker_wait(struct ticker *ticker, int fd);
-/* Counts a sample as taken at WHEN, on the boot clock. Returns the time since the first. */
-int64_t ticker_mark(struct ticker *ticker, int64_t when);
+/* Counts a sample as taken at WHEN, on the boot clock. */
+void ticker_mark(struct ticker *ticker, int64_t when);

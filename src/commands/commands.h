@@ -3,8 +3,10 @@
 #pragma once
 
 #include "cli/options.h"
+#include "model/schema.h"
 
 #define WATCH_FIELDS "time,index,util,mem.used,power,temp,freq"
+#define WATCH_PARTITION_FIELDS "time,index,partition,util,mem.used,power,temp,freq"
 #define CLIENTS_FIELDS "index,pid,user,kind,util,mem.used,sysmem.used,command"
 
 int list_run(const struct options *options);
@@ -25,3 +27,6 @@ int help_run(const struct options *options);
 /* These have options of their own, and take the words after the command's name. */
 int smi_run(int n_words, char **words);
 int complete_run(int n_words, char **words);
+
+/* The rows of `gpuq fields`. */
+const struct schema *fields_schema(void);

@@ -1,0 +1,136 @@
+/* SPDX-License-Identifier: MIT */
+#include <errno.h>
+#include <inttypes.h>
+
+#include "cli/option.h"
+#include "sys/alloc.h"
+#include "sys/clock.h"
+#include "sys/message.h"
+#include "sys/parse.h"
+#include "sys/text.h"
+
+/* Far beyond any use, and far from overflowing a sum of times. */
+#define LONGEST_SPAN (36500 * DAY)
+
+static int64_t whole_number(const struct option_spec *option, const char *text, int64_t least,
+			    int64_t most)
+{
+	int64_t number;
+	const int error = parse_int(text, &number);
+
+	if (error == -ERANGE || (!error && number > most))
+		die(STATUS_USAGE, "--%s: '%s' is too large", option->name, text);
+	if (error || number < least)
+		die(STATUS_USAGE, "--%s takes a whole number from %" PRId64 ", not '%s'",
+		    option->name, least, text);
+	return number;
+}
+
+static int64_t time_span(const struct option_spec *option, const char *text, int64_t bare_unit)
+{
+	int64_t span;
+	const int error = parse_duration(text, bare_unit, &span);
+
+	if (error == -ERANGE || (!error && span > LONGEST_SPAN))
+		return INT64_MAX;
+	if (!error)
+		return span;
+	if (parse_duration(text, SECOND, &span) != -EINVAL)
+		die(STATUS_USAGE, "--%s: '%s' needs a unit: %ss or %sms?", option->name, text, text,
+		    text);
+	die(STATUS_USAGE,
+	    "--%s: '%s' is not a time; give a number with ms, s, m, h or d, as in 0.5s",
+	    option->name, text);
+}
+
+static int64_t time_argument(const struct option_spec *option, const char *text)
+{
+	const enum argument_kind kind = option->argument;
+	const int64_t span = time_span(option, text,
+				       kind == ARGUMENT_INTERVAL   ? MILLISECOND
+				       : kind == ARGUMENT_DURATION ? SECOND
+								   : 0);
+
+	/* "watch -n 1" means a second everywhere else. */
+	if (kind == ARGUMENT_INTERVAL && span && span < 10 * MILLISECOND && !strpbrk(text, "smhd"))
+		die(STATUS_USAGE, "--interval %s: do you mean `%ss` or `%sms`?", text, text, text);
+	if ((kind == ARGUMENT_INTERVAL || kind == ARGUMENT_PERIOD) &&
+	    (span < MILLISECOND || span > DAY))
+		die(STATUS_USAGE, "--%s: '%s' is outside the limits of 1 ms and 24 h", option->name,
+		    text);
+	if (span == INT64_MAX)
+		die(STATUS_USAGE, "--%s: '%s' is over the limit of 100 years", option->name, text);
+	/* Only --for can do without any time at all. */
+	if (span < MILLISECOND && option->member != offsetof(struct options, hold))
+		die(STATUS_USAGE, "--%s: '%s' is under the limit of 1 ms", option->name, text);
+	return span;
+}
+
+static void add_pids(const struct option_spec *option, const char *text, struct options *options)
+{
+	AUTO(freep) char *copy = xstrdup(text);
+	char *rest = copy;
+
+	/* Blanks too, for -p "$(pidof python)". */
+	for (const char *item; (item = strsep(&rest, ", \n"));) {
+		const pid_t pid = whole_number(option, item, 1, INT32_MAX);
+
+		options->pids = xreallocarray(options->pids, options->n_pids + 1, sizeof(pid));
+		options->pids[options->n_pids++] = pid;
+	}
+}
+
+static const char *extend_list(const char *list, const char *more, struct options *options)
+{
+	if (!list)
+		return more;
+	options->joined = xreallocarray(options->joined, options->n_joined + 1, sizeof(char *));
+	options->joined[options->n_joined] = xasprintf("%s,%s", list, more);
+	return options->joined[options->n_joined++];
+}
+
+void option_apply(const struct option_spec *option, const char *text, struct options *options)
+{
+	void *member = (char *)options + option->member;
+	const char **word = member;
+
+	if (option->argument != ARGUMENT_NONE && !text[0])
+		die(STATUS_USAGE, "--%s was given an empty %s", option->name, option->placeholder);
+
+	switch (option->argument) {
+	case ARGUMENT_NONE:
+		*(bool *)member = true;
+		break;
+	case ARGUMENT_EXPRESSION:
+		if (*word)
+			die(STATUS_USAGE,
+			    "--%s was given twice; join the conditions with 'and' or 'or'",
+			    option->name);
+		*word = text;
+		break;
+	case ARGUMENT_TEXT:
+	case ARGUMENT_FILE:
+	case ARGUMENT_DIRECTORY:
+	case ARGUMENT_FORMAT:
+		*word = text;
+		break;
+	case ARGUMENT_FIELDS:
+	case ARGUMENT_DEVICES:
+		*word = extend_list(*word, text, options);
+		break;
+	case ARGUMENT_PIDS:
+		add_pids(option, text, options);
+		break;
+	case ARGUMENT_NUMBER:
+	case ARGUMENT_COUNT:
+		*(int64_t *)member =
+			whole_number(option, text, option->argument == ARGUMENT_COUNT, INT64_MAX);
+		break;
+	case ARGUMENT_INTERVAL:
+	case ARGUMENT_DURATION:
+	case ARGUMENT_PERIOD:
+	case ARGUMENT_SPAN:
+		*(int64_t *)member = time_argument(option, text);
+		break;
+	}
+}

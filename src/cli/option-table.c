@@ -1,0 +1,115 @@
+/* SPDX-License-Identifier: MIT */
+#include "cli/option.h"
+
+#include "sys/macros.h"
+#include "sys/text.h"
+
+#define IN(command) (1U << COMMAND_##command)
+#define EVERY_COMMAND ((1U << COMMAND_COUNT) - 1)
+
+#define SNAPSHOTS (IN(LIST) | IN(QUERY) | IN(CHECK))
+#define STREAMS (IN(WATCH) | IN(CLIENTS) | IN(RECORD))
+#define HISTORIES (IN(REPLAY) | IN(REPORT))
+#define GPU_ROWS (SNAPSHOTS | STREAMS | IN(WAIT))
+#define SAMPLES (GPU_ROWS | IN(TOP) | IN(FIELDS))
+#define LIVE (SAMPLES | IN(DOCTOR) | IN(SNAPSHOT))
+#define ROWS (GPU_ROWS | HISTORIES | IN(FIELDS) | IN(DOCTOR))
+#define GROUPS (IN(LIST) | IN(QUERY) | IN(WATCH) | IN(CLIENTS) | HISTORIES)
+
+#define OPTION(letter, name, placeholder, argument, member, commands, help)                       \
+	{                                                                                         \
+		name, letter, placeholder, ARGUMENT_##argument, offsetof(struct options, member), \
+			commands, help                                                            \
+	}
+
+/* clang-format off */
+const struct option_spec option_specs[] = {
+	OPTION(0, "need", "N", NUMBER, need, IN(CHECK) | IN(WAIT),
+	       "how many GPUs must hold EXPR (1)"),
+	OPTION(0, "for", "T", SPAN, hold, IN(WAIT),
+	       "how long each must have held it: 30s"),
+	OPTION(0, "chart", "", NONE, chart, IN(REPORT),
+	       "draw charts in the terminal"),
+	OPTION(0, "svg", "FILE", FILE, svg, IN(REPORT),
+	       "draw charts into a picture"),
+	OPTION(0, "every", "T", SPAN, every, IN(REPLAY),
+	       "print the mean of each such period: 1m"),
+	OPTION(0, "since", "TIME", TEXT, since, HISTORIES | IN(TOP),
+	       "skip the samples before this time"),
+	OPTION(0, "until", "TIME", TEXT, until, HISTORIES | IN(TOP),
+	       "skip the samples after this time"),
+	OPTION(0, "clients", "", NONE, clients, HISTORIES | IN(RECORD),
+	       "record the clients too, or show those recorded"),
+	OPTION(0, "try-lock", "", NONE, try_lock, IN(DOCTOR),
+	       "briefly take AMD's profiler lock, to see if it is free"),
+	OPTION('n', "interval", "T", INTERVAL, interval, STREAMS | IN(WAIT) | IN(TOP),
+	       "time between samples: 500 (ms), 2s, 1m"),
+	OPTION('c', "count", "N", COUNT, count, STREAMS,
+	       "stop after N samples"),
+	OPTION('t', "duration", "T", DURATION, duration, STREAMS | IN(WAIT),
+	       "stop after this long: 30 (s), 5m, 1h"),
+	OPTION('o', "fields", "LIST", FIELDS, fields, ROWS | IN(TOP),
+	       "these fields; +x adds, all and temp.* expand"),
+	OPTION('f', "format", "NAME", FORMAT, format, ROWS,
+	       "table, csv, json, jsonl, kv, prometheus or influx"),
+	OPTION('d', "device", "LIST", DEVICES, device, (LIVE & ~IN(SNAPSHOT)) | HISTORIES | IN(SMI),
+	       "by index, address, UUID, node, vendor, driver or type"),
+	OPTION('p', "pid", "PID", PIDS, pids, IN(CLIENTS) | IN(TOP),
+	       "only this process and its descendants"),
+	OPTION('w', "where", "EXPR", EXPRESSION, where, ROWS,
+	       "only the rows for which EXPR holds"),
+	OPTION('s', "sort", "LIST", FIELDS, sort, ROWS | IN(TOP),
+	       "order each sample's rows; -FIELD is largest first"),
+	OPTION('g', "group-by", "LIST", FIELDS, group_by, GROUPS,
+	       "sum the rows that agree in these fields"),
+	OPTION('H', "no-header", "", NONE, no_header, ROWS,
+	       "print no header"),
+	OPTION('b', "bytes", "", NONE, bytes, ROWS,
+	       "print memory in exact bytes"),
+	OPTION('a', "all", "", NONE, all, LIVE,
+	       "also display-only adapters and idle clients"),
+	OPTION(0, "append", "FILE", FILE, append, ROWS,
+	       "add the rows to a log, as from cron"),
+	OPTION(0, "write", "FILE", FILE, write, ROWS,
+	       "replace FILE atomically with every sample"),
+	OPTION(0, "limit", "N", NUMBER, limit, ROWS,
+	       "at most N rows of each sample"),
+	OPTION(0, "partitions", "", NONE, partitions, GPU_ROWS,
+	       "also a row for each MIG instance or partition"),
+	OPTION(0, "wake", "", NONE, wake, LIVE,
+	       "read a sleeping GPU anyway"),
+	OPTION(0, "let-sleep", "", NONE, let_sleep, SAMPLES,
+	       "leave an idle GPU unread, so that it can suspend"),
+	OPTION(0, "window", "T", PERIOD, window, SAMPLES,
+	       "how long the first sample measures rates (100ms)"),
+	OPTION(0, "deadline", "T", PERIOD, deadline, LIVE | HISTORIES,
+	       "how long to wait for a GPU or a lock (2s)"),
+	OPTION(0, "sysroot", "DIR", DIRECTORY, sysroot, EVERY_COMMAND,
+	       "read sys, proc, dev and etc under DIR"),
+	OPTION('h', "help", "", NONE, help, EVERY_COMMAND,
+	       "describe the command"),
+	OPTION('V', "version", "", NONE, version, EVERY_COMMAND,
+	       "print the version"),
+};
+/* clang-format on */
+
+const size_t n_option_specs = ARRAY_SIZE(option_specs);
+
+_Static_assert(ARRAY_SIZE(option_specs) <= OPTION_LIMIT, "the parser has a bit for each option");
+
+const struct option_spec *option_find(const char *name, size_t length)
+{
+	for (size_t i = 0; i < n_option_specs; i++)
+		if (strlen(option_specs[i].name) == length &&
+		    memcmp(option_specs[i].name, name, length) == 0)
+			return &option_specs[i];
+	return NULL;
+}
+
+const struct option_spec *option_find_letter(char letter)
+{
+	for (size_t i = 0; i < n_option_specs && letter; i++)
+		if (option_specs[i].letter == letter)
+			return &option_specs[i];
+	return NULL;
+}

@@ -1,0 +1,223 @@
+/* SPDX-License-Identifier: MIT */
+#include "cli/options.h"
+
+#include <getopt.h>
+
+#include "cli/command.h"
+#include "cli/option.h"
+#include "sys/alloc.h"
+#include "sys/message.h"
+#include "sys/sysroot.h"
+#include "sys/text.h"
+
+/* What getopt_long() returns for an operand, and for the first long option. */
+enum { OPERAND = 1, FIRST_LONG = 256 };
+
+struct getopt_tables {
+	char letters[2 * OPTION_LIMIT + 3];
+	struct option names[OPTION_LIMIT + 1];
+};
+
+static void make_getopt_tables(struct getopt_tables *tables)
+{
+	/* Operands come back in their places, and a missing argument as a colon. */
+	char *letter = stpcpy(tables->letters, "-:");
+
+	for (size_t i = 0; i < n_option_specs; i++) {
+		const struct option_spec *option = &option_specs[i];
+		const bool has_argument = option->argument != ARGUMENT_NONE;
+
+		tables->names[i] =
+			(struct option){ option->name, has_argument, NULL, FIRST_LONG + i };
+		if (option->letter)
+			*letter++ = option->letter;
+		if (option->letter && has_argument)
+			*letter++ = ':';
+	}
+}
+
+_Noreturn static void refuse_word(const char *word, char letter)
+{
+	const char *start = word + strspn(word, "-");
+	AUTO(freep) char *name = xstrndup(start, strcspn(start, "="));
+	struct suggestion suggestion = { .word = name };
+
+	if (text_after(name, "query-"))
+		die(STATUS_USAGE, "unknown option '--%s'; did you mean 'gpuq smi %s'?", name, word);
+	for (size_t i = 0; i < n_option_specs; i++)
+		suggestion_offer(&suggestion, option_specs[i].name);
+	if (!text_after(word, "--") && strlen(name) < 3)
+		die(STATUS_USAGE, "unknown option '-%c'; 'gpuq help options' lists them", letter);
+	if (text_equal(suggestion.best, name) && text_after(word, "--"))
+		die(STATUS_USAGE, "--%s takes no value", name);
+	die(STATUS_USAGE, "unknown option '%.*s'; did you mean '--%s'?", (int)strcspn(word, "="),
+	    word, suggestion.best);
+}
+
+/* The option that getopt_long() found in WORD. */
+static const struct option_spec *identify(int code, const char *word)
+{
+	const int found = code == ':' ? optopt : code;
+
+	if (code == '?')
+		refuse_word(word, optopt);
+
+	const struct option_spec *option =
+		found >= FIRST_LONG ? &option_specs[found - FIRST_LONG] : option_find_letter(found);
+	/* An abbreviation would stop working when a later release adds an option. */
+	if (found >= FIRST_LONG && option != option_find(word + 2, strcspn(word + 2, "=")))
+		refuse_word(word, 0);
+	if (code == ':')
+		die(STATUS_USAGE, "%s needs a value: --%s %s", word, option->name,
+		    option->placeholder);
+	return option;
+}
+
+static void add_operand(struct options *options, char *word)
+{
+	if (options->has_command) {
+		options->operands[options->n_operands++] = word;
+		return;
+	}
+	options->command = command_require(word);
+	options->has_command = true;
+}
+
+/* Returns a bit for each option that was given. */
+static uint64_t read_words(struct options *options, int argc, char **argv)
+{
+	struct getopt_tables tables = { 0 };
+	uint64_t given = 0;
+
+	make_getopt_tables(&tables);
+	opterr = 0;
+	/* What follows "smi" is in nvidia-smi's language. */
+	while (options->command != COMMAND_SMI) {
+		const char *word = argv[MIN(optind, argc)];
+		const int code = getopt_long(argc, argv, tables.letters, tables.names, NULL);
+
+		if (code == OPERAND) {
+			add_operand(options, optarg);
+		} else if (code >= 0) {
+			const struct option_spec *option = identify(code, word);
+
+			option_apply(option, optarg, options);
+			given |= UINT64_C(1) << (option - option_specs);
+		} else {
+			if (word && options->command == COMMAND_RECORD)
+				options->child = argv + optind;
+			for (int i = optind; i < argc && !options->child; i++)
+				add_operand(options, argv[i]);
+			return given;
+		}
+	}
+	options->child = argv + optind;
+	return given;
+}
+
+_Noreturn static void refuse_option(const struct option_spec *option, enum command_id command)
+{
+	struct buffer takers = { 0 };
+
+	for (enum command_id id = 0; id < COMMAND_COUNT; id++)
+		if (option_suits(option, id))
+			buffer_printf(&takers, "%s%s", takers.length ? ", " : "",
+				      commands[id].name);
+	message("'%s' does not take --%s, which is for: %s", commands[command].name, option->name,
+		takers.data);
+	buffer_free(&takers);
+	die_quietly(STATUS_USAGE);
+}
+
+static void check_usage(const struct options *options, uint64_t given)
+{
+	const struct command *command = &commands[options->command];
+
+	for (size_t i = 0; i < n_option_specs; i++)
+		if ((given >> i & 1) && !option_suits(&option_specs[i], options->command))
+			refuse_option(&option_specs[i], options->command);
+	if (options->wake && options->let_sleep)
+		die(STATUS_USAGE, "--wake and --let-sleep contradict each other");
+	if (options->child && !options->child[0] && options->command == COMMAND_RECORD)
+		die(STATUS_USAGE, "a command must follow '--'");
+
+	if (options->n_operands < command->min_operands)
+		die(STATUS_USAGE, "something is missing: gpuq %s %s", command->name,
+		    command->operands);
+	if (command->max_operands == ANY_NUMBER || options->n_operands <= command->max_operands)
+		return;
+	if (!command->operands)
+		die(STATUS_USAGE, "unexpected '%s': '%s' takes only options, such as -o and -d",
+		    options->operands[0], command->name);
+	die(STATUS_USAGE, "unexpected '%s': the usage is gpuq %s %s%s",
+	    options->operands[command->max_operands], command->name, command->operands,
+	    text_equal(command->operands, "EXPR") ? ", with EXPR in quotes" : "");
+}
+
+static const char *from_environment(const char *name)
+{
+	const char *value = getenv(name);
+
+	return value && *value ? value : NULL;
+}
+
+static void apply_environment(struct options *options)
+{
+	/* `fields` would change its meaning under a -d that nobody typed. */
+	if (!options->device && options->command != COMMAND_FIELDS &&
+	    option_suits(option_find_letter('d'), options->command))
+		options->device = from_environment("GPUQ_DEVICE");
+	options->sysroot = options->sysroot ?: from_environment("GPUQ_SYSROOT");
+
+	const int error = options->sysroot ? sysroot_set(options->sysroot) : 0;
+	if (error)
+		die(STATUS_IO, "cannot use '%s' as the sysroot: %s", options->sysroot,
+		    strerror(-error));
+}
+
+static struct options defaults(enum command_id command)
+{
+	return (struct options){
+		.command = command,
+		.limit = -1,
+		.window = DEFAULT_WINDOW,
+		.deadline = DEFAULT_DEADLINE,
+		.need = 1,
+	};
+}
+
+void options_parse(struct options *options, int argc, char **argv)
+{
+	*options = defaults(COMMAND_QUERY);
+	options->argv = argv;
+	options->operands = xcalloc(argc + 1, sizeof(*options->operands));
+
+	const uint64_t given = read_words(options, argc, argv);
+	if (options->help || options->version)
+		return;
+	check_usage(options, given);
+	if (options->command == COMMAND_SMI) {
+		/* It reads the environment, since it can also be started as nvidia-smi. */
+		if (options->sysroot)
+			setenv("GPUQ_SYSROOT", options->sysroot, true);
+		if (options->device)
+			setenv("GPUQ_DEVICE", options->device, true);
+	} else if (options->command != COMMAND_HELP) {
+		apply_environment(options);
+	}
+}
+
+void options_from_environment(struct options *options)
+{
+	*options = defaults(COMMAND_SMI);
+	apply_environment(options);
+}
+
+void options_free(struct options *options)
+{
+	for (size_t i = 0; i < options->n_joined; i++)
+		free(options->joined[i]);
+	free(options->joined);
+	free(options->operands);
+	free(options->pids);
+}

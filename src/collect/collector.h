@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The main process's side of reading GPUs: it hands jobs to the helpers, and waits for them no
+ * longer than the deadline. A GPU that is stuck is not asked again until it has answered.
+ */
+#pragma once
+
+#include "collect/job.h"
+
+struct collector_config {
+	int64_t deadline;
+	/* How long to wait for a GPU that has missed the deadline before. */
+	int64_t second_chance;
+	bool concurrent;
+};
+
+/* What came of a job. The readings last until the next job for that GPU. */
+struct answer {
+	enum gpu_state state;
+	bool could_suspend;
+	const struct reading *peek; /* NULL if it did not get that far */
+	const struct reading *full;
+};
+
+/* Starts no helper until one is needed. */
+struct collector *collector_open(const struct collector_config *config);
+void collector_close(struct collector *collector);
+
+/* Makes room for GPUs up to that index. Call it between rounds. */
+void collector_reserve(struct collector *collector, size_t n_gpus);
+/* A round is any number of jobs, one wait, and then their answers. */
+void collector_ask(struct collector *collector, size_t index, const struct job *job);
+void collector_wait(struct collector *collector);
+struct answer collector_answer(const struct collector *collector, size_t index);
+
+/* A round of its own: adds the GPUs that only NVML shows. Returns false if NVML did not answer. */
+bool collector_census(struct collector *collector, struct roster *roster);

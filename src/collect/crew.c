@@ -1,0 +1,174 @@
+/* SPDX-License-Identifier: MIT */
+#include "collect/crew.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+
+#include "collect/station.h"
+#include "drivers/nvml/census.h"
+#include "sys/alloc.h"
+#include "sys/clock.h"
+
+#define SLOW_JOB (2 * MILLISECOND)
+#define SPARE_LISTENERS 2
+
+struct post {
+	unsigned int claimed; /* the number of the last job that a thread took */
+	int64_t busy_since; /* 0 while no thread has it */
+	bool slow;
+	struct station *station;
+};
+
+/* A helper has one crew. The lock guards the posts and the count of listeners. */
+static struct {
+	int fd;
+	struct board *board;
+	pthread_mutex_t lock;
+	struct post *posts;
+	unsigned int n_listeners;
+} crew = { .lock = PTHREAD_MUTEX_INITIALIZER };
+
+static void note_loading(bool loading)
+{
+	if (loading)
+		crew.board->load_began = clock_monotonic();
+	else
+		crew.board->load_ended = clock_monotonic();
+}
+
+static bool is_queued(size_t i)
+{
+	return !crew.posts[i].busy_since && crew.board->slots[i].asked != crew.posts[i].claimed;
+}
+
+static void do_job(struct post *post, struct slot *slot)
+{
+	if (slot->job.kind == JOB_CENSUS) {
+		reading_start(&slot->full, &slot->job.read_fields, 0);
+		crew.board->n_census = nvml_census(crew.board->census, CENSUS_LIMIT, &slot->full);
+		slot->state = GPU_IS_ACTIVE;
+		slot->was_read = true;
+		return;
+	}
+	if (!post->station)
+		post->station = xcalloc(1, sizeof(*post->station));
+	station_serve(post->station, slot);
+}
+
+static void *work(UNUSED void *unused)
+{
+	pthread_mutex_lock(&crew.lock);
+	for (size_t i = 0; i < crew.board->n_slots; i++) {
+		struct post *post = &crew.posts[i];
+		struct slot *slot = &crew.board->slots[i];
+
+		if (!is_queued(i))
+			continue;
+		post->claimed = slot->asked;
+		post->busy_since = clock_monotonic();
+		pthread_mutex_unlock(&crew.lock);
+
+		do_job(post, slot);
+		slot->answered_at = clock_monotonic();
+
+		pthread_mutex_lock(&crew.lock);
+		post->slow = slot->answered_at - post->busy_since > SLOW_JOB;
+		post->busy_since = 0;
+		slot->answered = post->claimed;
+	}
+	pthread_mutex_unlock(&crew.lock);
+	send(crew.fd, "", 1, MSG_NOSIGNAL | MSG_DONTWAIT);
+	return NULL;
+}
+
+static bool start_thread(void *(*body)(void *))
+{
+	pthread_t thread;
+
+	if (pthread_create(&thread, NULL, body, NULL) != 0)
+		return false;
+	pthread_detach(thread);
+	return true;
+}
+
+/* How many threads the queued jobs should have. */
+static size_t threads_needed(enum order order)
+{
+	const int64_t now = clock_monotonic();
+	size_t n_queued = 0, n_slow = 0;
+	bool held_up = false;
+
+	for (size_t i = 0; i < crew.board->n_slots; i++) {
+		const struct post *post = &crew.posts[i];
+
+		held_up |= post->busy_since && now - post->busy_since > SLOW_JOB;
+		if (is_queued(i)) {
+			n_queued++;
+			n_slow += post->slow;
+		}
+	}
+	if (order == ORDER_HURRY)
+		return held_up ? n_queued : 0;
+	return MIN(n_slow + 1, n_queued);
+}
+
+static void *listen_for_orders(UNUSED void *unused)
+{
+	for (bool needed = true; needed;) {
+		uint8_t order;
+		const ssize_t length = recv(crew.fd, &order, 1, 0);
+
+		if (length < 0 && errno == EINTR)
+			continue;
+		if (length <= 0)
+			_exit(EXIT_SUCCESS);
+
+		pthread_mutex_lock(&crew.lock);
+		const size_t n_threads = threads_needed(order);
+		/* This thread may never come back, and someone must hear the next order. */
+		if (n_threads && !--crew.n_listeners && crew.board->concurrent)
+			crew.n_listeners += start_thread(listen_for_orders);
+		pthread_mutex_unlock(&crew.lock);
+		if (!n_threads)
+			continue;
+
+		for (size_t i = 1; i < n_threads && start_thread(work); i++)
+			;
+		work(NULL);
+
+		pthread_mutex_lock(&crew.lock);
+		needed = crew.n_listeners < SPARE_LISTENERS;
+		crew.n_listeners += needed;
+		pthread_mutex_unlock(&crew.lock);
+	}
+	return NULL;
+}
+
+/* Every sensor file stays open, and a large machine has thousands. */
+static void raise_descriptor_limit(void)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit) < 0)
+		return;
+	limit.rlim_cur = MAX(limit.rlim_cur, MIN(limit.rlim_max, 65536));
+	setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+void crew_serve(int fd, void *board)
+{
+	crew.fd = fd;
+	crew.board = board;
+	crew.posts = xcalloc(crew.board->n_slots, sizeof(*crew.posts));
+	crew.n_listeners = 1;
+	driver_on_loading(note_loading);
+	if (crew.board->concurrent)
+		raise_descriptor_limit();
+
+	listen_for_orders(NULL);
+	/* Other threads have taken over, and the process must outlive this one's job. */
+	for (;;)
+		pause();
+}

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The threads of a collecting helper. Fast GPUs are read in turn by one thread. A GPU that was
+ * slow last time gets its own, and so does every GPU that is kept waiting by another.
+ */
+#pragma once
+
+/* What the main process sends. Each thread that runs out of jobs sends a byte back. */
+enum order {
+	ORDER_WORK, /* there are new jobs on the board */
+	ORDER_HURRY, /* some are still unanswered */
+};
+
+/* The body of the helper, for helper_start(). BOARD is a struct board. */
+void crew_serve(int fd, void *board);

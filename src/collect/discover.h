@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: MIT */
+/* Finds GPUs in sysfs, reading nothing that could wake one or block. */
+#pragma once
+
+#include <stddef.h>
+
+#include "model/gpu.h"
+
+/* Every device that draws or computes, in index order. The caller frees the array. */
+struct gpu *discover_gpus(size_t *n_gpus);
+
+/* The order of indexes, for qsort(). */
+int gpu_compare(const void *a, const void *b);
+/* Whether they are the same device, whatever its driver and nodes. */
+bool gpu_is_same(const struct gpu *a, const struct gpu *b);

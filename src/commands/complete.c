@@ -1,0 +1,216 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * `gpuq __complete WORD...` serves the shells. The words are those after "gpuq", up to and
+ * including the one being typed. It prints a line for each way to finish that whole word, with
+ * a tab and a description; or just :files or :directories.
+ */
+#include "cli/command.h"
+#include "cli/option.h"
+#include "collect/roster.h"
+#include "commands/commands.h"
+#include "format/format.h"
+#include "sys/text.h"
+
+struct completion {
+	enum command_id command;
+	bool has_command;
+	bool clients;
+	const char *sysroot;
+
+	const char *word;
+	size_t kept; /* the length of its start that is finished: "--fields=power," */
+};
+
+static void offer(const struct completion *completion, const char *candidate, const char *help)
+{
+	if (text_after(candidate, completion->word + completion->kept))
+		printf("%.*s%s\t%s\n", (int)completion->kept, completion->word, candidate, help);
+}
+
+static void offer_commands(const struct completion *completion)
+{
+	for (enum command_id id = 0; id < COMMAND_COUNT; id++)
+		offer(completion, commands[id].name, commands[id].summary);
+}
+
+static void offer_options(const struct completion *completion)
+{
+	for (size_t i = 0; i < n_option_specs; i++)
+		if (!completion->has_command || option_suits(&option_specs[i], completion->command))
+			offer(completion, PATHF("--%s", option_specs[i].name),
+			      option_specs[i].help);
+}
+
+static const struct schema *schema_of(const struct completion *completion)
+{
+	switch (completion->command) {
+	case COMMAND_CLIENTS:
+		return client_schema();
+	case COMMAND_REPLAY:
+		return completion->clients ? client_schema() : gpu_schema();
+	case COMMAND_FIELDS:
+		return fields_schema();
+	default:
+		return gpu_schema();
+	}
+}
+
+static void offer_fields(const struct completion *completion)
+{
+	const struct schema *schema = schema_of(completion);
+
+	for (size_t id = 0; id < schema->n_fields; id++)
+		if (!(schema->fields[id].flags & INTERNAL))
+			offer(completion, schema->fields[id].name, schema->fields[id].help);
+}
+
+/* From discovery alone, since pressing Tab must not wake a GPU. */
+static void offer_devices(const struct completion *completion)
+{
+	static const char types[][12] = { "discrete", "integrated", "virtual", "npu" };
+	AUTO(roster_free) struct roster roster = { 0 };
+	char address[PCI_ADDRESS_SIZE];
+
+	if (completion->sysroot && completion->sysroot[0] && sysroot_set(completion->sysroot) < 0)
+		return;
+	roster_discover(&roster);
+	for (size_t i = 0; i < roster.n_members && !roster.members[i].gpu.display_only; i++) {
+		const struct gpu *gpu = &roster.members[i].gpu;
+
+		offer(completion, PATHF("%zu", i), gpu->driver);
+		if (gpu->on_pci)
+			offer(completion, pci_address_format(address, &gpu->address), gpu->driver);
+		if (gpu->card >= 0)
+			offer(completion, PATHF("card%d", gpu->card), gpu->driver);
+		if (gpu->render >= 0)
+			offer(completion, PATHF("renderD%d", gpu->render), gpu->driver);
+		if (gpu->vendor[0])
+			offer(completion, gpu->vendor, "vendor");
+		if (gpu->driver[0] && !text_equal(gpu->driver, gpu->vendor))
+			offer(completion, gpu->driver, "driver");
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(types); i++)
+		offer(completion, types[i], "type");
+}
+
+static void keep_finished_items(struct completion *completion)
+{
+	const char *item = completion->word + completion->kept;
+
+	item = strrchr(item, ',') ? strrchr(item, ',') + 1 : item;
+	completion->kept = item - completion->word + (*item == '+' || *item == '-');
+}
+
+static void offer_argument(struct completion *completion, const struct option_spec *option)
+{
+	switch (option->argument) {
+	case ARGUMENT_FILE:
+		puts(":files");
+		break;
+	case ARGUMENT_DIRECTORY:
+		puts(":directories");
+		break;
+	case ARGUMENT_FORMAT:
+		for (size_t i = 0; i < format_count(); i++)
+			offer(completion, format_name(i), format_help(i));
+		break;
+	case ARGUMENT_FIELDS:
+		keep_finished_items(completion);
+		offer_fields(completion);
+		if (option->letter == 'o')
+			offer(completion, "all", "Every field");
+		break;
+	case ARGUMENT_EXPRESSION:
+		offer_fields(completion);
+		break;
+	case ARGUMENT_DEVICES:
+		keep_finished_items(completion);
+		offer_devices(completion);
+		break;
+	default:
+		break;
+	}
+}
+
+static void offer_operands(const struct completion *completion)
+{
+	const char *operands = commands[completion->command].operands ?: "";
+
+	if (!completion->has_command) {
+		offer_commands(completion);
+	} else if (completion->command == COMMAND_HELP) {
+		offer_commands(completion);
+		offer(completion, "options", "Every option");
+		offer(completion, "formats", "Every format");
+	} else if (strstr(operands, "FILE")) {
+		puts(":files");
+	} else if (strstr(operands, "DIR")) {
+		puts(":directories");
+	} else if (strstr(operands, "EXPR")) {
+		offer_fields(completion);
+	} else if (!completion->word[0]) {
+		offer_options(completion);
+	}
+}
+
+/* The option in WORD that takes a value, or NULL. *VALUE is where in WORD that starts, or NULL. */
+static const struct option_spec *find_valued(const char *word, const char **value)
+{
+	const struct option_spec *option = NULL;
+
+	if (text_after(word, "--")) {
+		option = option_find(word + 2, strcspn(word + 2, "="));
+		*value = strchr(word, '=') ? strchr(word, '=') + 1 : NULL;
+	} else if (word[0] == '-') {
+		do
+			option = option_find_letter(*++word);
+		while (option && option->argument == ARGUMENT_NONE);
+		*value = option && word[1] ? word + 1 : NULL;
+	}
+	return option && option->argument != ARGUMENT_NONE ? option : NULL;
+}
+
+int complete_run(int n_words, char **words)
+{
+	struct completion completion = {
+		.command = COMMAND_QUERY,
+		.sysroot = getenv("GPUQ_SYSROOT"),
+		.word = n_words ? words[n_words - 1] : "",
+	};
+	const struct option_spec *option = NULL;
+	const char *value = NULL;
+
+	for (int i = 0; i < n_words - 1; i++) {
+		if (option)
+			value = words[i];
+		else
+			option = find_valued(words[i], &value);
+
+		if (option && value) {
+			if (option->member == offsetof(struct options, sysroot))
+				completion.sysroot = value;
+			option = NULL;
+		} else if (text_equal(words[i], "--") || completion.command == COMMAND_SMI) {
+			puts(":files");
+			return 0;
+		} else if (!completion.has_command && command_find(words[i]) != COMMAND_COUNT) {
+			completion.command = command_find(words[i]);
+			completion.has_command = true;
+		}
+		completion.clients |= text_equal(words[i], "--clients");
+	}
+
+	if (completion.command == COMMAND_SMI)
+		return 0;
+	if (option) {
+		offer_argument(&completion, option);
+	} else if ((option = find_valued(completion.word, &value)) && value) {
+		completion.kept = value - completion.word;
+		offer_argument(&completion, option);
+	} else if (completion.word[0] == '-') {
+		offer_options(&completion);
+	} else {
+		offer_operands(&completion);
+	}
+	return 0;
+}

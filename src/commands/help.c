@@ -1,0 +1,144 @@
+/* SPDX-License-Identifier: MIT */
+#include <errno.h>
+
+#include "cli/command.h"
+#include "cli/option.h"
+#include "commands/commands.h"
+#include "format/format.h"
+#include "sys/message.h"
+#include "sys/text.h"
+
+#define SCREEN_LINES 24
+#define SCREEN_COLUMNS 80
+#define OPTION_COLUMN 25
+
+static size_t count_lines(const char *text)
+{
+	size_t count = 0;
+
+	for (; *text; text++)
+		count += *text == '\n';
+	return count;
+}
+
+static void add_examples(struct buffer *out, const char *examples)
+{
+	buffer_add_text(out, "\nExamples:\n");
+	for (const char *end; (end = strchr(examples, '\n')); examples = end + 1)
+		buffer_printf(out, "  %.*s\n", (int)(end - examples), examples);
+}
+
+static void add_option(struct buffer *out, const struct option_spec *option)
+{
+	const size_t start = out->length;
+
+	if (option->letter)
+		buffer_printf(out, "  -%c, ", option->letter);
+	else
+		buffer_repeat(out, ' ', strlen("  -x, "));
+	buffer_printf(out, "--%s %s", option->name, option->placeholder);
+	buffer_repeat(out, ' ', OPTION_COLUMN - (out->length - start));
+	buffer_printf(out, "%s\n", option->help);
+}
+
+/* Describes the command's first N_DESCRIBED options, and only names the others. */
+static void add_options(struct buffer *out, enum command_id command, size_t n_described)
+{
+	static const char lead[] = "Also (see 'gpuq help options'):";
+	size_t n_seen = 0, column = 0;
+
+	for (const struct option_spec *option = option_specs;
+	     option < option_specs + n_option_specs; option++) {
+		if (!option_suits(option, command) || option->letter == 'h' ||
+		    option->letter == 'V')
+			continue;
+		if (n_seen++ < n_described) {
+			add_option(out, option);
+			continue;
+		}
+
+		const size_t width = strlen(" --") + strlen(option->name);
+		if (!column) {
+			buffer_add_text(out, lead);
+			column = strlen(lead);
+		} else if (column + width >= SCREEN_COLUMNS) {
+			buffer_add_text(out, "\n ");
+			column = 1;
+		}
+		buffer_printf(out, " --%s", option->name);
+		column += width;
+	}
+	if (column)
+		buffer_add_char(out, '\n');
+}
+
+static void describe_command(struct buffer *out, enum command_id id)
+{
+	const struct command *command = &commands[id];
+	size_t n_described = n_option_specs;
+
+	do {
+		buffer_truncate(out, 0);
+		buffer_printf(out, "Usage: gpuq %s%s%s%s\n%s\n", command->name,
+			      id == COMMAND_SMI ? "" : " [options]", command->operands ? " " : "",
+			      command->operands ?: "", command->details);
+		add_options(out, id, n_described--);
+		add_examples(out, command->examples);
+	} while (count_lines(out->data) > SCREEN_LINES);
+}
+
+static void describe_program(struct buffer *out)
+{
+	buffer_add_text(
+		out, "Usage: gpuq [COMMAND] [options]\n"
+		     "Tells what the GPUs in this machine are doing, and who is using them.\n\n");
+	for (enum command_id id = 0; id < COMMAND_COUNT; id++)
+		buffer_printf(out, "  %-10s%s\n", commands[id].name, commands[id].summary);
+	add_examples(out, "gpuq query --fields=power,freq --format=csv\n"
+			  "gpuq watch -n 500\n"
+			  "gpuq help watch\n");
+}
+
+static void describe_topic(struct buffer *out, const char *topic)
+{
+	struct suggestion suggestion = { .word = topic };
+
+	if (text_equal(topic, "options")) {
+		for (size_t i = 0; i < n_option_specs; i++)
+			add_option(out, &option_specs[i]);
+		return;
+	}
+	if (text_equal(topic, "formats")) {
+		for (size_t i = 0; i < format_count(); i++)
+			buffer_printf(out, "  %-12s%s\n", format_name(i), format_help(i));
+		return;
+	}
+	if (command_find(topic) != COMMAND_COUNT) {
+		describe_command(out, command_find(topic));
+		return;
+	}
+	for (enum command_id id = 0; id < COMMAND_COUNT; id++)
+		suggestion_offer(&suggestion, commands[id].name);
+	suggestion_offer(&suggestion, "options");
+	suggestion_offer(&suggestion, "formats");
+	die(STATUS_USAGE, "there is no help on '%s'; did you mean '%s'?", topic, suggestion.best);
+}
+
+int help_run(const struct options *options)
+{
+	AUTO(buffer_free) struct buffer out = { 0 };
+
+	if (options->version)
+		buffer_add_text(&out, PACKAGE_STRING "\n");
+	else if (options->help && options->has_command)
+		describe_command(&out, options->command);
+	else if (options->n_operands)
+		describe_topic(&out, options->operands[0]);
+	else
+		describe_program(&out);
+
+	const int error = write_all(STDOUT_FILENO, out.data, out.length);
+	if (error && error != -EPIPE)
+		die(STATUS_IO, "cannot write the help: %s", strerror(-error));
+	return STATUS_OK;
+}

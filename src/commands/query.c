@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: MIT */
+#include "commands/commands.h"
+#include "commands/live.h"
+
+#define READINGS "util,mem.used,mem.total,power,temp,freq,name"
+
+int query_run(const struct options *options)
+{
+	return live_print(options, gpu_schema(),
+			  options->partitions ? "index,partition," READINGS : "index," READINGS, 0);
+}
