@@ -138,6 +138,8 @@ static void check_usage(const struct options *options, uint64_t given)
 			refuse_option(&option_specs[i], options->command);
 	if (options->wake && options->let_sleep)
 		die(STATUS_USAGE, "--wake and --let-sleep contradict each other");
+	if (options->command == COMMAND_WAIT && !options->need)
+		die(STATUS_USAGE, "'wait' must --need at least 1 GPU, not '0'");
 	if (options->child && !options->child[0] && options->command == COMMAND_RECORD)
 		die(STATUS_USAGE, "a command must follow '--'");
 

@@ -191,9 +191,11 @@ static int64_t due_time(const struct collector *collector, const struct ticket *
 
 	if (ticket->suspect)
 		return ticket->asked_at + config->second_chance;
-	if (load_began > load_ended)
-		return MIN(load_began + LOADING_FACTOR * config->deadline, longest);
-	return MIN(MAX(ticket->asked_at, load_ended) + config->deadline, longest);
+
+	const int64_t due = MAX(ticket->asked_at, load_ended) + config->deadline;
+	const int64_t load_due =
+		load_began > load_ended ? load_began + LOADING_FACTOR * config->deadline : 0;
+	return MIN(MAX(due, load_due), longest);
 }
 
 /* Settles the tickets that are answered or overdue. Returns when the next is due; 0 for none. */

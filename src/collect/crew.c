@@ -21,21 +21,24 @@ struct post {
 	struct station *station;
 };
 
-/* A helper has one crew. The lock guards the posts and the count of listeners. */
+/* A helper has one crew. The lock guards the posts and the counts. */
 static struct {
 	int fd;
 	struct board *board;
 	pthread_mutex_t lock;
 	struct post *posts;
 	unsigned int n_listeners;
+	unsigned int n_loading;
 } crew = { .lock = PTHREAD_MUTEX_INITIALIZER };
 
 static void note_loading(bool loading)
 {
-	if (loading)
+	pthread_mutex_lock(&crew.lock);
+	if (loading && !crew.n_loading++)
 		crew.board->load_began = clock_monotonic();
-	else
+	if (!loading && !--crew.n_loading)
 		crew.board->load_ended = clock_monotonic();
+	pthread_mutex_unlock(&crew.lock);
 }
 
 static bool is_queued(size_t i)

@@ -95,6 +95,9 @@ struct job dossier_job(struct dossier *dossier, const struct member *member, siz
 		if (!field_set_has(&dossier->settled, field))
 			field_set_add(&job.read_fields, field);
 	}
+	/* Only asking it shows that a GPU which sysfs calls active has fallen off the bus. */
+	if (field_set_has(fields, GPU_STATE))
+		field_set_add(&job.read_fields, GPU_STATE);
 	return job;
 }
 

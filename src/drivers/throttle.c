@@ -17,7 +17,7 @@ void throttle_add(struct throttle *throttle, enum throttle_cause cause, const ch
 	add_word(throttle->detail, sizeof(throttle->detail), vendor_name);
 }
 
-void throttle_report(const struct throttle *throttle, struct reading *reading, const char *source)
+const char *throttle_causes(const struct throttle *throttle, char text[THROTTLE_CAUSES_SIZE])
 {
 	static const char names[][8] = {
 		[THROTTLE_POWER] = "power",
@@ -25,12 +25,19 @@ void throttle_report(const struct throttle *throttle, struct reading *reading, c
 		[THROTTLE_CURRENT] = "current",
 		[THROTTLE_OTHER] = "other",
 	};
-	char causes[sizeof(names)] = "";
 
+	text[0] = '\0';
 	for (size_t cause = 0; cause < ARRAY_SIZE(names); cause++)
 		if (throttle->causes & (1U << cause))
-			add_word(causes, sizeof(causes), names[cause]);
-	reading_set_text(reading, GPU_THROTTLE, throttle->causes ? causes : "none", source);
+			add_word(text, THROTTLE_CAUSES_SIZE, names[cause]);
+	return throttle->causes ? text : "none";
+}
+
+void throttle_report(const struct throttle *throttle, struct reading *reading, const char *source)
+{
+	char causes[THROTTLE_CAUSES_SIZE];
+
+	reading_set_text(reading, GPU_THROTTLE, throttle_causes(throttle, causes), source);
 	reading_set_text(reading, GPU_THROTTLE_DETAIL, throttle->causes ? throttle->detail : "none",
 			 source);
 }

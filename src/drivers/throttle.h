@@ -18,4 +18,7 @@ struct throttle {
 };
 
 void throttle_add(struct throttle *throttle, enum throttle_cause cause, const char *vendor_name);
+/* "power+thermal", or "none". May use TEXT. */
+#define THROTTLE_CAUSES_SIZE 32
+const char *throttle_causes(const struct throttle *throttle, char text[THROTTLE_CAUSES_SIZE]);
 void throttle_report(const struct throttle *throttle, struct reading *reading, const char *source);
