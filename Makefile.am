@@ -18,6 +18,8 @@ UNIT_TESTS =
 CLI_TESTS =
 HEAVY_TESTS =
 TEST_TOOLS =
+BENCHES =
+BENCH_TOOLS =
 EXTRA_PROGRAMS =
 EXTRA_DIST = .clang-format .clang-tidy .editorconfig .shellcheckrc LICENSE \
 	$(CLI_TESTS) $(HEAVY_TESTS)
@@ -29,6 +31,7 @@ dist_doc_DATA =
 STANDIN_C_FLAGS = -std=gnu11 -pthread -fPIC $(WARNING_CFLAGS)
 STANDIN_LINK_FLAGS = -shared
 
+include bench/Makemodule.am
 include src/Makemodule.am
 include src/chart/Makemodule.am
 include src/collect/clients/Makemodule.am

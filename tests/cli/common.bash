@@ -10,15 +10,19 @@ BUILD=${GPUQ_BUILD:-$SOURCE/build}
 SHARED=${GPUQ_SHARED:-$SOURCE/../shared}
 STANDINS=$BUILD/tests/standins
 
+# shellcheck source=machine.bash
+. "$SOURCE/tests/cli/machine.bash"
+
 common_setup() {
-	ROOT=$BATS_TEST_TMPDIR/machine
 	STARTED=()
-	NODES=0
-	mkdir -p "$ROOT"/{sys/class/drm,sys/bus/pci/devices,proc,dev/dri,etc}
+	new_machine "$BATS_TEST_TMPDIR/machine"
 	unset GPUQ_DEVICE GPUQ_NVML NO_COLOR COLUMNS
-	export GPUQ_SYSROOT=$ROOT PATH=$BUILD:$PATH LC_ALL=C.UTF-8 TZ=UTC
+	export PATH=$BUILD:$PATH LC_ALL=C.UTF-8 TZ=UTC
 	# Stand-ins are preloaded ahead of the sanitizer's runtime.
-	export ASAN_OPTIONS=verify_asan_link_order=0${ASAN_OPTIONS:+:$ASAN_OPTIONS}
+	# A helper has no stderr, so reports go to files; but a crash may be a test's doing.
+	local report=log_path=$BATS_TEST_TMPDIR/.sanitizer
+	export ASAN_OPTIONS=verify_asan_link_order=0:handle_segv=0:$report
+	export UBSAN_OPTIONS=print_stacktrace=1:$report TSAN_OPTIONS=handle_segv=0:$report
 	cd "$BATS_TEST_TMPDIR" || return
 }
 
@@ -28,6 +32,8 @@ common_teardown() {
 		kill -KILL "$pid" 2>/dev/null || true
 		wait "$pid" 2>/dev/null || true
 	done
+	! grep -sh -A 40 -E 'ERROR: (Address|Leak)Sanitizer|WARNING: ThreadSanitizer|runtime error' \
+		"$BATS_TEST_TMPDIR"/.sanitizer.*
 }
 
 setup() { common_setup; }
@@ -44,60 +50,6 @@ unpack_machine() {
 	python3 "$SHARED/tools/unpack-machine" "$SHARED/machines/$1.tree" "$ROOT"
 }
 
-# put FILE TEXT [FILE TEXT]...: replaces files atomically, making their directories.
-put() {
-	while (($#)); do
-		[[ -d ${1%/*} || $1 != */* ]] || mkdir -p "${1%/*}"
-		if [[ -e $1 ]]; then
-			printf '%s\n' "$2" >"$1.new" && mv "$1.new" "$1"
-		else
-			printf '%s\n' "$2" >"$1"
-		fi
-		shift 2
-	done
-}
-
-# add_pci ADDRESS DRIVER VENDOR DEVICE [CLASS] [PARENTS]: a PCI device with no DRM node; sets $D.
-# PARENTS are the bridges above it, as in 0000:00:01.1/0000:01:00.0. DRIVER may be empty.
-add_pci() {
-	local path=devices/pci0000:00/${6:+$6/}$1
-	D=$ROOT/sys/$path
-	put "$D/vendor" "0x$3" "$D/device" "0x$4" "$D/class" "0x${5:-030000}" \
-		"$D/power/runtime_status" active "$D/power/control" on
-	[[ -z $2 ]] || ln -s "$ROOT/sys/bus/pci/drivers/$2" "$D/driver"
-	ln -s "../../../$path" "$ROOT/sys/bus/pci/devices/$1"
-}
-
-# add_node NAME: gives $D the node cardN, renderDN or accelN.
-add_node() {
-	local class=drm major=226
-	[[ $1 != accel* ]] || class=accel major=261
-	put "$D/$class/$1/dev" "$major:${1##*[!0-9]}"
-	[[ -d $ROOT/sys/class/$class ]] || mkdir "$ROOT/sys/class/$class"
-	ln -s "../../../${D##*/}" "$D/$class/$1/device"
-	ln -s "../../${D#"$ROOT"/sys/}/$class/$1" "$ROOT/sys/class/$class/$1"
-}
-
-# add_gpu ADDRESS DRIVER VENDOR DEVICE [PARENTS]: the same with the next card and render nodes
-# (card0 and renderD128 first). Sets $D, and $M to where its hwmon directory would be.
-add_gpu() {
-	add_pci "$1" "$2" "$3" "$4" 030000 "${5-}"
-	add_node "card$NODES"
-	add_node "renderD$((128 + NODES))"
-	M=$D/hwmon/hwmon$NODES
-	NODES=$((NODES + 1))
-}
-
-# add_amd [ADDRESS]: a Radeon card at 7 %, 812 of 16368 MiB, 41.25 W of 289, 45 C and 1850 MHz.
-add_amd() {
-	add_gpu "${1:-0000:03:00.0}" amdgpu 1002 73bf
-	put "$D/gpu_busy_percent" 7 \
-		"$D/mem_info_vram_used" $((812 << 20)) "$D/mem_info_vram_total" $((16368 << 20)) \
-		"$M/name" amdgpu "$M/power1_average" 41250000 "$M/power1_cap" 289000000 \
-		"$M/temp1_label" edge "$M/temp1_input" 45000 \
-		"$M/freq1_label" sclk "$M/freq1_input" 1850000000
-}
-
 # start COMMAND...: runs it in the background until the test ends; sets $PID.
 start() {
 	"$@" 3>&- &
@@ -112,6 +64,13 @@ eventually() {
 		((SECONDS < limit)) || { echo "never held: $*" && return 1; }
 		sleep 0.02
 	done
+}
+
+# trace FILE CALLS COMMAND...: runs it under strace, helpers too, with paths for descriptors.
+trace() {
+	need_program strace
+	strace -o /dev/null true 2>/dev/null || skip "needs permission to trace"
+	ASAN_OPTIONS=$ASAN_OPTIONS:detect_leaks=0 strace -f -qq -y -o "$1" -e trace="$2" "${@:3}"
 }
 
 # same ACTUAL EXPECTED

@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Preloaded, it makes sensors slow or stuck. A pread() of a file whose path contains $SLOW_FILE
+ * first waits $SLOW_MS, and then for as long as the file $SLOW_WHILE exists. Each such read adds
+ * a line to $SLOW_LOG as it begins.
+ */
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static void hold_up(int fd)
+{
+	const char *part = getenv("SLOW_FILE"), *flag = getenv("SLOW_WHILE");
+	char link[32], path[PATH_MAX] = "";
+
+	snprintf(link, sizeof(link), "/proc/self/fd/%d", fd);
+	if (!part || readlink(link, path, sizeof(path) - 1) < 0 || !strstr(path, part))
+		return;
+
+	const int log = open(getenv("SLOW_LOG") ?: "", O_WRONLY | O_CREAT | O_APPEND, 0644);
+	if (log >= 0) {
+		dprintf(log, "%s\n", path);
+		close(log);
+	}
+	usleep(1000 * strtoul(getenv("SLOW_MS") ?: "0", NULL, 10));
+	while (flag && access(flag, F_OK) == 0)
+		usleep(5000);
+}
+
+/* With large files, glibc knows pread() by either name. */
+#define WRAP(wrapper, name)                                                              \
+	ssize_t wrapper(int fd, void *bytes, size_t size, off_t offset) __asm__(name);   \
+	ssize_t wrapper(int fd, void *bytes, size_t size, off_t offset)                  \
+	{                                                                                \
+		hold_up(fd);                                                             \
+		return ((ssize_t(*)(int, void *, size_t, off_t))dlsym(RTLD_NEXT, name))( \
+			fd, bytes, size, offset);                                        \
+	}
+
+WRAP(slow_pread, "pread")
+WRAP(slow_pread64, "pread64")
