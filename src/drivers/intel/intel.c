@@ -1,5 +1,130 @@
 /* SPDX-License-Identifier: MIT */
-#include "drivers/driver.h"
+#include "drivers/intel/intel.h"
 
-const struct driver i915_driver = { .name = "i915" };
-const struct driver xe_driver = { .name = "xe" };
+#define FAN_LIMIT 3
+
+static enum intel_type find_type(const struct gpu *gpu)
+{
+	if (sysroot_exists(PATHF("%s/physfn", gpu->path)))
+		return INTEL_VIRTUAL;
+	/* Only cards have sensors, and a virtual machine may put one on the root bus. */
+	if (gpu->address.bus != 0 || sysroot_exists(PATHF("%s/hwmon", gpu->path)))
+		return INTEL_DISCRETE;
+	return INTEL_INTEGRATED;
+}
+
+enum intel_type intel_type(struct device *device)
+{
+	struct intel *intel = device->data;
+
+	if (intel->type == INTEL_UNKNOWN)
+		intel->type = find_type(&device->gpu);
+	return intel->type;
+}
+
+void intel_peek(struct device *device, struct reading *reading)
+{
+	if (!reading_wants(reading, GPU_TYPE))
+		return;
+
+	const enum intel_type type = intel_type(device);
+
+	if (type == INTEL_VIRTUAL)
+		reading_set_text(reading, GPU_TYPE, "virtual", "physfn");
+	else
+		reading_set_text(reading, GPU_TYPE,
+				 type == INTEL_DISCRETE ? "discrete" : "integrated",
+				 "its place on the PCI bus, and whether it has hwmon");
+}
+
+/* The driver counts turns since anyone last asked, so the first answer may be hours old. */
+static void read_fans(struct device *device, struct reading *reading)
+{
+	struct intel *intel = device->data;
+	struct value fastest = value_missing(VALUE_UNSUPPORTED);
+
+	if (!reading_wants(reading, GPU_FAN_RPM))
+		return;
+	for (int i = 1; i <= FAN_LIMIT; i++) {
+		const struct sensor sensor = { .file = PATHF("fan%d_input", i), .hwmon = true };
+		const struct value speed = sensor_read(device, &sensor, NULL);
+
+		if (speed.state != VALUE_UNSUPPORTED)
+			fastest = fastest.state == VALUE_UNSUPPORTED ? speed
+								     : value_higher(fastest, speed);
+	}
+	if (fastest.state == VALUE_UNSUPPORTED)
+		return;
+	if (value_ok(&fastest) && !intel->fans_started)
+		fastest = value_missing(VALUE_PENDING);
+	intel->fans_started = true;
+	reading_put(reading, GPU_FAN_RPM, fastest,
+		    "hwmon fan*_input: whole turns since the last read, so coarse within a second");
+}
+
+static void read_load(struct device *device, struct reading *reading,
+		      const struct intel_variant *variant)
+{
+	struct intel *intel = device->data;
+
+	if (!engines_wanted(reading))
+		return;
+	variant->prepare_engines(device, intel);
+	/* First, so that a refusal from perf does not hide that this one is pending. */
+	if (!engines_counting(&intel->engines))
+		gt_read_time_awake(&intel->gts, device, reading);
+	engines_read(&intel->engines, reading);
+}
+
+static void read_power(struct device *device, struct reading *reading,
+		       const struct intel_variant *variant)
+{
+	struct intel *intel = device->data;
+
+	if (!reading_wants_any(reading, GPU_POWER, GPU_ENERGY))
+		return;
+	if (intel_type(device) == INTEL_INTEGRATED)
+		power_read_rapl(&intel->power, device, reading);
+	else
+		power_read_card(&intel->power, device, reading, variant->power_sensors,
+				variant->n_power_sensors);
+}
+
+static bool wants_gts(const struct reading *reading)
+{
+	return engines_wanted(reading) || reading_wants_any(reading, GPU_FREQ, GPU_THROTTLE_DETAIL);
+}
+
+void intel_read(struct device *device, struct reading *reading, const struct intel_variant *variant)
+{
+	struct intel *intel = device->data;
+	const bool with_gts = wants_gts(reading);
+
+	if (with_gts && !intel->gts.files)
+		variant->find_gts(device, &intel->gts);
+
+	/* Most reads rouse an idle GT, so what tells that it idles comes before them. */
+	if (with_gts) {
+		gt_read_actual_clocks(&intel->gts, device, reading);
+		read_load(device, reading, variant);
+	}
+	read_power(device, reading, variant);
+	sensors_read(device, reading, variant->sensors, variant->n_sensors);
+	read_fans(device, reading);
+	if (with_gts) {
+		gt_read_throttle(&intel->gts, device, reading);
+		gt_read_set_clocks(&intel->gts, device, reading);
+	}
+	if (reading_wants_any(reading, GPU_MEM_USED, GPU_SYSMEM_TOTAL))
+		memory_read(&intel->node, variant->memory, intel_type(device) == INTEL_INTEGRATED,
+			    device, reading);
+}
+
+void intel_close(struct device *device)
+{
+	struct intel *intel = device->data;
+
+	engines_close(&intel->engines);
+	power_close(&intel->power);
+	render_node_close(&intel->node);
+}

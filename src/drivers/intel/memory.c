@@ -1,0 +1,209 @@
+/* SPDX-License-Identifier: MIT */
+#include "drivers/intel/memory.h"
+
+#include <errno.h>
+#include <i915_drm.h>
+#include <xf86drm.h>
+
+/* Room for the regions of any card: one for the system, and one a tile. */
+#define REPLY_WORDS 256
+
+/* From the kernel's xe_drm.h, which older releases of libdrm lack. */
+#define XE_QUERY_MEMORY_REGIONS 1
+#define XE_REGION_SYSTEM 0
+#define XE_REGION_VRAM 1
+#define XE_IOCTL_DEVICE_QUERY DRM_IOWR(DRM_COMMAND_BASE, struct xe_device_query)
+
+struct xe_device_query {
+	uint64_t extensions;
+	uint32_t query;
+	uint32_t size;
+	uint64_t data;
+	uint64_t reserved[2];
+};
+
+struct xe_region {
+	uint16_t class;
+	uint16_t instance;
+	uint32_t page_size;
+	uint64_t total;
+	uint64_t used;
+	uint64_t visible_total;
+	uint64_t visible_used;
+	uint64_t reserved[6];
+};
+
+struct xe_regions {
+	uint32_t count;
+	uint32_t pad;
+	struct xe_region regions[];
+};
+
+_Static_assert(XE_IOCTL_DEVICE_QUERY == DRM_IOWR(0x40, uint8_t[40]), "the size of a query");
+_Static_assert(sizeof(struct xe_region) == 88, "the size of a region");
+
+static bool reply_holds(size_t length, size_t header, size_t count, size_t each)
+{
+	return length >= header && count <= (length - header) / each;
+}
+
+static int query_i915(int fd, struct memory_regions *out)
+{
+	/* The kernel takes any buffer that is large enough, and wants it zeroed. */
+	union {
+		struct drm_i915_query_memory_regions list;
+		uint64_t room[REPLY_WORDS];
+	} reply = { .room = { 0 } };
+	struct drm_i915_query_item item = {
+		.query_id = DRM_I915_QUERY_MEMORY_REGIONS,
+		.length = sizeof(reply),
+		.data_ptr = (uintptr_t)&reply,
+	};
+	struct drm_i915_query query = { .num_items = 1, .items_ptr = (uintptr_t)&item };
+
+	if (drmIoctl(fd, DRM_IOCTL_I915_QUERY, &query) < 0)
+		return -errno;
+	/* A kernel before 5.14 does not know this query. */
+	if (item.length < 0)
+		return item.length == -EINVAL ? -ENOTTY : item.length;
+	if (!reply_holds(MIN((size_t)item.length, sizeof(reply)), sizeof(reply.list),
+			 reply.list.num_regions, sizeof(reply.list.regions[0])))
+		return -EBADMSG;
+
+	for (uint32_t i = 0; i < reply.list.num_regions; i++) {
+		const struct drm_i915_memory_region_info *region = &reply.list.regions[i];
+
+		if (region->region.memory_class == I915_MEMORY_CLASS_SYSTEM) {
+			out->system.total += region->probed_size;
+		} else if (region->region.memory_class == I915_MEMORY_CLASS_DEVICE) {
+			out->device.total += region->probed_size;
+			out->device.used += region->probed_size - region->unallocated_size;
+		}
+	}
+	return 0;
+}
+
+static int query_xe(int fd, struct memory_regions *out)
+{
+	union {
+		struct xe_regions list;
+		uint64_t room[REPLY_WORDS];
+	} reply = { .room = { 0 } };
+	struct xe_device_query query = { .query = XE_QUERY_MEMORY_REGIONS };
+
+	/* The kernel takes only the exact size, which a first call gives. */
+	if (drmIoctl(fd, XE_IOCTL_DEVICE_QUERY, &query) < 0)
+		return -errno;
+	if (query.size > sizeof(reply))
+		return -EBADMSG;
+
+	const size_t length = query.size;
+
+	query.data = (uintptr_t)&reply;
+	if (drmIoctl(fd, XE_IOCTL_DEVICE_QUERY, &query) < 0)
+		return -errno;
+	if (!reply_holds(length, sizeof(reply.list), reply.list.count, sizeof(struct xe_region)))
+		return -EBADMSG;
+
+	for (uint32_t i = 0; i < reply.list.count; i++) {
+		const struct xe_region *region = &reply.list.regions[i];
+
+		if (region->class != XE_REGION_SYSTEM && region->class != XE_REGION_VRAM)
+			continue;
+
+		struct memory_use *use =
+			region->class == XE_REGION_VRAM ? &out->device : &out->system;
+
+		use->total += region->total;
+		use->used += region->used;
+	}
+	out->tracks_system = true;
+	return 0;
+}
+
+const struct memory_query i915_memory_query = { "ioctl DRM_I915_QUERY_MEMORY_REGIONS", query_i915 };
+const struct memory_query xe_memory_query = { "ioctl DRM_XE_DEVICE_QUERY_MEM_REGIONS", query_xe };
+
+void render_node_close(struct render_node *node)
+{
+	if (node->open)
+		close(node->fd);
+	node->open = false;
+}
+
+static int run_query(struct render_node *node, const struct memory_query *query,
+		     const struct device *device, struct memory_regions *regions)
+{
+	if (node->lasting_error)
+		return node->lasting_error;
+	if (!node->open)
+		node->fd = device_open_render(device);
+	node->open = node->fd >= 0;
+
+	int error = node->open ? query->run(node->fd, regions) : node->fd;
+
+	/* From a device cgroup, which is how a container is kept from a GPU. */
+	if (error == -EPERM)
+		error = -EACCES;
+	if (error == -ENOENT || error == -EACCES || error == -ENOTTY)
+		node->lasting_error = error;
+	/* Closing it later, when the GPU has gone to sleep, would wake it. */
+	if (error || device->may_sleep)
+		render_node_close(node);
+	return error;
+}
+
+static enum value_state reason_for(int error)
+{
+	if (error == -ENOTTY)
+		return VALUE_UNSUPPORTED;
+	/* xe has given up on a wedged GPU. */
+	return error == -ECANCELED ? VALUE_LOST : device_reason(error);
+}
+
+static void report_used(struct reading *reading, enum gpu_field field, const struct memory_use *use,
+			const char *source)
+{
+	/* The driver's own buffers take room, so an empty region is one that it will not show. */
+	if (use->used == 0)
+		reading_fail(reading, field, VALUE_DENIED,
+			     PATHF("%s, which shows use only with CAP_PERFMON", source));
+	else if (use->used > use->total)
+		reading_fail(reading, field, VALUE_INVALID, source);
+	else
+		reading_set(reading, field, use->used, source);
+}
+
+static void report_regions(struct reading *reading, const struct memory_regions *regions,
+			   const char *source)
+{
+	if (regions->device.total) {
+		reading_set(reading, GPU_MEM_TOTAL, regions->device.total, source);
+		report_used(reading, GPU_MEM_USED, &regions->device, source);
+	}
+	if (regions->system.total) {
+		reading_set(reading, GPU_SYSMEM_TOTAL, regions->system.total, source);
+		if (regions->tracks_system)
+			report_used(reading, GPU_SYSMEM_USED, &regions->system, source);
+	}
+}
+
+void memory_read(struct render_node *node, const struct memory_query *query, bool integrated,
+		 struct device *device, struct reading *reading)
+{
+	const enum gpu_field first = integrated ? GPU_SYSMEM_USED : GPU_MEM_USED;
+	struct memory_regions regions = { 0 };
+
+	if (!reading_wants_any(reading, first, GPU_SYSMEM_TOTAL))
+		return;
+
+	const int error = run_query(node, query, device, &regions);
+
+	if (!error) {
+		report_regions(reading, &regions, query->name);
+		return;
+	}
+	for (enum gpu_field field = first; field <= GPU_SYSMEM_TOTAL; field++)
+		if (field != GPU_MEM_FREE && field != GPU_MEM_PERCENT)
+			reading_fail(reading, field, reason_for(error), query->name);
+}

@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: MIT */
+/* Intel GPUs have no power sensor: watts come from how fast an energy counter grows. */
+#pragma once
+
+#include "drivers/intel/pmu.h"
+#include "drivers/rate.h"
+#include "drivers/sensor.h"
+
+enum power_domain {
+	DOMAIN_GPU,
+	DOMAIN_PACKAGE, /* the card or CPU package around it */
+	DOMAIN_COUNT,
+};
+
+struct meter {
+	struct rate rate;
+	bool stuck;
+};
+
+struct rapl_domain {
+	char counter[80]; /* powercap's energy_uj; empty if there is none */
+	int64_t range; /* at which it wraps */
+	int64_t last;
+	int64_t wrapped; /* what the wraps so far took off it */
+	bool perf_tried;
+	int perf_error;
+	double perf_scale; /* joules a count */
+	struct rate perf_rate;
+	struct pmu pmu;
+};
+
+/* Zeroed, it has no reading yet. */
+struct power {
+	struct meter meters[DOMAIN_COUNT];
+	bool rapl_searched;
+	struct rapl_domain rapl[DOMAIN_COUNT];
+};
+
+/*
+ * These fill power, power.package and energy; the first also power.limit. A card's counter for a
+ * field is the first of SENSORS that it has.
+ */
+void power_read_card(struct power *power, struct device *device, struct reading *reading,
+		     const struct sensor *sensors, size_t n_sensors);
+void power_read_rapl(struct power *power, struct device *device, struct reading *reading);
+void power_close(struct power *power);

@@ -1,0 +1,292 @@
+#!/usr/bin/env bats
+# i915 and xe: their files, and through a preloaded stand-in their ioctls and perf events.
+# Counters that move are in tests/unit/intel.c, which owns the clock.
+
+load common
+
+GIB=$((1 << 30))
+MIB=$((1 << 20))
+
+add_i915() {
+	add_gpu "${1:-0000:03:00.0}" i915 8086 56a5
+	GT=$D/drm/card$((NODES - 1))/gt/gt0
+	put "$GT/rps_act_freq_mhz" 1200 "$GT/rps_cur_freq_mhz" 1300 "$GT/rps_RPn_freq_mhz" 300 \
+		"$GT/rps_RP0_freq_mhz" 2450 "$GT/rps_max_freq_mhz" 2000 \
+		"$GT/rc6_enable" 1 "$GT/rc6_residency_ms" 5000 "$GT/throttle_reason_status" 0
+}
+
+add_xe() {
+	add_gpu "${1:-0000:03:00.0}" xe 8086 e20b
+	GT=$D/tile0/gt0
+	put "$GT/freq0/act_freq" 2000 "$GT/freq0/cur_freq" 2100 "$GT/freq0/rpn_freq" 400 \
+		"$GT/freq0/rp0_freq" 2850 "$GT/freq0/throttle/status" 0 "$GT/gtidle/name" gt0-rc \
+		"$GT/gtidle/idle_status" gt-c0 "$GT/gtidle/idle_residency_ms" 5000
+}
+
+add_xe_media() {
+	put "$D/tile0/gt1/freq0/act_freq" 2500 "$D/tile0/gt1/gtidle/name" gt1-mc \
+		"$D/tile0/gt1/gtidle/idle_status" gt-c0 "$D/tile0/gt1/gtidle/idle_residency_ms" 5000
+}
+
+render_node() { printf '%s\n' "$@" >"$ROOT/dev/dri/renderD128"; }
+events() { printf '%s\n' "$@" >perf; }
+standin() { STANDIN_PERF=$PWD/perf LD_PRELOAD=$STANDINS/intel.so "$@"; }
+
+add_pmu() {
+	PMU=$ROOT/sys/bus/event_source/devices/$1
+	put "$PMU/type" "$2" "$PMU/cpumask" 2-3
+}
+
+# Render is busy for 30 ms in 100, and one of two video engines all the time.
+add_i915_pmu() {
+	add_pmu "$1" 14
+	put "$PMU/events/rcs0-busy" config=0x0 "$PMU/events/rcs0-busy.unit" ns \
+		"$PMU/events/rcs0-wait" config=0x1 "$PMU/events/bcs0-busy" config=0x1000 \
+		"$PMU/events/vcs0-busy" config=0x2000 "$PMU/events/vcs1-busy" config=0x2010 \
+		"$PMU/events/actual-frequency" config=0x100000
+	events '14 0 30000000' '14 1000 0' '14 2000 100000000' '14 2010 0'
+}
+
+# Render is busy for half of its ticks, one of two compute engines for half, and video for 80%.
+add_xe_pmu() {
+	add_pmu xe_0000_03_00.0 20
+	put "$PMU/events/engine-active-ticks" event=0x02 "$PMU/events/engine-total-ticks" event=0x03 \
+		"$PMU/format/gt" config:60-63 "$PMU/format/engine_class" config:20-27 \
+		"$PMU/format/engine_instance" config:12-19
+	events '20 2 500' '20 3 1000' '20 400002 500' '20 400003 1000' '20 401002 0' '20 401003 1000' \
+		'20 1000000000200002 800' '20 1000000000200003 1000'
+}
+
+add_rapl_pmu() {
+	add_pmu power 9
+	put "$PMU/events/energy-gpu" event=0x04 "$PMU/events/energy-pkg" event=0x02 \
+		"$PMU/events/energy-gpu.scale" 2.3283064365386962890625e-10 \
+		"$PMU/events/energy-pkg.scale" 2.3283064365386962890625e-10
+	events "9 4 $((1 << 31))" "9 2 $((1 << 33))"
+}
+
+@test "i915 gives its clocks, with the hardware's range and not the software's" {
+	add_i915
+	same "$(values freq,freq.req,freq.min,freq.max,freq.video)" 1200,1300,300,2450,
+}
+
+@test "i915 without GT directories gives the card's clocks, and no throttle state" {
+	add_gpu 0000:00:02.0 i915 8086 9b41
+	put "$D/drm/card0/gt_act_freq_mhz" 0 "$D/drm/card0/gt_cur_freq_mhz" 350 \
+		"$D/drm/card0/gt_RPn_freq_mhz" 300 "$D/drm/card0/gt_RP0_freq_mhz" 1150
+	same "$(values freq,freq.req,freq.min,freq.max,missing,throttle)" \
+		0,350,300,1150,throttle:unsupported,
+}
+
+@test "the media GT's clock is freq.video, never freq" {
+	add_i915 0000:00:02.0
+	put "${GT%0}1/rps_act_freq_mhz" 1400
+	add_xe
+	add_xe_media
+	same "$(values freq,freq.video)" $'1200,1400\n2000,2500'
+}
+
+@test "of two tiles the faster clock counts" {
+	add_xe
+	put "$D/tile1/gt1/freq0/act_freq" 2200 "$D/tile1/gt1/gtidle/name" gt1-rc
+	same "$(values freq,freq.video)" 2200,
+}
+
+@test "a garbled clock costs that value alone" {
+	add_xe
+	put "$GT/freq0/act_freq" 12x
+	same "$(values freq,freq.req,missing)" ,2100,freq:invalid
+}
+
+@test "throttle reasons are sorted into causes, also those of later chips" {
+	add_i915
+	put "$GT/throttle_reason_status" 1 "$GT/throttle_reason_pl1" 1 "$GT/throttle_reason_pl2" 0 \
+		"$GT/throttle_reason_prochot" 1
+	add_xe 0000:04:00.0
+	local dir=$GT/freq0/throttle
+	put "$dir/status" 1 "$dir/reason_iccmax" 1 "$dir/reason_soc_thermal" 1 "$dir/reason_novel" 1 \
+		"$dir/reason_pl1" 0 "$dir/reasons" 'iccmax soc_thermal novel'
+	add_xe 0000:05:00.0
+	same "$(values throttle,throttle.detail)" "power+thermal,pl1+prochot
+thermal+current+other,iccmax+novel+soc_thermal
+none,none"
+}
+
+@test "throttling with no named reason is still throttling" {
+	add_xe
+	put "$GT/freq0/throttle/status" 1 "$GT/freq0/throttle/reason_pl1" 0
+	same "$(values throttle)" other
+}
+
+@test "xe's temperatures are found by label, with no temp1" {
+	add_xe
+	put "$M/name" xe "$M/temp2_label" pkg "$M/temp2_input" 52000 "$M/temp2_crit" 100000 \
+		"$M/temp3_label" vram "$M/temp3_input" 54000 "$M/temp6_label" vram_ch_0 "$M/temp6_input" 1000 \
+		"$M/in1_label" pkg "$M/in1_input" 750
+	same "$(values temp,temp.mem,temp.limit,voltage,temp.hotspot)" 52,54,100,0.750,
+}
+
+@test "i915's sensors come from the card's hwmon, not from a tile's" {
+	add_i915
+	put "$D/hwmon/hwmon1/name" i915_gt0 "$D/hwmon/hwmon1/energy1_input" 1000000 \
+		"$D/hwmon/hwmon2/name" i915 "$D/hwmon/hwmon2/energy1_input" 9000000 \
+		"$D/hwmon/hwmon3/name" i915_gt1 "$D/hwmon/hwmon3/energy1_input" 2000000
+	same "$(values energy)" 9.000
+}
+
+@test "the power limit is the sustained one, or the burst one where that is off" {
+	add_xe
+	put "$M/name" xe "$M/power1_max" 150000000 "$M/power1_cap" 190000000
+	same "$(values power.limit)" 150.00
+	put "$M/power1_max" 0
+	same "$(values power.limit)" 190.00
+}
+
+@test "fan.rpm is the fastest fan" {
+	add_xe
+	put "$M/name" xe "$M/fan1_input" 0 "$M/fan2_input" 418 "$M/fan3_input" 0
+	same "$(values fan.rpm)" 418
+}
+
+@test "type tells integrated, discrete and virtual apart, also while asleep" {
+	add_i915 0000:00:02.0
+	add_i915 0000:00:02.1
+	ln -s ../0000:00:02.0 "$D/physfn"
+	add_xe 0000:00:05.0
+	put "$M/name" xe
+	add_xe 0000:03:00.0
+	put "$D/power/runtime_status" suspended
+	same "$(values type)" $'integrated\nvirtual\ndiscrete\ndiscrete'
+}
+
+@test "an energy counter that stands still is not 0 W" {
+	add_xe
+	put "$M/name" xe "$M/energy1_label" card "$M/energy1_input" 0 \
+		"$M/energy2_label" pkg "$M/energy2_input" 29523753173
+	same "$(values energy,missing,power,power.package)" \
+		'29523.753,"power:invalid,power.package:unsupported",,'
+}
+
+@test "i915 gives memory by ioctl, summed over tiles" {
+	add_i915
+	render_node i915 "0 $((32 * GIB)) 0" "1 $((4 * GIB)) $((100 * MIB))" "1 $((4 * GIB)) $((28 * MIB))"
+	same "$(standin values mem.used,mem.free,mem.total,sysmem.total,sysmem.used)" 128,8064,8192,32768,
+}
+
+@test "xe gives device and system memory by ioctl" {
+	add_xe
+	render_node xe "0 $((16 * GIB)) $((64 * MIB))" "1 $((12 * GIB)) $((3 * GIB))"
+	same "$(standin values mem.used,mem.total,mem.percent,sysmem.used,sysmem.total)" \
+		3072,12288,25,64,16384
+}
+
+@test "the empty card that a user without CAP_PERFMON is shown is denied, not 0" {
+	local driver
+	for driver in i915 xe; do
+		rm -rf "$ROOT"
+		common_setup
+		"add_$driver"
+		render_node "$driver" "1 $((6 * GIB)) 0"
+		same "$(standin values mem.total,missing,mem.used)" 6144,mem.used:denied,
+	done
+}
+
+@test "more memory in use than there is, is invalid" {
+	add_xe
+	render_node xe "1 $GIB $((2 * GIB))"
+	same "$(standin values mem.total,missing,mem.used)" 1024,mem.used:invalid,
+}
+
+@test "an integrated GPU has no memory of its own" {
+	add_xe 0000:00:02.0
+	render_node xe "0 $((16 * GIB)) $GIB"
+	same "$(standin values sysmem.used,missing,mem.total)" 1024,mem.total:unsupported,
+}
+
+@test "a refused or absent render node costs only memory" {
+	add_xe
+	same "$(standin values freq,missing,mem.total)" 2000,mem.total:unsupported,
+	render_node 'errno 13'
+	same "$(standin values freq,missing,mem.total)" 2000,mem.total:denied,
+}
+
+@test "i915's engine load is the mean of a class, and util the busiest class" {
+	add_i915
+	add_i915_pmu i915_0000_03_00.0
+	same "$(standin values util,util.render,util.copy,util.video,util.decode)" 50,30,0,50,
+	same "$(sort perf.log)" $'14 0 cpu2\n14 0x1000 cpu2\n14 0x2000 cpu2\n14 0x2010 cpu2'
+}
+
+@test "the PMU named plain i915 is the integrated GPU's, not a card's" {
+	add_i915 0000:00:02.0
+	add_i915
+	add_i915_pmu i915
+	same "$(standin values index,util.render)" $'0,30\n1,'
+}
+
+@test "xe's engine load is active ticks over total ticks, on every GT" {
+	add_xe
+	add_xe_media
+	add_xe_pmu
+	same "$(standin values util,util.render,util.compute,util.video)" 80,50,25,80
+}
+
+@test "a stream opens its perf events once" {
+	add_xe
+	add_xe_pmu
+	same "$(standin gpuq watch -n 20 -c 3 -H -f csv -o util.render)" $'50\n50\n50'
+	same "$(wc -l <perf.log)" 6
+}
+
+@test "an xe GPU that may suspend gets no perf event, which would keep it awake" {
+	add_xe
+	add_xe_pmu
+	put "$D/power/control" auto
+	same "$(standin values util)" 100
+	[[ ! -e perf.log ]]
+}
+
+@test "where perf is refused, util comes from idle residency" {
+	add_i915
+	add_i915_pmu i915_0000_03_00.0
+	events 'errno 13'
+	same "$(standin values util)" 100
+	contains "$(standin gpuq fields -d 0 -f csv | grep '^util,')" 'upper bound'
+}
+
+@test "a copied PMU is never opened on the running kernel" {
+	add_i915 0000:00:02.0
+	add_i915_pmu i915
+	add_rapl_pmu
+	same "$(STANDIN_COPIED_SYSFS=1 standin values index,util.render,power)" 0,,
+	[[ ! -e perf.log ]]
+}
+
+@test "fields that need no perf event open none" {
+	add_i915
+	add_i915_pmu i915_0000_03_00.0
+	same "$(standin values freq)" 1200
+	[[ ! -e perf.log ]]
+}
+
+@test "an integrated GPU's power comes from RAPL's perf events, which give no energy counter" {
+	add_i915 0000:00:02.0
+	add_rapl_pmu
+	same "$(standin values power,power.package,energy)" 5.00,20.00,
+	events 'errno 13'
+	same "$(standin values missing,power)" power:denied,
+}
+
+@test "a card is never given the processor's RAPL figures" {
+	add_i915
+	add_rapl_pmu
+	same "$(standin values index,power,power.package)" 0,,
+}
+
+@test "the captured Arc cards give their other fields too" {
+	unpack_machine a380-i915
+	same "$(values type,voltage,energy,freq.min,throttle,power)" discrete,0.603,25637.162,300,none,
+	unpack_machine b580
+	same "$(values type,temp.limit,energy,freq.video,throttle,missing,util)" \
+		discrete,100,19014.248,0,none,util:invalid,
+}
