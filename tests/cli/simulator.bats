@@ -1,0 +1,53 @@
+#!/usr/bin/env bats
+# The simulated machine that scripts/run, the benches and other tests stand on.
+
+load common
+
+simulate() { "$BUILD/tests/simulator/simulate" "$@"; }
+
+@test "the machine has a card of each vendor, with clients" {
+	run -0 simulate -- gpuq query -H -f csv -o vendor,state,power.limit,freq.max
+	same "$output" $'amd,active,289.00,2475\nintel,active,190.00,2850\nnvidia,active,320.00,2805'
+	run -0 simulate -- gpuq clients -H -f csv -o index,pid,user,comm -s pid
+	same "$output" "0,2000,desktop,blender
+0,2001,desktop,sway
+1,2010,service,llama-server
+1,2011,service,ffmpeg
+2,2020,research,python3
+2,2021,root,Xorg"
+}
+
+@test "values move, and no sensor is ever caught empty" {
+	simulate --vendor amd --gpus 1 -- gpuq watch -n 5ms -c 200 -H -f csv -o power,temp,freq >log
+	(($(sort -u log | wc -l) > 1))
+	run -1 grep -vE '^[0-9.]+,[0-9]+,[0-9]+$' log
+}
+
+@test "a steady card draws what was asked, and its energy counter keeps to that" {
+	run -0 simulate --steady 100 -- gpuq query -d amd,nvidia -H -f csv -o power,util
+	same "$output" $'100.00,50\n100.00,50'
+	# However late the simulator runs, it counts 100 J for every 500 ms of idle time.
+	start "$BUILD/tests/simulator/simulate" --steady 100 --vendor intel --gpus 1 steady
+	local device=steady/sys/bus/pci/devices/0000:03:00.0
+	eventually test -e steady/environment
+	counted() { (($(<"$device/hwmon/hwmon0/energy2_input") > 5020000000)); }
+	eventually counted
+	kill "$PID"
+	wait "$PID" || true
+	local joules=$(($(<"$device/hwmon/hwmon0/energy2_input") / 1000000 - 5000))
+	local idle=$(($(<"$device/tile0/gt0/gtidle/idle_residency_ms") - 400000))
+	((idle / 5 - joules >= -1 && idle / 5 - joules <= 1))
+}
+
+@test "it ends as its command did, and leaves nothing behind" {
+	mkdir scratch
+	TMPDIR=$PWD/scratch run -7 simulate -- sh -c 'exit 7'
+	TMPDIR=$PWD/scratch run -127 simulate -- ./absent
+	same "$(ls scratch)" ""
+}
+
+@test "it overwrites no file that was there" {
+	put own/etc/passwd mine
+	run -125 simulate own
+	same "$(cat own/etc/passwd)" mine
+}
