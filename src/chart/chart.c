@@ -1,0 +1,276 @@
+/* SPDX-License-Identifier: MIT */
+#include "chart/chart.h"
+
+#include <inttypes.h>
+
+#include "format/columns.h"
+#include "model/gpu.h"
+#include "sys/alloc.h"
+#include "sys/clock.h"
+#include "sys/message.h"
+#include "sys/text.h"
+
+#define DEFAULT_FIELDS "util,mem.used,power,temp,freq"
+/* The end of the year 9999; well below it, sums of times cannot overflow. */
+#define LAST_TIME (INT64_C(253402300800) * SECOND)
+
+/* An integrated GPU may lack a default field, and then gets its nearest relative instead. */
+static const struct standby {
+	size_t id;
+	size_t stands_for;
+} standbys[] = {
+	{ GPU_SYSMEM_USED, GPU_MEM_USED },
+	{ GPU_POWER_PACKAGE, GPU_POWER },
+};
+
+static bool is_quantity(const struct field *field)
+{
+	return field->type == TYPE_NUMBER &&
+	       (field->role == ROLE_GAUGE || field->role == ROLE_COUNTER);
+}
+
+static void add_field(struct chart *chart, const struct columns *columns, size_t id)
+{
+	chart->ids[chart->n_ids++] = id;
+	for (size_t i = 0; i < ARRAY_SIZE(standbys); i++) {
+		if (standbys[i].stands_for != id || field_set_has(&columns->named, id) ||
+		    field_set_has(&columns->fields, standbys[i].id))
+			continue;
+		chart->ids[chart->n_ids++] = standbys[i].id;
+		field_set_add(&chart->standing_by, standbys[i].id);
+	}
+}
+
+void chart_init(struct chart *chart, const char *fields, const struct retention *retention)
+{
+	AUTO(columns_free)
+	struct columns columns = columns_parse(gpu_schema(), fields, DEFAULT_FIELDS);
+
+	for (size_t i = 0; i < columns.count; i++) {
+		const struct field *field = &gpu_schema()->fields[columns.ids[i]];
+
+		if (!is_quantity(field) && field_set_has(&columns.named, columns.ids[i]))
+			die(STATUS_USAGE, "'%s' is not a reading that can be drawn%s", field->name,
+			    text_after(field->name, "throttle") ? "; the chart of freq marks it"
+								: "");
+	}
+	*chart = (struct chart){
+		.ids = xcalloc(2 * columns.count, sizeof(*chart->ids)),
+		.retention = *retention,
+	};
+	for (size_t i = 0; i < columns.count; i++)
+		if (is_quantity(&gpu_schema()->fields[columns.ids[i]]))
+			add_field(chart, &columns, columns.ids[i]);
+	if (!chart->n_ids)
+		die(STATUS_USAGE, "'%s' matches no reading that can be drawn", fields);
+}
+
+void chart_free(struct chart *chart)
+{
+	for (size_t i = 0; i < chart->n_gpus; i++) {
+		struct chart_gpu *gpu = &chart->gpus[i];
+
+		free(gpu->host);
+		free(gpu->pci);
+		free(gpu->name);
+		track_free(&gpu->track);
+	}
+	free(chart->gpus);
+	free(chart->ids);
+}
+
+void chart_needs(const struct chart *chart, struct field_set *fields)
+{
+	field_set_add(fields, GPU_INDEX);
+	field_set_add(fields, GPU_PCI);
+	field_set_add(fields, GPU_NAME);
+	for (size_t i = 0; i < chart->n_ids; i++)
+		panel_needs(chart->ids[i], fields);
+}
+
+void keep_text(char **kept, const char *text)
+{
+	if (*kept && (!*text || text_equal(*kept, text)))
+		return;
+	free(*kept);
+	*kept = xstrdup(text);
+}
+
+struct gpu_key {
+	const char *host;
+	const char *pci;
+	int64_t index;
+	int64_t partition;
+	int64_t segment;
+};
+
+/* A log may name no GPU at all, and then a row's PLACE in its sample has to do. */
+static struct gpu_key key_of(const struct chart *chart, const struct value *row, size_t place)
+{
+	return (struct gpu_key){
+		.host = text_or_empty(row, SAMPLE_HOST),
+		.pci = text_or_empty(row, GPU_PCI),
+		.index = number_or(row, GPU_INDEX, (int64_t)place),
+		.partition = number_or(row, GPU_PARTITION, -1),
+		.segment = chart->splits_segments ? chart->segment : 0,
+	};
+}
+
+/* An index may pass to another card from one run to the next, so the address comes first. */
+static bool has_key(const struct chart_gpu *gpu, const struct gpu_key *key)
+{
+	return gpu->segment == key->segment && gpu->partition == key->partition &&
+	       (*gpu->pci && *key->pci ? text_equal(gpu->pci, key->pci)
+				       : gpu->index == key->index) &&
+	       text_equal(gpu->host, key->host);
+}
+
+/* Rows come in the same order in each sample, so the search starts after the last one found. */
+static struct chart_gpu *find_gpu(struct chart *chart, const struct gpu_key *key)
+{
+	for (size_t i = 0; i < chart->n_gpus; i++) {
+		chart->cursor = (chart->cursor + 1) % chart->n_gpus;
+		if (has_key(&chart->gpus[chart->cursor], key))
+			return &chart->gpus[chart->cursor];
+	}
+	return NULL;
+}
+
+const struct chart_gpu *chart_gpu_of(struct chart *chart, const struct value *client)
+{
+	struct gpu_key key = key_of(chart, client, 0);
+	const struct chart_gpu *partition = find_gpu(chart, &key);
+
+	key.partition = -1;
+	return partition ?: find_gpu(chart, &key);
+}
+
+static struct chart_gpu *add_gpu(struct chart *chart, const struct gpu_key *key)
+{
+	const struct panel_list list = { gpu_schema(), chart->ids, chart->n_ids };
+	struct chart_gpu *gpu;
+
+	if (chart->n_gpus == GPU_LIMIT)
+		die(STATUS_USAGE,
+		    "more than %d GPUs to draw; choose some with -d, --since or --until",
+		    GPU_LIMIT);
+	chart->gpus = xreserve(chart->gpus, &chart->capacity, chart->n_gpus + 1, sizeof(*gpu));
+	gpu = &chart->gpus[chart->n_gpus++];
+	*gpu = (struct chart_gpu){
+		.host = xstrdup(key->host),
+		.pci = xstrdup(key->pci),
+		.index = key->index,
+		.partition = key->partition,
+		.segment = key->segment,
+	};
+	chart->has_many_hosts |= !text_equal(gpu->host, chart->gpus[0].host);
+	track_init(&gpu->track, &list, &chart->retention);
+	return gpu;
+}
+
+static bool is_on_axis(int64_t time)
+{
+	return time >= 0 && time < LAST_TIME;
+}
+
+/* The wall clock places a segment, and elapsed time its samples: a clock that steps bends nothing.
+ */
+static bool place(struct chart *chart, const struct stamp *stamp, const struct segment *segment)
+{
+	if (!is_on_axis(stamp->time) || !is_on_axis(stamp->elapsed))
+		return false;
+	if (segment->number != chart->segment) {
+		chart->segment = segment->number;
+		/* Runs that have no dates are laid end to end. */
+		chart->origin = stamp->time ? stamp->time - stamp->elapsed : chart->span.to;
+	}
+	if (!is_on_axis(chart->origin + stamp->elapsed))
+		return false;
+	chart->arrival = (struct arrival){
+		.time = chart->origin + stamp->elapsed,
+		.interval = segment->interval,
+		.missed = stamp->missed > 0,
+	};
+	return true;
+}
+
+bool chart_add(struct chart *chart, const struct table *gpus, const struct segment *segment)
+{
+	if (!place(chart, &gpus->stamp, segment)) {
+		message_once("samples dated before 1970 or after 9999 are not drawn");
+		return false;
+	}
+	for (size_t i = 0; i < gpus->n_rows; i++) {
+		const struct value *row = table_row(gpus, i);
+		const struct gpu_key key = key_of(chart, row, i);
+		struct chart_gpu *gpu = find_gpu(chart, &key) ?: add_gpu(chart, &key);
+
+		keep_text(&gpu->name, text_or_empty(row, GPU_NAME));
+		track_add(&gpu->track, row, &chart->arrival);
+	}
+	chart->span = span_join(chart->span,
+				(struct span){ chart->arrival.time, chart->arrival.time + 1 });
+	return true;
+}
+
+static bool has_readings(const struct chart_gpu *gpu, size_t id)
+{
+	return !series_is_empty(&track_panel(&gpu->track, id)->actual);
+}
+
+static const struct standby *find_standby(const struct chart *chart, const struct panel *panel)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(standbys); i++)
+		if (standbys[i].id == panel->id && field_set_has(&chart->standing_by, panel->id))
+			return &standbys[i];
+	return NULL;
+}
+
+bool chart_shows(const struct chart *chart, const struct chart_gpu *gpu, const struct panel *panel)
+{
+	const struct standby *standby = find_standby(chart, panel);
+
+	return !series_is_empty(&panel->actual) &&
+	       !(standby && has_readings(gpu, standby->stands_for));
+}
+
+struct span chart_span_of(const struct chart *chart, const struct chart_gpu *gpu)
+{
+	struct span span = gpu->track.span;
+
+	for (size_t i = 0; i < chart->n_gpus; i++) {
+		const struct chart_gpu *other = &chart->gpus[i];
+
+		if (other->segment == gpu->segment && text_equal(other->host, gpu->host))
+			span = span_join(span, other->track.span);
+	}
+	return span;
+}
+
+void chart_gpu_title(const struct chart_gpu *gpu, bool with_host, struct buffer *out)
+{
+	if (with_host && *gpu->host)
+		buffer_printf(out, "%s  ", gpu->host);
+	buffer_printf(out, "GPU %" PRId64, gpu->index);
+	if (gpu->partition >= 0)
+		buffer_printf(out, " partition %" PRId64, gpu->partition);
+	if (*gpu->name || *gpu->pci)
+		buffer_printf(out, "  %s", *gpu->name ? gpu->name : gpu->pci);
+	if (gpu->segment)
+		buffer_printf(out, "  segment %" PRId64, gpu->segment);
+}
+
+void chart_gpu_absences(const struct chart *chart, const struct chart_gpu *gpu, struct buffer *out)
+{
+	const char *before = "no readings: ";
+
+	for (size_t i = 0; i < gpu->track.n_panels; i++) {
+		const struct panel *panel = &gpu->track.panels[i];
+
+		if (!series_is_empty(&panel->actual) || find_standby(chart, panel))
+			continue;
+		buffer_printf(out, "%s%s (%s)", before, panel->field->name,
+			      value_state_name(panel->latest.state));
+		before = ", ";
+	}
+}

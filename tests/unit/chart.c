@@ -1,0 +1,209 @@
+/* SPDX-License-Identifier: MIT */
+#include "unit.h"
+
+#include <time.h>
+
+#include "chart/plot.h"
+#include "chart/ruler.h"
+#include "sys/clock.h"
+
+#define NOON (INT64_C(1740830400) * SECOND) /* 2025-03-01 12:00 UTC */
+
+static const struct retention by_second = { SECOND, 64, false };
+
+static void assert_range(struct range range, int64_t low, int64_t high)
+{
+	assert_int_equal(range.low, low);
+	assert_int_equal(range.high, high);
+}
+
+TEST(test_a_spike_and_a_dip_of_one_sample_survive_any_zoom)
+{
+	unsigned int seed = 1;
+
+	for (int round = 0; round < 200; round++) {
+		const int64_t n = 3 + rand_r(&seed) % 5000, step = 1 + rand_r(&seed) % SECOND;
+		const int64_t spike = rand_r(&seed) % n,
+			      dip = (spike + 1 + rand_r(&seed) % (n - 1)) % n;
+		const size_t n_columns = 1 + (size_t)rand_r(&seed) % 300;
+		struct series series = { .retention = { MILLISECOND,
+							2 + (size_t)rand_r(&seed) % 500, false } };
+		struct range columns[300], all = RANGE_EMPTY;
+
+		for (int64_t i = 0; i < n; i++)
+			series_add(&series, NOON + MAX(i - 1, 0) * step, NOON + i * step,
+				   i == spike ? 99
+				   : i == dip ? -7
+					      : 50);
+		series_columns(&series, (struct span){ NOON, NOON + (n - 1) * step + 1 }, columns,
+			       n_columns);
+		for (size_t i = 0; i < n_columns; i++) {
+			assert_false(range_is_empty(columns[i]));
+			all = range_join(all, columns[i]);
+		}
+		assert_range(all, -7, 99);
+		assert_true(series.last - series.first < (int64_t)series.retention.capacity);
+		series_free(&series);
+	}
+}
+
+TEST(test_a_gap_stays_empty_and_samples_may_come_out_of_order)
+{
+	struct series series = { .retention = by_second };
+	struct range columns[3];
+
+	series_add(&series, 2500 * SECOND, 2500 * SECOND, 3);
+	series_add(&series, 500 * SECOND, 500 * SECOND, 1);
+	series_columns(&series, (struct span){ 0, 3000 * SECOND }, columns, 3);
+	assert_range(columns[0], 1, 1);
+	assert_true(range_is_empty(columns[1]));
+	assert_range(columns[2], 3, 3);
+	series_free(&series);
+}
+
+TEST(test_a_series_that_forgets_keeps_its_newest_samples_exactly)
+{
+	struct series series = { .retention = { SECOND, 10, true } };
+	const struct span ever = { 0, DAY };
+
+	for (int64_t i = 1; i <= 25; i++)
+		series_add(&series, (i - 1) * SECOND, i * SECOND, i);
+	assert_range(series_range(&series, ever), 16, 25);
+	assert_range(series_range(&series, (struct span){ 20 * SECOND, 21 * SECOND }), 20, 20);
+	series_add(&series, HOUR, HOUR, 77);
+	series_add(&series, SECOND, SECOND, 1);
+	assert_range(series_range(&series, ever), 77, 77);
+	series_free(&series);
+}
+
+/* The scale after one sample with these pairs of a field and its value; the first is drawn. */
+static struct range scale_of(const int64_t *pairs)
+{
+	struct value row[GPU_FIELD_COUNT] = { 0 };
+	struct panel panel;
+
+	panel_init(&panel, gpu_schema(), (size_t)pairs[0], &by_second);
+	for (; pairs[0]; pairs += 2)
+		row[pairs[0]] = value_number(pairs[1]);
+	panel_add(&panel, row, 0, 0);
+
+	const struct scale scale = panel_scale(&panel, (struct span){ 0, SECOND });
+
+	panel_free(&panel);
+	return (struct range){ scale.low, scale.high };
+}
+
+#define SCALE(...) scale_of((const int64_t[]){ __VA_ARGS__, 0 })
+
+TEST(test_scales_run_between_the_devices_limits)
+{
+	assert_range(SCALE(GPU_UTIL, 7 * PERCENT), 0, 100 * PERCENT);
+	assert_range(SCALE(GPU_POWER, 41 * WATT, GPU_POWER_LIMIT, 289 * WATT), 0, 289 * WATT);
+	assert_range(SCALE(GPU_MEM_USED, 1, GPU_MEM_TOTAL, 4096), 0, 4096);
+	assert_range(SCALE(GPU_FREQ, 900, GPU_FREQ_MIN, 300, GPU_FREQ_MAX, 2400), 300, 2400);
+}
+
+TEST(test_a_scale_grows_to_hold_a_reading_beyond_a_limit)
+{
+	assert_range(SCALE(GPU_POWER, 41 * WATT, GPU_POWER_LIMIT, 35 * WATT), 0, 41 * WATT);
+	assert_range(SCALE(GPU_FREQ, 0, GPU_FREQ_MIN, 300, GPU_FREQ_MAX, 2400), 0, 2400);
+	assert_range(SCALE(GPU_FREQ, 900, GPU_FREQ_REQ, 2800, GPU_FREQ_MAX, 2400), 0, 2800);
+	assert_range(SCALE(GPU_TEMP, -5 * DEGREE), -5 * DEGREE, 100 * DEGREE);
+}
+
+TEST(test_a_scale_without_a_limit_ends_at_a_round_number)
+{
+	assert_range(SCALE(GPU_POWER, 341 * WATT), 0, 400 * WATT);
+	assert_range(SCALE(GPU_POWER, 0, GPU_POWER_LIMIT, 0), 0, WATT);
+	assert_range(SCALE(GPU_POWER, INT64_MAX), 0, INT64_MAX);
+}
+
+/* Draws a load a second, of which -1 is missing, on two lines with a column of dots for each. */
+static void assert_drawn(const int *loads, int n_loads, bool ascii, const char *expected)
+{
+	const struct box box = { 0, 0, PLOT_GUTTER + n_loads / 2, 2 };
+	AUTO(canvas_free) struct canvas canvas = { .ascii = ascii };
+	AUTO(buffer_free) struct buffer text = { 0 };
+	struct value row[GPU_FIELD_COUNT] = { 0 };
+	struct panel panel;
+
+	panel_init(&panel, gpu_schema(), GPU_UTIL, &by_second);
+	for (int i = 0; i < n_loads; i++) {
+		row[GPU_UTIL] = loads[i] < 0 ? value_missing(VALUE_ASLEEP)
+					     : value_number(loads[i] * PERCENT);
+		panel_add(&panel, row, MAX(i - 1, 0) * SECOND, i * SECOND);
+	}
+	canvas_reset(&canvas, box.width, box.height);
+	plot_panel(&canvas, box, &panel, (struct span){ 0, n_loads * SECOND });
+	canvas_print(&canvas, false, &text);
+	assert_string_equal(text.data, expected);
+	panel_free(&panel);
+}
+
+TEST(test_dots_join_into_a_line_that_breaks_at_a_missing_value)
+{
+	static const int loads[] = { 0, 0, 100, 100, -1, -1, 0, 0 };
+
+	assert_drawn(loads, ARRAY_SIZE(loads), false, "   100┤ ⡏\n     0┤⣀⠇ ⣀\n");
+	assert_drawn(loads, ARRAY_SIZE(loads), true, "   100+ |\n     0+_| _\n");
+}
+
+TEST(test_a_wide_character_is_never_cut_in_half)
+{
+	AUTO(canvas_free) struct canvas canvas = { 0 };
+	AUTO(buffer_free) struct buffer text = { 0 };
+
+	canvas_reset(&canvas, 6, 1);
+
+	struct pen pen = pen_in(&canvas, (struct box){ 0, 0, 6, 1 }, 0);
+
+	pen_write(&pen, INK_PLAIN, "a訓練中");
+	canvas_print(&canvas, false, &text);
+	assert_string_equal(text.data, "a訓練\n");
+}
+
+static void assert_marks(const char *zone, int64_t from, int64_t length, const char *expected)
+{
+	AUTO(buffer_free) struct buffer text = { 0 };
+	struct ruler_mark mark;
+
+	setenv("TZ", zone, 1);
+	tzset();
+	for (struct ruler ruler = ruler_start((struct span){ from, from + length }, 60, 1);
+	     ruler_next(&ruler, &mark);)
+		buffer_printf(&text, "%d=%s ", mark.x, mark.label);
+	assert_string_equal(buffer_text(&text), expected);
+}
+
+TEST(test_time_marks_fall_on_round_local_times)
+{
+	assert_marks("UTC0", NOON, MINUTE, "0=12:00:00 15=12:00:15 30=12:00:30 45=12:00:45 ");
+	assert_marks("UTC0", NOON, SECOND, "0=12:00:00.000 30=12:00:00.500 ");
+	assert_marks("IST-5:30", NOON, 4 * HOUR, "7=18:00 22=19:00 37=20:00 52=21:00 ");
+	assert_marks("IST-5:30", 0, MINUTE,
+		     "0=0:00:00 10=0:00:10 20=0:00:20 30=0:00:30 40=0:00:40 50=0:00:50 ");
+}
+
+TEST(test_day_marks_stay_at_midnight_when_summer_time_starts)
+{
+	assert_marks("CET-1CEST,M3.5.0,M10.5.0/3", NOON + 27 * DAY, 4 * DAY,
+		     "6=2025-03-29 21=2025-03-30 36=2025-03-31 51=2025-04-01 ");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(test_a_spike_and_a_dip_of_one_sample_survive_any_zoom),
+		cmocka_unit_test(test_a_gap_stays_empty_and_samples_may_come_out_of_order),
+		cmocka_unit_test(test_a_series_that_forgets_keeps_its_newest_samples_exactly),
+		cmocka_unit_test(test_scales_run_between_the_devices_limits),
+		cmocka_unit_test(test_a_scale_grows_to_hold_a_reading_beyond_a_limit),
+		cmocka_unit_test(test_a_scale_without_a_limit_ends_at_a_round_number),
+		cmocka_unit_test(test_dots_join_into_a_line_that_breaks_at_a_missing_value),
+		cmocka_unit_test(test_a_wide_character_is_never_cut_in_half),
+		cmocka_unit_test(test_time_marks_fall_on_round_local_times),
+		cmocka_unit_test(test_day_marks_stay_at_midnight_when_summer_time_starts),
+	};
+
+	return cmocka_run_group_tests_name("chart", tests, NULL, NULL);
+}
