@@ -1,8 +1,61 @@
 /* SPDX-License-Identifier: MIT */
+/* top is a program of its own, so that no other command pays for loading ncurses. */
+#include <errno.h>
+#include <limits.h>
+#include <string.h>
+
 #include "commands/commands.h"
+#include "sys/alloc.h"
+#include "sys/buffer.h"
 #include "sys/message.h"
 
-int top_run(UNUSED const struct options *options)
+#define PROGRAM "gpuq-top"
+
+/* Returns only if there is no such program. */
+static void try_to_run(const char *directory, const char *below, char **argv)
 {
-	die(STATUS_USAGE, "'top' is not written yet");
+	AUTO(freep) char *path = xasprintf("%s/%s/" PROGRAM, directory, below);
+
+	execv(path, argv);
+	if (errno != ENOENT && errno != ENOTDIR)
+		die(STATUS_IO, "cannot run %s: %s", path, strerror(errno));
+}
+
+/* The way from directory FROM to directory TO, both absolute: "../libexec/gpuq". */
+static void add_way(struct buffer *way, const char *from, const char *to)
+{
+	for (;;) {
+		from += strspn(from, "/");
+		to += strspn(to, "/");
+
+		const size_t length = strcspn(from, "/");
+
+		if (!length || length != strcspn(to, "/") || strncmp(from, to, length) != 0)
+			break;
+		from += length;
+		to += length;
+	}
+	while (*from) {
+		buffer_add_text(way, "../");
+		from += strcspn(from, "/");
+		from += strspn(from, "/");
+	}
+	buffer_add_text(way, to);
+}
+
+int top_run(const struct options *options)
+{
+	AUTO(freep) char *home = realpath("/proc/self/exe", NULL);
+	AUTO(buffer_free) struct buffer way = { 0 };
+
+	/* In the build directory, or installed and then moved, before any other copy. */
+	if (home) {
+		*strrchr(home, '/') = '\0';
+		add_way(&way, BINDIR, PKGLIBEXECDIR);
+		try_to_run(home, ".", options->argv);
+		try_to_run(home, buffer_text(&way), options->argv);
+	}
+	try_to_run(PKGLIBEXECDIR, ".", options->argv);
+	die(STATUS_IO, "top is not installed: there is no " PKGLIBEXECDIR "/" PROGRAM
+		       ", which is built only where configure finds ncursesw");
 }

@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: MIT */
+/* The history of the clients, those that have gone included. */
+#pragma once
+
+#include "chart/chart.h"
+
+struct logged_client {
+	uint64_t serial; /* from 1; never reused, unlike a pid */
+	size_t gpu; /* its place in the chart */
+	int64_t pid;
+	char *user;
+	char *kind;
+	char *command;
+	struct track track;
+};
+
+/* Zeroed, with RETENTION set, it is empty. */
+struct clientlog {
+	struct retention retention;
+	struct logged_client *clients;
+	size_t n_clients;
+
+	size_t capacity;
+	size_t cursor;
+	uint64_t n_serials;
+	int64_t previous; /* the time of the sample before */
+};
+
+/* Adds the fields of the client schema that a source must give. */
+void clientlog_needs(struct field_set *fields);
+/* CLIENTS belong to the sample that CHART took last. */
+void clientlog_add(struct clientlog *log, const struct table *clients, struct chart *chart);
+void clientlog_free(struct clientlog *log);
+/* NULL if it has been forgotten. The pointer lasts until the next sample. */
+const struct logged_client *clientlog_find(const struct clientlog *log, uint64_t serial);

@@ -1,0 +1,205 @@
+/* SPDX-License-Identifier: MIT */
+/* gpuq-top, which `gpuq top` runs, so that no other command pays for loading ncurses. */
+#include <time.h>
+
+#include "commands/live.h"
+#include "sys/clock.h"
+#include "sys/message.h"
+#include "sys/signals.h"
+#include "top/list.h"
+#include "top/screen.h"
+
+#define DEFAULT_INTERVAL (100 * MILLISECOND)
+#define LEAST_INTERVAL (10 * MILLISECOND)
+#define LIVE_MEMORY (10 * MINUTE)
+/* At long intervals more than that is kept, enough to fill a wide screen. */
+#define LEAST_SAMPLES 600
+
+#define RECORDED_GPU_BUCKETS 32768
+#define RECORDED_CLIENT_BUCKETS 2048
+
+/* After a drawing, top waits this many times as long as it took, up to a second. */
+#define REST_FACTOR 500
+
+static int64_t cpu_time(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+	return now.tv_sec * SECOND + now.tv_nsec / 1000;
+}
+
+/* Returns the time before which new samples are not worth another drawing. */
+static int64_t redraw(struct view *view)
+{
+	const int64_t before = cpu_time();
+
+	view_draw(view, screen_canvas(), screen_notice());
+	screen_show();
+
+	const int64_t rest = (cpu_time() - before) * REST_FACTOR;
+
+	return clock_monotonic() + MIN(rest, SECOND);
+}
+
+/* Each key acts on what the one before it drew. Returns false if one quits. */
+static bool take_keys(struct view *view)
+{
+	for (int key; (key = screen_key()) != PRESS_NONE;) {
+		if (!view_press(view, key))
+			return false;
+		redraw(view);
+	}
+	return true;
+}
+
+static void add_sample(struct view *view, const struct sample *sample,
+		       const struct segment *segment)
+{
+	if (chart_add(&view->chart, &sample->gpus, segment))
+		clientlog_add(&view->log, &sample->clients, &view->chart);
+	view->has_clients |= segment->has_clients;
+}
+
+static void open_screen(struct view *view)
+{
+	if (!view->chart.n_gpus)
+		die(STATUS_NO_GPU, "no samples to draw");
+	view->shows_all = view->chart.n_gpus > 1;
+	screen_open();
+	redraw(view);
+}
+
+static struct retention live_retention(int64_t width, int64_t memory)
+{
+	return (struct retention){ width, (size_t)(memory / width) + 2, .forgets = true };
+}
+
+static void follow(struct view *view, struct sampler *sampler, struct ticker *ticker)
+{
+	const struct segment segment = { .number = 1,
+					 .interval = ticker->interval,
+					 .has_clients = true };
+	const struct sample *sample = sampler_next(sampler, ticker);
+	int64_t rest_until = 0;
+
+	if (!sample)
+		return;
+	add_sample(view, sample, &segment);
+	open_screen(view);
+	for (enum ticker_event event; (event = ticker_wait(ticker, screen_fd())) != TICKER_ENDED;) {
+		if (event == TICKER_DUE) {
+			sample = sampler_take(sampler, ticker);
+			if (!sample)
+				return;
+			add_sample(view, sample, &segment);
+			if (clock_monotonic() < rest_until)
+				continue;
+			rest_until = redraw(view);
+		}
+		/* Also after a drawing: a resize, or a sampler that is never idle, interrupts no
+		 * wait. */
+		if (!take_keys(view))
+			return;
+	}
+}
+
+static enum status show_live(struct view *view, const struct options *options)
+{
+	struct ticker ticker = live_ticker(options, DEFAULT_INTERVAL);
+	struct sampler_request request = live_request(options, &ticker);
+	const int64_t memory = MAX(LIVE_MEMORY, LEAST_SAMPLES * ticker.interval);
+	const struct retention retention = live_retention(ticker.interval, memory);
+
+	if (ticker.interval < LEAST_INTERVAL)
+		die(STATUS_USAGE, "top's interval is at least 10ms; 'gpuq record' samples faster");
+	if (options->since || options->until)
+		die(STATUS_USAGE, "--since and --until need a recording: gpuq top FILE");
+	chart_init(&view->chart, options->fields, &retention);
+	view->log.retention = live_retention(MAX(ticker.interval, DEFAULT_INTERVAL), memory);
+	view->timeline = (struct timeline){
+		.grain = ticker.interval,
+		.memory = memory,
+		.step = ticker.interval,
+		.follows = true,
+	};
+	request.clients = true;
+	chart_needs(&view->chart, &request.fields);
+	clientlog_needs(&request.fields);
+	screen_prepare();
+	signals_catch_stop();
+
+	struct sampler *sampler = sampler_open(&request);
+
+	follow(view, sampler, &ticker);
+	screen_close();
+	return sampler_close(sampler);
+}
+
+static enum status load(struct view *view, const struct options *options)
+{
+	struct options with_clients = *options;
+	int64_t finest = SECOND;
+
+	with_clients.clients = true;
+
+	struct history *history = history_open(&with_clients);
+
+	for (const struct sample *sample; (sample = history_next(history));) {
+		const struct segment *segment = history_segment(history);
+
+		add_sample(view, sample, segment);
+		finest = MIN(finest, segment->interval ?: finest);
+	}
+	view->timeline =
+		(struct timeline){ .grain = MAX(finest / 4, MILLISECOND), .step = TIMELINE_WHOLE };
+	return history_close(history);
+}
+
+static enum status show_recorded(struct view *view, const struct options *options)
+{
+	const struct retention retention = { MILLISECOND, RECORDED_GPU_BUCKETS, false };
+
+	if (options->interval || options->n_pids)
+		die(STATUS_USAGE, "%s is for live GPUs, and not for a recording",
+		    options->interval ? "--interval" : "--pid");
+	chart_init(&view->chart, options->fields, &retention);
+	view->log.retention = (struct retention){ MILLISECOND, RECORDED_CLIENT_BUCKETS, false };
+	screen_prepare();
+
+	const enum status status = load(view, options);
+
+	if (status != STATUS_OK && !view->chart.n_gpus)
+		return status;
+	signals_catch_stop();
+	open_screen(view);
+	while (!signals_stopping() && take_keys(view)) {
+		struct pollfd keyboard = { .fd = screen_fd(), .events = POLLIN };
+
+		if (signals_poll(&keyboard, 1, SECOND) == 0)
+			redraw(view);
+	}
+	return status;
+}
+
+int main(int argc, char **argv)
+{
+	struct options options;
+	struct view view = { 0 };
+
+	options_parse(&options, argc, argv);
+	if (options.command != COMMAND_TOP || options.help || options.version)
+		die(STATUS_USAGE, "this program is a part of gpuq; run 'gpuq top'");
+	list_init(&view.list, options.sort);
+
+	const enum status status =
+		options.n_operands ? show_recorded(&view, &options) : show_live(&view, &options);
+
+	screen_close();
+	list_free(&view.list);
+	clientlog_free(&view.log);
+	chart_free(&view.chart);
+	options_free(&options);
+	signals_finish();
+	return (int)status;
+}

@@ -1,0 +1,291 @@
+/* SPDX-License-Identifier: MIT */
+#include "unit.h"
+
+#include "sys/clock.h"
+#include "sys/text.h"
+#include "top/list.h"
+
+#define NOON (INT64_C(1740830400) * SECOND)
+#define INTERVAL (100 * MILLISECOND)
+
+static struct view view;
+static struct sample sample;
+static struct canvas canvas;
+static struct buffer shown;
+static int64_t n_samples;
+
+static void open_view(bool live)
+{
+	const struct retention retention = { INTERVAL, 6002, live };
+
+	view = (struct view){ .has_clients = true, .log.retention = retention };
+	view.timeline = (struct timeline){ .grain = INTERVAL,
+					   .memory = live ? 10 * MINUTE : 0,
+					   .step = live ? INTERVAL : TIMELINE_WHOLE,
+					   .follows = live };
+	chart_init(&view.chart, NULL, &retention);
+	list_init(&view.list, NULL);
+	sample_init(&sample);
+	n_samples = 0;
+}
+
+static void close_view(void)
+{
+	sample_free(&sample);
+	list_free(&view.list);
+	clientlog_free(&view.log);
+	chart_free(&view.chart);
+}
+
+static void start_sample(int n_gpus, int load)
+{
+	const int64_t elapsed = n_samples++ * INTERVAL;
+
+	sample_reset(&sample, &(struct stamp){ NOON + elapsed, elapsed, 0, "node" });
+	for (int i = 0; i < n_gpus; i++) {
+		struct value *row = table_add_row(&sample.gpus);
+
+		row[GPU_INDEX] = value_number(i);
+		row[GPU_UTIL] = load < 0 ? value_missing(VALUE_LOST) : value_number(load * PERCENT);
+		row[GPU_FREQ] = value_number(load * MEGAHERTZ);
+		row[GPU_THROTTLE] = value_text(load > 90 ? "power" : "none");
+	}
+}
+
+static void add_client(int pid, const char *command, int load)
+{
+	struct value *row = table_add_row(&sample.clients);
+
+	row[GPU_INDEX] = value_number(0);
+	row[CLIENT_PID] = value_number(pid);
+	row[CLIENT_COMMAND] = value_text(command);
+	row[CLIENT_UTIL] = load < 0 ? value_missing(VALUE_PENDING) : value_number(load * PERCENT);
+}
+
+static void end_sample(void)
+{
+	chart_add(&view.chart, &sample.gpus,
+		  &(struct segment){ .number = 1, .interval = INTERVAL });
+	clientlog_add(&view.log, &sample.clients, &view.chart);
+}
+
+static void add_samples(int count, int load)
+{
+	for (int i = 0; i < count; i++) {
+		start_sample(1, load);
+		end_sample();
+	}
+}
+
+static const char *draw_at(int width, int height)
+{
+	canvas_reset(&canvas, width, height);
+	view_draw(&view, &canvas, NULL);
+	buffer_truncate(&shown, 0);
+	canvas_print(&canvas, false, &shown);
+	return buffer_text(&shown);
+}
+
+static const char *after_keys(const char *keys)
+{
+	for (draw_at(80, 24); *keys; keys++) {
+		view_press(&view, *keys);
+		draw_at(80, 24);
+	}
+	return buffer_text(&shown);
+}
+
+static const char *place_of(const char *part)
+{
+	const char *place = strstr(shown.data, part);
+
+	if (!place)
+		fail_msg("no '%s' in\n%s", part, shown.data);
+	return place;
+}
+
+TEST(test_a_spike_is_kept_for_ten_minutes_and_then_forgotten)
+{
+	open_view(true);
+	add_samples(1, 88);
+	add_samples(5999, 7);
+	after_keys("");
+	place_of("util  7 %  (7 %)");
+	after_keys("0");
+	place_of("util  7 %  (7 to 88 %)");
+	add_samples(10, 7);
+	after_keys("");
+	place_of("util  7 %  (7 %)");
+	close_view();
+}
+
+TEST(test_a_paused_view_stands_still_while_sampling_goes_on)
+{
+	open_view(true);
+	add_samples(200, 7);
+
+	AUTO(freep) char *before = strdup(after_keys(" "));
+
+	add_samples(200, 55);
+	assert_string_equal(after_keys(""), before);
+	after_keys(" ");
+	place_of("util  55 %");
+	close_view();
+}
+
+TEST(test_an_old_reading_does_not_stand_in_for_a_missing_one)
+{
+	open_view(true);
+	add_samples(5, 7);
+	add_samples(1, -1);
+	after_keys("");
+	place_of("util  lost");
+	close_view();
+}
+
+TEST(test_scrolling_reaches_both_ends_of_a_recording)
+{
+	open_view(false);
+	add_samples(1, 88);
+	add_samples(3000, 7);
+	add_samples(1, 2);
+	after_keys("");
+	place_of("util  2 to 88 %");
+	after_keys("++");
+	place_of("util  7 %");
+	after_keys("hhhhhhhhhhhhhhhh");
+	place_of("util  7 to 88 %");
+	view_press(&view, PRESS_END);
+	after_keys("");
+	place_of("util  2 to 7 %");
+	close_view();
+}
+
+TEST(test_clients_without_a_value_sort_last_in_either_direction)
+{
+	open_view(true);
+	start_sample(1, 7);
+	add_client(1, "fresh", -1);
+	add_client(2, "light", 5);
+	add_client(3, "heavy", 60);
+	end_sample();
+	after_keys("");
+	assert_true(place_of("heavy") < place_of("light") && place_of("light") < place_of("fresh"));
+	after_keys("r");
+	assert_true(place_of("light") < place_of("heavy") && place_of("heavy") < place_of("fresh"));
+	close_view();
+}
+
+TEST(test_a_reused_pid_does_not_inherit_the_charts_of_the_old_process)
+{
+	open_view(true);
+	start_sample(1, 7);
+	add_client(42, "old", 60);
+	end_sample();
+	after_keys("\n");
+	add_samples(1, 7);
+	start_sample(1, 7);
+	add_client(42, "new", 5);
+	end_sample();
+	after_keys("");
+	place_of("pid 42 (gone)");
+	after_keys("\033\n");
+	place_of("util  5 %  (5 %)");
+	close_view();
+}
+
+TEST(test_past_clients_take_bounded_memory)
+{
+	open_view(true);
+	for (int pid = 2; pid < 1000; pid++) {
+		start_sample(1, 7);
+		add_client(1, "stays", 1);
+		add_client(pid, "brief", 1);
+		end_sample();
+	}
+	assert_in_range(view.log.n_clients, 2, 258);
+	assert_non_null(clientlog_find(&view.log, 1));
+	close_view();
+}
+
+TEST(test_paging_reaches_every_one_of_many_gpus)
+{
+	bool seen[64] = { 0 };
+
+	open_view(true);
+	start_sample(64, 7);
+	end_sample();
+	view.shows_all = true;
+	do {
+		for (const char *at = after_keys("]"); (at = strstr(at, "GPU ")); at++)
+			if (at[4] != ' ')
+				seen[strtol(at + 4, NULL, 10)] = true;
+	} while (view.page);
+	assert_null(memchr(seen, false, sizeof(seen)));
+	close_view();
+}
+
+/* The sanitizers judge this one too. */
+TEST(test_any_keys_at_any_size_leave_some_history_in_view)
+{
+	static const int keys[] = { ' ',
+				    '+',
+				    '+',
+				    '-',
+				    '0',
+				    'a',
+				    'f',
+				    '[',
+				    ']',
+				    's',
+				    'S',
+				    'r',
+				    'c',
+				    '?',
+				    '\t',
+				    '\n',
+				    PRESS_ESCAPE,
+				    PRESS_UP,
+				    PRESS_DOWN,
+				    PRESS_LEFT,
+				    PRESS_RIGHT,
+				    PRESS_PAGE_UP,
+				    PRESS_PAGE_DOWN,
+				    PRESS_HOME,
+				    PRESS_END,
+				    PRESS_BACK_TAB };
+	unsigned int seed = 1;
+
+	for (int round = 0; round < 12; round++) {
+		open_view(round % 2);
+		for (int i = 0; i < 300; i++) {
+			start_sample(1 + round * round / 4, rand_r(&seed) % 102 - 1);
+			for (int pid = rand_r(&seed) % 12; pid > 0; pid--)
+				add_client(pid, "訓練 --épochs 3", rand_r(&seed) % 100);
+			end_sample();
+			draw_at(1 + rand_r(&seed) % 130, 1 + rand_r(&seed) % 40);
+			assert_true(view.timeline.shown.from < view.chart.span.to);
+			assert_true(view.timeline.shown.to > view.chart.span.from);
+			assert_true(
+				view_press(&view, keys[(size_t)rand_r(&seed) % ARRAY_SIZE(keys)]));
+		}
+		close_view();
+	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(test_a_spike_is_kept_for_ten_minutes_and_then_forgotten),
+		cmocka_unit_test(test_a_paused_view_stands_still_while_sampling_goes_on),
+		cmocka_unit_test(test_an_old_reading_does_not_stand_in_for_a_missing_one),
+		cmocka_unit_test(test_scrolling_reaches_both_ends_of_a_recording),
+		cmocka_unit_test(test_clients_without_a_value_sort_last_in_either_direction),
+		cmocka_unit_test(test_a_reused_pid_does_not_inherit_the_charts_of_the_old_process),
+		cmocka_unit_test(test_past_clients_take_bounded_memory),
+		cmocka_unit_test(test_paging_reaches_every_one_of_many_gpus),
+		cmocka_unit_test(test_any_keys_at_any_size_leave_some_history_in_view),
+	};
+
+	return cmocka_run_group_tests_name("top", tests, NULL, NULL);
+}
