@@ -1,8 +1,127 @@
 /* SPDX-License-Identifier: MIT */
-#include "commands/commands.h"
-#include "sys/message.h"
+/* smi: nvidia-smi's command line and output, on the same sampler as every other command. */
+#include <errno.h>
+#include <fcntl.h>
 
-int smi_run(UNUSED int n_words, UNUSED char **words)
+#include "commands/commands.h"
+#include "format/sink.h"
+#include "smi/failure.h"
+#include "smi/mode.h"
+#include "sys/message.h"
+#include "sys/signals.h"
+#include "sys/text.h"
+
+struct run {
+	struct smi_options options;
+	struct sampler_request request;
+	bool any_vendor;
+	struct buffer header;
+	struct sink *sink;
+};
+
+/* Some callers read stderr together with stdout, so only a person hears gpuq's remarks. */
+static void hush(const char *line, bool fatal)
 {
-	die(STATUS_USAGE, "'smi' is not written yet");
+	if (fatal)
+		dprintf(STDERR_FILENO, "gpuq: %s\n", line);
+}
+
+static void set_remarks(bool wanted)
+{
+	message_divert(wanted || isatty(STDERR_FILENO) ? NULL : hush);
+}
+
+static enum smi_exit print_samples(struct run *run, struct sampler *sampler)
+{
+	const struct smi_options *options = &run->options;
+	struct ticker ticker = { .interval = options->interval, .count = options->count };
+	AUTO(smi_view_free) struct smi_view view = { 0 };
+	AUTO(buffer_free) struct buffer rows = { 0 };
+	enum smi_exit health = SMI_OK;
+	const struct sample *sample;
+
+	while ((sample = sampler_next(sampler, &ticker))) {
+		const enum smi_exit code = smi_view_build(&view, sample, sampler_roster(sampler),
+							  options->ids, run->any_vendor);
+		enum sink_result result;
+
+		if (code != SMI_OK)
+			return code;
+		buffer_truncate(&rows, 0);
+		options->mode->print(options, &view, &rows);
+		set_remarks(true);
+		result = sink_write(run->sink, &run->header, &rows);
+		set_remarks(false);
+		if (result != SINK_WRITTEN)
+			return result == SINK_FAILED ? SMI_OTHER : health;
+		health = health ?: smi_check_gpus(&view);
+	}
+	return health;
+}
+
+static enum smi_exit sample_gpus(struct run *run)
+{
+	AUTO(freep) char *vendor = NULL;
+	struct sampler *sampler;
+	enum smi_exit code;
+
+	run->any_vendor = run->request.devices;
+	set_remarks(run->any_vendor);
+	if (!run->any_vendor)
+		run->request.devices = vendor = smi_choose_vendor(&run->request);
+
+	die_always_with(SMI_NOT_FOUND);
+	sampler = sampler_open(&run->request);
+	die_always_with(SMI_OTHER);
+	set_remarks(false);
+	code = print_samples(run, sampler);
+	/* A scan of the processes that did not finish must not pass for a free GPU. */
+	if (sampler_close(sampler) != STATUS_OK && run->request.clients && !run->options.ids)
+		code = code ?: SMI_OTHER;
+	return code;
+}
+
+static enum smi_exit open_and_sample(struct run *run)
+{
+	const char *path = run->options.file;
+	AUTO(closep)
+	int file = path ? open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666) : -1;
+	enum smi_exit code;
+
+	if (path && file < 0)
+		return smi_complain(SMI_OTHER, "ERROR: Cannot write to %s: %s", path,
+				    strerror(errno));
+	run->sink = sink_open(&(struct sink_spec){ .fd = path ? file : STDOUT_FILENO });
+	code = sample_gpus(run);
+	sink_close(run->sink);
+	return code;
+}
+
+int smi_run(int n_words, char **words)
+{
+	AUTO(options_free) struct options environment = { 0 };
+	struct run run = { 0 };
+	enum smi_exit code = smi_options_parse(&run.options, n_words, words);
+
+	if (code != SMI_OK)
+		return code;
+	if (run.options.help) {
+		run.options.help();
+		return fflush(stdout) == 0 ? SMI_OK : SMI_OTHER;
+	}
+
+	die_always_with(SMI_USAGE);
+	options_from_environment(&environment);
+	run.request = (struct sampler_request){
+		.devices = environment.device,
+		.may_be_empty = true,
+		.interval = run.options.interval,
+		.window = environment.window,
+		.deadline = environment.deadline,
+	};
+	smi_view_needs(run.options.ids, &run.request.fields);
+	code = run.options.mode->prepare(&run.options, &run.request, &run.header)
+		       ?: open_and_sample(&run);
+	buffer_free(&run.header);
+	return code;
 }

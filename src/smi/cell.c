@@ -1,0 +1,234 @@
+/* SPDX-License-Identifier: MIT */
+#include "smi/cell.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <time.h>
+
+#include "smi/processes.h"
+#include "sys/clock.h"
+#include "sys/parse.h"
+#include "sys/text.h"
+
+/* From this driver on, NVML has each of its finer fields on every GPU that has it at all. */
+#define FIRST_COMPLETE_DRIVER 535
+
+PRINTF_LIKE(2, 3) static const char *print(struct smi_cell *cell, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(cell->text, sizeof(cell->text), format, arguments);
+	va_end(arguments);
+	return cell->text;
+}
+
+static const struct field *field_of(size_t id)
+{
+	return id < GPU_FIELD_COUNT ? &gpu_schema()->fields[id] : &client_schema()->fields[id];
+}
+
+static struct value value_of(const struct smi_subject *subject, size_t field)
+{
+	if (field >= GPU_FIELD_COUNT)
+		return subject->process ? subject->process[field]
+					: value_missing(VALUE_UNSUPPORTED);
+	return (subject->instance ?: subject->gpu->row)[field];
+}
+
+void smi_cell_needs(struct smi_source source, struct field_set *fields)
+{
+	if (source.field)
+		field_set_add(fields, source.field);
+	if (source.fallback)
+		field_set_add(fields, source.fallback);
+	if (source.style == STYLE_UUID)
+		field_set_add(fields, GPU_UUID);
+}
+
+const char *smi_unit(struct smi_source source)
+{
+	return source.style == STYLE_PLAIN ? unit_info(field_of(source.field)->unit, false)->symbol
+					   : "";
+}
+
+const char *smi_time(struct smi_cell *cell, const struct smi_view *view, const char *format)
+{
+	const time_t seconds = view->sample->gpus.stamp.time / SECOND;
+	struct tm local = { 0 };
+
+	localtime_r(&seconds, &local);
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wformat-nonliteral"
+	strftime(cell->text, sizeof(cell->text), format, &local);
+#pragma GCC diagnostic pop
+	return cell->text;
+}
+
+int smi_short_version_length(const char *version)
+{
+	const char *dot = strchr(version, '.');
+
+	return (int)(dot ? (size_t)(dot + 1 - version) + strcspn(dot + 1, ".") : strlen(version));
+}
+
+static const char *spell_timestamp(struct smi_cell *cell, const struct smi_view *view)
+{
+	const size_t length = strlen(smi_time(cell, view, "%Y/%m/%d %H:%M:%S"));
+
+	snprintf(cell->text + length, sizeof(cell->text) - length, ".%03d",
+		 (int)(view->sample->gpus.stamp.time % SECOND / MILLISECOND));
+	return cell->text;
+}
+
+static const char *spell_number(struct smi_cell *cell, enum unit unit, int64_t number)
+{
+	struct unit_info shown = *unit_info(unit, false);
+
+	/* Only powers have a fraction. */
+	if (unit != UNIT_WATTS)
+		shown.decimals = 0;
+	unit_format(cell->text, &shown, number);
+	return cell->text;
+}
+
+static const char *spell_location(struct smi_cell *cell, const struct gpu *gpu,
+				  enum smi_style style)
+{
+	const struct pci_address *at = &gpu->address;
+
+	if (!gpu->on_pci)
+		return NULL;
+	if (style == STYLE_BUS_ID)
+		return print(cell, "%08" PRIX32 ":%02X:%02X.%X", at->domain, at->bus, at->device,
+			     at->function);
+	if (style == STYLE_DOMAIN)
+		return print(cell, "0x%04" PRIX32, at->domain);
+	if (style == STYLE_BUS || style == STYLE_DEVICE)
+		return print(cell, "0x%02X", style == STYLE_BUS ? at->bus : at->device);
+	if (!gpu->pci_class)
+		return NULL;
+	return print(cell, "0x%" PRIX32,
+		     (gpu->pci_class >> (style == STYLE_BASE_CLASS ? 16 : 8)) & 0xff);
+}
+
+/* From vendor:device. */
+static const char *spell_pci_id(struct smi_cell *cell, const char *text)
+{
+	char *rest;
+	const unsigned long vendor = strtoul(text, &rest, 16);
+
+	return *rest == ':' ? print(cell, "0x%04lX%04lX", strtoul(rest + 1, NULL, 16), vendor)
+			    : NULL;
+}
+
+/* From sm_90. Other vendors' targets have no counterpart. */
+static const char *spell_capability(struct smi_cell *cell, const char *arch)
+{
+	const int number = parse_numbered_name(arch, "sm_");
+
+	return number < 0 ? NULL : print(cell, "%d.%d", number / 10, number % 10);
+}
+
+static const char *spell_choice(enum smi_style style, int64_t number)
+{
+	static const char modes[][20] = { "Default", "Exclusive_Thread", "Prohibited",
+					  "Exclusive_Process" };
+	static const char generations[][16] = {
+		[2] = "Kepler", "Maxwell",	"Pascal", "Volta",     "Turing",
+		"Ampere",	"Ada Lovelace", "Hopper", "Blackwell",
+	};
+
+	if (style == STYLE_COMPUTE_MODE)
+		return (uint64_t)number < ARRAY_SIZE(modes) ? modes[number] : NULL;
+	return (uint64_t)number < ARRAY_SIZE(generations) && generations[number][0]
+		       ? generations[number]
+		       : NULL;
+}
+
+/* Of NVIDIA's reasons, two mean something on every vendor. */
+static const char *spell_throttle(struct smi_cell *cell, struct smi_source source,
+				  const char *throttle)
+{
+	const unsigned int known = NV_REASON_SW_POWER_CAP | NV_REASON_SW_THERMAL;
+	const unsigned int active = (strstr(throttle, "power") ? NV_REASON_SW_POWER_CAP : 0) |
+				    (strstr(throttle, "thermal") ? NV_REASON_SW_THERMAL : 0);
+
+	if (source.style == STYLE_MASK)
+		return print(cell, "0x%016X", source.field == GPU_CLOCK_REASONS ? active : known);
+	if (!(source.bit & known))
+		return NULL;
+	return source.bit & active ? "Active" : "Not Active";
+}
+
+static const char *spell_value(struct smi_cell *cell, struct smi_source source, size_t field,
+			       struct value value)
+{
+	if (field == GPU_THROTTLE)
+		return spell_throttle(cell, source, value.text);
+
+	switch (source.style) {
+	case STYLE_WHOLE:
+		return print(cell, "%" PRId64, value.number / WATT);
+	case STYLE_MEGABYTES:
+		return print(cell, "%" PRId64, value.number / 1024);
+	case STYLE_ENABLED:
+		return value.number ? "Enabled" : "Disabled";
+	case STYLE_YES:
+		return value.number ? "Yes" : "No";
+	case STYLE_MASK:
+		return print(cell, "0x%016" PRIX64, (uint64_t)value.number);
+	case STYLE_REASON:
+		return value.number & source.bit ? "Active" : "Not Active";
+	case STYLE_COMPUTE_MODE:
+	case STYLE_GENERATION:
+		return spell_choice(source.style, value.number);
+	case STYLE_CAPABILITY:
+		return spell_capability(cell, value.text);
+	case STYLE_PCI_ID:
+		return spell_pci_id(cell, value.text);
+	default:
+		return field_is_text(field_of(field))
+			       ? value.text
+			       : spell_number(cell, field_of(field)->unit, value.number);
+	}
+}
+
+static const char *spell_field(struct smi_cell *cell, const struct smi_subject *subject,
+			       struct smi_source source)
+{
+	size_t field = source.field;
+
+	if (source.fallback && value_of(subject, field).state == VALUE_UNSUPPORTED &&
+	    subject->gpu->driver_branch < FIRST_COMPLETE_DRIVER)
+		field = source.fallback;
+
+	const struct value value = value_of(subject, field);
+
+	return value_ok(&value) ? spell_value(cell, source, field, value) : NULL;
+}
+
+const char *smi_cell(struct smi_cell *cell, const struct smi_subject *subject,
+		     struct smi_source source)
+{
+	switch (source.style) {
+	case STYLE_ABSENT:
+		return NULL;
+	case STYLE_TIMESTAMP:
+		return spell_timestamp(cell, subject->view);
+	case STYLE_INDEX:
+		return print(cell, "%" PRId64, subject->gpu->index);
+	case STYLE_COUNT:
+		return print(cell, "%zu", subject->view->n_attached);
+	case STYLE_UUID:
+		return smi_uuid(cell->text, subject->gpu);
+	case STYLE_BUS_ID ... STYLE_SUB_CLASS:
+		return spell_location(cell, &subject->gpu->member->gpu, source.style);
+	case STYLE_PROCESS_NAME:
+		return spell_field(cell, subject, source) ?: "[Not Found]";
+	case STYLE_PROCESS_TYPE:
+		return smi_process_type(subject->gpu, subject->process);
+	default:
+		return spell_field(cell, subject, source);
+	}
+}

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: MIT */
+/* The names that --query-gpu and --query-compute-apps take. */
+#pragma once
+
+#include "smi/cell.h"
+
+enum smi_column_flag {
+	BARE_NA = 1 << 0, /* missing, it has no brackets */
+	DEPRECATED = 1 << 1, /* NVIDIA's driver says so instead, from 590 on */
+};
+
+/* Arrays, not pointers, so that no other command pays for relocating them. */
+struct smi_column {
+	char name[66];
+	char alias[52];
+	char unit[8];
+	uint16_t flags;
+	struct smi_source source;
+};
+
+struct smi_catalog {
+	const struct smi_column *columns;
+	size_t count;
+};
+
+struct smi_catalog smi_gpu_catalog(void);
+struct smi_catalog smi_app_catalog(void);
+/* By name or alias; NULL if there is none. */
+const struct smi_column *smi_find_column(struct smi_catalog catalog, const char *name);

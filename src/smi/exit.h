@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: MIT */
+/* nvidia-smi's exit codes, most of which are NVML's, and its way to complain. */
+#pragma once
+
+#include "sys/macros.h"
+
+enum smi_exit {
+	SMI_OK = 0,
+	SMI_USAGE = 2,
+	SMI_UNSUPPORTED = 3,
+	SMI_DENIED = 4,
+	SMI_NOT_FOUND = 6,
+	SMI_NO_DRIVER = 9,
+	SMI_NO_LIBRARY = 12,
+	SMI_LOST = 15,
+	SMI_BLOCKED = 17,
+	SMI_MISMATCH = 18,
+	SMI_OTHER = 255,
+};
+
+/* Prints the text on stdout, as nvidia-smi does with errors, and returns CODE. */
+PRINTF_LIKE(2, 3) enum smi_exit smi_complain(enum smi_exit code, const char *format, ...);

@@ -1,0 +1,89 @@
+/* SPDX-License-Identifier: MIT */
+#include "smi/processes.h"
+
+#include "sys/alloc.h"
+#include "sys/text.h"
+
+void smi_processes_needs(struct sampler_request *request)
+{
+	request->clients = true;
+	/* A context with no memory in it still keeps a GPU from being free. */
+	request->idle_clients = true;
+	field_set_add(&request->fields, CLIENT_PID);
+	field_set_add(&request->fields, CLIENT_KIND);
+	field_set_add(&request->fields, CLIENT_FOREIGN);
+	field_set_add(&request->fields, CLIENT_COMPUTES);
+}
+
+static bool is_set(const struct value *flag)
+{
+	return value_ok(flag) && flag->number;
+}
+
+/* No kind's name is part of another's. */
+static bool has_kind(const struct value *process, const char *kind)
+{
+	return value_ok(&process[CLIENT_KIND]) && strstr(process[CLIENT_KIND].text, kind);
+}
+
+const char *smi_process_type(const struct smi_gpu *gpu, const struct value *process)
+{
+	const bool graphics = has_kind(process, "G");
+
+	if (has_kind(process, "MPS"))
+		return has_kind(process, "C") ? "M+C" : "M";
+	if (gpu->is_nvidia ? has_kind(process, "C") : is_set(&process[CLIENT_COMPUTES]))
+		return graphics ? "C+G" : "C";
+	return "G";
+}
+
+static bool is_listed(const struct smi_gpu *gpu, const struct value *process,
+		      enum smi_listing listing)
+{
+	if (process[GPU_INDEX].number != gpu->row[GPU_INDEX].number ||
+	    !value_ok(&process[CLIENT_PID]) || process[CLIENT_PID].number <= 0)
+		return false;
+	if (gpu->is_nvidia)
+		return listing != LIST_COMPUTE || has_kind(process, "C") ||
+		       has_kind(process, "MPS");
+	return !is_set(&process[CLIENT_FOREIGN]) &&
+	       (listing == LIST_ALL || is_set(&process[CLIENT_COMPUTES]));
+}
+
+/* Its place in NVML's list if there is one, else its pid. */
+static int64_t rank(const struct value *process, const struct reading *nvml)
+{
+	for (size_t i = 0; nvml && i < MIN(nvml->n_processes, VENDOR_PROCESS_LIMIT); i++) {
+		if (nvml->processes[i].pid == process[CLIENT_PID].number)
+			return (int64_t)i;
+	}
+	return process[CLIENT_PID].number;
+}
+
+static int compare_ranks(const void *a, const void *b, void *nvml)
+{
+	const int64_t first = rank(*(const struct value *const *)a, nvml);
+	const int64_t second = rank(*(const struct value *const *)b, nvml);
+
+	return (first > second) - (first < second);
+}
+
+struct smi_processes smi_processes(const struct smi_view *view, const struct smi_gpu *gpu,
+				   enum smi_listing listing)
+{
+	const struct table *clients = &view->sample->clients;
+	const struct reading *nvml = listing == LIST_COMPUTE ? gpu->member->reading : NULL;
+	struct smi_processes list = { .rows = xcalloc(clients->n_rows + 1, sizeof(void *)) };
+
+	for (size_t row = 0; row < clients->n_rows; row++) {
+		if (is_listed(gpu, table_row(clients, row), listing))
+			list.rows[list.count++] = table_row(clients, row);
+	}
+	qsort_r(list.rows, list.count, sizeof(void *), compare_ranks, (void *)nvml);
+	return list;
+}
+
+void smi_processes_free(struct smi_processes *processes)
+{
+	free(processes->rows);
+}

@@ -1,0 +1,134 @@
+/* SPDX-License-Identifier: MIT */
+/* --query-gpu and --query-compute-apps: cells joined by a comma and a blank, never quoted. */
+#include "smi/columns.h"
+#include "smi/mode.h"
+#include "smi/processes.h"
+#include "sys/alloc.h"
+#include "sys/text.h"
+
+#define FIRST_DEPRECATING_DRIVER 590
+
+struct query {
+	const struct smi_column **columns;
+	size_t count;
+	bool no_units;
+};
+
+static void query_free(struct query *query)
+{
+	free(query->columns);
+}
+
+static enum smi_exit invalid_field(const char *name)
+{
+	return smi_complain(SMI_USAGE, "Field \"%s\" is not a valid field to query.\n", name);
+}
+
+static enum smi_exit query_parse(struct query *query, const struct smi_options *options,
+				 struct smi_catalog catalog)
+{
+	AUTO(freep) char *list = xstrdup(options->fields);
+
+	query->columns = xcalloc(strlen(list) + 1, sizeof(void *));
+	query->no_units = options->no_units;
+	for (char *rest = list, *name; (name = smi_next_item(&rest));) {
+		query->columns[query->count] = smi_find_column(catalog, name);
+		if (!query->columns[query->count++])
+			return invalid_field(name);
+	}
+	return query->count ? SMI_OK : invalid_field("");
+}
+
+static enum smi_exit prepare(const struct smi_options *options, struct smi_catalog catalog,
+			     struct sampler_request *request, struct buffer *header)
+{
+	AUTO(query_free) struct query query = { 0 };
+
+	if (query_parse(&query, options, catalog) != SMI_OK)
+		return SMI_USAGE;
+	for (size_t i = 0; i < query.count; i++) {
+		const struct smi_column *column = query.columns[i];
+
+		smi_cell_needs(column->source, &request->fields);
+		if (options->no_header)
+			continue;
+		buffer_add_text(header, column->name);
+		if (column->unit[0])
+			buffer_printf(header, " [%s]", column->unit);
+		buffer_add_text(header, i + 1 < query.count ? ", " : "\n");
+	}
+	return SMI_OK;
+}
+
+static void print_cell(const struct query *query, const struct smi_column *column,
+		       const struct smi_subject *subject, struct buffer *out)
+{
+	struct smi_cell cell;
+	const char *text = smi_cell(&cell, subject, column->source);
+
+	if ((column->flags & DEPRECATED) &&
+	    subject->gpu->driver_branch >= FIRST_DEPRECATING_DRIVER) {
+		buffer_add_text(out, "[Requested functionality has been deprecated]");
+	} else if (!text) {
+		buffer_add_text(out, column->flags & BARE_NA ? "N/A" : "[N/A]");
+	} else {
+		for (; *text; text++)
+			buffer_add_char(out, *text == ',' ? '?' : *text);
+		if (column->unit[0] && !query->no_units)
+			buffer_printf(out, " %s", column->unit);
+	}
+}
+
+static void print_row(const struct query *query, const struct smi_subject *subject,
+		      struct buffer *out)
+{
+	for (size_t i = 0; i < query->count; i++) {
+		print_cell(query, query->columns[i], subject, out);
+		buffer_add_text(out, i + 1 < query->count ? ", " : "\n");
+	}
+}
+
+static enum smi_exit prepare_gpus(const struct smi_options *options,
+				  struct sampler_request *request, struct buffer *header)
+{
+	return prepare(options, smi_gpu_catalog(), request, header);
+}
+
+static void print_gpus(const struct smi_options *options, const struct smi_view *view,
+		       struct buffer *out)
+{
+	AUTO(query_free) struct query query = { 0 };
+
+	query_parse(&query, options, smi_gpu_catalog());
+	for (size_t i = 0; i < view->n_gpus; i++)
+		print_row(&query, &(struct smi_subject){ .view = view, .gpu = &view->gpus[i] },
+			  out);
+}
+
+static enum smi_exit prepare_apps(const struct smi_options *options,
+				  struct sampler_request *request, struct buffer *header)
+{
+	smi_processes_needs(request);
+	return prepare(options, smi_app_catalog(), request, header);
+}
+
+static void print_apps(const struct smi_options *options, const struct smi_view *view,
+		       struct buffer *out)
+{
+	AUTO(query_free) struct query query = { 0 };
+
+	query_parse(&query, options, smi_app_catalog());
+	for (size_t i = 0; i < view->n_gpus; i++) {
+		struct smi_subject subject = { .view = view, .gpu = &view->gpus[i] };
+		AUTO(smi_processes_free)
+		struct smi_processes list = smi_processes(view, subject.gpu, LIST_COMPUTE);
+
+		for (size_t n = 0; n < list.count; n++) {
+			subject.process = list.rows[n];
+			print_row(&query, &subject, out);
+		}
+	}
+}
+
+const struct smi_mode smi_gpu_query = { prepare_gpus, print_gpus };
+const struct smi_mode smi_app_query = { prepare_apps, print_apps };

@@ -1,0 +1,242 @@
+/* SPDX-License-Identifier: MIT */
+/* The table that nvidia-smi prints with no arguments. Scripts count its words and cut its columns.
+ */
+#include "smi/cell.h"
+#include "smi/fit.h"
+#include "smi/mode.h"
+#include "smi/processes.h"
+#include "smi/version.h"
+#include "sys/text.h"
+
+#define GPU_NAME_WIDTH 27
+#define PROCESS_NAME_WIDTH 35
+
+/* clang-format off */
+#define FRAME \
+	"+-----------------------------------------------------------------------------------------+\n"
+#define GPU_RULE \
+	"+-----------------------------------------+------------------------+----------------------+\n"
+#define GPU_HEADER GPU_RULE \
+	"| GPU  Name                 Persistence-M | Bus-Id          Disp.A | Volatile Uncorr. ECC |\n" \
+	"| Fan  Temp   Perf          Pwr:Usage/Cap |           Memory-Usage | GPU-Util  Compute M. |\n" \
+	"|                                         |                        |               MIG M. |\n" \
+	"|=========================================+========================+======================|\n"
+#define MIG_RULE \
+	"+------------------+----------------------------------+-----------+-----------------------+\n"
+#define MIG_HEADER "\n" FRAME \
+	"| MIG devices:                                                                            |\n" \
+	MIG_RULE \
+	"| GPU  GI  CI  MIG |              Shared Memory-Usage |        Vol|        Shared         |\n" \
+	"|      ID  ID  Dev |                Shared BAR1-Usage | SM     Unc| CE ENC  DEC  OFA  JPG |\n" \
+	"|                  |                                  |        ECC|                       |\n" \
+	"|==================+==================================+===========+=======================|\n"
+#define PROCESS_HEADER "\n" FRAME \
+	"| Processes:                                                                              |\n" \
+	"|  GPU   GI   CI              PID   Type   Process name                        GPU Memory |\n" \
+	"|        ID   ID                                                               Usage      |\n" \
+	"|=========================================================================================|\n"
+#define NO_PROCESSES \
+	"|  No running processes found                                                             |\n"
+/* clang-format on */
+
+/* A value with its unit glued on, right-aligned in WIDTH, and the text that follows it. */
+struct slot {
+	struct smi_source source;
+	uint8_t width;
+	char after[40];
+};
+
+static const struct slot reading_slots[] = {
+	{ PLAIN(GPU_FAN), 4, "" },
+	{ PLAIN(GPU_TEMP), 6, "" },
+	{ PLAIN(GPU_PSTATE), 6, "" },
+	{ STYLED(WHOLE, GPU_POWER), 16, " / " },
+	{ STYLED(WHOLE, GPU_POWER_LIMIT), 5, " | " },
+	{ PLAIN(GPU_MEM_USED), 10, " / " },
+	{ PLAIN(GPU_MEM_TOTAL), 9, " | " },
+	{ PLAIN(GPU_UTIL), 7, " " },
+};
+
+static const struct slot instance_slots[] = {
+	{ DERIVED(INDEX), 3, " " },
+	{ PLAIN(GPU_MIG_GI), 4, " " },
+	{ PLAIN(GPU_MIG_CI), 3, " " },
+	{ PLAIN(GPU_PARTITION), 3, "  | " },
+	{ PLAIN(GPU_MEM_USED), 18, " / " },
+	{ PLAIN(GPU_MEM_TOTAL), 8, "    |" },
+	{ PLAIN(GPU_MIG_SMS), 3, " " },
+	{ PLAIN(GPU_ECC_UNCORRECTED_SRAM), 6, " |" },
+	{ PLAIN(GPU_MIG_COPY), 3, " " },
+	{ PLAIN(GPU_MIG_ENCODERS), 3, " " },
+	{ PLAIN(GPU_MIG_DECODERS), 4, " " },
+	{ PLAIN(GPU_MIG_FLOW), 4, " " },
+	{ PLAIN(GPU_MIG_JPEG), 4, " |\n|                  | " },
+	{ PLAIN(GPU_BAR1_USED), 18, " / " },
+	{ PLAIN(GPU_BAR1_TOTAL), 8, "    |           |" },
+};
+
+static const struct slot process_slots[] = {
+	{ DERIVED(INDEX), 5, "  " },	     { PLAIN(CLIENT_MIG_GI), 4, " " },
+	{ PLAIN(CLIENT_MIG_CI), 4, " " },    { PLAIN(CLIENT_PID), 15, " " },
+	{ DERIVED(PROCESS_TYPE), 6, "   " },
+};
+
+static const struct slot process_memory = { PLAIN(CLIENT_MEM_USED), 11, " |\n" };
+
+static void slots_need(const struct slot *slots, size_t count, struct field_set *fields)
+{
+	for (size_t i = 0; i < count; i++)
+		smi_cell_needs(slots[i].source, fields);
+}
+
+static enum smi_exit prepare(UNUSED const struct smi_options *options,
+			     struct sampler_request *request, UNUSED struct buffer *header)
+{
+	static const uint16_t others[] = {
+		GPU_NAME,     GPU_MODE_PERSISTENCE, GPU_DISPLAY_ACTIVE,	 GPU_MODE_COMPUTE,
+		GPU_MODE_MIG, GPU_MODE_ECC,	    GPU_ECC_UNCORRECTED, CLIENT_ARGV0,
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(others); i++)
+		field_set_add(&request->fields, others[i]);
+	slots_need(reading_slots, ARRAY_SIZE(reading_slots), &request->fields);
+	slots_need(instance_slots, ARRAY_SIZE(instance_slots), &request->fields);
+	slots_need(process_slots, ARRAY_SIZE(process_slots), &request->fields);
+	slots_need(&process_memory, 1, &request->fields);
+	smi_versions_needs(&request->fields);
+	smi_processes_needs(request);
+	request->partitions = true;
+	return SMI_OK;
+}
+
+static void print_slots(const struct slot *slots, size_t count, const struct smi_subject *subject,
+			struct buffer *out)
+{
+	for (const struct slot *slot = slots; slot < slots + count; slot++) {
+		struct smi_cell cell;
+		const char *text = smi_cell(&cell, subject, slot->source);
+		const char *unit = !text			       ? ""
+				   : slot->source.style == STYLE_WHOLE ? "W"
+								       : smi_unit(slot->source);
+
+		buffer_printf(out, "%*s%s%s", slot->width - (int)strlen(unit), text ?: "N/A", unit,
+			      slot->after);
+	}
+}
+
+static void print_title(const struct smi_view *view, struct buffer *out)
+{
+	const struct smi_versions versions = smi_versions(view);
+	struct smi_cell cell;
+
+	buffer_printf(out, "%s       \n" FRAME, smi_time(&cell, view, SMI_CTIME));
+	buffer_printf(out, "| NVIDIA-SMI %-22s ", versions.program);
+	buffer_add_text(out, versions.renamed ? "KMD Version: " : "Driver Version: ");
+	smi_add_fitted(out, versions.driver, versions.renamed ? 13 : 14, CUT_END);
+	buffer_printf(out, " CUDA %sVersion: %-8s |\n", versions.renamed ? "UMD " : "",
+		      versions.cuda);
+}
+
+static const char *on_or_off(const struct value *mode)
+{
+	return !value_ok(mode) ? "N/A" : mode->number ? "On" : "Off";
+}
+
+static bool is_on(const struct value *mode)
+{
+	return value_ok(mode) && mode->number;
+}
+
+/* The count of errors, or where there is none to give, whether ECC is on. */
+static const char *ecc_state(struct smi_cell *cell, const struct smi_subject *subject)
+{
+	const struct value *row = subject->gpu->row;
+	const char *count = smi_cell(cell, subject, (struct smi_source)PLAIN(GPU_ECC_UNCORRECTED));
+
+	return count && !is_on(&row[GPU_MODE_MIG]) ? count : on_or_off(&row[GPU_MODE_ECC]);
+}
+
+static const char *compute_mode(struct smi_cell *cell, const struct smi_subject *subject)
+{
+	const char *mode =
+		smi_cell(cell, subject, (struct smi_source)STYLED(COMPUTE_MODE, GPU_MODE_COMPUTE));
+	const char *sharer = mode ? text_after(mode, "Exclusive_") : NULL;
+
+	if (!sharer)
+		return mode ?: "N/A";
+	return text_equal(sharer, "Process") ? "E. Process" : "E. Thread";
+}
+
+static void print_gpu(const struct smi_subject *subject, struct buffer *out)
+{
+	const struct value *row = subject->gpu->row;
+	const struct smi_source bus_id = DERIVED(BUS_ID), mig = STYLED(ENABLED, GPU_MODE_MIG);
+	struct smi_cell cell;
+
+	buffer_printf(out, "| %3d  ", (int)subject->gpu->index);
+	smi_add_fitted(out, value_ok(&row[GPU_NAME]) ? row[GPU_NAME].text : "N/A", GPU_NAME_WIDTH,
+		       CUT_END_WITH_DOTS);
+	buffer_printf(out, "    %-3s | %18s %3s | ", on_or_off(&row[GPU_MODE_PERSISTENCE]),
+		      smi_cell(&cell, subject, bus_id) ?: "N/A",
+		      on_or_off(&row[GPU_DISPLAY_ACTIVE]));
+	buffer_printf(out, "%20s |\n|", ecc_state(&cell, subject));
+	print_slots(reading_slots, ARRAY_SIZE(reading_slots), subject, out);
+	buffer_printf(out, "%12s |\n", compute_mode(&cell, subject));
+	buffer_printf(out, "|%41s|%24s| %20s |\n" GPU_RULE, "", "",
+		      smi_cell(&cell, subject, mig) ?: "N/A");
+}
+
+static void print_instances(const struct smi_view *view, struct buffer *out)
+{
+	bool any = false;
+
+	for (size_t i = 0; i < view->n_gpus; i++) {
+		struct smi_subject subject = { .view = view, .gpu = &view->gpus[i] };
+
+		for (size_t n = 0; (subject.instance = smi_instance(view, subject.gpu, n)); n++) {
+			buffer_add_text(out, any ? "|" : MIG_HEADER "|");
+			print_slots(instance_slots, ARRAY_SIZE(instance_slots), &subject, out);
+			buffer_printf(out, "%23s|\n" MIG_RULE, "");
+			any = true;
+		}
+	}
+}
+
+static void print_processes(const struct smi_view *view, struct buffer *out)
+{
+	bool any = false;
+
+	buffer_add_text(out, PROCESS_HEADER);
+	for (size_t i = 0; i < view->n_gpus; i++) {
+		struct smi_subject subject = { .view = view, .gpu = &view->gpus[i] };
+		AUTO(smi_processes_free)
+		struct smi_processes list = smi_processes(view, subject.gpu, LIST_MONITORED);
+
+		for (size_t n = 0; n < list.count; n++) {
+			struct smi_cell cell;
+
+			subject.process = list.rows[n];
+			buffer_add_char(out, '|');
+			print_slots(process_slots, ARRAY_SIZE(process_slots), &subject, out);
+			smi_add_fitted(out,
+				       smi_cell(&cell, &subject, (struct smi_source)PROCESS_NAME),
+				       PROCESS_NAME_WIDTH, CUT_START_WITH_DOTS);
+			print_slots(&process_memory, 1, &subject, out);
+			any = true;
+		}
+	}
+	buffer_add_text(out, any ? FRAME : NO_PROCESSES FRAME);
+}
+
+static void print(UNUSED const struct smi_options *options, const struct smi_view *view,
+		  struct buffer *out)
+{
+	print_title(view, out);
+	buffer_add_text(out, GPU_HEADER);
+	for (size_t i = 0; i < view->n_gpus; i++)
+		print_gpu(&(struct smi_subject){ .view = view, .gpu = &view->gpus[i] }, out);
+	print_instances(view, out);
+	print_processes(view, out);
+}
+
+const struct smi_mode smi_summary = { prepare, print };

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: MIT */
+/* The versions at the head of the summary and of the reports. */
+#pragma once
+
+#include "smi/view.h"
+
+/* Each is "N/A" if unknown: scripts take a CUDA version as proof that CUDA is there. */
+struct smi_versions {
+	const char *program; /* nvidia-smi has its driver's; without that driver, gpuq's own */
+	const char *driver;
+	const char *cuda;
+	bool is_nvidia;
+	bool renamed; /* from driver 610, they are the KMD and the CUDA UMD version */
+};
+
+void smi_versions_needs(struct field_set *fields);
+struct smi_versions smi_versions(const struct smi_view *view);
