@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "commands/commands.h"
-#include "sys/message.h"
+#include "commands/live.h"
 
-int clients_run(UNUSED const struct options *options)
+int clients_run(const struct options *options)
 {
-	die(STATUS_USAGE, "'clients' is not written yet");
+	return live_print(options, client_schema(), CLIENTS_FIELDS, 0);
 }

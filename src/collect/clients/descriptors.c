@@ -1,0 +1,158 @@
+/* SPDX-License-Identifier: MIT */
+#include "collect/clients/descriptors.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+
+#include "collect/clients/procfs.h"
+#include "sys/alloc.h"
+#include "sys/parse.h"
+#include "sys/sysroot.h"
+#include "sys/text.h"
+
+#define DRM_MAJOR 226
+#define ACCEL_MAJOR 261
+#define NVIDIA_MAJOR 195
+#define FIRST_RENDER_MINOR 128
+/* Longer than any node's name. The kernel cuts a longer link short, which costs nothing. */
+#define LINK_SIZE 64
+
+/* NAME is what follows /dev/. A node that was removed ends in " (deleted)", and has no number. */
+static struct node node_from_name(const char *name)
+{
+	static const struct {
+		char prefix[12];
+		enum node_kind kind;
+	} numbered[] = {
+		{ "dri/renderD", NODE_RENDER },
+		{ "dri/card", NODE_CARD },
+		{ "accel/accel", NODE_ACCEL },
+		{ "nvidia", NODE_NVIDIA },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(numbered); i++) {
+		const int number = parse_numbered_name(name, numbered[i].prefix);
+
+		if (number >= 0)
+			return (struct node){ numbered[i].kind, number };
+	}
+	if (text_equal(name, "kfd"))
+		return (struct node){ NODE_KFD, -1 };
+	if (text_equal(name, "nvidia-uvm"))
+		return (struct node){ NODE_NVIDIA_COMPUTE, -1 };
+	if (text_after(name, "nvidia") || text_equal(name, "dxg"))
+		return (struct node){ NODE_NVIDIA_OTHER, -1 };
+	return (struct node){ 0, -1 };
+}
+
+/* A container may have a node under another name, so its device number decides if it has one. */
+static struct node node_from_device(int dir_fd, const char *link, struct node named)
+{
+	struct stat file;
+
+	if (fstatat(dir_fd, link, &file, 0) < 0 || !S_ISCHR(file.st_mode))
+		return sysroot_is_live() ? (struct node){ 0, -1 } : named;
+
+	const int number = minor(file.st_rdev);
+	switch (major(file.st_rdev)) {
+	case DRM_MAJOR:
+		/* From 192 up, both kinds draw on one range, and only the name tells. */
+		if (number >= FIRST_RENDER_MINOR + 64 && named.kind & (NODE_CARD | NODE_RENDER))
+			return (struct node){ named.kind, number };
+		return (struct node){ number < FIRST_RENDER_MINOR ? NODE_CARD : NODE_RENDER, number };
+	case ACCEL_MAJOR:
+		return (struct node){ NODE_ACCEL, number };
+	case NVIDIA_MAJOR:
+		return (struct node){ named.kind, named.kind == NODE_NVIDIA ? number : -1 };
+	default:
+		return named;
+	}
+}
+
+/* Only a link that names a GPU node is followed: stat() on any file can block on a dead mount. */
+static int identify(int dir_fd, const char *link, struct node *node)
+{
+	char target[LINK_SIZE];
+	const ssize_t length = readlinkat(dir_fd, link, target, sizeof(target) - 1);
+
+	*node = (struct node){ 0, -1 };
+	if (length < 0)
+		return errno == EINVAL || errno == ENAMETOOLONG ? 0 : -errno;
+	target[length] = '\0';
+
+	const char *name = text_after(target, "/dev/");
+	if (!name)
+		return 0;
+	*node = node_from_name(name);
+	if (node->kind == NODE_NVIDIA || text_after(name, "dri/") || text_after(name, "accel/"))
+		*node = node_from_device(dir_fd, link, *node);
+	return 0;
+}
+
+static void add(struct descriptors *descriptors, int fd, struct node node)
+{
+	/* A CUDA process has dozens of each, and they say nothing more than one does. */
+	for (size_t i = 0; !(node.kind & NODES_DRM) && i < descriptors->count; i++)
+		if (node_equal(descriptors->list[i].node, node))
+			return;
+	descriptors->list = xreserve(descriptors->list, &descriptors->capacity,
+				     descriptors->count + 1, sizeof(*descriptors->list));
+	descriptors->list[descriptors->count++] = (struct descriptor){ fd, node };
+}
+
+ssize_t descriptors_list(struct descriptors *descriptors, pid_t pid)
+{
+	AUTO(closedirp) DIR *dir = sysroot_opendir(PATHF("/proc/%d/fd", pid));
+	ssize_t n_open = 0;
+
+	if (!dir)
+		return -errno;
+	descriptors->holder = pid;
+	for (const struct dirent *entry; (entry = readdir(dir));) {
+		struct node node;
+
+		if (entry->d_name[0] == '.')
+			continue;
+		const int error = identify(dirfd(dir), entry->d_name, &node);
+		if (error && !procfs_is_gone(error))
+			return error;
+		n_open++;
+		const int fd = node.kind ? parse_numbered_name(entry->d_name, "") : -1;
+		if (fd >= 0)
+			add(descriptors, fd, node);
+	}
+	return n_open;
+}
+
+ssize_t descriptors_list_threads(struct descriptors *descriptors, pid_t pid)
+{
+	AUTO(closedirp) DIR *dir = sysroot_opendir(PATHF("/proc/%d/task", pid));
+
+	if (!dir)
+		return -errno;
+	for (const struct dirent *entry; (entry = readdir(dir));) {
+		const pid_t thread = parse_numbered_name(entry->d_name, "");
+		const ssize_t n_open = thread > 0 && thread != pid ? descriptors_list(descriptors, thread) : 0;
+
+		if (n_open && !procfs_is_gone(n_open))
+			return n_open;
+	}
+	return 0;
+}
+
+bool descriptor_is_open(pid_t holder, const struct descriptor *descriptor)
+{
+	const char *link = PATHF("/proc/%d/fd/%d", holder, descriptor->fd);
+	struct node node;
+
+	return identify(sysroot_fd(), sysroot_is_live() ? link : link + 1, &node) == 0 &&
+	       node_equal(node, descriptor->node);
+}
+
+void descriptors_free(struct descriptors *descriptors)
+{
+	free(descriptors->list);
+	*descriptors = (struct descriptors){ 0 };
+}

@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: MIT */
+/* Which of a process's descriptors are GPU device nodes. Reading a link wakes nothing. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <sys/types.h>
+
+enum node_kind {
+	NODE_CARD = 1 << 0,
+	NODE_RENDER = 1 << 1,
+	NODE_ACCEL = 1 << 2,
+	NODE_KFD = 1 << 3,
+	NODE_NVIDIA = 1 << 4, /* /dev/nvidiaN */
+	NODE_NVIDIA_COMPUTE = 1 << 5, /* /dev/nvidia-uvm, which CUDA opens */
+	NODE_NVIDIA_OTHER = 1 << 6, /* /dev/nvidiactl and the like, and WSL's /dev/dxg */
+};
+
+#define NODES_DRM (NODE_CARD | NODE_RENDER | NODE_ACCEL)
+#define NODES_NVIDIA (NODE_NVIDIA | NODE_NVIDIA_COMPUTE | NODE_NVIDIA_OTHER)
+
+struct node {
+	enum node_kind kind; /* 0 for any other file */
+	int number; /* as sysfs has it; -1 for a kind that has none */
+};
+
+struct descriptor {
+	int fd;
+	struct node node;
+};
+
+/* Zeroed, it is empty. */
+struct descriptors {
+	pid_t holder; /* the thread whose directory has them */
+	struct descriptor *list;
+	size_t count;
+	size_t capacity;
+};
+
+static inline bool node_equal(struct node a, struct node b)
+{
+	return a.kind == b.kind && a.number == b.number;
+}
+
+/*
+ * Adds every DRM descriptor of the thread PID, and one for each other node.
+ * Returns how many descriptors of any kind it has, or a negative errno.
+ */
+ssize_t descriptors_list(struct descriptors *descriptors, pid_t pid);
+/* The same for a process whose first thread has ended, and so shows none. */
+ssize_t descriptors_list_threads(struct descriptors *descriptors, pid_t pid);
+/* Whether it is still open on the same node. */
+bool descriptor_is_open(pid_t holder, const struct descriptor *descriptor);
+void descriptors_free(struct descriptors *descriptors);

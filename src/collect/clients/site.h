@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: MIT */
+/* A GPU as a place where clients are: what can be learnt of them there, and at what price. */
+#pragma once
+
+#include "collect/clients/survey.h"
+#include "collect/roster.h"
+
+struct site {
+	const struct member *member; /* NULL until it has been seen */
+	unsigned int generation;
+
+	/* Of its driver. */
+	bool nvidia; /* NVML lists its clients */
+	bool amdgpu; /* KFD lists some */
+	bool fdinfo_wakes;
+	bool engines_certain; /* else ENGINES is what a driver that we do not know might have */
+	unsigned int engines; /* the classes that fdinfo gives a load for */
+	int minor; /* of /dev/nvidiaN; -1 if unknown */
+	enum { RING_UNKNOWN, RING_SEPARATE, RING_SHARED } video_ring;
+
+	/* Of the survey being made. */
+	bool surveyed;
+	enum value_state readable; /* VALUE_OK, or why its clients' figures cannot be had now */
+	const char *sources[GPU_FIELD_COUNT];
+};
+
+/* Zeroed, there are none. They are in the roster's order. */
+struct sites {
+	struct site *list;
+	size_t count;
+	size_t capacity;
+	unsigned int epoch;
+};
+
+/* Catches up with ROSTER, and leaves no site surveyed. */
+void sites_update(struct sites *sites, const struct roster *roster);
+void sites_free(struct sites *sites);
+
+/* The processes that NVML lists there, all or some; NULL if it was not asked. */
+const struct reading *site_vendor_list(const struct site *site);
+/* Whether that list is all that is needed to know who uses it. */
+bool site_is_listed(const struct site *site);
+struct target site_target(const struct site *site, bool wake);
+/* The classes of engine that make up a load field there; none if they cannot be told apart. */
+unsigned int site_load_classes(struct site *site, enum gpu_field field);

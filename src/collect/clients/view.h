@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: MIT */
+/* How much of the machine's processes this /proc shows. No error reveals these gaps. */
+#pragma once
+
+#include <stdbool.h>
+
+struct view {
+	bool native; /* its pids are the ones that our system calls take */
+	bool namespaced; /* it shows one PID namespace, not the whole machine */
+	bool hidden; /* hidepid leaves other users' processes out */
+};
+
+void view_examine(struct view *view);
