@@ -96,8 +96,6 @@ static bool frame_question(struct clients *clients, struct question *question)
 		question->other_nodes |= site->nvidia ? NODES_NVIDIA : site->amdgpu ? NODE_KFD : 0;
 		if (site_vendor_list(site))
 			add_listed(clients, question, site_vendor_list(site));
-		if (site_is_listed(site) && !(request->clients && request->idle_clients))
-			clients->targets[i].interest = INTEREST_NONE;
 	}
 	return any;
 }

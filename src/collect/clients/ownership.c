@@ -27,7 +27,7 @@ static void add_claim(struct tally *tally, int gpu, int partition, const struct 
 {
 	const struct node node = handle->descriptor.node;
 
-	if (gpu < 0 || !tally->sites->list[gpu].surveyed)
+	if (gpu < 0 || !tally->sites->list[gpu].surveyed || site_is_listed(&tally->sites->list[gpu]))
 		return;
 	tally->claims = xreserve(tally->claims, &tally->claim_capacity, tally->n_claims + 1, sizeof(struct claim));
 	tally->claims[tally->n_claims++] = (struct claim){

@@ -226,7 +226,7 @@ static void add_row(struct writer *writer)
 	const bool chosen = is_chosen(writer);
 
 	if ((request->n_pids && !chosen && !request->keep_others) ||
-	    (!request->idle_clients && usage_is_idle(writer->tally, usage)))
+	    (!request->idle_clients && usage_is_idle(usage)))
 		return;
 	writer->row = table_add_row(&writer->sample->clients);
 	writer->row[CLIENT_PID] = value_number(usage->pid);

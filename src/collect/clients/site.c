@@ -122,7 +122,7 @@ struct target site_target(const struct site *site, bool wake)
 	/* Another GPU may have the nodes of one that is gone. */
 	if (!site->member->present)
 		return (struct target){ .card = -1, .render = -1, .accel = -1 };
-	if (!site->surveyed)
+	if (!site->surveyed || site_is_listed(site))
 		return target;
 	if (site->nvidia || site->readable != VALUE_OK)
 		target.interest = INTEREST_HOLDERS;

@@ -88,12 +88,10 @@ void tally_free(struct tally *tally)
 	free(tally->claims);
 }
 
-bool usage_is_idle(const struct tally *tally, const struct usage *usage)
+bool usage_is_idle(const struct usage *usage)
 {
 	bool shows_memory = false;
 
-	if (site_is_listed(&tally->sites->list[usage->gpu]))
-		return !usage->listed;
 	if (usage->state != VALUE_OK || usage->listed || usage->worked || (usage->in_kfd && usage->has_queues))
 		return false;
 	for (const struct value *size = usage->memory; size < usage->memory + MEMORY_FIGURE_COUNT; size++) {

@@ -60,7 +60,7 @@ static inline uint64_t partition_bit(int64_t partition)
 }
 
 /* Whether it holds nothing and has done nothing. */
-bool usage_is_idle(const struct tally *tally, const struct usage *usage);
+bool usage_is_idle(const struct usage *usage);
 /* Its holder's share of one CPU. */
 struct value usage_cpu(const struct tally *tally, const struct usage *usage);
 

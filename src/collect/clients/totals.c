@@ -94,7 +94,7 @@ static void fill_counts(const struct total *total, struct value *row, uint64_t p
 	for (size_t i = 0; i < total->n_usages; i++) {
 		const struct usage *usage = &total->usages[i];
 
-		if (usage_is_idle(total->tally, usage) || (partitions && !(usage->partitions & partitions)))
+		if (usage_is_idle(usage) || (partitions && !(usage->partitions & partitions)))
 			continue;
 		all.number++;
 		if (usage->kinds & (KIND_COMPUTE | KIND_MPS))

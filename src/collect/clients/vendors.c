@@ -82,7 +82,7 @@ static void find_strays(struct tally *tally, bool *has_stray)
 		    !(usage->nodes & NODE_RENDER) || tally->holders[usage->holder - tally->survey.holders].in_kfd)
 			continue;
 		usage->has_queues = true;
-		if (usage_is_idle(tally, usage))
+		if (usage_is_idle(usage))
 			continue;
 		usage->kinds |= KIND_COMPUTE;
 		has_stray[usage->gpu] = true;
