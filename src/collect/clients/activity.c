@@ -44,7 +44,9 @@ enum gpu_activity activity_of(const struct tally *tally, size_t gpu)
 	enum gpu_activity activity = tally->state == VALUE_OK ? ACTIVITY_IDLE : ACTIVITY_UNKNOWN;
 
 	for (size_t i = 0; i < tally->n_usages && activity != ACTIVITY_BUSY; i++) {
-		const enum gpu_activity own = tally->usages[i].gpu == gpu ? judge_usage(tally, &tally->usages[i]) : ACTIVITY_IDLE;
+		const enum gpu_activity own = tally->usages[i].gpu == gpu
+						      ? judge_usage(tally, &tally->usages[i])
+						      : ACTIVITY_IDLE;
 
 		if (own != ACTIVITY_IDLE)
 			activity = own;

@@ -15,13 +15,15 @@ struct answer {
 	struct buffer text;
 };
 
-static void add_handles(struct answer *answer, const struct scan *scan, const struct process *process, struct holder *holder)
+static void add_handles(struct answer *answer, const struct scan *scan,
+			const struct process *process, struct holder *holder)
 {
 	const struct probe *probe = process->usage;
 
 	holder->first_handle = answer->survey.n_handles;
 	answer->handles = xreserve(answer->handles, &answer->handle_capacity,
-				   holder->first_handle + process->descriptors.count + 1, sizeof(struct handle));
+				   holder->first_handle + process->descriptors.count + 1,
+				   sizeof(struct handle));
 	struct handle *handles = answer->handles + holder->first_handle;
 
 	if (probe) {
@@ -45,7 +47,8 @@ static void add_details(struct answer *answer, const struct process *process, st
 	const bool current = !process->details_stale && !process->probes[PROBE_DESCRIPTORS];
 
 	for (enum detail detail = 0; detail < DETAIL_COUNT; detail++) {
-		holder->details[detail] = current ? details->values[detail] : value_missing(VALUE_TIMEOUT);
+		holder->details[detail] =
+			current ? details->values[detail] : value_missing(VALUE_TIMEOUT);
 		if (detail != DETAIL_UID)
 			holder->details[detail].number += answer->text.length;
 	}
@@ -62,11 +65,13 @@ static enum value_state access_to(const struct process *process)
 	return process->denied ? VALUE_DENIED : VALUE_OK;
 }
 
-static void add_holder(struct answer *answer, const struct scan *scan, const struct process *process)
+static void add_holder(struct answer *answer, const struct scan *scan,
+		       const struct process *process)
 {
 	const struct probe *probe = process->usage;
 
-	answer->holders = xreserve(answer->holders, &answer->holder_capacity, answer->survey.n_holders + 1, sizeof(struct holder));
+	answer->holders = xreserve(answer->holders, &answer->holder_capacity,
+				   answer->survey.n_holders + 1, sizeof(struct holder));
 	struct holder *holder = &answer->holders[answer->survey.n_holders++];
 	*holder = (struct holder){
 		.pid = process->pid,
@@ -84,14 +89,14 @@ static void add_holder(struct answer *answer, const struct scan *scan, const str
 void answer_pack(const struct scan *scan, struct buffer *out)
 {
 	struct answer answer = { .survey = {
-		.error = scan->error,
-		.view = scan->view,
-		.absent_root = scan->absent_root,
-		.rocm = scan->rocm.uses,
-		.n_rocm = scan->rocm.n_uses,
-		.kfd_nodes = scan->rocm.topology.nodes,
-		.n_kfd_nodes = scan->rocm.topology.n_nodes,
-	} };
+					 .error = scan->error,
+					 .view = scan->view,
+					 .absent_root = scan->absent_root,
+					 .rocm = scan->rocm.uses,
+					 .n_rocm = scan->rocm.n_uses,
+					 .kfd_nodes = scan->rocm.topology.nodes,
+					 .n_kfd_nodes = scan->rocm.topology.n_nodes,
+				 } };
 
 	for (size_t i = 0; i < scan->processes.count; i++) {
 		const struct process *process = scan->processes.list[i];

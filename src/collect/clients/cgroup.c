@@ -64,7 +64,8 @@ static void find_container(struct walk *walk, const char *name)
 	if (end >= CONTAINER_ID_LENGTH) {
 		const size_t start = end - CONTAINER_ID_LENGTH;
 
-		if (strspn(name + start, HEX_DIGITS) == CONTAINER_ID_LENGTH && names_runtime(name, start))
+		if (strspn(name + start, HEX_DIGITS) == CONTAINER_ID_LENGTH &&
+		    names_runtime(name, start))
 			text_copy(container, CONTAINER_ID_LENGTH + 1, name + start);
 	}
 	if ((rest = text_after(name, "lxc.payload.")))

@@ -57,10 +57,13 @@ unsigned int clients_reading_extras(const struct clients *clients)
 
 	if (request->clients && wants_any(request, CLIENT_UTIL, CLIENT_UTIL_ENHANCE))
 		return WANT_PROCESSES | WANT_PROCESS_LOAD;
-	return request->clients || wants_any(request, GPU_CLIENTS, GPU_CLIENTS_COMPUTE) ? WANT_PROCESSES : 0;
+	return request->clients || wants_any(request, GPU_CLIENTS, GPU_CLIENTS_COMPUTE)
+		       ? WANT_PROCESSES
+		       : 0;
 }
 
-static void add_listed(struct clients *clients, struct question *question, const struct reading *reading)
+static void add_listed(struct clients *clients, struct question *question,
+		       const struct reading *reading)
 {
 	clients->listed = xreserve(clients->listed, &clients->listed_capacity,
 				   question->n_listed + reading->n_processes + 1, sizeof(pid_t));
@@ -76,7 +79,8 @@ static bool frame_question(struct clients *clients, struct question *question)
 	const struct sites *sites = &clients->sites;
 	bool any = false;
 
-	clients->targets = xreserve(clients->targets, &clients->target_capacity, sites->count + 1, sizeof(struct target));
+	clients->targets = xreserve(clients->targets, &clients->target_capacity, sites->count + 1,
+				    sizeof(struct target));
 	*question = (struct question){
 		.details = request->clients ? rows_details(&request->fields) : 0,
 		.epoch = sites->epoch,
@@ -100,7 +104,8 @@ static bool frame_question(struct clients *clients, struct question *question)
 	return any;
 }
 
-static void take_tally(struct clients *clients, struct tally *tally, struct question *question, bool known_only)
+static void take_tally(struct clients *clients, struct tally *tally, struct question *question,
+		       bool known_only)
 {
 	if (question_has_interest(question) || question->n_roots)
 		question->scope = known_only ? SCOPE_KNOWN : SCOPE_ALL;
@@ -128,8 +133,9 @@ static void explain_partial_view(struct clients *clients, const struct survey *s
 	if (survey->error)
 		message("cannot list %s/proc: %s", sysroot_name(), strerror(-survey->error));
 	else if (survey->n_denied)
-		message("%zu %s could not be inspected, %s%s", survey->n_denied, survey->n_denied == 1 ? "process" : "processes",
-			outcome, geteuid() && !survey->view.namespaced ? "; root sees them all" : "");
+		message("%zu %s could not be inspected, %s%s", survey->n_denied,
+			survey->n_denied == 1 ? "process" : "processes", outcome,
+			geteuid() && !survey->view.namespaced ? "; root sees them all" : "");
 	else if (survey->view.namespaced)
 		message("processes outside this PID namespace cannot be inspected, %s", outcome);
 	else
@@ -153,17 +159,21 @@ static bool check_answered(const struct clients *clients, const struct sample *s
 	if (signals_stopping())
 		return tally->state == VALUE_OK;
 	if (tally->state != VALUE_OK) {
-		message_once(tally->state == VALUE_LOST ? "the scan of /proc failed" : "the scan of /proc did not answer in time");
+		message_once(tally->state == VALUE_LOST
+				     ? "the scan of /proc failed"
+				     : "the scan of /proc did not answer in time");
 		return false;
 	}
 	if (!tally->survey.stuck || !((clients->request->clients && tally->survey.n_stuck) ||
-	      has_timeout(&sample->gpus, SAMPLE_FIELD_COUNT) || has_timeout(&sample->clients, GPU_FIELD_COUNT)))
+				      has_timeout(&sample->gpus, SAMPLE_FIELD_COUNT) ||
+				      has_timeout(&sample->clients, GPU_FIELD_COUNT)))
 		return true;
 	message_once("reading process %d under /proc did not finish in time", tally->survey.stuck);
 	return false;
 }
 
-bool clients_collect(struct clients *clients, const struct roster *roster, struct sample *sample, bool known_only)
+bool clients_collect(struct clients *clients, const struct roster *roster, struct sample *sample,
+		     bool known_only)
 {
 	const struct sampler_request *request = clients->request;
 	struct tally *tally = &clients->for_rows;
@@ -172,17 +182,20 @@ bool clients_collect(struct clients *clients, const struct roster *roster, struc
 	if (!clients_reading_extras(clients) && !wants_any(request, GPU_UTIL, GPU_UTIL_ENHANCE))
 		return true;
 	sites_update(&clients->sites, roster);
-	for (struct site *site = clients->sites.list; site < clients->sites.list + clients->sites.count; site++) {
+	for (struct site *site = clients->sites.list;
+	     site < clients->sites.list + clients->sites.count; site++) {
 		memset(site->sources, 0, sizeof(site->sources));
 		site->surveyed = site->member->selected && site->member->present &&
-				 (request->clients || totals_need_survey(site, &request->fields, &sample->gpus));
+				 (request->clients ||
+				  totals_need_survey(site, &request->fields, &sample->gpus));
 	}
 	if (frame_question(clients, &question))
 		take_tally(clients, tally, &question, known_only);
 	else
 		skip_tally(clients, tally);
 
-	const bool cost_totals = totals_fill(tally, &clients->sites, &request->fields, &sample->gpus);
+	const bool cost_totals =
+		totals_fill(tally, &clients->sites, &request->fields, &sample->gpus);
 	if (request->clients)
 		rows_add(tally, &clients->sites, request, sample);
 

@@ -61,7 +61,8 @@ static struct node node_from_device(int dir_fd, const char *link, struct node na
 		/* From 192 up, both kinds draw on one range, and only the name tells. */
 		if (number >= FIRST_RENDER_MINOR + 64 && named.kind & (NODE_CARD | NODE_RENDER))
 			return (struct node){ named.kind, number };
-		return (struct node){ number < FIRST_RENDER_MINOR ? NODE_CARD : NODE_RENDER, number };
+		return (struct node){ number < FIRST_RENDER_MINOR ? NODE_CARD : NODE_RENDER,
+				      number };
 	case ACCEL_MAJOR:
 		return (struct node){ NODE_ACCEL, number };
 	case NVIDIA_MAJOR:
@@ -134,7 +135,8 @@ ssize_t descriptors_list_threads(struct descriptors *descriptors, pid_t pid)
 		return -errno;
 	for (const struct dirent *entry; (entry = readdir(dir));) {
 		const pid_t thread = parse_numbered_name(entry->d_name, "");
-		const ssize_t n_open = thread > 0 && thread != pid ? descriptors_list(descriptors, thread) : 0;
+		const ssize_t n_open =
+			thread > 0 && thread != pid ? descriptors_list(descriptors, thread) : 0;
 
 		if (n_open && !procfs_is_gone(n_open))
 			return n_open;

@@ -14,7 +14,9 @@
 
 #define FROM_STATUS (DETAIL_BIT(DETAIL_UID) | DETAIL_BIT(DETAIL_USER))
 #define FROM_CMDLINE (DETAIL_BIT(DETAIL_COMMAND) | DETAIL_BIT(DETAIL_ARGV0))
-#define FROM_CGROUP (DETAIL_BIT(DETAIL_CONTAINER) | DETAIL_BIT(DETAIL_POD) | DETAIL_BIT(DETAIL_UNIT) | DETAIL_BIT(DETAIL_JOB))
+#define FROM_CGROUP                                                                        \
+	(DETAIL_BIT(DETAIL_CONTAINER) | DETAIL_BIT(DETAIL_POD) | DETAIL_BIT(DETAIL_UNIT) | \
+	 DETAIL_BIT(DETAIL_JOB))
 
 static void set_bytes(struct details *details, enum detail detail, const char *bytes, size_t length)
 {
@@ -91,7 +93,8 @@ static struct value read_uid(pid_t pid)
 	return uid < 0 || uid > UINT32_MAX ? value_missing(VALUE_INVALID) : value_number(uid);
 }
 
-static void read_user(struct details *details, pid_t pid, bool by_name, const struct details *before)
+static void read_user(struct details *details, pid_t pid, bool by_name,
+		      const struct details *before)
 {
 	const struct value uid = read_uid(pid), *old_name = &before->values[DETAIL_USER];
 

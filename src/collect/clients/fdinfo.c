@@ -12,8 +12,23 @@
 #define CAPACITY_LIMIT 4096
 
 enum place { PLACE_DEVICE, PLACE_SYSTEM, PLACE_STOLEN, PLACE_COUNT };
-enum size_kind { SIZE_RESIDENT, SIZE_OLD_RESIDENT, SIZE_TOTAL, SIZE_REQUESTED, SIZE_SHARED, SIZE_COUNT };
-enum figure { FIGURE_CAPACITY, FIGURE_TIME, FIGURE_CYCLES, FIGURE_ALL_CYCLES, FIGURE_PEAK, FIGURE_SHARE, FIGURE_COUNT };
+enum size_kind {
+	SIZE_RESIDENT,
+	SIZE_OLD_RESIDENT,
+	SIZE_TOTAL,
+	SIZE_REQUESTED,
+	SIZE_SHARED,
+	SIZE_COUNT
+};
+enum figure {
+	FIGURE_CAPACITY,
+	FIGURE_TIME,
+	FIGURE_CYCLES,
+	FIGURE_ALL_CYCLES,
+	FIGURE_PEAK,
+	FIGURE_SHARE,
+	FIGURE_COUNT
+};
 
 /* The lines about one engine, which may come in any order. */
 struct engine_lines {
@@ -43,7 +58,8 @@ static const struct scale clocks[] = {
 	{ "Hz", 1 }, { "KHz", 1000 }, { "MHz", 1000000 }, { "", 1 }, { "", 0 },
 };
 static const struct scale sizes[] = {
-	{ "", 1 }, { "KiB", 1 << 10 }, { "kB", 1 << 10 }, { "MiB", 1 << 20 }, { "GiB", 1 << 30 }, { "", 0 },
+	{ "", 1 },	    { "KiB", 1 << 10 }, { "kB", 1 << 10 },
+	{ "MiB", 1 << 20 }, { "GiB", 1 << 30 }, { "", 0 },
 };
 
 static bool parse_quantity(const char *text, const struct scale *scales, uint64_t *quantity)
@@ -86,23 +102,39 @@ static enum engine_class classify_engine(const char *name)
 		enum engine_class class;
 	} known[] = {
 		/* amdgpu */
-		{ "gfx", ENGINE_RENDER }, { "compute", ENGINE_COMPUTE }, { "dma", ENGINE_COPY },
-		{ "dec", ENGINE_DECODE }, { "jpeg", ENGINE_DECODE }, { "enc", ENGINE_ENCODE },
-		{ "enc_", ENGINE_ENCODE }, { "vpe", ENGINE_ENHANCE },
+		{ "gfx", ENGINE_RENDER },
+		{ "compute", ENGINE_COMPUTE },
+		{ "dma", ENGINE_COPY },
+		{ "dec", ENGINE_DECODE },
+		{ "jpeg", ENGINE_DECODE },
+		{ "enc", ENGINE_ENCODE },
+		{ "enc_", ENGINE_ENCODE },
+		{ "vpe", ENGINE_ENHANCE },
 		/* i915 */
-		{ "render", ENGINE_RENDER }, { "copy", ENGINE_COPY }, { "video", ENGINE_CODEC },
+		{ "render", ENGINE_RENDER },
+		{ "copy", ENGINE_COPY },
+		{ "video", ENGINE_CODEC },
 		{ "video-enhance", ENGINE_ENHANCE },
 		/* xe */
-		{ "rcs", ENGINE_RENDER }, { "ccs", ENGINE_COMPUTE }, { "bcs", ENGINE_COPY },
-		{ "vcs", ENGINE_CODEC }, { "vecs", ENGINE_ENHANCE },
+		{ "rcs", ENGINE_RENDER },
+		{ "ccs", ENGINE_COMPUTE },
+		{ "bcs", ENGINE_COPY },
+		{ "vcs", ENGINE_CODEC },
+		{ "vecs", ENGINE_ENHANCE },
 		/* panfrost, panthor and msm */
-		{ "fragment", ENGINE_RENDER }, { "vertex-tiler", ENGINE_RENDER },
-		{ "panthor", ENGINE_RENDER }, { "gpu", ENGINE_RENDER },
+		{ "fragment", ENGINE_RENDER },
+		{ "vertex-tiler", ENGINE_RENDER },
+		{ "panthor", ENGINE_RENDER },
+		{ "gpu", ENGINE_RENDER },
 		/* v3d */
-		{ "bin", ENGINE_RENDER }, { "csd", ENGINE_COMPUTE }, { "tfu", ENGINE_COPY },
-		{ "cache_clean", 0 }, { "cpu", 0 },
+		{ "bin", ENGINE_RENDER },
+		{ "csd", ENGINE_COMPUTE },
+		{ "tfu", ENGINE_COPY },
+		{ "cache_clean", 0 },
+		{ "cpu", 0 },
 		/* amdxdna */
-		{ "npu", ENGINE_COMPUTE }, { "npu-amdxdna", ENGINE_COMPUTE },
+		{ "npu", ENGINE_COMPUTE },
+		{ "npu-amdxdna", ENGINE_COMPUTE },
 		{ "amdxdna_accel_driver", ENGINE_COMPUTE },
 	};
 
@@ -139,14 +171,16 @@ static bool parse_share(char *text, uint64_t *share)
 
 static void take_figure(struct parser *parser, const char *name, enum figure figure, char *text)
 {
-	const struct scale *scales = figure == FIGURE_TIME ? times : figure == FIGURE_PEAK ? clocks : counts;
+	const struct scale *scales = figure == FIGURE_TIME   ? times
+				     : figure == FIGURE_PEAK ? clocks
+							     : counts;
 	struct engine_lines *engine = engine_named(parser, name);
 
 	if (!engine)
 		return;
 	engine->seen |= 1U << figure;
-	if (figure == FIGURE_SHARE ? !parse_share(text, &engine->figures[figure]) :
-				     !parse_quantity(text, scales, &engine->figures[figure]))
+	if (figure == FIGURE_SHARE ? !parse_share(text, &engine->figures[figure])
+				   : !parse_quantity(text, scales, &engine->figures[figure]))
 		engine->garbled |= 1U << figure;
 }
 
@@ -157,9 +191,11 @@ static enum place classify_region(const char *region)
 		char stem[16];
 		enum place place;
 	} known[] = {
-		{ "vram", PLACE_DEVICE }, { "local", PLACE_DEVICE }, { "stolen-local", PLACE_DEVICE },
-		{ "gtt", PLACE_SYSTEM }, { "cpu", PLACE_SYSTEM }, { "system", PLACE_SYSTEM },
-		{ "memory", PLACE_SYSTEM }, { "stolen-system", PLACE_SYSTEM }, { "stolen", PLACE_STOLEN },
+		{ "vram", PLACE_DEVICE },	  { "local", PLACE_DEVICE },
+		{ "stolen-local", PLACE_DEVICE }, { "gtt", PLACE_SYSTEM },
+		{ "cpu", PLACE_SYSTEM },	  { "system", PLACE_SYSTEM },
+		{ "memory", PLACE_SYSTEM },	  { "stolen-system", PLACE_SYSTEM },
+		{ "stolen", PLACE_STOLEN },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(known); i++)
@@ -180,7 +216,8 @@ void memory_add(struct value *sum, struct value size)
 		*sum = value_missing(VALUE_INVALID);
 }
 
-static void take_size(struct parser *parser, const char *region, enum size_kind kind, const char *text)
+static void take_size(struct parser *parser, const char *region, enum size_kind kind,
+		      const char *text)
 {
 	const enum place place = classify_region(region);
 	uint64_t bytes;
@@ -188,7 +225,8 @@ static void take_size(struct parser *parser, const char *region, enum size_kind 
 	if (place == PLACE_COUNT)
 		return;
 	const bool sane = parse_quantity(text, sizes, &bytes) && bytes <= MEMORY_LIMIT;
-	memory_add(&parser->sizes[place][kind], sane ? value_number(bytes) : value_missing(VALUE_INVALID));
+	memory_add(&parser->sizes[place][kind],
+		   sane ? value_number(bytes) : value_missing(VALUE_INVALID));
 }
 
 /* Each prefix is tested before any shorter one that it starts with. */
@@ -264,14 +302,17 @@ static void settle_engine(const struct engine_lines *lines, struct engine *engin
 	};
 	const uint64_t capacity = lines->figures[FIGURE_CAPACITY];
 
-	*engine = (struct engine){ .class = classify_engine(lines->name), .capacity = MAX(capacity, 1) };
+	*engine = (struct engine){ .class = classify_engine(lines->name),
+				   .capacity = MAX(capacity, 1) };
 	text_copy(engine->name, sizeof(engine->name), lines->name);
 	for (size_t i = 0; i < ARRAY_SIZE(best_first) && !engine->measure; i++) {
-		const unsigned int needed = 1U << best_first[i].busy | 1U << best_first[i].reference;
+		const unsigned int needed =
+			1U << best_first[i].busy | 1U << best_first[i].reference;
 
 		if ((lines->seen & needed) != needed)
 			continue;
-		if (lines->garbled & (needed | 1U << FIGURE_CAPACITY) || capacity > CAPACITY_LIMIT) {
+		if (lines->garbled & (needed | 1U << FIGURE_CAPACITY) ||
+		    capacity > CAPACITY_LIMIT) {
 			engine->measure = MEASURE_GARBLED;
 			engine->capacity = 1;
 			return;
@@ -321,10 +362,12 @@ static void settle_memory(struct parser *parser)
 	struct value *device = parser->sizes[PLACE_DEVICE], *system = parser->sizes[PLACE_SYSTEM];
 	struct value *memory = parser->info->memory;
 	/* xe's stolen region is carved out of the card's memory, where it has any. */
-	const bool discrete = either(device[SIZE_RESIDENT], device[SIZE_TOTAL]).state != VALUE_UNSUPPORTED;
+	const bool discrete =
+		either(device[SIZE_RESIDENT], device[SIZE_TOTAL]).state != VALUE_UNSUPPORTED;
 
 	for (enum size_kind kind = 0; kind < SIZE_COUNT; kind++)
-		memory_add(discrete ? &device[kind] : &system[kind], parser->sizes[PLACE_STOLEN][kind]);
+		memory_add(discrete ? &device[kind] : &system[kind],
+			   parser->sizes[PLACE_STOLEN][kind]);
 
 	/* Where amdgpu prints both the old key and the new, they count the same bytes. */
 	memory[MEMORY_USED] = either(device[SIZE_RESIDENT], device[SIZE_OLD_RESIDENT]);

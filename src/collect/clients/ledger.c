@@ -37,10 +37,13 @@ static int compare_account(const void *key, const void *account)
 }
 
 /* After a change of owner, part of the work was another process's. */
-static const struct account *find_account(const struct ledger_page *page, const struct account_key *key)
+static const struct account *find_account(const struct ledger_page *page,
+					  const struct account_key *key)
 {
-	const struct account *account = page->n_accounts ?
-		bsearch(key, page->accounts, page->n_accounts, sizeof(*account), compare_account) : NULL;
+	const struct account *account = page->n_accounts
+						? bsearch(key, page->accounts, page->n_accounts,
+							  sizeof(*account), compare_account)
+						: NULL;
 
 	if (!account || account->key.generation != key->generation ||
 	    account->key.owner != key->owner || account->key.owner_start != key->owner_start)
@@ -51,7 +54,8 @@ static const struct account *find_account(const struct ledger_page *page, const 
 static const struct engine *find_engine(const struct account *account, const struct engine *like)
 {
 	for (size_t i = 0; account && i < account->n_engines; i++)
-		if (account->engines[i].measure == like->measure && text_equal(account->engines[i].name, like->name))
+		if (account->engines[i].measure == like->measure &&
+		    text_equal(account->engines[i].name, like->name))
 			return &account->engines[i];
 	return NULL;
 }
@@ -71,7 +75,8 @@ static struct value share_of(const struct engine *before, struct engine *now, in
 {
 	if (now->measure == MEASURE_SHARE)
 		return value_number(now->busy);
-	if (now->measure == MEASURE_GARBLED || (now->measure == MEASURE_CYCLES_AT_PEAK && !now->reference))
+	if (now->measure == MEASURE_GARBLED ||
+	    (now->measure == MEASURE_CYCLES_AT_PEAK && !now->reference))
 		return value_missing(VALUE_INVALID);
 	if (!before)
 		return value_missing(VALUE_PENDING);
@@ -83,17 +88,20 @@ static struct value share_of(const struct engine *before, struct engine *now, in
 		now->busy = before->busy;
 		return value_missing(VALUE_PENDING);
 	}
-	/* The kernel lets a counter step back for a while. It counts again once it has caught up. */
+	/* The kernel lets a counter step back for a while. It counts again once it has caught up.
+	 */
 	now->busy = MAX(now->busy, before->busy);
 	return value_number(MIN((now->busy - before->busy) / full, 1.0) * 100 * PERCENT + 0.5);
 }
 
-void ledger_charge(struct ledger *ledger, const struct account_key *key, const struct handle *handle, struct load *load)
+void ledger_charge(struct ledger *ledger, const struct account_key *key,
+		   const struct handle *handle, struct load *load)
 {
 	const struct account *before = find_account(&ledger->last, key);
 	struct ledger_page *page = &ledger->current;
 
-	page->accounts = xreserve(page->accounts, &page->account_capacity, page->n_accounts + 1, sizeof(struct account));
+	page->accounts = xreserve(page->accounts, &page->account_capacity, page->n_accounts + 1,
+				  sizeof(struct account));
 	struct account *account = &page->accounts[page->n_accounts++];
 	account->key = *key;
 	account->time = handle->time;
@@ -104,7 +112,8 @@ void ledger_charge(struct ledger *ledger, const struct account_key *key, const s
 
 		*engine = handle->info.engines[i];
 		load_add(load, engine->name, engine->class,
-			 share_of(find_engine(before, engine), engine, before ? handle->time - before->time : 0));
+			 share_of(find_engine(before, engine), engine,
+				  before ? handle->time - before->time : 0));
 	}
 }
 
@@ -116,16 +125,20 @@ static int compare_cpu(const void *pid, const void *account)
 struct value ledger_charge_cpu(struct ledger *ledger, const struct holder *holder)
 {
 	const struct ledger_page *last = &ledger->last;
-	const struct cpu_account *before = last->n_cpus ?
-		bsearch(&holder->pid, last->cpus, last->n_cpus, sizeof(*before), compare_cpu) : NULL;
+	const struct cpu_account *before = last->n_cpus
+						   ? bsearch(&holder->pid, last->cpus, last->n_cpus,
+							     sizeof(*before), compare_cpu)
+						   : NULL;
 	struct ledger_page *page = &ledger->current;
 
-	page->cpus = xreserve(page->cpus, &page->cpu_capacity, page->n_cpus + 1, sizeof(struct cpu_account));
+	page->cpus = xreserve(page->cpus, &page->cpu_capacity, page->n_cpus + 1,
+			      sizeof(struct cpu_account));
 	struct cpu_account *account = &page->cpus[page->n_cpus++];
 	*account = (struct cpu_account){ .pid = holder->pid, .start = holder->stat.start };
 	if (before && before->start == account->start)
 		account->rate = before->rate;
-	return rate_update_at(&account->rate, holder->cpu_time, 0, 100.0 * PERCENT / SECOND, holder->time);
+	return rate_update_at(&account->rate, holder->cpu_time, 0, 100.0 * PERCENT / SECOND,
+			      holder->time);
 }
 
 static void free_page(struct ledger_page *page)

@@ -29,7 +29,8 @@ struct ledger {
 /* Starts on a new survey. What the last one did not show is forgotten. */
 void ledger_turn(struct ledger *ledger);
 /* Adds HANDLE's load since the last survey to LOAD. Calls come in order of GPU, then client. */
-void ledger_charge(struct ledger *ledger, const struct account_key *key, const struct handle *handle, struct load *load);
+void ledger_charge(struct ledger *ledger, const struct account_key *key,
+		   const struct handle *handle, struct load *load);
 /* HOLDER's share of one CPU since the last survey. Calls come in order of pid. */
 struct value ledger_charge_cpu(struct ledger *ledger, const struct holder *holder);
 void ledger_free(struct ledger *ledger);

@@ -41,7 +41,8 @@ void load_add(struct load *load, const char *name, enum engine_class class, stru
 
 void load_merge(struct load *load, const struct load *other)
 {
-	for (const struct engine_load *engine = other->engines; engine < other->engines + other->n_engines; engine++)
+	for (const struct engine_load *engine = other->engines;
+	     engine < other->engines + other->n_engines; engine++)
 		load_add(load, engine->name, engine->class, engine->share);
 }
 

@@ -7,7 +7,7 @@
 
 /* The fields from util to util.enhance, which GPUs and clients have in the same order. */
 #define LOAD_FIELD_COUNT (GPU_UTIL_ENHANCE - GPU_UTIL + 1)
-#define LOAD_FIELD(gpu_field) ((gpu_field) - GPU_UTIL)
+#define LOAD_FIELD(gpu_field) ((gpu_field)-GPU_UTIL)
 
 /* The classes that ROCm uses through queues of its own, which fdinfo does not count. */
 #define ENGINES_OF_KFD (ENGINE_COMPUTE | ENGINE_COPY)

@@ -23,16 +23,20 @@ static const struct kfd_node *kfd_node_of(const struct survey *survey, struct no
 	return NULL;
 }
 
-static void add_claim(struct tally *tally, int gpu, int partition, const struct holder *holder, const struct handle *handle)
+static void add_claim(struct tally *tally, int gpu, int partition, const struct holder *holder,
+		      const struct handle *handle)
 {
 	const struct node node = handle->descriptor.node;
 
-	if (gpu < 0 || !tally->sites->list[gpu].surveyed || site_is_listed(&tally->sites->list[gpu]))
+	if (gpu < 0 || !tally->sites->list[gpu].surveyed ||
+	    site_is_listed(&tally->sites->list[gpu]))
 		return;
-	tally->claims = xreserve(tally->claims, &tally->claim_capacity, tally->n_claims + 1, sizeof(struct claim));
+	tally->claims = xreserve(tally->claims, &tally->claim_capacity, tally->n_claims + 1,
+				 sizeof(struct claim));
 	tally->claims[tally->n_claims++] = (struct claim){
 		.gpu = gpu,
-		.client = handle->info.id >= 0 ? handle->info.id : -(((int64_t)node.kind << 32) + node.number),
+		.client = handle->info.id >= 0 ? handle->info.id
+					       : -(((int64_t)node.kind << 32) + node.number),
 		.partition = partition,
 		.by_broker = role_is_broker(holder),
 		.holder = holder,
@@ -55,7 +59,8 @@ static void claim_drm(struct tally *tally, const struct holder *holder, const st
 }
 
 /* Only NVML says which GPU is /dev/nvidiaN, and it may be absent or the GPU asleep. */
-static void claim_nvidia(struct tally *tally, const struct holder *holder, const struct handle *handle, bool guess)
+static void claim_nvidia(struct tally *tally, const struct holder *holder,
+			 const struct handle *handle, bool guess)
 {
 	const struct sites *sites = tally->sites;
 	size_t n_candidates = 0;
@@ -113,7 +118,8 @@ static void add_figures(struct usage *usage, const struct fdinfo *info)
 	for (enum memory_figure figure = 0; figure < MEMORY_FIGURE_COUNT; figure++)
 		memory_add(&usage->memory[figure], info->memory[figure]);
 	usage->shows_engines |= info->shows_engines;
-	for (const struct engine *engine = info->engines; engine < info->engines + info->n_engines; engine++) {
+	for (const struct engine *engine = info->engines; engine < info->engines + info->n_engines;
+	     engine++) {
 		usage->worked |= engine->busy || engine->measure == MEASURE_GARBLED;
 		if (engine->busy)
 			usage->kinds |= kind_of(engine->class);
@@ -139,7 +145,8 @@ static void grant(struct tally *tally, const struct claim *claim)
 	add_figures(usage, &handle->info);
 	if (claim->client >= 0)
 		ledger_charge(&tally->ledger,
-			      &(struct account_key){ claim->gpu, claim->client, site->generation, holder->pid, holder->stat.start },
+			      &(struct account_key){ claim->gpu, claim->client, site->generation,
+						     holder->pid, holder->stat.start },
 			      handle, &usage->load);
 }
 

@@ -148,7 +148,8 @@ static void supervise(struct pool *pool, int64_t deadline)
 	const int64_t now = clock_monotonic();
 	size_t n_late = 0, n_stalled = 0;
 
-	for (const struct worker *worker = pool->workers; worker < pool->workers + WORKER_LIMIT; worker++) {
+	for (const struct worker *worker = pool->workers; worker < pool->workers + WORKER_LIMIT;
+	     worker++) {
 		if (!worker->task)
 			continue;
 		if (now - worker->since >= deadline)
@@ -180,7 +181,8 @@ void pool_wait(struct pool *pool, int64_t deadline)
 
 	pthread_mutex_lock(&pool->lock);
 	supervise(pool, deadline);
-	while (pool->n_awaited && pthread_cond_timedwait(&pool->work_done, &pool->lock, &limit) == 0)
+	while (pool->n_awaited &&
+	       pthread_cond_timedwait(&pool->work_done, &pool->lock, &limit) == 0)
 		continue;
 	pthread_mutex_unlock(&pool->lock);
 }

@@ -15,7 +15,8 @@ int64_t cpu_clock_read(clockid_t clock)
 {
 	struct timespec time;
 
-	return clock_gettime(clock, &time) < 0 ? -1 : time.tv_sec * INT64_C(1000000000) + time.tv_nsec;
+	return clock_gettime(clock, &time) < 0 ? -1
+					       : time.tv_sec * INT64_C(1000000000) + time.tv_nsec;
 }
 
 static void read_stat(struct probe *probe)
@@ -51,7 +52,8 @@ static bool is_asleep(const struct target *target)
 	char address[PCI_ADDRESS_SIZE], status[32];
 
 	pci_address_format(address, &target->address);
-	return sysroot_read(PATHF("/sys/bus/pci/devices/%s/power/runtime_status", address), status, sizeof(status)) == 0 &&
+	return sysroot_read(PATHF("/sys/bus/pci/devices/%s/power/runtime_status", address), status,
+			    sizeof(status)) == 0 &&
 	       text_after(status, "suspend");
 }
 
@@ -70,7 +72,8 @@ static bool read_handle(pid_t holder, struct handle *handle, const struct target
 		return true;
 	}
 
-	const ssize_t length = procfs_read(holder, PATHF("fdinfo/%d", handle->descriptor.fd), text, sizeof(text));
+	const ssize_t length =
+		procfs_read(holder, PATHF("fdinfo/%d", handle->descriptor.fd), text, sizeof(text));
 	handle->time = clock_monotonic();
 	if (length < 0) {
 		handle->state = procfs_reason(length);
@@ -93,7 +96,8 @@ static void read_usage(struct probe *probe)
 	probe->usage.n_handles = n_open;
 
 	/* The clock is finer than stat, whose ticks are a tenth of a one-shot's window. */
-	const int64_t nanoseconds = probe->usage.has_clock ? cpu_clock_read(probe->usage.clock) : -1;
+	const int64_t nanoseconds =
+		probe->usage.has_clock ? cpu_clock_read(probe->usage.clock) : -1;
 	read_stat(probe);
 	probe->usage.time = clock_monotonic();
 	if (nanoseconds >= 0)

@@ -42,8 +42,10 @@ static size_t find_or_add(struct processes *processes, pid_t pid, size_t guess)
 
 	if (is_at(processes, place, pid))
 		return place;
-	processes->list = xreserve(processes->list, &processes->capacity, processes->count + 1, sizeof(struct process *));
-	memmove(processes->list + place + 1, processes->list + place, (processes->count - place) * sizeof(struct process *));
+	processes->list = xreserve(processes->list, &processes->capacity, processes->count + 1,
+				   sizeof(struct process *));
+	memmove(processes->list + place + 1, processes->list + place,
+		(processes->count - place) * sizeof(struct process *));
 	processes->count++;
 	processes->list[place] = xcalloc(1, sizeof(struct process));
 	processes->list[place]->pid = pid;
@@ -102,7 +104,8 @@ void processes_drop_gone(struct processes *processes)
 
 static bool has_chosen_parent(const struct processes *processes, const struct process *process)
 {
-	const struct process *parent = process->stat.known ? processes_find(processes, process->stat.parent) : NULL;
+	const struct process *parent =
+		process->stat.known ? processes_find(processes, process->stat.parent) : NULL;
 
 	/* One that is younger than its child has only taken over the parent's pid. */
 	return parent && parent->chosen && parent->stat.start <= process->stat.start;

@@ -77,7 +77,8 @@ bool procfs_parse_stat(const char *text, struct process_stat *stat)
 		.has_threads = columns[STAT_THREADS] > 1,
 		.parent = columns[STAT_PARENT],
 		.start = columns[STAT_START],
-		.cpu_time = (columns[STAT_USER_TIME] + columns[STAT_SYSTEM_TIME]) * SECOND / sysconf(_SC_CLK_TCK),
+		.cpu_time = (columns[STAT_USER_TIME] + columns[STAT_SYSTEM_TIME]) * SECOND /
+			    sysconf(_SC_CLK_TCK),
 	};
 	memcpy(stat->name, open + 1, MIN((size_t)(close - open - 1), sizeof(stat->name) - 1));
 	return true;

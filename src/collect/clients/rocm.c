@@ -17,9 +17,12 @@ static void note_queues(const struct rocm *rocm, pid_t pid, size_t first_use)
 		const int queue = parse_numbered_name(entry->d_name, "");
 		int64_t gpu_id;
 
-		if (queue < 0 || sysroot_read_int(PATHF(KFD_PROCESSES "/%d/queues/%d/gpuid", pid, queue), &gpu_id) < 0)
+		if (queue < 0 ||
+		    sysroot_read_int(PATHF(KFD_PROCESSES "/%d/queues/%d/gpuid", pid, queue),
+				     &gpu_id) < 0)
 			continue;
-		for (struct rocm_use *use = rocm->uses + first_use; use < rocm->uses + rocm->n_uses; use++)
+		for (struct rocm_use *use = rocm->uses + first_use; use < rocm->uses + rocm->n_uses;
+		     use++)
 			use->has_queues |= rocm->topology.nodes[use->node].gpu_id == gpu_id;
 	}
 }
@@ -31,7 +34,8 @@ static struct value read_memory(pid_t pid, uint32_t gpu_id)
 
 	if (error)
 		return value_missing(procfs_reason(error));
-	return bytes < 0 || bytes > MEMORY_LIMIT ? value_missing(VALUE_INVALID) : value_number(bytes);
+	return bytes < 0 || bytes > MEMORY_LIMIT ? value_missing(VALUE_INVALID)
+						 : value_number(bytes);
 }
 
 static void read_process(struct rocm *rocm, pid_t pid)
@@ -40,7 +44,8 @@ static void read_process(struct rocm *rocm, pid_t pid)
 	int64_t pasid = 0;
 
 	sysroot_read_int(PATHF(KFD_PROCESSES "/%d/pasid", pid), &pasid);
-	rocm->uses = xreserve(rocm->uses, &rocm->capacity, first_use + n_nodes, sizeof(*rocm->uses));
+	rocm->uses =
+		xreserve(rocm->uses, &rocm->capacity, first_use + n_nodes, sizeof(*rocm->uses));
 	for (size_t node = 0; node < n_nodes; node++)
 		rocm->uses[rocm->n_uses++] = (struct rocm_use){
 			.pid = pid,

@@ -22,10 +22,13 @@ bool role_is_broker(const struct holder *holder)
 bool role_is_display_server(const struct holder *holder)
 {
 	static const char names[][16] = {
-		"X", "Xorg", "Xorg.bin", "Xwayland", "Xvnc", "gnome-shell", "mutter", "kwin_wayland",
-		"kwin_x11", "plasmashell", "cinnamon", "muffin", "xfwm4", "marco", "gala", "budgie-wm",
-		"picom", "sway", "weston", "Hyprland", "niri", "river", "labwc", "wayfire", "cage",
-		"cosmic-comp", "gamescope", "gamescope-wl", "enlightenment", "phoc", "dwl",
+		"X",	       "Xorg",	    "Xorg.bin",	    "Xwayland",	     "Xvnc",
+		"gnome-shell", "mutter",    "kwin_wayland", "kwin_x11",	     "plasmashell",
+		"cinnamon",    "muffin",    "xfwm4",	    "marco",	     "gala",
+		"budgie-wm",   "picom",	    "sway",	    "weston",	     "Hyprland",
+		"niri",	       "river",	    "labwc",	    "wayfire",	     "cage",
+		"cosmic-comp", "gamescope", "gamescope-wl", "enlightenment", "phoc",
+		"dwl",
 	};
 
 	return is_named(holder, names, ARRAY_SIZE(names));
@@ -33,7 +36,8 @@ bool role_is_display_server(const struct holder *holder)
 
 bool role_is_caretaker(const struct holder *holder)
 {
-	static const char names[][16] = { "gpuq", "nvidia-smi", "nvidia-persiste", "nvidia-powerd" };
+	static const char names[][16] = { "gpuq", "nvidia-smi", "nvidia-persiste",
+					  "nvidia-powerd" };
 
 	return is_named(holder, names, ARRAY_SIZE(names));
 }

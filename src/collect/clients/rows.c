@@ -6,14 +6,10 @@
 #include "sys/text.h"
 
 static const uint16_t detail_fields[DETAIL_COUNT] = {
-	[DETAIL_UID] = CLIENT_UID,
-	[DETAIL_USER] = CLIENT_USER,
-	[DETAIL_COMM] = CLIENT_COMM,
-	[DETAIL_COMMAND] = CLIENT_COMMAND,
-	[DETAIL_ARGV0] = CLIENT_ARGV0,
-	[DETAIL_CONTAINER] = CLIENT_CONTAINER,
-	[DETAIL_POD] = CLIENT_POD,
-	[DETAIL_UNIT] = CLIENT_UNIT,
+	[DETAIL_UID] = CLIENT_UID,     [DETAIL_USER] = CLIENT_USER,
+	[DETAIL_COMM] = CLIENT_COMM,   [DETAIL_COMMAND] = CLIENT_COMMAND,
+	[DETAIL_ARGV0] = CLIENT_ARGV0, [DETAIL_CONTAINER] = CLIENT_CONTAINER,
+	[DETAIL_POD] = CLIENT_POD,     [DETAIL_UNIT] = CLIENT_UNIT,
 	[DETAIL_JOB] = CLIENT_JOB,
 };
 
@@ -57,7 +53,8 @@ static int64_t count_online_cpus(void)
 		text[0] = '\0';
 	for (; parse_decimal(at, 1, &first, &at) == 0; at += *at == ',') {
 		last = first;
-		if ((*at == '-' && parse_decimal(at + 1, 1, &last, &at) < 0) || first < 0 || last < first || last > INT32_MAX)
+		if ((*at == '-' && parse_decimal(at + 1, 1, &last, &at) < 0) || first < 0 ||
+		    last < first || last > INT32_MAX)
 			break;
 		count += last - first + 1;
 	}
@@ -86,10 +83,12 @@ static void put_gpu(const struct writer *writer)
 	for (size_t i = 1; i <= member->n_partition_rows; i++) {
 		const struct value *row = table_row(gpus, member->row + i);
 
-		if (value_ok(&row[GPU_PARTITION]) && partitions == partition_bit(row[GPU_PARTITION].number))
+		if (value_ok(&row[GPU_PARTITION]) &&
+		    partitions == partition_bit(row[GPU_PARTITION].number))
 			source = row;
 	}
-	memcpy(writer->row + SAMPLE_FIELD_COUNT, source + SAMPLE_FIELD_COUNT, (GPU_FIELD_COUNT - SAMPLE_FIELD_COUNT) * sizeof(*source));
+	memcpy(writer->row + SAMPLE_FIELD_COUNT, source + SAMPLE_FIELD_COUNT,
+	       (GPU_FIELD_COUNT - SAMPLE_FIELD_COUNT) * sizeof(*source));
 	if (__builtin_popcountll(partitions) == 1)
 		writer->row[GPU_PARTITION] = value_number(__builtin_ctzll(partitions));
 }
@@ -101,7 +100,8 @@ static void put_unnamed(const struct writer *writer)
 	struct value unknown = value_missing(tally->state);
 
 	if (tally->state == VALUE_OK) {
-		const bool hidden = view->hidden && !view->namespaced && !survey_find(&tally->survey, writer->usage->pid);
+		const bool hidden = view->hidden && !view->namespaced &&
+				    !survey_find(&tally->survey, writer->usage->pid);
 
 		unknown = value_missing(hidden ? VALUE_DENIED : VALUE_UNSUPPORTED);
 		writer->row[CLIENT_FOREIGN] = value_number(!hidden);
@@ -122,7 +122,8 @@ static void put_process(const struct writer *writer, const struct holder *holder
 		if (!field_set_has(&writer->request->fields, detail_fields[detail]))
 			continue;
 		if (value_ok(&value) && detail != DETAIL_UID)
-			value = table_text(&writer->sample->clients, writer->tally->survey.text + value.number);
+			value = table_text(&writer->sample->clients,
+					   writer->tally->survey.text + value.number);
 		put(writer, detail_fields[detail], value);
 	}
 	if (holder->stat.known)
@@ -142,24 +143,29 @@ static struct value spell_kinds(struct table *table, unsigned int kinds)
 
 	if (!kinds)
 		return value_missing(VALUE_UNSUPPORTED);
-	snprintf(text, sizeof(text), "%s%s%s%s", kinds & KIND_COMPUTE ? "+C" : "", kinds & KIND_GRAPHICS ? "+G" : "",
-		 kinds & KIND_VIDEO ? "+V" : "", kinds & KIND_MPS ? "+MPS" : "");
+	snprintf(text, sizeof(text), "%s%s%s%s", kinds & KIND_COMPUTE ? "+C" : "",
+		 kinds & KIND_GRAPHICS ? "+G" : "", kinds & KIND_VIDEO ? "+V" : "",
+		 kinds & KIND_MPS ? "+MPS" : "");
 	return table_text(table, text + 1);
 }
 
 /* Scripts kill what this is true of, and compositors use compute queues too. */
 static bool surely_computes(const struct usage *usage)
 {
-	if (!(usage->kinds & (KIND_COMPUTE | KIND_MPS)) || (usage->holder && role_is_display_server(usage->holder)))
+	if (!(usage->kinds & (KIND_COMPUTE | KIND_MPS)) ||
+	    (usage->holder && role_is_display_server(usage->holder)))
 		return false;
-	return usage->listed || usage->in_kfd || !(usage->nodes & NODE_CARD && usage->kinds & KIND_GRAPHICS);
+	return usage->listed || usage->in_kfd ||
+	       !(usage->nodes & NODE_CARD && usage->kinds & KIND_GRAPHICS);
 }
 
 static void put_listed_load(const struct writer *writer, const struct vendor_process *process)
 {
 	const struct value video = load_higher(process->util_encode, process->util_decode);
 
-	put(writer, CLIENT_UTIL, value_ok(&process->util) && value_ok(&video) ? load_higher(process->util, video) : process->util);
+	put(writer, CLIENT_UTIL,
+	    value_ok(&process->util) && value_ok(&video) ? load_higher(process->util, video)
+							 : process->util);
 	put(writer, CLIENT_UTIL_MEM, process->util_mem);
 	put(writer, CLIENT_UTIL_VIDEO, video);
 	put(writer, CLIENT_UTIL_DECODE, process->util_decode);
@@ -174,7 +180,9 @@ static void put_load(const struct writer *writer, enum value_state unread)
 
 	for (enum gpu_field field = GPU_UTIL; field <= GPU_UTIL_ENHANCE; field++) {
 		const size_t own = CLIENT_UTIL + LOAD_FIELD(field);
-		const unsigned int classes = field_set_has(&writer->request->fields, own) ? site_load_classes(writer->site, field) : 0;
+		const unsigned int classes = field_set_has(&writer->request->fields, own)
+						     ? site_load_classes(writer->site, field)
+						     : 0;
 
 		if (!classes || (usage->has_queues && classes & ENGINES_OF_KFD))
 			continue;
@@ -190,19 +198,24 @@ static void put_figures(const struct writer *writer)
 	const struct usage *usage = writer->usage;
 	const struct holder *holder = usage->holder;
 	/* KFD shows other users' processes, whose fdinfo is closed to us. */
-	const enum value_state unread = holder && !usage->nodes && !usage->listed ? holder->access : usage->state;
+	const enum value_state unread =
+		holder && !usage->nodes && !usage->listed ? holder->access : usage->state;
 
 	for (enum memory_figure figure = 0; figure < MEMORY_FIGURE_COUNT; figure++) {
-		const bool known = unread == VALUE_OK || (usage->state == VALUE_OK && figure == MEMORY_USED);
+		const bool known =
+			unread == VALUE_OK || (usage->state == VALUE_OK && figure == MEMORY_USED);
 
-		put(writer, memory_fields[figure], known ? usage->memory[figure] : value_missing(unread));
+		put(writer, memory_fields[figure],
+		    known ? usage->memory[figure] : value_missing(unread));
 	}
 	if (usage->listed)
 		put_listed_load(writer, usage->listed);
 	else
 		put_load(writer, unread);
 
-	put(writer, CLIENT_KIND, usage->kinds || unread == VALUE_OK ? spell_kinds(&writer->sample->clients, usage->kinds) : value_missing(unread));
+	put(writer, CLIENT_KIND,
+	    usage->kinds || unread == VALUE_OK ? spell_kinds(&writer->sample->clients, usage->kinds)
+					       : value_missing(unread));
 	writer->row[CLIENT_COMPUTES] = value_number(surely_computes(usage));
 }
 
@@ -239,9 +252,12 @@ static void add_row(struct writer *writer)
 	put_figures(writer);
 }
 
-void rows_add(const struct tally *tally, struct sites *sites, const struct sampler_request *request, struct sample *sample)
+void rows_add(const struct tally *tally, struct sites *sites, const struct sampler_request *request,
+	      struct sample *sample)
 {
-	struct writer writer = { .tally = tally, .request = request, .sample = sample, .n_cpus = 1 };
+	struct writer writer = {
+		.tally = tally, .request = request, .sample = sample, .n_cpus = 1
+	};
 
 	if (tally->n_usages && field_set_has(&request->fields, CLIENT_CPU))
 		writer.n_cpus = count_online_cpus();

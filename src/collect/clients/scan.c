@@ -15,7 +15,8 @@ static enum interest interest_in(const struct question *question, struct node no
 	if (target >= 0)
 		return question->targets[target].interest;
 	/* The nodes of amdgpu's partitions are linked to no GPU, but their fdinfo names it. */
-	return node.kind != NODE_ACCEL && question->other_nodes & NODE_KFD ? INTEREST_FDINFO : INTEREST_NONE;
+	return node.kind != NODE_ACCEL && question->other_nodes & NODE_KFD ? INTEREST_FDINFO
+									   : INTEREST_NONE;
 }
 
 bool scan_concerns(const struct scan *scan, const struct process *process)
@@ -70,7 +71,8 @@ static void probe_usage(struct scan *scan, struct process *process)
 		if (handle->target >= 0)
 			probe->usage.targets[i] = scan->question->targets[handle->target];
 		else
-			probe->usage.targets[i].interest = interest_in(scan->question, handle->descriptor.node);
+			probe->usage.targets[i].interest =
+				interest_in(scan->question, handle->descriptor.node);
 	}
 	launch(scan, process, probe);
 }
@@ -112,7 +114,8 @@ static bool may_have_changed(const struct scan *scan, struct process *process, i
 	return true;
 }
 
-static bool must_list(const struct scan *scan, struct process *process, enum scope scope, int64_t now)
+static bool must_list(const struct scan *scan, struct process *process, enum scope scope,
+		      int64_t now)
 {
 	/* A list that is newer than what we remember of the process is a reason to look again. */
 	if (process->listed && !process->descriptors.count)
@@ -125,7 +128,8 @@ static bool must_list(const struct scan *scan, struct process *process, enum sco
 static void visit(struct scan *scan, struct process *process, enum scope scope, int64_t now)
 {
 	process->in_scope = process->listed || scope != SCOPE_LISTED;
-	if (!process->in_scope || process->probes[PROBE_DESCRIPTORS] || process->probes[PROBE_USAGE])
+	if (!process->in_scope || process->probes[PROBE_DESCRIPTORS] ||
+	    process->probes[PROBE_USAGE])
 		return;
 	if (!must_list(scan, process, scope, now)) {
 		examine(scan, process);
@@ -161,7 +165,8 @@ static void take_result(struct scan *scan, struct probe *finished, bool scanning
 		return;
 	process->probes[probe->kind] = NULL;
 
-	if (probe->gone || (probe->kind != PROBE_DESCRIPTORS && !procfs_same_process(&process->stat, &probe->stat))) {
+	if (probe->gone || (probe->kind != PROBE_DESCRIPTORS &&
+			    !procfs_same_process(&process->stat, &probe->stat))) {
 		/* If another process has its pid now, the next scan finds that one. */
 		process->gone = true;
 	} else if (probe->kind == PROBE_DESCRIPTORS) {
@@ -232,7 +237,8 @@ static void expire_listings(struct processes *processes)
 		processes->list[i]->listing_expires = 0;
 }
 
-void scan_run(struct scan *scan, const struct question *question, void (*progress)(void *context), void *context)
+void scan_run(struct scan *scan, const struct question *question, void (*progress)(void *context),
+	      void *context)
 {
 	const bool all_descriptors = question_has_interest(question);
 	const int64_t now = clock_monotonic();

@@ -24,7 +24,8 @@ struct scan {
  * Brings the processes up to date as far as QUESTION needs. It calls PROGRESS every few tens of
  * milliseconds, and gives each process the deadline, so that a big host is not a stuck one.
  */
-void scan_run(struct scan *scan, const struct question *question, void (*progress)(void *context), void *context);
+void scan_run(struct scan *scan, const struct question *question, void (*progress)(void *context),
+	      void *context);
 /* Whether PROCESS has a place in the answer. */
 bool scan_concerns(const struct scan *scan, const struct process *process);
 /* An unread handle for each descriptor that matters. HANDLES has room for all; returns how many. */

@@ -44,7 +44,8 @@ static int send_packet(int fd, enum mark mark, const char *bytes, size_t length,
 	const int flags = MSG_NOSIGNAL | (patience == FOREVER ? 0 : MSG_DONTWAIT);
 
 	while (sendmsg(fd, &packet, flags) < 0) {
-		const int error = errno == EAGAIN || errno == EINTR ? await(fd, POLLOUT, patience) : -EPIPE;
+		const int error =
+			errno == EAGAIN || errno == EINTR ? await(fd, POLLOUT, patience) : -EPIPE;
 
 		if (error)
 			return error;
@@ -59,8 +60,8 @@ static int send_message(int fd, const struct buffer *message, int64_t patience)
 	for (size_t at = 0; at < message->length && !error; at += PAYLOAD_SIZE) {
 		const size_t left = message->length - at;
 
-		error = send_packet(fd, left > PAYLOAD_SIZE ? MARK_MORE : MARK_LAST, message->data + at,
-				    MIN(left, PAYLOAD_SIZE), patience);
+		error = send_packet(fd, left > PAYLOAD_SIZE ? MARK_MORE : MARK_LAST,
+				    message->data + at, MIN(left, PAYLOAD_SIZE), patience);
 	}
 	return error;
 }
@@ -146,7 +147,8 @@ static int exchange(struct scanner *scanner, const struct question *question, st
 	return error ?: survey_unpack(survey, message) ? 0 : -EPIPE;
 }
 
-enum value_state scanner_ask(struct scanner *scanner, const struct question *question, struct survey *survey)
+enum value_state scanner_ask(struct scanner *scanner, const struct question *question,
+			     struct survey *survey)
 {
 	int error = -EPIPE;
 

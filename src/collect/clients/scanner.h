@@ -16,5 +16,6 @@ struct scanner {
  * Returns VALUE_OK and a survey that lasts until the next call. Otherwise the survey is empty,
  * and the reason is timeout, or lost if no helper would stay alive.
  */
-enum value_state scanner_ask(struct scanner *scanner, const struct question *question, struct survey *survey);
+enum value_state scanner_ask(struct scanner *scanner, const struct question *question,
+			     struct survey *survey);
 void scanner_close(struct scanner *scanner);

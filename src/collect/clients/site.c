@@ -15,15 +15,28 @@ static void learn_engines(struct site *site, const struct gpu *gpu)
 		uint8_t engines;
 	} known[] = {
 		{ "amdgpu", ENGINES_BASIC | ENGINE_DECODE | ENGINE_ENCODE | ENGINE_ENHANCE },
-		{ "i915", ENGINES_INTEL }, { "xe", ENGINES_INTEL }, { "v3d", ENGINES_BASIC },
-		{ "panfrost", ENGINE_RENDER }, { "panthor", ENGINE_RENDER }, { "msm", ENGINE_RENDER },
-		{ "msm_dpu", ENGINE_RENDER }, { "adreno", ENGINE_RENDER }, { "amdxdna", ENGINE_COMPUTE },
-		{ "nvidia", 0 }, { "nouveau", 0 }, { "radeon", 0 }, { "intel_vpu", 0 }, { "asahi", 0 },
-		{ "virtio_gpu", 0 }, { "virtio-pci", 0 }, { "vmwgfx", 0 },
+		{ "i915", ENGINES_INTEL },
+		{ "xe", ENGINES_INTEL },
+		{ "v3d", ENGINES_BASIC },
+		{ "panfrost", ENGINE_RENDER },
+		{ "panthor", ENGINE_RENDER },
+		{ "msm", ENGINE_RENDER },
+		{ "msm_dpu", ENGINE_RENDER },
+		{ "adreno", ENGINE_RENDER },
+		{ "amdxdna", ENGINE_COMPUTE },
+		{ "nvidia", 0 },
+		{ "nouveau", 0 },
+		{ "radeon", 0 },
+		{ "intel_vpu", 0 },
+		{ "asahi", 0 },
+		{ "virtio_gpu", 0 },
+		{ "virtio-pci", 0 },
+		{ "vmwgfx", 0 },
 	};
 
 	site->engines_certain = true;
-	if (site->nvidia || (gpu->render < 0 && gpu->accel < 0 && (gpu->card < 0 || gpu->display_only)))
+	if (site->nvidia ||
+	    (gpu->render < 0 && gpu->accel < 0 && (gpu->card < 0 || gpu->display_only)))
 		return;
 	for (size_t i = 0; i < ARRAY_SIZE(known); i++) {
 		if (text_equal(gpu->driver, known[i].driver)) {
@@ -79,7 +92,8 @@ static void learn_minor(struct site *site)
 
 void sites_update(struct sites *sites, const struct roster *roster)
 {
-	sites->list = xreserve(sites->list, &sites->capacity, roster->n_members + 1, sizeof(struct site));
+	sites->list =
+		xreserve(sites->list, &sites->capacity, roster->n_members + 1, sizeof(struct site));
 	for (size_t i = 0; i < roster->n_members; i++) {
 		const struct member *member = &roster->members[i];
 		struct site *site = &sites->list[i];
@@ -106,7 +120,8 @@ const struct reading *site_vendor_list(const struct site *site)
 {
 	const struct member *member = site->member;
 
-	return site->nvidia && member->state == GPU_IS_ACTIVE && !member->resting ? member->reading : NULL;
+	return site->nvidia && member->state == GPU_IS_ACTIVE && !member->resting ? member->reading
+										  : NULL;
 }
 
 bool site_is_listed(const struct site *site)
@@ -127,7 +142,8 @@ struct target site_target(const struct site *site, bool wake)
 	if (site->nvidia || site->readable != VALUE_OK)
 		target.interest = INTEREST_HOLDERS;
 	else
-		target.interest = site->fdinfo_wakes && !wake ? INTEREST_FDINFO_IF_AWAKE : INTEREST_FDINFO;
+		target.interest =
+			site->fdinfo_wakes && !wake ? INTEREST_FDINFO_IF_AWAKE : INTEREST_FDINFO;
 	return target;
 }
 
@@ -137,16 +153,20 @@ static bool has_shared_video_ring(struct site *site)
 	int64_t version;
 
 	if (site->video_ring == RING_UNKNOWN) {
-		const char *path = PATHF("%s/ip_discovery/die/0/UVD/0/major", site->member->gpu.path);
+		const char *path =
+			PATHF("%s/ip_discovery/die/0/UVD/0/major", site->member->gpu.path);
 
-		site->video_ring = sysroot_read_int(path, &version) == 0 && version >= 4 ? RING_SHARED : RING_SEPARATE;
+		site->video_ring = sysroot_read_int(path, &version) == 0 && version >= 4
+					   ? RING_SHARED
+					   : RING_SEPARATE;
 	}
 	return site->video_ring == RING_SHARED;
 }
 
 unsigned int site_load_classes(struct site *site, enum gpu_field field)
 {
-	if (site->amdgpu && (field == GPU_UTIL_DECODE || field == GPU_UTIL_ENCODE) && has_shared_video_ring(site))
+	if (site->amdgpu && (field == GPU_UTIL_DECODE || field == GPU_UTIL_ENCODE) &&
+	    has_shared_video_ring(site))
 		return 0;
 	return load_classes(field);
 }

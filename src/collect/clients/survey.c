@@ -92,7 +92,8 @@ const struct holder *survey_find(const struct survey *survey, pid_t pid)
 {
 	if (!survey->n_holders)
 		return NULL;
-	return bsearch(&pid, survey->holders, survey->n_holders, sizeof(struct holder), compare_pid);
+	return bsearch(&pid, survey->holders, survey->n_holders, sizeof(struct holder),
+		       compare_pid);
 }
 
 bool question_has_interest(const struct question *question)
@@ -107,8 +108,9 @@ int question_find_target(const struct question *question, struct node node)
 {
 	for (size_t i = 0; node.kind & NODES_DRM && i < question->n_targets; i++) {
 		const struct target *target = &question->targets[i];
-		const int number = node.kind == NODE_CARD ? target->card :
-				   node.kind == NODE_RENDER ? target->render : target->accel;
+		const int number = node.kind == NODE_CARD     ? target->card
+				   : node.kind == NODE_RENDER ? target->render
+							      : target->accel;
 
 		if (number == node.number)
 			return i;

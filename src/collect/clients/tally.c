@@ -7,9 +7,11 @@
 #include "collect/clients/vendors.h"
 #include "sys/alloc.h"
 
-static struct usage *add_usage(struct tally *tally, size_t gpu, pid_t pid, const struct holder *holder)
+static struct usage *add_usage(struct tally *tally, size_t gpu, pid_t pid,
+			       const struct holder *holder)
 {
-	tally->usages = xreserve(tally->usages, &tally->usage_capacity, tally->n_usages + 1, sizeof(struct usage));
+	tally->usages = xreserve(tally->usages, &tally->usage_capacity, tally->n_usages + 1,
+				 sizeof(struct usage));
 	struct usage *usage = &tally->usages[tally->n_usages++];
 
 	*usage = (struct usage){ .gpu = gpu, .pid = pid, .holder = holder, .state = VALUE_OK };
@@ -69,9 +71,12 @@ void tally_count(struct tally *tally, const struct sites *sites, bool guess)
 	tally->sites = sites;
 	tally->n_usages = 0;
 	ledger_turn(&tally->ledger);
-	tally->holders = xreserve(tally->holders, &tally->holder_capacity, survey->n_holders + 1, sizeof(*tally->holders));
+	tally->holders = xreserve(tally->holders, &tally->holder_capacity, survey->n_holders + 1,
+				  sizeof(*tally->holders));
 	for (size_t i = 0; i < survey->n_holders; i++)
-		tally->holders[i] = (struct account_of_holder){ .cpu = ledger_charge_cpu(&tally->ledger, &survey->holders[i]) };
+		tally->holders[i] =
+			(struct account_of_holder){ .cpu = ledger_charge_cpu(&tally->ledger,
+									     &survey->holders[i]) };
 
 	ownership_settle(tally, guess);
 	vendors_merge_kfd(tally);
@@ -92,9 +97,11 @@ bool usage_is_idle(const struct usage *usage)
 {
 	bool shows_memory = false;
 
-	if (usage->state != VALUE_OK || usage->listed || usage->worked || (usage->in_kfd && usage->has_queues))
+	if (usage->state != VALUE_OK || usage->listed || usage->worked ||
+	    (usage->in_kfd && usage->has_queues))
 		return false;
-	for (const struct value *size = usage->memory; size < usage->memory + MEMORY_FIGURE_COUNT; size++) {
+	for (const struct value *size = usage->memory; size < usage->memory + MEMORY_FIGURE_COUNT;
+	     size++) {
 		if (size->state == VALUE_UNSUPPORTED)
 			continue;
 		if (!value_ok(size) || size->number)

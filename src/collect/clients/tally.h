@@ -22,7 +22,8 @@ struct usage {
 	struct load load;
 
 	bool in_kfd; /* KFD has memory or queues for it here */
-	bool has_queues; /* of KFD's, whose work no counter shows; or it may have, for all we know */
+	bool has_queues; /* of KFD's, whose work no counter shows; or it may have, for all we know
+			  */
 	struct value kfd_memory;
 
 	size_t previous; /* 1 + the place of its holder's previous usage, while they are gathered */
@@ -39,7 +40,7 @@ struct tally {
 		struct value cpu; /* its share of one CPU */
 		size_t latest_usage; /* 1 + its place */
 		bool in_kfd; /* on any GPU */
-	} *holders; /* as in the survey */
+	} * holders; /* as in the survey */
 
 	struct ledger ledger;
 	struct claim *claims;

@@ -23,10 +23,12 @@ static bool wants_counts(const struct field_set *wanted)
 }
 
 /* The classes to sum for FIELD; none if the driver has given it, or fdinfo could not. */
-static unsigned int classes_needed(struct site *site, const struct field_set *wanted, const struct value *row, enum gpu_field field)
+static unsigned int classes_needed(struct site *site, const struct field_set *wanted,
+				   const struct value *row, enum gpu_field field)
 {
-	if (!field_set_has(wanted, field) || !site->engines || site->member->state != GPU_IS_ACTIVE ||
-	    site->member->resting || (row[field].state != VALUE_UNSUPPORTED && row[field].state != VALUE_DENIED))
+	if (!field_set_has(wanted, field) || !site->engines ||
+	    site->member->state != GPU_IS_ACTIVE || site->member->resting ||
+	    (row[field].state != VALUE_UNSUPPORTED && row[field].state != VALUE_DENIED))
 		return 0;
 
 	const unsigned int classes = site_load_classes(site, field);
@@ -49,7 +51,8 @@ static enum value_state list_state(const struct total *total)
 	if (total->tally->state != VALUE_OK)
 		return total->tally->state;
 	for (size_t i = 0; i < total->n_usages; i++)
-		if (!total->usages[i].holder && !survey_find(&total->tally->survey, total->usages[i].pid))
+		if (!total->usages[i].holder &&
+		    !survey_find(&total->tally->survey, total->usages[i].pid))
 			return VALUE_OK;
 	return total->tally->survey.view.namespaced ? VALUE_DENIED : VALUE_OK;
 }
@@ -77,7 +80,8 @@ static enum value_state total_state(const struct total *total)
 	return survey_is_partial(survey) ? VALUE_DENIED : VALUE_OK;
 }
 
-static void put(const struct total *total, struct value *row, enum gpu_field field, struct value value, const char *source)
+static void put(const struct total *total, struct value *row, enum gpu_field field,
+		struct value value, const char *source)
 {
 	if (!field_set_has(total->wanted, field))
 		return;
@@ -125,9 +129,11 @@ static bool fill_loads(const struct total *total, struct value *row)
 
 	for (enum gpu_field field = GPU_UTIL; field <= GPU_UTIL_ENHANCE; field++) {
 		const unsigned int classes = classes_needed(total->site, total->wanted, row, field);
-		const struct value sum = total->state == VALUE_OK ? load_busiest(&load, classes) : value_missing(total->state);
+		const struct value sum = total->state == VALUE_OK ? load_busiest(&load, classes)
+								  : value_missing(total->state);
 
-		if (!classes || sum.state == VALUE_UNSUPPORTED || (has_queues && classes & ENGINES_OF_KFD))
+		if (!classes || sum.state == VALUE_UNSUPPORTED ||
+		    (has_queues && classes & ENGINES_OF_KFD))
 			continue;
 		put(total, row, field, sum, LOAD_SOURCE);
 		filled = true;
@@ -147,15 +153,19 @@ static bool fill(const struct total *total, struct table *gpus)
 		if (value_ok(&row[GPU_PARTITION]))
 			fill_counts(total, row, partition_bit(row[GPU_PARTITION].number));
 	}
-	return (total->site->surveyed && fill_loads(total, table_row(gpus, member->row))) || wants_counts(total->wanted);
+	return (total->site->surveyed && fill_loads(total, table_row(gpus, member->row))) ||
+	       wants_counts(total->wanted);
 }
 
-bool totals_fill(const struct tally *tally, struct sites *sites, const struct field_set *wanted, struct table *gpus)
+bool totals_fill(const struct tally *tally, struct sites *sites, const struct field_set *wanted,
+		 struct table *gpus)
 {
 	bool partial = false;
 
 	for (size_t gpu = 0, next = 0; gpu < sites->count; gpu++) {
-		struct total total = { .tally = tally, .site = &sites->list[gpu], .wanted = wanted };
+		struct total total = { .tally = tally,
+				       .site = &sites->list[gpu],
+				       .wanted = wanted };
 
 		for (; next < tally->n_usages && tally->usages[next].gpu == gpu; next++)
 			if (!total.n_usages++)

@@ -32,17 +32,22 @@ static const struct holder *find_by_pasid(const struct survey *survey, int64_t p
 
 static const struct holder *identify_rocm(const struct survey *survey, const struct rocm_use *use)
 {
-	const struct holder *holder = survey->view.namespaced ? find_by_pasid(survey, use->pasid) : NULL;
+	const struct holder *holder =
+		survey->view.namespaced ? find_by_pasid(survey, use->pasid) : NULL;
 
-	return holder ?: identify(survey, use->pid, survey->view.namespaced ? NODE_KFD : NODE_KFD | NODES_DRM);
+	return holder
+		       ?: identify(survey, use->pid,
+				   survey->view.namespaced ? NODE_KFD : NODE_KFD | NODES_DRM);
 }
 
 static bool is_in_use(const struct rocm_use *use)
 {
-	return use->has_queues || use->memory.state == VALUE_INVALID || (value_ok(&use->memory) && use->memory.number);
+	return use->has_queues || use->memory.state == VALUE_INVALID ||
+	       (value_ok(&use->memory) && use->memory.number);
 }
 
-static void add_rocm_use(struct tally *tally, const struct rocm_use *use, int gpu, const struct holder *holder)
+static void add_rocm_use(struct tally *tally, const struct rocm_use *use, int gpu,
+			 const struct holder *holder)
 {
 	struct usage *usage = tally_usage(tally, gpu, use->pid, holder);
 
@@ -79,7 +84,8 @@ static void find_strays(struct tally *tally, bool *has_stray)
 		struct usage *usage = &tally->usages[i];
 
 		if (!tally->sites->list[usage->gpu].amdgpu || !(usage->holder->nodes & NODE_KFD) ||
-		    !(usage->nodes & NODE_RENDER) || tally->holders[usage->holder - tally->survey.holders].in_kfd)
+		    !(usage->nodes & NODE_RENDER) ||
+		    tally->holders[usage->holder - tally->survey.holders].in_kfd)
 			continue;
 		usage->has_queues = true;
 		if (usage_is_idle(usage))

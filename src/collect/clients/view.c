@@ -63,5 +63,7 @@ static bool is_hidden(void)
 
 void view_examine(struct view *view)
 {
-	*view = (struct view){ .native = is_native(), .namespaced = is_namespaced(), .hidden = is_hidden() };
+	*view = (struct view){ .native = is_native(),
+			       .namespaced = is_namespaced(),
+			       .hidden = is_hidden() };
 }
