@@ -11,8 +11,7 @@
 
 #define NODES KFD_DIRECTORY "/topology/nodes"
 
-/* The number on the line "NAME number", if there is one and it is at most LIMIT. */
-static bool property(const char *text, const char *name, uint64_t limit, uint64_t *number)
+bool kfd_property(const char *text, const char *name, uint64_t limit, uint64_t *number)
 {
 	for (const char *line = text; *line; line += strspn(line, "\n")) {
 		const char *rest = text_after(line, name);
@@ -32,7 +31,7 @@ static uint64_t property_or_zero(const char *text, const char *name, uint64_t li
 {
 	uint64_t number;
 
-	return property(text, name, limit, &number) ? number : 0;
+	return kfd_property(text, name, limit, &number) ? number : 0;
 }
 
 bool kfd_parse_properties(const char *text, struct kfd_node *node)
@@ -41,7 +40,7 @@ bool kfd_parse_properties(const char *text, struct kfd_node *node)
 	uint64_t location;
 
 	if (!property_or_zero(text, "simd_count", UINT32_MAX) ||
-	    !property(text, "location_id", UINT16_MAX, &location))
+	    !kfd_property(text, "location_id", UINT16_MAX, &location))
 		return false;
 	*node = (struct kfd_node){
 		.address = {

@@ -38,3 +38,5 @@ const struct kfd_node *kfd_find_address(const struct kfd_topology *topology,
 
 /* Fills NODE from the text of its properties file. Returns false if it is no GPU. */
 bool kfd_parse_properties(const char *text, struct kfd_node *node);
+/* The number on the line "NAME number" of such a text, if there is one and it is at most LIMIT. */
+bool kfd_property(const char *text, const char *name, uint64_t limit, uint64_t *number);

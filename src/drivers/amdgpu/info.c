@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: MIT */
+/* The highest clocks of a GPU whose clock tables are empty, or show only zeros while it idles. */
+#include <amdgpu_drm.h>
+#include <errno.h>
+#include <xf86drm.h>
+
+#include "drivers/amdgpu/amdgpu.h"
+
+#define SOURCE "AMDGPU_INFO_DEV_INFO"
+
+static struct value from_kilohertz(uint64_t clock)
+{
+	if (clock > INT64_MAX / 1000)
+		return value_missing(VALUE_INVALID);
+	return clock ? value_number((int64_t)clock * 1000) : value_missing(VALUE_UNSUPPORTED);
+}
+
+static int query(const struct device *device, struct drm_amdgpu_info_device *info)
+{
+	struct drm_amdgpu_info request = {
+		.return_pointer = (uintptr_t)info,
+		.return_size = sizeof(*info),
+		.query = AMDGPU_INFO_DEV_INFO,
+	};
+	AUTO(closep) int fd = device_open_render(device);
+
+	return fd < 0 ? fd : drmCommandWrite(fd, DRM_AMDGPU_INFO, &request, sizeof(request));
+}
+
+void amd_read_device_info(struct device *device, struct reading *reading)
+{
+	struct amdgpu *amdgpu = device->data;
+
+	if (!reading_wants(reading, GPU_FREQ_MAX) && !reading_wants(reading, GPU_FREQ_MEM_MAX))
+		return;
+	if (!amdgpu->asked) {
+		struct drm_amdgpu_info_device info = { 0 };
+		const int error = query(device, &info);
+
+		amdgpu->asked = true;
+		amdgpu->top_clock = from_kilohertz(info.max_engine_clock);
+		amdgpu->top_memory_clock = from_kilohertz(info.max_memory_clock);
+		if (error == -EACCES || error == -EPERM)
+			amdgpu->top_clock = amdgpu->top_memory_clock = value_missing(VALUE_DENIED);
+	}
+	reading_put(reading, GPU_FREQ_MAX, amdgpu->top_clock, SOURCE);
+	reading_put(reading, GPU_FREQ_MEM_MAX, amdgpu->top_memory_clock, SOURCE);
+}

@@ -1,0 +1,161 @@
+/* SPDX-License-Identifier: MIT */
+/* What holds the clock down, from gpu_metrics: status bits, or counters of time spent held. */
+#include <inttypes.h>
+
+#include "drivers/amdgpu/amdgpu.h"
+#include "drivers/sensor.h"
+#include "drivers/throttle.h"
+
+#define HOTSPOT_BIT 36
+#define HOTSPOT_MARGIN (10 * DEGREE)
+#define USUAL_HOTSPOT_LIMIT (100 * DEGREE)
+
+/* The bits of indep_throttle_status come in groups of 16, one for each cause. */
+static const enum throttle_cause bit_causes[] = {
+	THROTTLE_POWER,
+	THROTTLE_CURRENT,
+	THROTTLE_THERMAL,
+	THROTTLE_OTHER,
+};
+
+/* clang-format off */
+static const char bit_names[64][12] = {
+	[0] = "ppt0", "ppt1", "ppt2", "ppt3", "spl", "fppt", "sppt", "sppt_apu",
+	[16] = "tdc_gfx", "tdc_soc", "tdc_mem", "tdc_vdd", "tdc_cvip", "edc_cpu", "edc_gfx", "apcc",
+	[32] = "temp_gpu", "temp_core", "temp_mem", "temp_edge", "hotspot", "temp_soc",
+	"vr_gfx", "vr_soc", "vr_mem0", "vr_mem1", "liquid0", "liquid1", "vrhot0", "vrhot1",
+	"prochot_cpu", "prochot_gfx",
+	[56] = "ppm", "fit",
+};
+/* clang-format on */
+
+/* Every APU's firmware agrees on its first eight status bits: these are the same limits above. */
+static const uint8_t apu_bits[] = { 4, 5, 6, 7, 33, 32, 37, 19 };
+
+/* In the order of enum metric. */
+static const struct {
+	char name[16];
+	enum throttle_cause cause;
+} residency_kinds[RESIDENCY_COUNT] = {
+	{ "prochot", THROTTLE_THERMAL },    { "ppt", THROTTLE_POWER },
+	{ "spl", THROTTLE_POWER },	    { "fppt", THROTTLE_POWER },
+	{ "sppt", THROTTLE_POWER },	    { "socket_thm", THROTTLE_THERMAL },
+	{ "vr_thm", THROTTLE_THERMAL },	    { "hbm_thm", THROTTLE_THERMAL },
+	{ "thm_core", THROTTLE_THERMAL },   { "thm_gfx", THROTTLE_THERMAL },
+	{ "thm_soc", THROTTLE_THERMAL },
+};
+
+static void fail(struct reading *reading, enum value_state reason)
+{
+	reading_fail(reading, GPU_THROTTLE, reason, METRICS_FILE);
+	reading_fail(reading, GPU_THROTTLE_DETAIL, reason, METRICS_FILE);
+}
+
+static void report_bits(struct reading *reading, uint64_t bits)
+{
+	struct throttle throttle = { 0 };
+
+	for (unsigned int bit = 0; bit < 64; bit++)
+		if (bits >> bit & 1)
+			throttle_add(&throttle, bit_causes[bit / 16],
+				     bit_names[bit][0] ? bit_names[bit] : PATHF("bit%u", bit));
+	throttle_report(&throttle, reading, METRICS_FILE);
+}
+
+/* RDNA 3 sets the hotspot bit even on a cold and idle chip. */
+static bool hotspot_is_far_from_limit(struct device *device, const struct metrics *metrics)
+{
+	static const struct sensor limit_sensor = {
+		.file = "temp#_crit", .hwmon = true, .label = "junction", .zero_is_absent = true
+	};
+	const struct value hotspot = metrics_get(metrics, METRIC_TEMP_HOTSPOT, 0);
+	const struct value limit = sensor_read(device, &limit_sensor, NULL);
+
+	return value_ok(&hotspot) && hotspot.number + HOTSPOT_MARGIN <
+					     (value_ok(&limit) ? limit.number : USUAL_HOTSPOT_LIMIT);
+}
+
+static void report_common_bits(struct device *device, struct reading *reading,
+			       const struct metrics *metrics, uint64_t bits)
+{
+	if ((bits >> HOTSPOT_BIT & 1) && hotspot_is_far_from_limit(device, metrics))
+		bits &= ~(UINT64_C(1) << HOTSPOT_BIT);
+	report_bits(reading, bits);
+}
+
+static void report_chip_bits(struct reading *reading, const struct metrics *metrics, uint64_t bits)
+{
+	const size_t n_known = metrics->format == 2 && metrics->content <= 1 ? sizeof(apu_bits) : 0;
+	uint64_t common = 0;
+
+	if (bits >> n_known) {
+		reading_fail(reading, GPU_THROTTLE, VALUE_UNSUPPORTED,
+			     METRICS_FILE "; its status bits are this chip's own");
+		reading_set_text(reading, GPU_THROTTLE_DETAIL, PATHF("0x%" PRIx64, bits),
+				 METRICS_FILE);
+		return;
+	}
+	for (size_t bit = 0; bit < n_known; bit++)
+		common |= (bits >> bit & 1) << apu_bits[bit];
+	report_bits(reading, common);
+}
+
+static enum value_state compare_residencies(const struct amd_residencies *before,
+					    const struct amd_residencies *now,
+					    struct throttle *throttle)
+{
+	if (!before->started)
+		return VALUE_PENDING;
+	if (value_ok(&before->ticks) && value_ok(&now->ticks) &&
+	    now->ticks.number <= before->ticks.number)
+		return now->ticks.number == before->ticks.number ? VALUE_PENDING : VALUE_INVALID;
+	for (size_t i = 0; i < RESIDENCY_COUNT; i++) {
+		if (!value_ok(&before->held[i]) || !value_ok(&now->held[i]))
+			continue;
+		if (now->held[i].number < before->held[i].number)
+			return VALUE_INVALID;
+		if (now->held[i].number > before->held[i].number)
+			throttle_add(throttle, residency_kinds[i].cause, residency_kinds[i].name);
+	}
+	return VALUE_OK;
+}
+
+static void report_residencies(struct amd_residencies *before, struct reading *reading,
+			       const struct metrics *metrics)
+{
+	struct amd_residencies now = { .ticks = metrics_get(metrics, METRIC_TICKS, 0) };
+	struct throttle throttle = { 0 };
+	enum value_state state = VALUE_UNSUPPORTED;
+
+	for (size_t i = 0; i < RESIDENCY_COUNT; i++) {
+		now.held[i] = metrics_get(metrics, METRIC_HELD_PROCHOT + i, 0);
+		now.started |= value_ok(&now.held[i]);
+		if (now.held[i].state == VALUE_INVALID)
+			state = VALUE_INVALID;
+	}
+	now.started &= state != VALUE_INVALID;
+	if (now.started)
+		state = compare_residencies(before, &now, &throttle);
+	*before = now;
+	if (state == VALUE_OK)
+		throttle_report(&throttle, reading, METRICS_FILE "; since the reading before");
+	else
+		fail(reading, state);
+}
+
+void amd_read_throttle(struct device *device, struct reading *reading,
+		       const struct metrics *metrics)
+{
+	const struct value common = metrics_get(metrics, METRIC_THROTTLE, 0);
+	const struct value own = metrics_get(metrics, METRIC_THROTTLE_CHIP, 0);
+	struct amdgpu *amdgpu = device->data;
+
+	if (value_ok(&common))
+		report_common_bits(device, reading, metrics, (uint64_t)common.number);
+	else if (common.state == VALUE_INVALID || own.state == VALUE_INVALID)
+		fail(reading, VALUE_INVALID);
+	else if (value_ok(&own))
+		report_chip_bits(reading, metrics, (uint64_t)own.number);
+	else
+		report_residencies(&amdgpu->residencies, reading, metrics);
+}

@@ -1,0 +1,101 @@
+/* SPDX-License-Identifier: MIT */
+/* The compute partitions of an MI300: KFD says what they are, and gpu_metrics what they do. */
+#include "drivers/amdgpu/amdgpu.h"
+
+#define MEMORY_BANK KFD_DIRECTORY "/topology/nodes/%d/mem_banks/0/"
+
+/* Partitions are added in this order to a reading that has none, so each keeps its place. */
+static bool find_partitions(struct device *device, const struct reading *reading,
+			    struct amd_nodes *nodes)
+{
+	if (!(reading->extras & WANT_PARTITIONS))
+		return false;
+	amd_find_nodes(device, nodes);
+	return nodes->count > 1;
+}
+
+/* Older kernels give every partition the id of the GPU, which then names none of them. */
+static bool has_own_id(const struct amd_nodes *nodes, const struct kfd_node *node)
+{
+	for (const struct kfd_node *other = nodes->at; other < nodes->at + nodes->count; other++)
+		if (other != node && other->unique_id == node->unique_id)
+			return false;
+	return node->unique_id != 0;
+}
+
+static struct value memory_size(struct device *device, const struct kfd_node *node)
+{
+	const char *text;
+	const int error =
+		device_read_text(device, PATHF(MEMORY_BANK "properties", node->number), &text);
+	uint64_t size;
+
+	if (error < 0)
+		return value_missing(device_reason(error));
+	return kfd_property(text, "size_in_bytes", INT64_MAX, &size) ?
+		       value_number((int64_t)size) :
+		       value_missing(VALUE_INVALID);
+}
+
+static void describe(struct device *device, struct reading *reading, const struct amd_nodes *nodes,
+		     const struct kfd_node *node)
+{
+	const int place = reading_add_partition(reading, node->partition);
+	char word[AMD_WORD_SIZE];
+
+	if (place < 0)
+		return;
+	reading_put_partition(reading, place, GPU_UUID,
+			      has_own_id(nodes, node) ?
+				      value_text(amd_format_uuid(word, node->unique_id)) :
+				      value_missing(VALUE_UNSUPPORTED));
+	if (node->render >= 0)
+		reading_put_partition(reading, place, GPU_RENDER,
+				      value_text(PATHF("renderD%d", node->render)));
+	reading_put_partition(reading, place, GPU_MEM_TOTAL, memory_size(device, node));
+	/* Only AMD's own build of the driver has this file. */
+	reading_put_partition(
+		reading, place, GPU_MEM_USED,
+		device_read_number(device, PATHF(MEMORY_BANK "used_memory", node->number), 1));
+}
+
+void amd_peek_partitions(struct device *device, struct reading *reading)
+{
+	struct amd_nodes nodes;
+
+	if (!find_partitions(device, reading, &nodes))
+		return;
+	for (size_t i = 0; i < nodes.count; i++)
+		describe(device, reading, &nodes, &nodes.at[i]);
+}
+
+static void measure(struct reading *reading, int place, const struct kfd_node *node,
+		    const struct metrics *metrics)
+{
+	/* Partitions are equal shares of the dies, in order. */
+	const struct metric_range dies = { (size_t)node->partition * node->n_dies, node->n_dies };
+	const struct metric_range block = metrics_block(metrics, METRIC_BUSY_DIE, node->partition);
+
+	reading_put_partition(reading, place, GPU_UTIL,
+			      metrics_mean(metrics, METRIC_BUSY_DIE, block.count ? block : dies));
+	reading_put_partition(reading, place, GPU_UTIL_VIDEO,
+			      amd_video_load(metrics, node->partition));
+	reading_put_partition(reading, place, GPU_FREQ,
+			      metrics_mean(metrics, METRIC_CLOCK_GFX, dies));
+}
+
+void amd_read_partitions(struct device *device, struct reading *reading)
+{
+	const struct field_set *wanted = &reading->wanted;
+	struct metrics metrics;
+	struct amd_nodes nodes;
+
+	if (!field_set_has(wanted, GPU_UTIL) && !field_set_has(wanted, GPU_UTIL_VIDEO) &&
+	    !field_set_has(wanted, GPU_FREQ))
+		return;
+	if (!find_partitions(device, reading, &nodes) || nodes.count != reading->n_partitions ||
+	    amd_load_metrics(device, &metrics) != VALUE_OK)
+		return;
+	for (size_t i = 0; i < nodes.count; i++)
+		measure(reading, (int)i, &nodes.at[i], &metrics);
+}
