@@ -1,0 +1,66 @@
+# shellcheck shell=bash
+# Pieces of AMD machines, for the GPU in $D.
+
+# put_metrics FORMAT CONTENT SIZE [OFFSET:BITS=VALUE]...: all else in the table is unreported.
+put_metrics() {
+	perl -e '
+		my ($format, $content, $size, @fields) = @ARGV;
+		my %code = (8 => "C", 16 => "S", 32 => "L", 64 => "Q");
+		my $table = pack("SCC", $size, $format, $content) . "\xff" x ($size - 4);
+		for (@fields) {
+			my ($offset, $bits, $value) = split /[:=]/;
+			substr($table, $offset, $bits / 8) = pack $code{$bits}, $value;
+		}
+		print $table' "$@" 1<>"$D/gpu_metrics"
+}
+
+# add_kfd_node N GPU_ID LOCATION RENDER TARGET UNIQUE_ID [DIES]: sets $K.
+add_kfd_node() {
+	K=$ROOT/sys/class/kfd/kfd/topology/nodes/$1
+	put "$K/gpu_id" "$2" "$K/properties" "cpu_cores_count 0
+simd_count 160
+gfx_target_version $5
+location_id $3
+domain 0
+drm_render_minor $4
+unique_id $6
+num_xcc ${7:-1}"
+}
+
+# add_mi300: an MI300X at 0000:05:00.0 in two partitions of four dies.
+add_mi300() {
+	add_gpu 0000:05:00.0 amdgpu 1002 74a1
+	put "$M/name" amdgpu "$M/power1_input" 140000000 \
+		"$M/temp2_label" junction "$M/temp2_input" 47000 "$M/temp2_crit" 100000 \
+		"$M/temp3_label" mem "$M/temp3_input" 40000 \
+		"$D/unique_id" 00000000000000ff "$D/product_name" "AMD Instinct MI300X OAM" \
+		"$D/serial_number" 692251001124 "$D/ras/umc_err_count" $'ue: 0\nce: 4\nde: 0' \
+		"$ROOT/sys/class/kfd/kfd/topology/nodes/0/properties" $'simd_count 0\nlocation_id 0'
+	add_kfd_node 1 4100 $((0x500)) $((127 + NODES)) 90402 16 4
+	put "$K/mem_banks/0/properties" "size_in_bytes $((96 << 30))"
+	add_kfd_node 2 4200 $((0x501)) 200 90402 17 4
+	put "$K/mem_banks/0/properties" "size_in_bytes $((96 << 30))" \
+		"$K/mem_banks/0/used_memory" $((1 << 30))
+}
+
+# add_apu: a Phoenix at 0000:c4:00.0 that draws 9 W.
+add_apu() {
+	add_gpu 0000:c4:00.0 amdgpu 1002 15bf 0000:00:08.1
+	put "$M/name" amdgpu "$M/power1_input" 9000000 "$M/in1_label" vddnb "$M/in1_input" 600
+	put_link "$D" 16.0 16
+}
+
+# put_link DIRECTORY SPEED WIDTH [MAX_SPEED MAX_WIDTH]
+put_link() {
+	put "$1/current_link_speed" "$2 GT/s PCIe" "$1/current_link_width" "$3" \
+		"$1/max_link_speed" "${4:-$2} GT/s PCIe" "$1/max_link_width" "${5:-$3}"
+}
+
+# without_privilege COMMAND...: file modes apply to it, even if the tests run as root.
+without_privilege() {
+	if ((EUID == 0)); then
+		setpriv --bounding-set=-dac_override,-dac_read_search --inh-caps=-all "$@"
+	else
+		"$@"
+	fi
+}
