@@ -126,7 +126,6 @@ static void amdgpu_peek(struct device *device, struct reading *reading)
 {
 	amd_peek_identity(device, reading);
 	sensors_read(device, reading, memory_sensors, ARRAY_SIZE(memory_sensors));
-	amd_peek_partitions(device, reading);
 }
 
 static void amdgpu_read(struct device *device, struct reading *reading)

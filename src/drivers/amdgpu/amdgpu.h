@@ -69,7 +69,6 @@ void amd_read_throttle(struct device *device, struct reading *reading,
 		       const struct metrics *metrics);
 void amd_read_link(struct device *device, struct reading *reading);
 void amd_read_health(struct device *device, struct reading *reading);
-void amd_peek_partitions(struct device *device, struct reading *reading);
 void amd_read_partitions(struct device *device, struct reading *reading);
 /* Opens the render node, and only for a clock limit that sysfs did not give. */
 void amd_read_device_info(struct device *device, struct reading *reading);

@@ -131,13 +131,14 @@ struct dpm_link dpm_parse_link(const char *text)
 	struct rows rows;
 
 	if (!parse_rows(text, take_link, &rows))
-		return (struct dpm_link){ invalid, invalid, invalid, invalid };
+		return (struct dpm_link){ invalid, invalid, invalid, invalid, invalid };
 	marked = marked_row(&rows);
 	if (marked) {
 		link.generation = pcie_generation(value_number(marked->number));
 		link.width = pcie_lanes(value_number(marked->width));
 	}
 	if (rows.count > 0) {
+		link.lowest_width = pcie_lanes(value_number(rows.at[0].width));
 		link.top_generation = pcie_generation(value_number(rows.at[rows.count - 1].number));
 		link.top_width = pcie_lanes(value_number(rows.at[rows.count - 1].width));
 	}

@@ -13,6 +13,7 @@ struct dpm_clock {
 struct dpm_link {
 	struct value generation;
 	struct value width;
+	struct value lowest_width;
 	struct value top_generation;
 	struct value top_width;
 };

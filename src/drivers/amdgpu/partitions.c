@@ -4,16 +4,6 @@
 
 #define MEMORY_BANK KFD_DIRECTORY "/topology/nodes/%d/mem_banks/0/"
 
-/* Partitions are added in this order to a reading that has none, so each keeps its place. */
-static bool find_partitions(struct device *device, const struct reading *reading,
-			    struct amd_nodes *nodes)
-{
-	if (!(reading->extras & WANT_PARTITIONS))
-		return false;
-	amd_find_nodes(device, nodes);
-	return nodes->count > 1;
-}
-
 /* Older kernels give every partition the id of the GPU, which then names none of them. */
 static bool has_own_id(const struct amd_nodes *nodes, const struct kfd_node *node)
 {
@@ -37,14 +27,11 @@ static struct value memory_size(struct device *device, const struct kfd_node *no
 		       value_missing(VALUE_INVALID);
 }
 
-static void describe(struct device *device, struct reading *reading, const struct amd_nodes *nodes,
-		     const struct kfd_node *node)
+static void describe(struct device *device, struct reading *reading, int place,
+		     const struct amd_nodes *nodes, const struct kfd_node *node)
 {
-	const int place = reading_add_partition(reading, node->partition);
 	char word[AMD_WORD_SIZE];
 
-	if (place < 0)
-		return;
 	reading_put_partition(reading, place, GPU_UUID,
 			      has_own_id(nodes, node) ?
 				      value_text(amd_format_uuid(word, node->unique_id)) :
@@ -57,16 +44,6 @@ static void describe(struct device *device, struct reading *reading, const struc
 	reading_put_partition(
 		reading, place, GPU_MEM_USED,
 		device_read_number(device, PATHF(MEMORY_BANK "used_memory", node->number), 1));
-}
-
-void amd_peek_partitions(struct device *device, struct reading *reading)
-{
-	struct amd_nodes nodes;
-
-	if (!find_partitions(device, reading, &nodes))
-		return;
-	for (size_t i = 0; i < nodes.count; i++)
-		describe(device, reading, &nodes, &nodes.at[i]);
 }
 
 static void measure(struct reading *reading, int place, const struct kfd_node *node,
@@ -90,12 +67,20 @@ void amd_read_partitions(struct device *device, struct reading *reading)
 	struct metrics metrics;
 	struct amd_nodes nodes;
 
-	if (!field_set_has(wanted, GPU_UTIL) && !field_set_has(wanted, GPU_UTIL_VIDEO) &&
-	    !field_set_has(wanted, GPU_FREQ))
+	if (!(reading->extras & WANT_PARTITIONS))
 		return;
-	if (!find_partitions(device, reading, &nodes) || nodes.count != reading->n_partitions ||
-	    amd_load_metrics(device, &metrics) != VALUE_OK)
+	amd_find_nodes(device, &nodes);
+	if (nodes.count < 2)
 		return;
-	for (size_t i = 0; i < nodes.count; i++)
-		measure(reading, (int)i, &nodes.at[i], &metrics);
+
+	const bool measured = (field_set_has(wanted, GPU_UTIL) || field_set_has(wanted, GPU_FREQ) ||
+			       field_set_has(wanted, GPU_UTIL_VIDEO)) &&
+			      amd_load_metrics(device, &metrics) == VALUE_OK;
+	for (const struct kfd_node *node = nodes.at; node < nodes.at + nodes.count; node++) {
+		const int place = reading_add_partition(reading, node->partition);
+
+		describe(device, reading, place, &nodes, node);
+		if (measured)
+			measure(reading, place, node, &metrics);
+	}
 }

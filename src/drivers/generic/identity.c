@@ -4,7 +4,7 @@
 
 #include "drivers/amdgpu/amdgpu.h"
 #include "drivers/generic/names.h"
-#include "sys/parse.h"
+#include "drivers/nvml/query.h"
 #include "sys/text.h"
 
 #define PCI_CLASS_DISPLAY 0x03
@@ -38,6 +38,8 @@ static bool is_integrated(struct device *device)
 
 	if (!gpu->on_pci)
 		return true;
+	if (gpu->vendor_id == VENDOR_NVIDIA)
+		return nvml_is_integrated(gpu);
 	if (gpu->vendor_id == VENDOR_INTEL)
 		return on_first_bus && gpu->address.device == 2;
 	/* Before Raven, an APU's graphics sat at 00:01.0. */

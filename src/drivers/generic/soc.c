@@ -41,14 +41,10 @@ static void find_zones(struct generic *generic, const char *word)
 static void search(const struct gpu *gpu, struct generic *generic)
 {
 	/* msm's DRM node hangs off the display controller, and its devfreq off the GPU. */
-	const bool is_msm = text_after(gpu->driver, "msm");
-	const bool scales = find_only(PATHF("%s/devfreq", gpu->path), "", generic->devfreq) ||
-			    (is_msm && find_only(DEVFREQ_CLASS, "gpu", generic->devfreq));
-
-	/* These display controllers have a render node, but the GPU's heat is not theirs. */
-	if (scales || !(text_equal(gpu->driver, "drm") || text_after(gpu->driver, "exynos") ||
-			text_after(gpu->driver, "vc4") || text_after(gpu->driver, "omap")))
-		find_zones(generic, gpu->accel >= 0 ? "npu" : "gpu");
+	if (!find_only(PATHF("%s/devfreq", gpu->path), "", generic->devfreq) &&
+	    text_after(gpu->driver, "msm"))
+		find_only(DEVFREQ_CLASS, "gpu", generic->devfreq);
+	find_zones(generic, gpu->accel >= 0 ? "npu" : "gpu");
 	generic->searched = true;
 }
 
