@@ -1,15 +1,17 @@
 /* SPDX-License-Identifier: MIT */
+#include <string.h>
+
 #include "unit.h"
 
 #include "drivers/amdgpu/amdgpu.h"
 #include "drivers/amdgpu/dpm.h"
 #include "drivers/amdgpu/ras.h"
 
-#define assert_number(expression, expected)                 \
-	do {                                                \
-		const struct value got = (expression);      \
-		assert_int_equal(got.state, VALUE_OK);      \
-		assert_int_equal(got.number, (expected));   \
+#define assert_number(expression, expected)               \
+	do {                                              \
+		const struct value got = (expression);    \
+		assert_int_equal(got.state, VALUE_OK);    \
+		assert_int_equal(got.number, (expected)); \
 	} while (0)
 #define assert_missing(expression, reason) assert_int_equal((expression).state, (reason))
 
@@ -54,11 +56,11 @@ static const struct revision {
 	size_t size;
 	size_t load, power, memory_clock; /* offsets */
 } revisions[] = {
-	{ 1, 0, 80, 28, 34, 58 },     { 1, 1, 96, 16, 22, 58 },	    { 1, 2, 104, 16, 22, 58 },
-	{ 1, 3, 120, 16, 22, 58 },    { 1, 4, 288, 12, 10, 280 },   { 1, 5, 360, 12, 10, 352 },
-	{ 1, 6, 1664, 12, 10, 304 },  { 1, 7, 2208, 12, 10, 336 },  { 1, 8, 3872, 12, 10, 336 },
-	{ 2, 0, 120, 40, 44, 84 },    { 2, 1, 120, 28, 40, 80 },    { 2, 2, 128, 28, 40, 80 },
-	{ 2, 3, 152, 28, 40, 80 },    { 2, 4, 168, 28, 40, 80 },    { 3, 0, 264, 42, 112, 186 },
+	{ 1, 0, 80, 28, 34, 58 },    { 1, 1, 96, 16, 22, 58 },	  { 1, 2, 104, 16, 22, 58 },
+	{ 1, 3, 120, 16, 22, 58 },   { 1, 4, 288, 12, 10, 280 },  { 1, 5, 360, 12, 10, 352 },
+	{ 1, 6, 1664, 12, 10, 304 }, { 1, 7, 2208, 12, 10, 336 }, { 1, 8, 3872, 12, 10, 336 },
+	{ 2, 0, 120, 40, 44, 84 },   { 2, 1, 120, 28, 40, 80 },	  { 2, 2, 128, 28, 40, 80 },
+	{ 2, 3, 152, 28, 40, 80 },   { 2, 4, 168, 28, 40, 80 },	  { 3, 0, 264, 42, 112, 186 },
 };
 
 static void test_every_revision_gives_load_power_and_clock(UNUSED void **state)
@@ -204,7 +206,8 @@ static void test_the_current_clock_between_the_limits_is_no_limit(UNUSED void **
 
 static void test_clock_levels_may_descend_or_be_zero(UNUSED void **state)
 {
-	const struct dpm_clock down = dpm_parse_clock("0: 1600MHz \n1: 800MHz\n2: 400MHz *\n3: 0MHz");
+	const struct dpm_clock down =
+		dpm_parse_clock("0: 1600MHz \n1: 800MHz\n2: 400MHz *\n3: 0MHz");
 	const struct dpm_clock gated = dpm_parse_clock("0: 0Mhz *\n1: 0Mhz *\n");
 
 	assert_number(down.lowest, 400 * MEGAHERTZ);

@@ -16,7 +16,10 @@ static const struct sensor memory_sensors[] = {
 	{ .field = GPU_SYSMEM_TOTAL, .file = "mem_info_gtt_total" },
 };
 
-#define HWMON(id, name, ...) { .field = GPU_##id, .file = name, .hwmon = true, __VA_ARGS__ }
+#define HWMON(id, name, ...)                                                \
+	{                                                                   \
+		.field = GPU_##id, .file = name, .hwmon = true, __VA_ARGS__ \
+	}
 
 /* Channels other than temperatures have the same number on every chip, which saves their labels. */
 static const struct sensor sensors[] = {
@@ -58,8 +61,8 @@ bool amd_wants_power(struct device *device, const struct reading *reading)
 void amd_put_power(struct device *device, struct reading *reading, struct value power,
 		   const char *source)
 {
-	const bool matters = reading_wants(reading, GPU_POWER_PACKAGE) ||
-			     (reading->extras & WANT_SOURCES);
+	const bool matters =
+		reading_wants(reading, GPU_POWER_PACKAGE) || (reading->extras & WANT_SOURCES);
 
 	if (matters && amd_is_apu(device)) {
 		reading_put(reading, GPU_POWER, power, PATHF("%s; includes the CPU", source));
@@ -118,7 +121,8 @@ static void read_clock_tables(struct device *device, struct reading *reading)
 		reading_put(reading, GPU_FREQ_MEM_MAX, clock.highest, "pp_dpm_mclk");
 	}
 	if (reading_wants(reading, GPU_FREQ_VIDEO))
-		reading_put(reading, GPU_FREQ_VIDEO, read_clock_table(device, "pp_dpm_vclk").current,
+		reading_put(reading, GPU_FREQ_VIDEO,
+			    read_clock_table(device, "pp_dpm_vclk").current,
 			    "pp_dpm_vclk; the current level");
 }
 

@@ -89,7 +89,8 @@ static const struct row *marked_row(const struct rows *rows)
 
 static bool is_level(const struct rows *rows, const struct row *row)
 {
-	/* A fine-grained chip puts its current clock between its limits, even if it lies outside. */
+	/* A fine-grained chip puts its current clock between its limits, even if it lies outside.
+	 */
 	if (row->marked && row->level == 1 && rows->at[rows->count - 1].level == 2)
 		return false;
 	/* A gated clock shows every level as 0. */

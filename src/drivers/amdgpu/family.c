@@ -33,7 +33,8 @@ static bool shares_slot_with_cpu(struct device *device)
 	const char *vendor;
 
 	sibling.function = 2;
-	return device_read_text(device, PATHF("../%s/vendor", pci_address_format(address, &sibling)),
+	return device_read_text(device,
+				PATHF("../%s/vendor", pci_address_format(address, &sibling)),
 				&vendor) == 0 &&
 	       strtoul(vendor, NULL, 16) == VENDOR_AMD_CPU;
 }

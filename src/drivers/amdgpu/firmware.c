@@ -35,8 +35,8 @@ enum value_state amd_load_metrics(struct device *device, struct metrics *metrics
 	const uint8_t *bytes;
 	const ssize_t length = device_read_bytes(device, METRICS_FILE, &bytes);
 
-	return length < 0 ? device_reason((int)length) :
-			    metrics_parse(metrics, bytes, (size_t)length);
+	return length < 0 ? device_reason((int)length)
+			  : metrics_parse(metrics, bytes, (size_t)length);
 }
 
 static struct value unless_zero(struct value value)

@@ -68,8 +68,8 @@ static void read_bad_pages(struct device *device, struct reading *reading)
 	const ssize_t length = device_read_bytes(device, BAD_PAGES, &bytes);
 	const struct value reason =
 		value_missing(length < 0 ? device_reason((int)length) : VALUE_INVALID);
-	const struct ras_pages pages = length < 0 ? (struct ras_pages){ reason, reason } :
-						    ras_parse_pages((const char *)bytes);
+	const struct ras_pages pages = length < 0 ? (struct ras_pages){ reason, reason }
+						  : ras_parse_pages((const char *)bytes);
 
 	reading_put(reading, GPU_REMAP_PENDING, pages.pending, BAD_PAGES);
 	reading_put(reading, GPU_REMAP_FAILED, pages.failed, BAD_PAGES);

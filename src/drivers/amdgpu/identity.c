@@ -32,7 +32,8 @@ void amd_find_nodes(struct device *device, struct amd_nodes *nodes)
 	nodes->count = 0;
 	nodes->state = shared.topology.n_denied ? VALUE_DENIED : VALUE_UNSUPPORTED;
 	for (size_t i = 0; i < shared.topology.n_nodes && nodes->count < PARTITION_LIMIT; i++)
-		if (pci_address_compare(&shared.topology.nodes[i].address, &device->gpu.address) == 0)
+		if (pci_address_compare(&shared.topology.nodes[i].address, &device->gpu.address) ==
+		    0)
 			nodes->at[nodes->count++] = shared.topology.nodes[i];
 	pthread_mutex_unlock(&shared.lock);
 }
@@ -61,7 +62,8 @@ static const char *read_text(struct device *device, struct reading *reading, enu
 		return NULL;
 	error = device_read_text(device, file, &text);
 	if (error < 0)
-		reading_fail(reading, field, device_reason(error == -EBADMSG ? -ENOENT : error), file);
+		reading_fail(reading, field, device_reason(error == -EBADMSG ? -ENOENT : error),
+			     file);
 	return error < 0 ? NULL : text;
 }
 

@@ -37,11 +37,11 @@ static const struct {
 	char name[16];
 	enum throttle_cause cause;
 } residency_kinds[RESIDENCY_COUNT] = {
-	{ "prochot", THROTTLE_THERMAL },    { "ppt", THROTTLE_POWER },
-	{ "spl", THROTTLE_POWER },	    { "fppt", THROTTLE_POWER },
-	{ "sppt", THROTTLE_POWER },	    { "socket_thm", THROTTLE_THERMAL },
-	{ "vr_thm", THROTTLE_THERMAL },	    { "hbm_thm", THROTTLE_THERMAL },
-	{ "thm_core", THROTTLE_THERMAL },   { "thm_gfx", THROTTLE_THERMAL },
+	{ "prochot", THROTTLE_THERMAL },  { "ppt", THROTTLE_POWER },
+	{ "spl", THROTTLE_POWER },	  { "fppt", THROTTLE_POWER },
+	{ "sppt", THROTTLE_POWER },	  { "socket_thm", THROTTLE_THERMAL },
+	{ "vr_thm", THROTTLE_THERMAL },	  { "hbm_thm", THROTTLE_THERMAL },
+	{ "thm_core", THROTTLE_THERMAL }, { "thm_gfx", THROTTLE_THERMAL },
 	{ "thm_soc", THROTTLE_THERMAL },
 };
 
@@ -71,8 +71,9 @@ static bool hotspot_is_far_from_limit(struct device *device, const struct metric
 	const struct value hotspot = metrics_get(metrics, METRIC_TEMP_HOTSPOT, 0);
 	const struct value limit = sensor_read(device, &limit_sensor, NULL);
 
-	return value_ok(&hotspot) && hotspot.number + HOTSPOT_MARGIN <
-					     (value_ok(&limit) ? limit.number : USUAL_HOTSPOT_LIMIT);
+	return value_ok(&hotspot) &&
+	       hotspot.number + HOTSPOT_MARGIN <
+		       (value_ok(&limit) ? limit.number : USUAL_HOTSPOT_LIMIT);
 }
 
 static void report_common_bits(struct device *device, struct reading *reading,

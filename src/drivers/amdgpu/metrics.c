@@ -342,7 +342,8 @@ static struct tally tally(const struct metrics *metrics, enum metric metric,
 
 		if (value.state == VALUE_UNSUPPORTED)
 			continue;
-		if (!value_ok(&value) || __builtin_add_overflow(tally.sum, value.number, &tally.sum))
+		if (!value_ok(&value) ||
+		    __builtin_add_overflow(tally.sum, value.number, &tally.sum))
 			return (struct tally){ .state = VALUE_INVALID };
 		tally.state = VALUE_OK;
 		tally.count++;

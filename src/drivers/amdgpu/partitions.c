@@ -22,9 +22,8 @@ static struct value memory_size(struct device *device, const struct kfd_node *no
 
 	if (error < 0)
 		return value_missing(device_reason(error));
-	return kfd_property(text, "size_in_bytes", INT64_MAX, &size) ?
-		       value_number((int64_t)size) :
-		       value_missing(VALUE_INVALID);
+	return kfd_property(text, "size_in_bytes", INT64_MAX, &size) ? value_number((int64_t)size)
+								     : value_missing(VALUE_INVALID);
 }
 
 static void describe(struct device *device, struct reading *reading, int place,
@@ -33,9 +32,9 @@ static void describe(struct device *device, struct reading *reading, int place,
 	char word[AMD_WORD_SIZE];
 
 	reading_put_partition(reading, place, GPU_UUID,
-			      has_own_id(nodes, node) ?
-				      value_text(amd_format_uuid(word, node->unique_id)) :
-				      value_missing(VALUE_UNSUPPORTED));
+			      has_own_id(nodes, node)
+				      ? value_text(amd_format_uuid(word, node->unique_id))
+				      : value_missing(VALUE_UNSUPPORTED));
 	if (node->render >= 0)
 		reading_put_partition(reading, place, GPU_RENDER,
 				      value_text(PATHF("renderD%d", node->render)));

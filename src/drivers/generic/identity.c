@@ -26,9 +26,10 @@ static bool is_virtual(const struct gpu *gpu)
 /* An Instinct has the class of an accelerator too, but is a GPU. */
 static bool is_npu(const struct gpu *gpu)
 {
-	return gpu->accel >= 0 || (gpu->on_pci && gpu->pci_class >> 16 != PCI_CLASS_DISPLAY &&
-				   (gpu->vendor_id == VENDOR_INTEL || gpu->vendor_id == VENDOR_AMD_CPU) &&
-				   gpu->pci_class && gpu->card < 0);
+	return gpu->accel >= 0 ||
+	       (gpu->on_pci && gpu->pci_class >> 16 != PCI_CLASS_DISPLAY &&
+		(gpu->vendor_id == VENDOR_INTEL || gpu->vendor_id == VENDOR_AMD_CPU) &&
+		gpu->pci_class && gpu->card < 0);
 }
 
 static bool is_integrated(struct device *device)
@@ -116,7 +117,8 @@ static void peek_name(const struct gpu *gpu, struct reading *reading)
 		peek_platform_name(gpu, reading);
 	} else if (gpu->vendor_id) {
 		product_find(gpu->vendor_id, gpu->device_id,
-			     gpu->vendor_id == VENDOR_AMD ? read_id(gpu, "revision") : -1, &product);
+			     gpu->vendor_id == VENDOR_AMD ? read_id(gpu, "revision") : -1,
+			     &product);
 		reading_set_text(reading, GPU_NAME, product.name, product.source);
 	}
 }
@@ -140,7 +142,8 @@ static void peek_driver_version(const struct gpu *gpu, struct reading *reading)
 		text_equal(gpu->driver, "nvidia") || (knows_taint && strchr(taint, 'O'));
 
 	/* The few modules in the kernel's tree that have a version never change it. */
-	if ((out_of_tree || !knows_taint) && sysroot_read(version, text, sizeof(text)) == 0 && *text)
+	if ((out_of_tree || !knows_taint) && sysroot_read(version, text, sizeof(text)) == 0 &&
+	    *text)
 		reading_set_text(reading, GPU_DRIVER_VERSION, text, version);
 	else if (!out_of_tree && sysroot_read(KERNEL_RELEASE, text, sizeof(text)) == 0 && *text)
 		reading_set_text(reading, GPU_DRIVER_VERSION, text, KERNEL_RELEASE);

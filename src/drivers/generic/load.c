@@ -62,8 +62,8 @@ static void read_v3d(struct device *device, struct reading *reading)
 	const int error = device_read_text(device, V3D_STATS, &text);
 
 	for (size_t i = 0; i < V3D_QUEUE_COUNT; i++) {
-		const struct value busy = error < 0 ? value_missing(device_reason(error)) :
-						      v3d_parse_busy(text, v3d_queues[i].name);
+		const struct value busy = error < 0 ? value_missing(device_reason(error))
+						    : v3d_parse_busy(text, v3d_queues[i].name);
 		const struct value share = busy_share(&generic->v3d_busy[i], busy, 1000 * SECOND);
 		struct value *load = &loads[v3d_queues[i].field - GPU_UTIL];
 

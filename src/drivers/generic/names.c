@@ -69,7 +69,8 @@ static void drop_chip(char *name)
 
 static bool search_amdgpu_ids(struct excerpt text, const struct ids *ids, struct product *product)
 {
-	if (!skip_past(&text, PATHF("\n%04X,\t%02X,\t", ids->device, (unsigned int)ids->revision)) ||
+	if (!skip_past(&text,
+		       PATHF("\n%04X,\t%02X,\t", ids->device, (unsigned int)ids->revision)) ||
 	    !copy_line(text, product))
 		return false;
 	const char *name = name_without_amd(product->name);
@@ -85,7 +86,8 @@ static bool search_pci_ids(struct excerpt text, const struct ids *ids, struct pr
 		return false;
 	snprintf(key, sizeof(key), "\t%04x  ", ids->device);
 	/* The vendor's devices are indented, and may have comments among them. */
-	while (skip_past(&text, "\n") && text.length >= strlen(key) && strchr("\t#\n", *text.start)) {
+	while (skip_past(&text, "\n") && text.length >= strlen(key) &&
+	       strchr("\t#\n", *text.start)) {
 		if (memcmp(text.start, key, strlen(key)) != 0)
 			continue;
 		if (!skip_past(&text, key) || !copy_line(text, product))
@@ -154,9 +156,11 @@ static bool search_all(bool in_sysroot, const struct ids *ids, struct product *p
 /* A sysroot may bring databases of its own; what they lack, this machine's may know. */
 static void look_up(const struct ids *ids, struct product *product)
 {
-	if ((!sysroot_is_live() && search_all(true, ids, product)) || search_all(false, ids, product))
+	if ((!sysroot_is_live() && search_all(true, ids, product)) ||
+	    search_all(false, ids, product))
 		return;
-	snprintf(product->name, sizeof(product->name), "Device %04x:%04x", ids->vendor, ids->device);
+	snprintf(product->name, sizeof(product->name), "Device %04x:%04x", ids->vendor,
+		 ids->device);
 	text_copy(product->source, sizeof(product->source), "PCI ids; no database has them");
 }
 

@@ -85,7 +85,8 @@ static void read_devfreq_load(struct device *device, struct reading *reading, co
 		reading_set(reading, GPU_UTIL, load, path);
 }
 
-static void read_zones(struct device *device, struct reading *reading, const struct generic *generic)
+static void read_zones(struct device *device, struct reading *reading,
+		       const struct generic *generic)
 {
 	struct value hottest = value_missing(VALUE_UNSUPPORTED);
 	int from = generic->zones[0];
