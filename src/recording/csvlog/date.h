@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: MIT */
+/* Dates as programs and spreadsheets spell them. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum date_order {
+	ORDER_UNKNOWN,
+	ORDER_DAY_FIRST,
+	ORDER_MONTH_FIRST,
+};
+
+struct date {
+	int64_t clock; /* what the clock on the wall showed, counted as if it were UTC */
+	bool has_offset;
+	int64_t offset; /* east of UTC */
+	bool has_fraction; /* of a second */
+	enum date_order order; /* the only one in which a date like 13/02/2026 can be read */
+};
+
+/*
+ * Takes 2026-07-14, 2026/07/14, 14.07.2026, 7/14/26, 14 Jul 2026 or Jul 14, 2026, with or without
+ * a time, AM or PM and an offset, and what date(1) prints. Returns 0, -EINVAL, or -ENOTUNIQ for
+ * a date like 01/02/2026 if ORDER is unknown.
+ */
+int date_parse(const char *text, enum date_order order, struct date *date);
+
+/*
+ * The moments that DATE can mean, earliest first; one without an offset is local time. Returns
+ * how many: 2 in the hour that summer time repeats, and 0 in the one that it skips.
+ */
+int date_moments(const struct date *date, int64_t moments[2]);
