@@ -14,7 +14,7 @@
 #define SAMPLES (GPU_ROWS | IN(TOP) | IN(FIELDS))
 #define LIVE (SAMPLES | IN(DOCTOR) | IN(SNAPSHOT))
 #define ROWS (GPU_ROWS | HISTORIES | IN(FIELDS) | IN(DOCTOR))
-#define GROUPS (IN(LIST) | IN(QUERY) | IN(WATCH) | IN(CLIENTS) | HISTORIES)
+#define GROUPS (IN(LIST) | IN(QUERY) | STREAMS | HISTORIES)
 
 #define OPTION(letter, name, placeholder, argument, member, commands, help)                       \
 	{                                                                                         \
@@ -74,7 +74,7 @@ const struct option_spec option_specs[] = {
 	       "replace FILE atomically with every sample"),
 	OPTION(0, "limit", "N", NUMBER, limit, ROWS,
 	       "at most N rows of each sample"),
-	OPTION(0, "partitions", "", NONE, partitions, GPU_ROWS,
+	OPTION(0, "partitions", "", NONE, partitions, GPU_ROWS | HISTORIES,
 	       "also a row for each MIG instance or partition"),
 	OPTION(0, "wake", "", NONE, wake, LIVE,
 	       "read a sleeping GPU anyway"),

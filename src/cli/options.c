@@ -188,8 +188,20 @@ static struct options defaults(enum command_id command)
 	};
 }
 
+static bool wraps_a_command(char **argv)
+{
+	bool records = false;
+
+	for (; *argv && !text_equal(*argv, "--"); argv++)
+		records |= text_equal(*argv, commands[COMMAND_RECORD].name);
+	return records && *argv && argv[1];
+}
+
 void options_parse(struct options *options, int argc, char **argv)
 {
+	/* As with env, our own failure must not be taken for that command's. */
+	if (wraps_a_command(argv))
+		die_always_with(125);
 	*options = defaults(COMMAND_QUERY);
 	options->argv = argv;
 	options->operands = xcalloc(argc + 1, sizeof(*options->operands));

@@ -12,7 +12,7 @@
 
 static int root_fd = AT_FDCWD;
 static const char *root_name = "";
-static void (*path_observer)(const char *path);
+static void (*path_observer)(const char *path, bool opening);
 
 const char *path_format(char path[PATH_SIZE], const char *format, ...)
 {
@@ -61,22 +61,22 @@ int sysroot_fd(void)
 	return root_fd;
 }
 
-void sysroot_observe(void (*observer)(const char *path))
+void sysroot_observe(void (*observer)(const char *path, bool opening))
 {
 	path_observer = observer;
 }
 
 /* PATH as the *at() calls need it. */
-static const char *locate(const char *path)
+static const char *locate(const char *path, bool opening)
 {
 	if (path_observer)
-		path_observer(path);
+		path_observer(path, opening);
 	return sysroot_is_live() ? path : path + strspn(path, "/");
 }
 
 int sysroot_open(const char *path, int flags)
 {
-	const int fd = openat(root_fd, locate(path), flags | O_CLOEXEC | O_NOCTTY, 0600);
+	const int fd = openat(root_fd, locate(path, true), flags | O_CLOEXEC | O_NOCTTY, 0600);
 
 	return fd < 0 ? -errno : fd;
 }
@@ -95,7 +95,7 @@ DIR *sysroot_opendir(const char *path)
 
 bool sysroot_exists(const char *path)
 {
-	return faccessat(root_fd, locate(path), F_OK, 0) == 0;
+	return faccessat(root_fd, locate(path, false), F_OK, 0) == 0;
 }
 
 int sysroot_read(const char *path, char *text, size_t size)
@@ -132,7 +132,7 @@ int sysroot_read_hex(const char *path, uint64_t *number)
 
 int sysroot_readlink(const char *path, char *target, size_t size)
 {
-	const ssize_t length = readlinkat(root_fd, locate(path), target, size);
+	const ssize_t length = readlinkat(root_fd, locate(path, false), target, size);
 
 	if (length < 0)
 		return -errno;

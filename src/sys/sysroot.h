@@ -43,4 +43,4 @@ int sysroot_follow(const char *path, char target[PATH_SIZE]);
 const char *sysroot_hostname(void);
 
 /* Reports every path that is looked up from now on, in helpers too: snapshot copies these. */
-void sysroot_observe(void (*observer)(const char *path));
+void sysroot_observe(void (*observer)(const char *path, bool opening));

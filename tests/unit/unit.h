@@ -14,9 +14,9 @@
 
 #define TEST(name) static void name(UNUSED void **state)
 
-#define assert_value(value, expected)                      \
+#define assert_value(result, expected)                     \
 	do {                                               \
-		const struct value actual = (value);       \
+		const struct value actual = (result);      \
 		assert_int_equal(actual.state, VALUE_OK);  \
 		assert_int_equal(actual.number, expected); \
 	} while (0)
