@@ -23,6 +23,7 @@ BENCH_TOOLS =
 EXTRA_PROGRAMS =
 EXTRA_DIST = .clang-format .clang-tidy .editorconfig .shellcheckrc LICENSE \
 	$(CLI_TESTS) $(HEAVY_TESTS)
+EXTRA_DIST += scripts/fuzz scripts/lint scripts/run scripts/setup.sh scripts/test
 CLEANFILES = $(EXTRA_PROGRAMS)
 dist_doc_DATA =
 
@@ -32,6 +33,8 @@ STANDIN_C_FLAGS = -std=gnu11 -pthread -fPIC $(WARNING_CFLAGS)
 STANDIN_LINK_FLAGS = -shared
 
 include bench/Makemodule.am
+include completions/Makemodule.am
+include man/Makemodule.am
 include src/Makemodule.am
 include src/chart/Makemodule.am
 include src/collect/clients/Makemodule.am

@@ -9,6 +9,7 @@
 #include "collect/roster.h"
 #include "commands/commands.h"
 #include "format/format.h"
+#include "recording/summary.h"
 #include "sys/text.h"
 
 struct completion {
@@ -48,6 +49,8 @@ static const struct schema *schema_of(const struct completion *completion)
 		return client_schema();
 	case COMMAND_REPLAY:
 		return completion->clients ? client_schema() : gpu_schema();
+	case COMMAND_REPORT:
+		return summary_schema();
 	case COMMAND_FIELDS:
 		return fields_schema();
 	default:

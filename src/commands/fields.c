@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "commands/commands.h"
 #include "commands/live.h"
+#include "recording/summary.h"
 #include "sys/clock.h"
 #include "sys/signals.h"
 
@@ -75,7 +76,7 @@ static void describe_range(struct table *table, const struct schema *schema, siz
 
 static void describe_all(struct table *table, bool exact_bytes)
 {
-	const struct schema *schemas[] = { gpu_schema(), client_schema() };
+	const struct schema *schemas[] = { gpu_schema(), client_schema(), summary_schema() };
 
 	describe_range(table, gpu_schema(), 0, SAMPLE_FIELD_COUNT, "any", exact_bytes);
 	for (size_t i = 0; i < ARRAY_SIZE(schemas); i++)

@@ -1,0 +1,24 @@
+# shellcheck shell=bash
+# bash completion for gpuq, which is asked for the candidates.
+
+_gpuq() {
+	local words candidates
+	# bash breaks words at = and :, which are inside --fields=power and PCI addresses.
+	read -ra words <<<"${COMP_LINE:0:COMP_POINT}"
+	[[ ${COMP_LINE:COMP_POINT-1:1} != [[:space:]] ]] || words+=('')
+
+	local word=${words[-1]} breaks=${COMP_WORDBREAKS//[^=:]/} finished=
+	[[ -z $breaks ]] || finished=${word%"${word##*["$breaks"]}"}
+
+	mapfile -t candidates < <("${1/#\~/$HOME}" __complete "${words[@]:1}" 2>/dev/null |
+		cut -f 1 | sort -u)
+	COMPREPLY=()
+	case ${candidates[0]-} in
+	:files) compopt -o default 2>/dev/null ;;
+	:directories) compopt -o dirnames 2>/dev/null ;;
+	*) COMPREPLY=("${candidates[@]#"$finished"}") ;;
+	esac
+	return 0
+}
+
+complete -F _gpuq gpuq
