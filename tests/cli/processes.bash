@@ -75,3 +75,9 @@ clients() { gpuq clients --format=csv --no-header --fields="$1" "${@:2}"; }
 
 # lines_of LINE...
 lines_of() { printf '%s\n' "$@"; }
+
+# stream COMMAND [OPTION]...: runs it quickly in the background, with CSV in ./out and ./err.
+stream() { start gpuq "$@" --interval=20 --format=csv --no-header >out 2>err; }
+
+# shows ROW: waits for the stream to print it.
+shows() { eventually grep -qxF -e "$1" out || { tail out err && return 1; }; }
