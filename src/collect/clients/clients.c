@@ -55,7 +55,8 @@ unsigned int clients_reading_extras(const struct clients *clients)
 {
 	const struct sampler_request *request = clients->request;
 
-	if (request->clients && wants_any(request, CLIENT_UTIL, CLIENT_UTIL_ENHANCE))
+	if (request->clients && (wants_any(request, CLIENT_UTIL, CLIENT_UTIL_ENHANCE) ||
+				 field_set_has(&request->fields, CLIENT_UTIL_SM)))
 		return WANT_PROCESSES | WANT_PROCESS_LOAD;
 	return request->clients || wants_any(request, GPU_CLIENTS, GPU_CLIENTS_COMPUTE)
 		       ? WANT_PROCESSES

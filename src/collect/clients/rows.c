@@ -166,6 +166,7 @@ static void put_listed_load(const struct writer *writer, const struct vendor_pro
 	put(writer, CLIENT_UTIL,
 	    value_ok(&process->util) && value_ok(&video) ? load_higher(process->util, video)
 							 : process->util);
+	put(writer, CLIENT_UTIL_SM, process->util);
 	put(writer, CLIENT_UTIL_MEM, process->util_mem);
 	put(writer, CLIENT_UTIL_VIDEO, video);
 	put(writer, CLIENT_UTIL_DECODE, process->util_decode);
