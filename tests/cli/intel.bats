@@ -88,8 +88,9 @@ add_rapl_pmu() {
 
 @test "of two tiles the faster clock counts" {
 	add_xe
-	put "$D/tile1/gt1/freq0/act_freq" 2200 "$D/tile1/gt1/gtidle/name" gt1-rc
-	same "$(values freq,freq.video)" 2200,
+	put "$D/tile1/gt1/freq0/act_freq" 2200 "$D/tile1/gt1/gtidle/name" gt1-rc \
+		"$D/tile0/memory/freq0/max_freq" 1600
+	same "$(values freq,freq.video,freq.mem.max)" 2200,,1600
 }
 
 @test "a garbled clock costs that value alone" {
@@ -252,6 +253,18 @@ none,none"
 	events 'errno 13'
 	same "$(standin values util)" 100
 	contains "$(standin gpuq fields -d 0 -f csv | grep '^util,')" 'upper bound'
+}
+
+@test "where perf is refused, the classes come from the clients" {
+	add_i915
+	add_i915_pmu i915_0000_03_00.0
+	events 'errno 13'
+	put "$ROOT/proc/500/stat" '500 (game) S 1 500 500 0 -1 0 0 0 0 0 0 0 0 0 20 0 1 0 1000 0 0' \
+		"$ROOT/proc/500/fdinfo/4" "$(printf '%s\n' 'drm-driver: i915' 'drm-client-id: 3' \
+			'drm-pdev: 0000:03:00.0' 'drm-engine-render: 5000 ns')"
+	mkdir "$ROOT/proc/500/fd"
+	ln -s /dev/dri/renderD128 "$ROOT/proc/500/fd/4"
+	same "$(standin values index,util.render)" 0,0
 }
 
 @test "a copied PMU is never opened on the running kernel" {

@@ -156,20 +156,20 @@ static bool poses_as_sysfs(int fd)
 	       strstr(target, "/event_source/");
 }
 
-int fstatfs(int fd, struct statfs *buf)
+int fstatfs(int fildes, struct statfs *buf)
 {
-	const int result = NEXT(fstatfs)(fd, buf);
+	const int result = NEXT(fstatfs)(fildes, buf);
 
-	if (result == 0 && poses_as_sysfs(fd))
+	if (result == 0 && poses_as_sysfs(fildes))
 		buf->f_type = SYSFS_MAGIC;
 	return result;
 }
 
-int fstatfs64(int fd, struct statfs64 *buf)
+int fstatfs64(int fildes, struct statfs64 *buf)
 {
-	const int result = NEXT(fstatfs64)(fd, buf);
+	const int result = NEXT(fstatfs64)(fildes, buf);
 
-	if (result == 0 && poses_as_sysfs(fd))
+	if (result == 0 && poses_as_sysfs(fildes))
 		buf->f_type = SYSFS_MAGIC;
 	return result;
 }
