@@ -65,6 +65,7 @@ static enum smi_exit sample_gpus(struct run *run)
 	struct sampler *sampler;
 	enum smi_exit code;
 
+	signals_catch_stop();
 	run->any_vendor = run->request.devices;
 	set_remarks(run->any_vendor);
 	if (!run->any_vendor)

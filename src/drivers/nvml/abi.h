@@ -77,7 +77,6 @@ enum {
 /* Holds the longest string of any call. */
 #define NV_TEXT_SIZE 96
 #define NV_NO_INSTANCE UINT_MAX
-#define NV_NO_MEMORY_FIGURE ULLONG_MAX
 /* What the VERSION member of a struct must hold. */
 #define NV_VERSION(type, number) ((unsigned int)sizeof(type) | (number) << 24)
 
