@@ -91,6 +91,18 @@ static enum smi_exit judge_gpu(const struct smi_gpu *gpu, const char **cause)
 	return gpu->member->state == GPU_IS_LOST ? SMI_LOST : SMI_OK;
 }
 
+/* A list of processes that could not be read must not pass for a free GPU. */
+static enum smi_exit check_processes(const struct smi_gpu *gpu)
+{
+	const enum value_state state = gpu->row[GPU_CLIENTS].state;
+
+	if (state != VALUE_TIMEOUT && state != VALUE_LOST && state != VALUE_INVALID)
+		return SMI_OK;
+	dprintf(STDERR_FILENO, "Unable to list the processes of GPU %d: %s\n", (int)gpu->index,
+		value_state_name(state));
+	return SMI_OTHER;
+}
+
 /* On stderr, since the rows go on: in a list of pids to kill, an address would read as one. */
 enum smi_exit smi_check_gpus(const struct smi_view *view)
 {
@@ -105,7 +117,7 @@ enum smi_exit smi_check_gpus(const struct smi_view *view)
 			dprintf(STDERR_FILENO,
 				"Unable to determine the device handle for GPU %s: %s\n",
 				value_ok(pci) ? pci->text : "N/A", cause);
-		first = first ?: code;
+		first = first ?: code ?: check_processes(&view->gpus[i]);
 	}
 	return first;
 }

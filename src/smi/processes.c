@@ -9,6 +9,8 @@ void smi_processes_needs(struct sampler_request *request)
 	request->clients = true;
 	/* A context with no memory in it still keeps a GPU from being free. */
 	request->idle_clients = true;
+	/* Its reason, if it is missing, says whether the list can be trusted. */
+	field_set_add(&request->fields, GPU_CLIENTS);
 	field_set_add(&request->fields, CLIENT_PID);
 	field_set_add(&request->fields, CLIENT_KIND);
 	field_set_add(&request->fields, CLIENT_FOREIGN);
@@ -42,6 +44,9 @@ static bool is_listed(const struct smi_gpu *gpu, const struct value *process,
 {
 	if (process[GPU_INDEX].number != gpu->row[GPU_INDEX].number ||
 	    !value_ok(&process[CLIENT_PID]) || process[CLIENT_PID].number <= 0)
+		return false;
+	/* Without a kind it only holds a device node, and is in none of NVML's lists. */
+	if (gpu->is_nvidia && !value_ok(&process[CLIENT_KIND]))
 		return false;
 	if (gpu->is_nvidia)
 		return listing != LIST_COMPUTE || has_kind(process, "C") ||

@@ -3,12 +3,7 @@
 
 #include <inttypes.h>
 
-enum {
-	REASON_HW_SLOWDOWN = 0x8,
-	REASON_HW_THERMAL = 0x40,
-	REASON_HW_POWER_BRAKE = 0x80,
-	REASONS_KNOWN = 0x1ff,
-};
+#include "drivers/nvml/abi.h"
 
 /* Idleness and clocks that someone has set are reasons too, but nothing is held down by them. */
 static const struct reason {
@@ -16,11 +11,11 @@ static const struct reason {
 	uint64_t bit;
 	enum throttle_cause cause;
 } throttling[] = {
-	{ "sw_power_cap", 0x4, THROTTLE_POWER },
-	{ "hw_slowdown", REASON_HW_SLOWDOWN, THROTTLE_OTHER },
-	{ "sw_thermal_slowdown", 0x20, THROTTLE_THERMAL },
-	{ "hw_thermal_slowdown", REASON_HW_THERMAL, THROTTLE_THERMAL },
-	{ "hw_power_brake_slowdown", REASON_HW_POWER_BRAKE, THROTTLE_POWER },
+	{ "sw_power_cap", NV_REASON_SW_POWER_CAP, THROTTLE_POWER },
+	{ "hw_slowdown", NV_REASON_HW_SLOWDOWN, THROTTLE_OTHER },
+	{ "sw_thermal_slowdown", NV_REASON_SW_THERMAL, THROTTLE_THERMAL },
+	{ "hw_thermal_slowdown", NV_REASON_HW_THERMAL, THROTTLE_THERMAL },
+	{ "hw_power_brake_slowdown", NV_REASON_HW_POWER_BRAKE, THROTTLE_POWER },
 };
 
 uint64_t nvml_reason_bit(const char *name)
@@ -39,16 +34,16 @@ uint64_t nvml_reason_bit(const char *name)
 static enum throttle_cause cause_of(const struct reason *reason, uint64_t reasons)
 {
 	/* The hardware's slowdown comes with a second bit that says why. */
-	if (reason->bit == REASON_HW_SLOWDOWN && (reasons & REASON_HW_THERMAL))
+	if (reason->bit == NV_REASON_HW_SLOWDOWN && (reasons & NV_REASON_HW_THERMAL))
 		return THROTTLE_THERMAL;
-	if (reason->bit == REASON_HW_SLOWDOWN && (reasons & REASON_HW_POWER_BRAKE))
+	if (reason->bit == NV_REASON_HW_SLOWDOWN && (reasons & NV_REASON_HW_POWER_BRAKE))
 		return THROTTLE_POWER;
 	return reason->cause;
 }
 
 void nvml_reasons_add(struct throttle *throttle, uint64_t reasons)
 {
-	const uint64_t unknown = reasons & ~(uint64_t)REASONS_KNOWN;
+	const uint64_t unknown = reasons & ~(uint64_t)NV_REASONS_KNOWN;
 
 	for (size_t i = 0; i < ARRAY_SIZE(throttling); i++)
 		if (reasons & throttling[i].bit)

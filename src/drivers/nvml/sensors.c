@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Load, power, heat and clocks. */
 #include "drivers/nvml/query.h"
-#include "drivers/throttle.h"
+#include "drivers/nvml/reasons.h"
 
 #define MILLIWATT (WATT / 1000)
 #define MILLIJOULE (JOULE / 1000)
@@ -313,38 +313,6 @@ static void read_clocks(struct query *query)
 	}
 }
 
-/* Idleness and clocks that someone has set are reasons too, but nothing is held down by them. */
-static void report_throttle(struct reading *reading, unsigned long long reasons, const char *source)
-{
-	struct throttle throttle = { 0 };
-	const unsigned long long unknown = reasons & ~(unsigned long long)NV_REASONS_KNOWN;
-
-	if (reasons & NV_REASON_SW_POWER_CAP)
-		throttle_add(&throttle, THROTTLE_POWER, "sw_power_cap");
-	if (reasons & NV_REASON_HW_SLOWDOWN)
-		throttle_add(&throttle,
-			     reasons & NV_REASON_HW_THERMAL	  ? THROTTLE_THERMAL
-			     : reasons & NV_REASON_HW_POWER_BRAKE ? THROTTLE_POWER
-								  : THROTTLE_OTHER,
-			     "hw_slowdown");
-	if (reasons & NV_REASON_SW_THERMAL)
-		throttle_add(&throttle, THROTTLE_THERMAL, "sw_thermal_slowdown");
-	if (reasons & NV_REASON_HW_THERMAL)
-		throttle_add(&throttle, THROTTLE_THERMAL, "hw_thermal_slowdown");
-	if (reasons & NV_REASON_HW_POWER_BRAKE)
-		throttle_add(&throttle, THROTTLE_POWER, "hw_power_brake_slowdown");
-	if (unknown) {
-		/* It may be as harmless as those, so it shows in the detail alone. */
-		const unsigned int causes = throttle.causes;
-		char name[24];
-
-		snprintf(name, sizeof(name), "%#llx", unknown);
-		throttle_add(&throttle, THROTTLE_OTHER, name);
-		throttle.causes = causes;
-	}
-	throttle_report(&throttle, reading, source);
-}
-
 static void read_clock_reasons(struct query *query)
 {
 	const char *source = "nvmlDeviceGetCurrentClocksEventReasons";
@@ -357,7 +325,10 @@ static void read_clock_reasons(struct query *query)
 	}
 	query_put(query, GPU_CLOCK_REASONS, code, reasons, 1, source);
 	if (code == NV_SUCCESS) {
-		report_throttle(query->reading, reasons, source);
+		struct throttle throttle = { 0 };
+
+		nvml_reasons_add(&throttle, reasons);
+		throttle_report(&throttle, query->reading, source);
 	} else {
 		reading_fail(query->reading, GPU_THROTTLE, library_reason(code), source);
 		reading_fail(query->reading, GPU_THROTTLE_DETAIL, library_reason(code), source);
