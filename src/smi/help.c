@@ -5,12 +5,12 @@
 void smi_help(void)
 {
 	fputs("Usage: gpuq smi [OPTION]...    or a link to gpuq named nvidia-smi\n"
-	      "Print what nvidia-smi would, for the GPUs of one vendor. Nothing is ever changed.\n"
+	      "Print what nvidia-smi would, for one vendor's GPUs. It changes nothing.\n"
 	      "\n"
 	      "  (no option)                a summary table\n"
 	      "  -L, --list-gpus            a line for each GPU\n"
 	      "  --query-gpu=LIST           fields of GPUs; see --help-query-gpu\n"
-	      "  --query-compute-apps=LIST  fields of processes; see --help-query-compute-apps\n"
+	      "  --query-compute-apps=LIST  of processes; see --help-query-compute-apps\n"
 	      "    --format=csv[,noheader][,nounits]\n"
 	      "  -q [-x | -d SECTION,...]   a report, as text or XML\n"
 	      "  dmon, pmon                 a stream of GPUs or of processes, with\n"

@@ -43,7 +43,8 @@
 struct slot {
 	struct smi_source source;
 	uint8_t width;
-	char after[40];
+	char after[32];
+	bool centred; /* a number stands under the middle of N/A */
 };
 
 static const struct slot reading_slots[] = {
@@ -76,8 +77,10 @@ static const struct slot instance_slots[] = {
 };
 
 static const struct slot process_slots[] = {
-	{ DERIVED(INDEX), 5, "  " },	     { PLAIN(CLIENT_MIG_GI), 4, " " },
-	{ PLAIN(CLIENT_MIG_CI), 4, " " },    { PLAIN(CLIENT_PID), 15, " " },
+	{ DERIVED(INDEX), 5, "  " },
+	{ PLAIN(CLIENT_MIG_GI), 4, " ", .centred = true },
+	{ PLAIN(CLIENT_MIG_CI), 4, " ", .centred = true },
+	{ PLAIN(CLIENT_PID), 15, " " },
 	{ DERIVED(PROCESS_TYPE), 6, "   " },
 };
 
@@ -109,15 +112,20 @@ static enum smi_exit prepare(UNUSED const struct smi_options *options,
 	return SMI_OK;
 }
 
+static const char *suffix(const struct slot *slot)
+{
+	if (slot->centred)
+		return " ";
+	return slot->source.style == STYLE_WHOLE ? "W" : smi_unit(slot->source);
+}
+
 static void print_slots(const struct slot *slots, size_t count, const struct smi_subject *subject,
 			struct buffer *out)
 {
 	for (const struct slot *slot = slots; slot < slots + count; slot++) {
 		struct smi_cell cell;
 		const char *text = smi_cell(&cell, subject, slot->source);
-		const char *unit = !text			       ? ""
-				   : slot->source.style == STYLE_WHOLE ? "W"
-								       : smi_unit(slot->source);
+		const char *unit = text ? suffix(slot) : "";
 
 		buffer_printf(out, "%*s%s%s", slot->width - (int)strlen(unit), text ?: "N/A", unit,
 			      slot->after);

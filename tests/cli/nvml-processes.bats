@@ -37,7 +37,7 @@ many_processes() { nvml "$(seq -f 'process %g C 1MiB' 1001 $((1000 + $1)))"; }
 }
 
 @test "a list that grows between calls is still read whole" {
-	add_nvidia 0000:41:00.0 "growing 300"
+	add_nvidia 0000:41:00.0 "growing 400"
 	many_processes 700
 	same "$(values clients)" 700
 }

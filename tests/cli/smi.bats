@@ -295,11 +295,11 @@ add_amd_desktop() {
 
 @test "the summary keeps its frame with long and foreign names" {
 	add_nvidia 0000:41:00.0 "name A very long name of a graphics card" "compute_mode 3" "ecc_mode 0 0"
-	add_nvidia_process 800 /opt/ünïcödé/a/very/long/path/to/bin/python3 C 1GiB
+	add_nvidia_process 800 /opt/ünïcödé/very/long/path/to/bin/python3 C 1GiB
 	run -0 nvidia-smi
 	same "$(tail -n +2 <<<"$output" | grep -cvE '^(.{91})?$')" 0
 	contains "$output" "A very long name of a gr... "
-	contains "$output" "...dé/a/very/long/path/to/bin/python3"
+	contains "$output" "...dé/very/long/path/to/bin/python3"
 	contains "$output" "Off |"$'\n'"| N/A   59C    P0            631W /  700W |   19818MiB /  81559MiB |     87%   E. Process |"
 }
 
