@@ -102,7 +102,8 @@ was_called() { [[ -n $(nvml_calls "$1") ]]; }
 }
 
 @test "a sensor that reads 0 and a threshold given as a margin are unsupported" {
-	add_nvidia 0000:41:00.0 "temp_memory 0" "temp_slowdown -2" "pstate 32" "fan 0"
+	add_nvidia 0000:41:00.0 "temp_memory 0" "temp_slowdown -2" "pstate 32" "fan 0" "link 0 0"
+	same "$(values pcie.gen,missing)" ,pcie.gen:unsupported
 	same "$(values fan,temp.mem,temp.limit,pstate,missing)" \
 		'0,,,,"temp.mem:unsupported,temp.limit:unsupported,pstate:unsupported"'
 }
@@ -251,6 +252,16 @@ was_called() { [[ -n $(nvml_calls "$1") ]]; }
 	sed -i 's/^fail .*/without nvmlInit_v2/' "$NVML_STANDIN"
 	contains "$(values temp 2>&1)" "is not NVML"
 	contains "$(GPUQ_NVML=$PWD/absent.so values temp 2>&1)" "absent.so: cannot open shared object file"
+}
+
+@test "a stream picks up a driver that starts late, identity and all" {
+	use_nvml
+	nvml "fail nvmlInit_v2 9"
+	add_nvidia
+	start gpuq watch -n 20 -f csv -o arch,temp >rows 2>/dev/null
+	eventually has_line , rows
+	nvml_drop ^fail
+	eventually has_line sm_90,59 rows
 }
 
 @test "under a sysroot no library is loaded unless one is named" {

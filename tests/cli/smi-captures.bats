@@ -32,6 +32,8 @@ play() {
 
 names_in() { sed '1!d; s/ \[[^]]*\]//g; s/ //g' "$1"; }
 without_time() { sed -E 's/^[0-9/]{10} [0-9:.]{12},/TIME,/; s/^\w{3} \w{3} [ 0-9]{2} [0-9:]{8} [0-9]{4}/TIME/'; }
+# Drivers differ in the width of the processes' labels.
+labels() { sed '/^$/d; s/: .*/:/; /^    Processes/,$s/ *:/:/'; }
 cells() { sed "$1!d; s/, /\n/g" | without_time; }
 
 @test "-L and --version" {
@@ -100,9 +102,9 @@ cells() { sed "$1!d; s/, /\n/g" | without_time; }
 	local capture
 	for capture in "$CAPTURES"/*/load-q.txt; do
 		play "$capture"
-		gpuq smi -q | sed '$d; s/: .*/:/' >ours
+		gpuq smi -q | labels >ours
 		# Newer drivers split the first count, rename the threshold, and fold a group of N/A.
-		same "$(sed 's/: .*/:/' "$capture" | diff --minimal - ours | grep '^>' |
+		same "$(labels <"$capture" | diff --minimal - ours | grep '^>' |
 			grep -vE 'SRAM Uncorrectable|Slowdown Temp|Remapp|orrectable Error|Pending  ')" ""
 	done
 }

@@ -8,7 +8,8 @@
 #include "sys/clock.h"
 
 /* A start that fails can take seconds, and some try to load the kernel module. */
-#define RETRY_INTERVAL (10 * SECOND)
+#define FIRST_RETRY SECOND
+#define LONGEST_RETRY MINUTE
 
 struct nvml_api nvml_api;
 
@@ -17,7 +18,7 @@ static struct nvml_install install;
 static bool running;
 static unsigned int users;
 static enum nvml_code failure;
-static int64_t retry_time;
+static int64_t retry_interval, retry_time;
 
 static void bind_functions(void *handle)
 {
@@ -91,10 +92,12 @@ enum nvml_code library_acquire(struct reading *reading)
 	enum nvml_code code;
 
 	pthread_mutex_lock(&lock);
-	if (!running && (failure == NV_SUCCESS || clock_monotonic() >= retry_time)) {
+	if (!running && clock_monotonic() >= retry_time) {
 		failure = start();
 		running = failure == NV_SUCCESS;
-		retry_time = clock_monotonic() + RETRY_INTERVAL;
+		retry_interval =
+			running ? 0 : MIN(MAX(2 * retry_interval, FIRST_RETRY), LONGEST_RETRY);
+		retry_time = clock_monotonic() + retry_interval;
 	}
 	code = failure;
 	if (code == NV_SUCCESS)

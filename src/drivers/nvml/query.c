@@ -164,9 +164,18 @@ struct value query_value(struct query *query, enum nvml_code code, unsigned long
 	return value_number(scaled);
 }
 
+/* Virtual and embedded GPUs answer 0 where they have no figure. */
+static bool is_never_zero(enum gpu_field field)
+{
+	return (field >= GPU_PCIE_GEN && field <= GPU_PCIE_WIDTH_MAX) || field == GPU_POWER_LIMIT ||
+	       field == GPU_FREQ_MAX || field == GPU_FREQ_MEM_MAX;
+}
+
 void query_put(struct query *query, enum gpu_field field, enum nvml_code code,
 	       unsigned long long number, int64_t scale, const char *source)
 {
+	if (code == NV_SUCCESS && number == 0 && is_never_zero(field))
+		code = NV_ERROR_NOT_SUPPORTED;
 	reading_put(query->reading, field, query_value(query, code, number, scale), source);
 }
 
@@ -209,5 +218,8 @@ void query_end(struct query *query)
 			if (cell->tried && cell->state == VALUE_UNSUPPORTED)
 				field_set_add(&query->kept->unsupported, field);
 		}
+	} else if (query->tried_attaching) {
+		/* So that what is missing now is asked for again, when NVML may have started. */
+		reading_give_up(reading, VALUE_UNSUPPORTED);
 	}
 }
