@@ -12,11 +12,11 @@
 #define SAME(ours, theirs) _Static_assert((long long)(ours) == (long long)(theirs), #ours);
 #define SAME_TYPE(a, b) __builtin_types_compatible_p(__typeof__(a), __typeof__(b))
 #define CONSTANT(name) SAME(NV_##name, NVML_##name)
-#define STRUCT(ours, theirs)                                \
-	typedef theirs ours;                                \
-	SAME(sizeof(struct ours), sizeof(theirs))           \
+#define STRUCT(ours, theirs)                      \
+	typedef theirs ours;                      \
+	SAME(sizeof(struct ours), sizeof(theirs)) \
 	SAME(__alignof__(struct ours), __alignof__(theirs))
-#define PLACE(type, ours, theirs)                                   \
+#define PLACE(type, ours, theirs)                                 \
 	SAME(offsetof(struct type, ours), offsetof(type, theirs)) \
 	SAME(sizeof(((struct type *)0)->ours), sizeof(((type *)0)->theirs))
 #define MEMBER(type, ours, theirs) \
@@ -184,8 +184,7 @@ MEMBER(nvml_attributes, memory_mib, memorySizeMB)
 /* With the keyword gone, each of our struct names is the typedef that STRUCT gave NVIDIA's. */
 typedef struct nvmlDevice_st nvml_device;
 #define struct
-#define FUNCTION(symbol, ...) \
-	_Static_assert(SAME_TYPE(symbol, nvmlReturn_t(__VA_ARGS__)), #symbol);
+#define FUNCTION(symbol, ...) _Static_assert(SAME_TYPE(symbol, nvmlReturn_t(__VA_ARGS__)), #symbol);
 #include "drivers/nvml/functions.def"
 SAME(sizeof(enum nvml_code), sizeof(nvmlReturn_t))
 #elif defined(NEED_NVML_H)

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* nvidia-smi's command line, a word on each line, with its lists of fields, sections and letters. */
+/* nvidia-smi's command line, a word on each line, with its lists of fields, sections and letters.
+ */
 #include <string.h>
 
 #include "smi/mode.h"
