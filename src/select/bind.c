@@ -1,9 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 #include "model/gpu.h"
+#include "recording/bound.h"
 #include "select/parser.h"
 #include "select/pattern.h"
 #include "select/traits.h"
 #include "sys/alloc.h"
+#include "sys/clock.h"
 
 static bool bind_other_field(struct parser *parser, struct node *node, struct span typed)
 {
@@ -55,10 +57,14 @@ static bool bind_number(struct parser *parser, struct node *node, struct span ty
 
 static bool bind_time(struct parser *parser, struct node *node, struct span typed)
 {
+	struct bound bound;
+
+	if (!bound_parse(node->text, clock_wall(), &bound) || bound.elapsed)
+		return fail(parser, typed, "'%.*s' is not a time such as 2025-03-01T14:30:00Z",
+			    QUOTED(typed));
 	node->kind = NODE_NUMBER;
-	return literal_parse_time(node->text, &node->literal) ||
-	       fail(parser, typed, "'%.*s' is not a time such as 2025-03-01T14:30:00Z",
-		    QUOTED(typed));
+	node->literal.floor = bound.time;
+	return true;
 }
 
 static bool bind_regex(struct parser *parser, struct node *node, struct span typed)

@@ -3,7 +3,6 @@
 
 #include <ctype.h>
 #include <strings.h>
-#include <time.h>
 
 #include "sys/clock.h"
 #include "sys/text.h"
@@ -130,43 +129,6 @@ bool literal_parse_number(const char *text, int64_t scale, struct literal *liter
 		return false;
 	if (negative)
 		result.floor = -result.floor - result.above_floor;
-	*literal = result;
-	return true;
-}
-
-/* Reads as much of a date and time as there is. Returns what follows, or NULL. */
-static const char *parse_calendar(const char *text, struct tm *tm, struct literal *fraction)
-{
-	text = strptime(text, "%Y-%m-%d", tm);
-	if (!text || !*text || !strchr("Tt ", *text))
-		return text;
-	text = strptime(text + 1, "%H:%M", tm);
-	if (!text || *text != ':')
-		return text;
-	text = strptime(text + 1, "%S", tm);
-	if (!text || *text != '.')
-		return text;
-	*fraction = scale_fraction(text + 1, SECOND);
-	return text + 1 + strspn(text + 1, DIGITS);
-}
-
-bool literal_parse_time(const char *text, struct literal *literal)
-{
-	struct literal result = { 0 };
-	struct tm tm = { .tm_isdst = -1 };
-	struct tm zone = { 0 };
-	const char *suffix = parse_calendar(text, &tm, &result);
-	const int day = tm.tm_mday;
-	const char *end = suffix && *suffix ? strptime(suffix, "%z", &zone) : suffix;
-	time_t seconds;
-
-	if (!end || *end)
-		return false;
-	seconds = *suffix ? timegm(&tm) : mktime(&tm);
-	/* Those two turn 30 February into a day in March. */
-	if (seconds == (time_t)-1 || tm.tm_mday != day)
-		return false;
-	result.floor += ((int64_t)seconds - zone.tm_gmtoff) * SECOND;
 	*literal = result;
 	return true;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The numbers and times of an expression. */
+/* The numbers of an expression. */
 #pragma once
 
 #include "model/unit.h"
@@ -19,8 +19,6 @@ int64_t literal_scale(enum unit unit, const char *symbol);
 const char *literal_symbols(char text[LITERAL_SYMBOLS_SIZE], enum unit unit);
 /* That decimal times SCALE, exactly. False if it is too large. */
 bool literal_parse_number(const char *text, int64_t scale, struct literal *literal);
-/* RFC 3339, of which the zone, the seconds and the time may be left out. */
-bool literal_parse_time(const char *text, struct literal *literal);
 
 /* Negative, zero or positive as NUMBER is below, at or above LITERAL. */
 int literal_compare(int64_t number, const struct literal *literal);
