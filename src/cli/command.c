@@ -123,7 +123,8 @@ const struct command commands[COMMAND_COUNT] = {
 		.name = "smi",
 		.operands = "[nvidia-smi's options]",
 		.summary = "Answer as nvidia-smi would, on any vendor",
-		.details = "Takes nvidia-smi's options, which 'gpuq smi --help' lists, and prints as it does.\n",
+		.details = "Takes nvidia-smi's options, which 'gpuq smi --help' lists, and prints as it\n"
+			   "does. These two go before the word smi:\n",
 		.examples = "gpuq smi --query-gpu=name,power.draw --format=csv\n"
 			    "gpuq smi dmon -c 5\n",
 	},

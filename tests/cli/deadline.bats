@@ -1,0 +1,102 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: MIT
+# A GPU that hangs or dies costs its own values, and nothing else.
+
+load common
+load nvidia
+
+setup() {
+	common_setup
+	add_amd 0000:01:00.0
+	SICK=$D
+	add_amd 0000:02:00.0
+}
+
+# slowly COMMAND...: the first GPU's load cannot be read while the file "stuck" exists.
+slowly() {
+	exec env LD_PRELOAD="$STANDINS/slow.so" SLOW_FILE="${SICK##*/}/gpu_busy" SLOW_WHILE=stuck \
+		SLOW_LOG=reads "$@"
+}
+
+last_is() { [[ $(grep "^$1," rows | tail -n 1) == "$2" ]]; }
+has_rows() { (($(grep -c "$2" rows) >= $1)); }
+
+@test "a GPU that never answers keeps its row, and the pipe is closed" {
+	rm "$SICK/gpu_busy_percent" && mkfifo "$SICK/gpu_busy_percent"
+	run -3 --separate-stderr timeout 30 gpuq -H -f csv -o index,state,util,driver,missing
+	same "$output" $'0,timeout,,amdgpu,util:timeout\n1,active,7,amdgpu,'
+}
+
+@test "a GPU that timed out keeps its name" {
+	name=$(values name -d 0)
+	rm "$SICK/gpu_busy_percent" && mkfifo "$SICK/gpu_busy_percent"
+	run -3 --separate-stderr values name,util -d 0 --deadline 1s
+	same "$output" "$name,"
+}
+
+@test "a stuck GPU that was not asked for costs nothing" {
+	rm "$SICK/gpu_busy_percent" && mkfifo "$SICK/gpu_busy_percent"
+	run -0 values util -d 1 --deadline 1h
+	run -0 values power --deadline 1h
+}
+
+@test "SIGINT ends the wait for a stuck GPU" {
+	touch stuck
+	start slowly env --default-signal=INT gpuq query --deadline 1h >rows
+	eventually test -s reads
+	kill -INT "$PID"
+	wait "$PID" || same $? 130
+	same "$(cat rows)" ""
+}
+
+@test "in a stream a stuck GPU is asked once, delays once, and comes back" {
+	touch stuck
+	start slowly gpuq watch -n 10 --deadline 1s -H -f csv -o index,state,util >rows
+	# Forty deadlines would outlast the patience of `eventually`.
+	eventually has_rows 40 0,timeout,
+	same "$(wc -l <reads)" 1
+	has_rows 20 1,active,7
+	put "$SICK/gpu_busy_percent" 55
+	rm stuck
+	eventually last_is 0 0,active,55
+	# The answer that came late had the old value, and was dropped.
+	run ! grep 0,active,7 rows
+}
+
+@test "slow GPUs are read side by side" {
+	for bus in 3 4 5 6 7 8; do add_amd "0000:0$bus:00.0"; done
+	touch stuck
+	start env LD_PRELOAD="$STANDINS/slow.so" SLOW_FILE=gpu_busy SLOW_WHILE=stuck SLOW_LOG=reads \
+		gpuq query --deadline 1h -H -f csv -o util >rows
+	all_are_waiting() { [[ -e reads && $(wc -l <reads) == 8 ]]; }
+	eventually all_are_waiting
+	rm stuck
+	wait "$PID"
+	same "$(uniq -c rows | xargs)" "8 7"
+}
+
+@test "a helper that dies means lost, and then a new helper" {
+	start gpuq watch -n 20 -H -f csv -o index,state,util >rows 2>errors
+	eventually has_rows 1 1,active,7
+	kill -KILL "$(pgrep -P "$PID")"
+	eventually has_rows 1 1,lost,
+	eventually last_is 1 1,active,7
+	contains "$(cat errors)" died
+}
+
+@test "a library that hangs while loading gets five deadlines, and costs its own GPUs" {
+	add_nvidia 0000:41:00.0
+	sed -i '1a slow nvmlInit* 2000' "$NVML_STANDIN"
+	same "$(values temp -d nvidia --deadline 1500ms)" 59
+	sed -i '1a hang nvmlInit*' "$NVML_STANDIN"
+	run -3 --separate-stderr values state,temp --deadline 1s
+	same "$output" $'active,45\nactive,45\ntimeout,'
+}
+
+@test "a library that keeps crashing is restarted ever less often" {
+	add_nvidia 0000:41:00.0 "crash nvmlDeviceGetTemperature*"
+	ulimit -c 0
+	run -3 --separate-stderr gpuq watch -n 10 -t 1 -H -f csv -o index,state,temp
+	same "$(sort -u <<<"$output")" $'0,active,45\n1,active,45\n2,lost,'
+	(($(nvml_calls nvmlInit | wc -l) <= 8))
+}
