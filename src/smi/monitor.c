@@ -44,7 +44,7 @@ static const struct gauge gpu_gauges[] = {
 };
 
 static const struct gauge process_gauges[] = {
-	{ 'u', "sm", "%", PLAIN(CLIENT_UTIL) },
+	{ 'u', "sm", "%", EITHER(CLIENT_UTIL_SM, CLIENT_UTIL) },
 	{ 'u', "mem", "%", PLAIN(CLIENT_UTIL_MEM) },
 	{ 'u', "enc", "%", PLAIN(CLIENT_UTIL_ENCODE) },
 	{ 'u', "dec", "%", PLAIN(CLIENT_UTIL_DECODE) },

@@ -44,7 +44,6 @@ struct slot {
 	struct smi_source source;
 	uint8_t width;
 	char after[32];
-	bool centred; /* a number stands under the middle of N/A */
 };
 
 static const struct slot reading_slots[] = {
@@ -77,10 +76,8 @@ static const struct slot instance_slots[] = {
 };
 
 static const struct slot process_slots[] = {
-	{ DERIVED(INDEX), 5, "  " },
-	{ PLAIN(CLIENT_MIG_GI), 4, " ", .centred = true },
-	{ PLAIN(CLIENT_MIG_CI), 4, " ", .centred = true },
-	{ PLAIN(CLIENT_PID), 15, " " },
+	{ DERIVED(INDEX), 5, "  " },	     { PLAIN(CLIENT_MIG_GI), 4, " " },
+	{ PLAIN(CLIENT_MIG_CI), 4, " " },    { PLAIN(CLIENT_PID), 15, " " },
 	{ DERIVED(PROCESS_TYPE), 6, "   " },
 };
 
@@ -114,7 +111,8 @@ static enum smi_exit prepare(UNUSED const struct smi_options *options,
 
 static const char *suffix(const struct slot *slot)
 {
-	if (slot->centred)
+	/* These stand under the middle of N/A. */
+	if (slot->source.field == CLIENT_MIG_GI || slot->source.field == CLIENT_MIG_CI)
 		return " ";
 	return slot->source.style == STYLE_WHOLE ? "W" : smi_unit(slot->source);
 }
