@@ -8,15 +8,15 @@
 /* Rows for the same field are tried in order. */
 struct sensor {
 	enum gpu_field field;
+	bool hwmon;
+	/* The driver prints 0 where it has no figure. */
+	bool zero_is_absent;
 	/* A path in the device's directory; with HWMON, a name in its hwmon directory. */
 	const char *file;
-	bool hwmon;
 	/* With a label, FILE has # for the number of the channel that carries it: "temp#_input". */
 	const char *label;
 	/* Stored units in one of the file's; 0 stands for 1. */
 	int64_t scale;
-	/* The driver prints 0 where it has no figure. */
-	bool zero_is_absent;
 };
 
 /* Fills the wanted fields that SENSORS give. */

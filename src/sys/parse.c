@@ -104,7 +104,7 @@ int parse_duration(const char *text, int64_t bare_unit, int64_t *duration)
 int parse_numbered_name(const char *name, const char *prefix)
 {
 	const char *digits = text_after(name, prefix);
-	int64_t number;
+	int64_t number = -1;
 
 	if (!digits || digits[strspn(digits, "0123456789")] || parse_int(digits, &number) < 0 ||
 	    number > INT32_MAX)
