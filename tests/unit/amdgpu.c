@@ -7,14 +7,6 @@
 #include "drivers/amdgpu/dpm.h"
 #include "drivers/amdgpu/ras.h"
 
-#define assert_number(expression, expected)               \
-	do {                                              \
-		const struct value got = (expression);    \
-		assert_int_equal(got.state, VALUE_OK);    \
-		assert_int_equal(got.number, (expected)); \
-	} while (0)
-#define assert_missing(expression, reason) assert_int_equal((expression).state, (reason))
-
 struct blob {
 	uint8_t bytes[4096];
 	size_t length;
@@ -63,7 +55,7 @@ static const struct revision {
 	{ 2, 3, 152, 28, 40, 80 },   { 2, 4, 168, 28, 40, 80 },	  { 3, 0, 264, 42, 112, 186 },
 };
 
-static void test_every_revision_gives_load_power_and_clock(UNUSED void **state)
+TEST(test_every_revision_gives_load_power_and_clock)
 {
 	for (const struct revision *r = revisions; r < revisions + ARRAY_SIZE(revisions); r++) {
 		const enum metric clock = r->format == 3 ? METRIC_CLOCK_MEM_MEAN : METRIC_CLOCK_MEM;
@@ -75,13 +67,13 @@ static void test_every_revision_gives_load_power_and_clock(UNUSED void **state)
 		put(&blob, r->power, r->format == 3 ? 4 : 2, r->format == 1 ? 35 : 35000);
 		put(&blob, r->memory_clock, 2, 1300);
 		assert_int_equal(metrics_parse(&metrics, blob.bytes, blob.length), VALUE_OK);
-		assert_number(metrics_get(&metrics, METRIC_BUSY_GFX, 0), 42 * PERCENT);
-		assert_number(metrics_get(&metrics, METRIC_POWER, 0), 35 * WATT);
-		assert_number(metrics_get(&metrics, clock, 0), 1300 * MEGAHERTZ);
+		assert_value(metrics_get(&metrics, METRIC_BUSY_GFX, 0), 42 * PERCENT);
+		assert_value(metrics_get(&metrics, METRIC_POWER, 0), 35 * WATT);
+		assert_value(metrics_get(&metrics, clock, 0), 1300 * MEGAHERTZ);
 	}
 }
 
-static void test_metrics_lie_inside_their_table_and_ones_mean_unreported(UNUSED void **state)
+TEST(test_metrics_lie_inside_their_table_and_ones_mean_unreported)
 {
 	for (const struct revision *r = revisions; r < revisions + ARRAY_SIZE(revisions); r++) {
 		struct metrics metrics;
@@ -95,7 +87,7 @@ static void test_metrics_lie_inside_their_table_and_ones_mean_unreported(UNUSED 
 	}
 }
 
-static void test_no_two_metrics_share_a_byte(UNUSED void **state)
+TEST(test_no_two_metrics_share_a_byte)
 {
 	for (const struct revision *r = revisions; r < revisions + ARRAY_SIZE(revisions); r++) {
 		struct metrics metrics;
@@ -116,7 +108,7 @@ static void test_no_two_metrics_share_a_byte(UNUSED void **state)
 	}
 }
 
-static void test_unknown_and_broken_tables_are_refused(UNUSED void **state)
+TEST(test_unknown_and_broken_tables_are_refused)
 {
 	struct metrics metrics;
 	struct blob blob;
@@ -129,7 +121,7 @@ static void test_unknown_and_broken_tables_are_refused(UNUSED void **state)
 	assert_int_equal(metrics_parse(&metrics, blob.bytes, 3), VALUE_INVALID);
 }
 
-static void test_a_short_table_costs_only_what_is_cut_off(UNUSED void **state)
+TEST(test_a_short_table_costs_only_what_is_cut_off)
 {
 	struct metrics metrics;
 	struct blob blob;
@@ -138,11 +130,11 @@ static void test_a_short_table_costs_only_what_is_cut_off(UNUSED void **state)
 	put(&blob, 16, 2, 9);
 	put(&blob, 22, 2, 50);
 	assert_int_equal(metrics_parse(&metrics, blob.bytes, 23), VALUE_OK);
-	assert_number(metrics_get(&metrics, METRIC_BUSY_GFX, 0), 9 * PERCENT);
+	assert_value(metrics_get(&metrics, METRIC_BUSY_GFX, 0), 9 * PERCENT);
 	assert_missing(metrics_get(&metrics, METRIC_POWER, 0), VALUE_INVALID);
 }
 
-static void test_partition_blocks_repeat_at_their_stride(UNUSED void **state)
+TEST(test_partition_blocks_repeat_at_their_stride)
 {
 	static const struct {
 		int content;
@@ -162,16 +154,16 @@ static void test_partition_blocks_repeat_at_their_stride(UNUSED void **state)
 		put(&blob, last + 32, 2, 11);
 		put(&blob, last + layouts[i].vcn, 2, 12);
 		metrics_parse(&metrics, blob.bytes, blob.length);
-		assert_number(metrics_mean(&metrics, METRIC_BUSY_DIE,
-					   metrics_block(&metrics, METRIC_BUSY_DIE, 7)),
-			      35 * PERCENT);
-		assert_number(amd_video_load(&metrics, 7), 12 * PERCENT);
-		assert_number(amd_video_load(&metrics, -1), 12 * PERCENT);
+		assert_value(metrics_mean(&metrics, METRIC_BUSY_DIE,
+					  metrics_block(&metrics, METRIC_BUSY_DIE, 7)),
+			     35 * PERCENT);
+		assert_value(amd_video_load(&metrics, 7), 12 * PERCENT);
+		assert_value(amd_video_load(&metrics, -1), 12 * PERCENT);
 		assert_missing(amd_video_load(&metrics, 6), VALUE_UNSUPPORTED);
 	}
 }
 
-static void test_tagged_table_skips_unknown_ids_and_stops_at_unknown_types(UNUSED void **state)
+TEST(test_tagged_table_skips_unknown_ids_and_stops_at_unknown_types)
 {
 	struct metrics metrics;
 	struct blob blob;
@@ -186,59 +178,59 @@ static void test_tagged_table_skips_unknown_ids_and_stops_at_unknown_types(UNUSE
 	append_entry(&blob, 4, 8, 10, 1, (const uint64_t[]){ 1 });
 	append_entry(&blob, 3, 2, 3, 1, (const uint64_t[]){ 700 });
 	assert_int_equal(metrics_parse(&metrics, blob.bytes, blob.length), VALUE_OK);
-	assert_number(metrics_get(&metrics, METRIC_TEMP_HOTSPOT, 0), -5 * DEGREE);
-	assert_number(metrics_get(&metrics, METRIC_ENERGY, 0), INT64_C(1) << 40);
-	assert_number(metrics_get(&metrics, METRIC_LINK_SPEED, 0), 320);
-	assert_number(metrics_mean(&metrics, METRIC_BUSY_DIE, METRIC_ALL), 20 * PERCENT);
+	assert_value(metrics_get(&metrics, METRIC_TEMP_HOTSPOT, 0), -5 * DEGREE);
+	assert_value(metrics_get(&metrics, METRIC_ENERGY, 0), INT64_C(1) << 40);
+	assert_value(metrics_get(&metrics, METRIC_LINK_SPEED, 0), 320);
+	assert_value(metrics_mean(&metrics, METRIC_BUSY_DIE, METRIC_ALL), 20 * PERCENT);
 	assert_missing(metrics_get(&metrics, METRIC_BUSY_GFX, 0), VALUE_UNSUPPORTED);
 	assert_missing(metrics_get(&metrics, METRIC_POWER, 0), VALUE_UNSUPPORTED);
 }
 
-static void test_the_current_clock_between_the_limits_is_no_limit(UNUSED void **state)
+TEST(test_the_current_clock_between_the_limits_is_no_limit)
 {
 	const struct dpm_clock low = dpm_parse_clock("0: 500Mhz\n1: 31Mhz *\n2: 2219Mhz\n");
 	const struct dpm_clock high = dpm_parse_clock("0: 500Mhz\n1: 2700Mhz *\n2: 2219Mhz\n");
 
-	assert_number(low.current, 31 * MEGAHERTZ);
-	assert_number(low.lowest, 500 * MEGAHERTZ);
-	assert_number(high.highest, 2219 * MEGAHERTZ);
+	assert_value(low.current, 31 * MEGAHERTZ);
+	assert_value(low.lowest, 500 * MEGAHERTZ);
+	assert_value(high.highest, 2219 * MEGAHERTZ);
 }
 
-static void test_clock_levels_may_descend_or_be_zero(UNUSED void **state)
+TEST(test_clock_levels_may_descend_or_be_zero)
 {
 	const struct dpm_clock down =
 		dpm_parse_clock("0: 1600MHz \n1: 800MHz\n2: 400MHz *\n3: 0MHz");
 	const struct dpm_clock gated = dpm_parse_clock("0: 0Mhz *\n1: 0Mhz *\n");
 
-	assert_number(down.lowest, 400 * MEGAHERTZ);
-	assert_number(down.highest, 1600 * MEGAHERTZ);
-	assert_number(gated.current, 0);
+	assert_value(down.lowest, 400 * MEGAHERTZ);
+	assert_value(down.highest, 1600 * MEGAHERTZ);
+	assert_value(gated.current, 0);
 	assert_missing(gated.highest, VALUE_UNSUPPORTED);
 }
 
-static void test_stars_that_disagree_name_no_current_level(UNUSED void **state)
+TEST(test_stars_that_disagree_name_no_current_level)
 {
 	assert_missing(dpm_parse_clock("0: 300Mhz *\n1: 900Mhz *\n").current, VALUE_UNSUPPORTED);
 	assert_missing(dpm_parse_link("0: 8.0GT/s, x8 *\n1: 8.0GT/s, x16 *").width,
 		       VALUE_UNSUPPORTED);
 }
 
-static void test_a_garbled_row_spoils_its_table(UNUSED void **state)
+TEST(test_a_garbled_row_spoils_its_table)
 {
 	assert_missing(dpm_parse_clock("0: 300Mhz *\n1: 9x0Mhz\n").highest, VALUE_INVALID);
 	assert_missing(dpm_parse_clock("0: 99999999999999999999Mhz *").current, VALUE_INVALID);
 	assert_missing(dpm_parse_clock("\n").highest, VALUE_UNSUPPORTED);
 }
 
-static void test_ras_text_that_is_no_count_is_invalid(UNUSED void **state)
+TEST(test_ras_text_that_is_no_count_is_invalid)
 {
 	assert_missing(ras_parse_counts("Query currently inaccessible").corrected, VALUE_INVALID);
 	assert_missing(ras_parse_counts("ue: -1\nce: 2").uncorrected, VALUE_INVALID);
-	assert_number(ras_parse_counts("ue: -1\nce: 2").corrected, 2);
+	assert_value(ras_parse_counts("ue: -1\nce: 2").corrected, 2);
 	assert_missing(ras_parse_pages("0x1 : 0x1000 : Q\n").pending, VALUE_INVALID);
 }
 
-static void test_compiler_targets_end_in_hexadecimal(UNUSED void **state)
+TEST(test_compiler_targets_end_in_hexadecimal)
 {
 	char word[AMD_WORD_SIZE];
 
