@@ -1,8 +1,40 @@
 /* SPDX-License-Identifier: MIT */
-#include "commands/commands.h"
-#include "sys/message.h"
+#include "doctor/doctor.h"
 
-int doctor_run(UNUSED const struct options *options)
+#include "commands/commands.h"
+#include "commands/live.h"
+#include "sys/signals.h"
+
+int doctor_run(const struct options *options)
 {
-	die(STATUS_USAGE, "'doctor' is not written yet");
+	const struct pipeline_spec spec = {
+		.schema = doctor_schema(),
+		.default_fields = "check,index,result,finding,remedy",
+	};
+	struct pipeline *pipeline = pipeline_open(options, &spec);
+	struct ticker ticker = { 0 };
+	struct sampler_request request = live_request(options, &ticker);
+	AUTO(table_free) struct table findings = { .schema = spec.schema };
+	enum status status = STATUS_OK;
+
+	request.may_be_empty = true;
+	doctor_needs(&request.fields);
+
+	struct sampler *sampler = sampler_open(&request);
+	const struct sample *sample = sampler_next(sampler, &ticker);
+	if (sample) {
+		const struct doctor_request exam = {
+			.roster = sampler_roster(sampler),
+			.gpus = &sample->gpus,
+			.deadline = options->deadline,
+			.try_lock = options->try_lock,
+		};
+
+		table_reset(&findings, &sample->gpus.stamp);
+		status = doctor_examine(&exam, &findings);
+	}
+	if (sample && !signals_stopping())
+		pipeline_emit(pipeline, &findings);
+	status = status_worst(status, sampler_close(sampler));
+	return status_worst(status, pipeline_close(pipeline));
 }

@@ -64,3 +64,24 @@ without_privilege() {
 		"$@"
 	fi
 }
+
+# add_full_card: a Radeon at 0000:03:00.0 behind its switch, with every file that gpuq reads.
+add_full_card() {
+	add_gpu 0000:03:00.0 amdgpu 1002 73bf 0000:00:01.1/0000:01:00.0/0000:02:01.0
+	put "$D/../vendor" 0x1002 "$D/../../vendor" 0x1002 "$D/revision" 0xc0 "$D/numa_node" 0 \
+		"$D/unique_id" 12ab "$D/vbios_version" 113-X "$D/pcie_replay_count" 3 \
+		"$D/gpu_busy_percent" 7 "$D/mem_busy_percent" 2 \
+		"$D/mem_info_vram_used" $((1 << 30)) "$D/mem_info_vram_total" $((16 << 30)) \
+		"$D/mem_info_gtt_used" $((1 << 20)) "$D/mem_info_gtt_total" $((8 << 30)) \
+		"$D/pp_dpm_sclk" $'0: 500Mhz *\n1: 2660Mhz' "$D/pp_dpm_mclk" $'0: 96Mhz\n1: 1000Mhz *' \
+		"$M/name" amdgpu "$M/power1_average" 36000000 "$M/power1_cap" 289000000 \
+		"$M/in0_input" 775 "$M/pwm1" 51 "$M/fan1_input" 900 \
+		"$M/freq1_input" 510000000 "$M/freq2_input" 1000000000 \
+		"$M/temp1_label" edge "$M/temp1_input" 45000 "$M/temp1_crit" 100000 \
+		"$M/temp2_label" junction "$M/temp2_input" 59000 "$M/temp2_crit" 110000 \
+		"$M/temp3_label" mem "$M/temp3_input" 54000 "$ROOT/proc/sys/kernel/osrelease" 6.12.1
+	put_link "$D" 16.0 16
+	put_link "$D/../.." 8.0 8 16.0 16
+	put_link "$D/../../.." 8.0 8
+	put_metrics 1 3 120 4:16=46 16:16=8 20:16=5 22:16=37 54:16=520 60:16=1100 112:64=1
+}

@@ -1,0 +1,122 @@
+/* SPDX-License-Identifier: MIT */
+/* Whether a ROCm profiler could lock a GPU's counters. */
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/ioctl.h>
+
+#include "doctor/check.h"
+#include "doctor/host.h"
+#include "drivers/amdgpu/kfd.h"
+#include "sys/text.h"
+
+/* Mainline and AMD's own build of the driver give the profiler ioctl different numbers. */
+static const uint8_t ioctl_numbers[] = { 0x28, 0x86 };
+
+enum operation { OPERATION_LOCK = 0, OPERATION_VERSION = 2 };
+
+/* The larger of its layouts: the operation, and from word 1 or 2 the arguments. */
+struct request {
+	uint32_t words[10];
+};
+
+struct profiler {
+	int fd;
+	unsigned int number;
+	size_t first_argument;
+};
+
+/* The kernel goes by the number alone. The cause is in errno, never in the return value. */
+static int call(const struct profiler *profiler, struct request *request)
+{
+	return ioctl(profiler->fd, _IOWR('K', profiler->number, struct request), request) < 0 ? -errno : 0;
+}
+
+/* Asks for the version, which needs no privilege, and sees where the answer lands. */
+static bool find_ioctl(struct profiler *profiler)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(ioctl_numbers); i++) {
+		struct request request = { { OPERATION_VERSION } };
+
+		profiler->number = ioctl_numbers[i];
+		if (call(profiler, &request) == 0 && (request.words[1] || request.words[2])) {
+			profiler->first_argument = request.words[1] ? 1 : 2;
+			return true;
+		}
+	}
+	return false;
+}
+
+static int set_lock(const struct profiler *profiler, uint32_t gpu_id, bool locked)
+{
+	struct request request = { { OPERATION_LOCK } };
+
+	request.words[profiler->first_argument] = gpu_id;
+	request.words[profiler->first_argument + 1] = locked;
+	return call(profiler, &request);
+}
+
+static void blame_permission(struct verdict *verdict, const char *finding)
+{
+	verdict_set(verdict, RESULT_WARNING, "%s", finding);
+	verdict_advise(verdict, "run the profiler as root, or with CAP_PERFMON");
+}
+
+static void blame_driver(struct verdict *verdict, const char *finding)
+{
+	verdict_set(verdict, RESULT_WARNING, "%s", finding);
+	verdict_advise(verdict, "install a newer amdgpu, such as the DKMS module that comes with ROCm");
+}
+
+static void try_lock(const struct profiler *profiler, uint32_t gpu_id, struct verdict *verdict)
+{
+	const int error = set_lock(profiler, gpu_id, true);
+
+	if (!error) {
+		/* Should this fail, the lock goes when the helper exits. */
+		set_lock(profiler, gpu_id, false);
+		verdict_set(verdict, RESULT_OK, "the counter lock was taken and released");
+	} else if (error == -EBUSY) {
+		verdict_set(verdict, RESULT_WARNING, "another profiler holds the counter lock (EBUSY)");
+		verdict_advise(verdict, "wait for it to end; gpuq clients -a lists the candidates");
+	} else if (error == -EPERM) {
+		blame_permission(verdict, "no permission to take the counter lock (EPERM)");
+	} else if (error == -EINVAL) {
+		blame_driver(verdict, "the driver is too old for the counter lock (EINVAL)");
+	} else {
+		verdict_set(verdict, RESULT_WARNING, "cannot take the counter lock: %s", strerror(-error));
+	}
+}
+
+static void examine(const struct exam *exam, uint32_t gpu_id, struct verdict *verdict)
+{
+	AUTO(closep) int fd = sysroot_open("/dev/kfd", O_RDWR);
+	struct profiler profiler = { .fd = fd };
+
+	if (fd < 0)
+		verdict_set(verdict, RESULT_UNKNOWN, "cannot open /dev/kfd: %s", strerror(-fd));
+	else if (!find_ioctl(&profiler))
+		blame_driver(verdict, "KFD has no profiler ioctl, so a profiler cannot lock the counters");
+	else if (exam->try_lock)
+		try_lock(&profiler, gpu_id, verdict);
+	else if (!host_grants_perfmon())
+		blame_permission(verdict, "KFD has the profiler ioctl, but its counter lock needs a capability that this process lacks");
+	else
+		verdict_set(verdict, RESULT_OK, "KFD has the profiler ioctl; --try-lock tells whether its lock is free");
+}
+
+void check_amd_profiler(const struct exam *exam, struct verdict *verdict)
+{
+	AUTO(kfd_topology_free) struct kfd_topology topology;
+	const int error = kfd_topology_read(&topology);
+	const struct kfd_node *node = kfd_find_address(&topology, &exam->member->gpu.address);
+
+	if (error && !sysroot_is_live())
+		verdict_set(verdict, RESULT_UNKNOWN, "the sysroot has no KFD topology");
+	else if (error)
+		verdict_set(verdict, RESULT_WARNING, "this kernel has no KFD, which ROCm and its profilers need");
+	else if (!node)
+		verdict_set(verdict, RESULT_WARNING, "KFD does not show this GPU%s, so ROCm and its profilers cannot use it",
+			    topology.n_denied ? " to this container or job" : "");
+	else if (!verdict_unless_active(verdict, exam))
+		examine(exam, node->gpu_id, verdict);
+}

@@ -1,0 +1,172 @@
+/* SPDX-License-Identifier: MIT */
+#include "doctor/doctor.h"
+
+#include <errno.h>
+
+#include "doctor/check.h"
+#include "doctor/errand.h"
+#include "sys/signals.h"
+#include "sys/text.h"
+
+#define LOADING_FACTOR 5
+
+static bool any_gpu(UNUSED const struct gpu *gpu)
+{
+	return true;
+}
+
+static bool on_amdgpu(const struct gpu *gpu)
+{
+	return text_equal(gpu->driver, "amdgpu");
+}
+
+static bool on_intel(const struct gpu *gpu)
+{
+	return text_equal(gpu->driver, "i915") || text_equal(gpu->driver, "xe");
+}
+
+static bool on_nvidia(const struct gpu *gpu)
+{
+	return text_equal(gpu->driver, "nvidia");
+}
+
+static bool on_mali(const struct gpu *gpu)
+{
+	return text_equal(gpu->driver, "panfrost") || text_equal(gpu->driver, "panthor");
+}
+
+/* In the order of their rows. Those of the whole machine come first, then each GPU's. */
+static const struct check checks[] = {
+	{ "gpus", check_gpus, NULL, false },
+	{ "proc", check_proc, NULL, false },
+	{ "driver", check_driver, any_gpu, false },
+	{ "state", check_state, any_gpu, false },
+	{ "node", check_node, any_gpu, false },
+	{ "kfd", check_kfd_node, on_amdgpu, false },
+	{ "nvml", check_nvml, on_nvidia, true },
+	{ "kernel", check_kernel, any_gpu, false },
+	{ "perf", check_perf, on_intel, false },
+	{ "rapl", check_rapl, on_intel, false },
+	{ "profiling", check_mali_profiling, on_mali, false },
+	{ "pcie", check_pcie, any_gpu, false },
+	{ "ecc", check_ecc, any_gpu, false },
+	{ "profiler", check_amd_profiler, on_amdgpu, false },
+	{ "profiler", check_intel_profiler, on_intel, false },
+	{ "profiler", check_nvidia_profiler, on_nvidia, false },
+	{ "libraries", check_intel_libraries, on_intel, true },
+};
+
+const struct schema *doctor_schema(void)
+{
+	static const struct field fields[] = {
+#define FIELD FIELD_INITIALIZER
+#include "model/sample-fields.def"
+
+#include "doctor/fields.def"
+#undef FIELD
+	};
+	static const struct schema schema = { "doctor", fields, ARRAY_SIZE(fields) };
+
+	return &schema;
+}
+
+void doctor_needs(struct field_set *fields)
+{
+	static const enum gpu_field needed[] = {
+		GPU_INDEX, GPU_PCI, GPU_STATE, GPU_TYPE, GPU_MINOR, GPU_DRIVER_VERSION,
+		GPU_MEM_USED, GPU_POWER, GPU_TEMP, GPU_FAN_RPM,
+		GPU_PCIE_WIDTH, GPU_PCIE_WIDTH_MAX, GPU_ECC_UNCORRECTED, GPU_REMAP_PENDING, GPU_REMAP_FAILED,
+		GPU_NVML_INDEX, GPU_NVML_START_ERROR, GPU_NVML_HANDLE_ERROR,
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(needed); i++)
+		field_set_add(fields, needed[i]);
+}
+
+/* Steps go through every check for the machine, and then through every check for each GPU. */
+static const struct check *plan(const struct doctor_request *request, size_t step, struct exam *exam)
+{
+	const struct check *check = &checks[step % ARRAY_SIZE(checks)];
+	const size_t subject = step / ARRAY_SIZE(checks);
+
+	*exam = (struct exam){ .roster = request->roster, .try_lock = request->try_lock };
+	if (subject == 0)
+		return check->concerns ? NULL : check;
+	exam->member = &request->roster->members[subject - 1];
+	if (!exam->member->selected || !check->concerns || !check->concerns(&exam->member->gpu))
+		return NULL;
+	exam->row = table_row(request->gpus, exam->member->row);
+	return check;
+}
+
+static void run_step(const void *request, size_t step, void *verdict)
+{
+	struct exam exam;
+
+	plan(request, step, &exam)->run(&exam, verdict);
+}
+
+static void add_row(struct table *findings, const struct check *check, const struct exam *exam,
+		    const struct verdict *verdict)
+{
+	static const char results[][8] = { "ok", "unknown", "warning", "fault" };
+	const size_t severity = MIN((size_t)verdict->result - RESULT_OK, ARRAY_SIZE(results) - 1);
+	struct value *row = table_add_row(findings);
+
+	row[DOCTOR_CHECK] = value_text(check->name);
+	if (exam->row) {
+		row[DOCTOR_INDEX] = exam->row[GPU_INDEX];
+		row[DOCTOR_PCI] = exam->row[GPU_PCI];
+	}
+	row[DOCTOR_RESULT] = value_text(results[severity]);
+	row[DOCTOR_SEVERITY] = value_number((int64_t)severity);
+	row[DOCTOR_FINDING] = table_bytes(findings, verdict->finding,
+					  strnlen(verdict->finding, sizeof(verdict->finding)));
+	if (verdict->remedy[0])
+		row[DOCTOR_REMEDY] = table_bytes(findings, verdict->remedy,
+						 strnlen(verdict->remedy, sizeof(verdict->remedy)));
+}
+
+static enum status explain_failure(struct verdict *verdict, int error)
+{
+	*verdict = (struct verdict){ 0 };
+	if (error == -ETIMEDOUT) {
+		verdict_set(verdict, RESULT_UNKNOWN, "the check got no answer within the deadline");
+		verdict_advise(verdict, "look for a hung driver in the kernel log, or raise --deadline");
+	} else if (error == -EPIPE) {
+		verdict_set(verdict, RESULT_UNKNOWN, "the check crashed");
+	} else {
+		verdict_set(verdict, RESULT_UNKNOWN, "the check could not be run: %s", strerror(-error));
+	}
+	return STATUS_UNANSWERED;
+}
+
+enum status doctor_examine(const struct doctor_request *request, struct table *findings)
+{
+	struct errand errand = { .step = run_step, .context = request, .answer_size = sizeof(struct verdict) };
+	const size_t n_steps = (request->roster->n_members + 1) * ARRAY_SIZE(checks);
+	/* What a check hangs on is shared by the GPUs, so it costs the deadline only once. */
+	bool hung[ARRAY_SIZE(checks)] = { false };
+	enum status status = STATUS_OK;
+
+	for (size_t step = 0; step < n_steps && !signals_stopping(); step++) {
+		struct exam exam;
+		struct verdict verdict;
+		const struct check *check = plan(request, step, &exam);
+
+		if (!check)
+			continue;
+
+		const int64_t deadline = request->deadline * (check->loads_library ? LOADING_FACTOR : 1);
+		const int error = hung[check - checks] ? -ETIMEDOUT : errand_do(&errand, step, &verdict, deadline);
+		hung[check - checks] = error == -ETIMEDOUT;
+		if (error)
+			status = status_worst(status, explain_failure(&verdict, error));
+		if (verdict.result == RESULT_FAULT)
+			status = status_worst(status, check->run == check_gpus ? STATUS_NO_GPU : STATUS_NOT_HELD);
+		if (verdict.result != RESULT_NONE)
+			add_row(findings, check, &exam, &verdict);
+	}
+	errand_end(&errand);
+	return status;
+}

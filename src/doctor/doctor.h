@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: MIT */
+/* Runs every check, and makes rows of what they find. */
+#pragma once
+
+#include "collect/roster.h"
+#include "model/table.h"
+#include "sys/status.h"
+
+enum doctor_field {
+	DOCTOR_FIELDS_FOLLOW = SAMPLE_FIELD_COUNT - 1,
+#define FIELD(id, ...) DOCTOR_##id,
+#include "doctor/fields.def"
+#undef FIELD
+	DOCTOR_FIELD_COUNT
+};
+
+struct doctor_request {
+	const struct roster *roster;
+	const struct table *gpus; /* a sample with the fields of doctor_needs() */
+	int64_t deadline;
+	bool try_lock;
+};
+
+const struct schema *doctor_schema(void);
+/* Adds the GPU fields that the checks look at. */
+void doctor_needs(struct field_set *fields);
+/* Adds rows to FINDINGS. Returns the status that they call for. */
+enum status doctor_examine(const struct doctor_request *request, struct table *findings);

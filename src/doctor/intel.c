@@ -1,0 +1,134 @@
+/* SPDX-License-Identifier: MIT */
+/* The permissions behind Intel's engine loads and power, and what its profilers need. */
+#include <dlfcn.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <linux/capability.h>
+
+#include "doctor/check.h"
+#include "doctor/host.h"
+#include "sys/text.h"
+
+#define PERF_PARANOID "/proc/sys/kernel/perf_event_paranoid"
+#define PMU_DIRECTORY "/sys/bus/event_source/devices"
+#define RAPL_COUNTER "/sys/class/powercap/intel-rapl:0/energy_uj"
+
+/* At this level Debian's and Ubuntu's kernels no longer take CAP_PERFMON. */
+#define ADMIN_ONLY_LEVEL 3
+
+static bool perf_is_allowed(int64_t level)
+{
+	return level <= 0 || host_grants(CAP_SYS_ADMIN) || (level < ADMIN_ONLY_LEVEL && host_grants_perfmon());
+}
+
+static bool has_pmu(const struct gpu *gpu, bool integrated)
+{
+	const struct pci_address *at = &gpu->address;
+
+	return (integrated && sysroot_exists(PATHF(PMU_DIRECTORY "/%s", gpu->driver))) ||
+	       sysroot_exists(PATHF(PMU_DIRECTORY "/%s_%04" PRIx32 "_%02x_%02x.%x", gpu->driver, at->domain, at->bus,
+				    at->device, at->function));
+}
+
+static bool is_integrated(const struct exam *exam)
+{
+	return value_ok(&exam->row[GPU_TYPE]) && text_equal(exam->row[GPU_TYPE].text, "integrated");
+}
+
+void check_perf(const struct exam *exam, struct verdict *verdict)
+{
+	const struct gpu *gpu = &exam->member->gpu;
+	int64_t level;
+
+	if (sysroot_read_int(PERF_PARANOID, &level) < 0) {
+		verdict_set(verdict, RESULT_UNKNOWN, "cannot read " PERF_PARANOID);
+	} else if (!has_pmu(gpu, is_integrated(exam))) {
+		verdict_set(verdict, RESULT_WARNING, "%s has no perf counters here, so util is only an upper bound", gpu->driver);
+		if (text_equal(gpu->driver, "xe"))
+			verdict_advise(verdict, "xe has them from Linux 6.15, except on virtual functions");
+	} else if (perf_is_allowed(level)) {
+		verdict_set(verdict, RESULT_OK, "the engines' perf counters may be read");
+	} else {
+		verdict_set(verdict, RESULT_WARNING,
+			    "kernel.perf_event_paranoid is %" PRId64 ", so the engines' counters are closed and util is only an upper bound", level);
+		verdict_advise(verdict, "sysctl kernel.perf_event_paranoid=0, or run with %s",
+			       level < ADMIN_ONLY_LEVEL ? "CAP_PERFMON" : "CAP_SYS_ADMIN");
+	}
+}
+
+void check_rapl(const struct exam *exam, struct verdict *verdict)
+{
+	const int error = host_access(RAPL_COUNTER, R_OK);
+	int64_t level;
+
+	if (!is_integrated(exam))
+		return;
+	if (!error || value_ok(&exam->row[GPU_POWER]) ||
+	    (sysroot_exists(PMU_DIRECTORY "/power") && sysroot_read_int(PERF_PARANOID, &level) == 0 && perf_is_allowed(level))) {
+		verdict_set(verdict, RESULT_OK, "RAPL's energy counters may be read");
+	} else if (error == -ENOENT) {
+		verdict_set(verdict, RESULT_WARNING, "there are no RAPL counters to read, so power is missing");
+		if (!sysroot_exists("/sys/module/intel_rapl_msr"))
+			verdict_advise(verdict, host_is_container() ? "mount /sys/devices/virtual/powercap into the container" :
+					"modprobe intel_rapl_msr");
+	} else {
+		verdict_set(verdict, RESULT_WARNING, "only root may read RAPL's energy counters, so power is missing");
+		verdict_advise(verdict, "run as root, or have a udev rule make /sys/class/powercap/*/energy_uj readable");
+	}
+}
+
+/* Both settings exist when both modules are loaded, but only the bound driver's matters. */
+void check_intel_profiler(const struct exam *exam, struct verdict *verdict)
+{
+	const char *driver = exam->member->gpu.driver;
+	const char *setting = text_equal(driver, "xe") ? "observation_paranoid" : "perf_stream_paranoid";
+	const char *path = PATHF("/proc/sys/dev/%s/%s", driver, setting);
+	int64_t paranoid;
+
+	if (sysroot_read_int(path, &paranoid) < 0) {
+		verdict_set(verdict, RESULT_UNKNOWN, "cannot read %s; the driver may have no counter streams", path);
+	} else if (!paranoid) {
+		verdict_set(verdict, RESULT_OK, "dev.%s.%s is 0, so anyone may open counter streams", driver, setting);
+	} else if (host_grants_perfmon()) {
+		verdict_set(verdict, RESULT_OK, "dev.%s.%s is %" PRId64 ", but this process is privileged", driver, setting, paranoid);
+	} else {
+		verdict_set(verdict, RESULT_WARNING, "dev.%s.%s is %" PRId64 ", so counter streams need privilege", driver, setting, paranoid);
+		verdict_advise(verdict, "sysctl dev.%s.%s=0, or run the profiler with CAP_PERFMON", driver, setting);
+	}
+}
+
+/* Without these, Intel's tracer fails and blames the setting above. */
+void check_intel_libraries(UNUSED const struct exam *exam, struct verdict *verdict)
+{
+	static const struct {
+		char file[16];
+		char package[24];
+	} libraries[] = {
+		{ "libigdmd.so.1", "intel-metrics-discovery" },
+		{ "libigdml.so.1", "intel-metrics-library" },
+	};
+	AUTO(buffer_free) struct buffer causes = { 0 };
+	AUTO(buffer_free) struct buffer packages = { 0 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(libraries); i++) {
+		const char *file = libraries[i].file;
+
+		if (dlopen(file, RTLD_LAZY | RTLD_LOCAL))
+			continue;
+
+		/* The loader names the file that it could not find, which may be a dependency. */
+		const char *error = dlerror();
+		buffer_printf(&causes, "%s%s ", causes.length ? "; " : "", file);
+		if (text_after(error, file))
+			buffer_add_text(&causes, "is not installed");
+		else
+			buffer_printf(&causes, "does not load (%s)", error);
+		buffer_printf(&packages, " %s", libraries[i].package);
+	}
+	if (!causes.length) {
+		verdict_set(verdict, RESULT_OK, "the metrics libraries that profilers need are installed");
+		return;
+	}
+	verdict_set(verdict, RESULT_WARNING, "profilers cannot collect metrics: %s", causes.data);
+	verdict_advise(verdict, "install%s", packages.data);
+}

@@ -1,0 +1,122 @@
+/* SPDX-License-Identifier: MIT */
+/* Whether this user could open a GPU's device nodes. Opening one would wake it, so none is. */
+#include <errno.h>
+#include <grp.h>
+#include <pwd.h>
+#include <sys/stat.h>
+
+#include "doctor/check.h"
+#include "doctor/host.h"
+#include "drivers/amdgpu/kfd.h"
+#include "sys/text.h"
+
+#define READ_WRITE (S_IRGRP | S_IWGRP)
+
+/* The machine that a sysroot shows has other groups than this one. */
+static const struct group *find_group(gid_t gid)
+{
+	AUTO(fclosep) FILE *file = sysroot_is_live() ? NULL : host_open("/etc/group");
+	const struct group *group = NULL;
+
+	if (sysroot_is_live())
+		return getgrgid(gid);
+	while (file && (group = fgetgrent(file)) && group->gr_gid != gid)
+		;
+	return group;
+}
+
+static bool lists_user(const struct group *group, const char *user)
+{
+	for (char *const *member = group->gr_mem; *member; member++)
+		if (text_equal(*member, user))
+			return true;
+	return false;
+}
+
+static void explain_refusal(const char *path, const struct stat *node, struct verdict *verdict)
+{
+	const struct passwd *account = getpwuid(geteuid());
+	const char *user = account ? account->pw_name : "$USER";
+	const struct group *group = find_group(node->st_gid);
+	const unsigned int gid = node->st_gid, mode = node->st_mode & ACCESSPERMS;
+
+	if ((mode & READ_WRITE) != READ_WRITE || gid == 0) {
+		verdict_set(verdict, RESULT_FAULT, "%s has mode %04o and group %s, which admits no ordinary user", path, mode,
+			    group ? group->gr_name : PATHF("%u", gid));
+		verdict_advise(verdict, "have a udev rule give it mode 0660 and the group render");
+	} else if (gid == getegid() || group_member(gid)) {
+		verdict_set(verdict, RESULT_FAULT, "%s is refused although this process has its group", path);
+		verdict_advise(verdict, "look at its owner and ACL, and at the SELinux or AppArmor policy");
+	} else if (!group || host_is_container()) {
+		verdict_set(verdict, RESULT_FAULT, "%s belongs to group %u, which this process lacks", path, gid);
+		verdict_advise(verdict, "give the process that group; for a container, --group-add %u", gid);
+	} else if (lists_user(group, user)) {
+		verdict_set(verdict, RESULT_FAULT, "%s belongs to group %s, which %s joined after this login", path, group->gr_name, user);
+		verdict_advise(verdict, "log in again");
+	} else {
+		verdict_set(verdict, RESULT_FAULT, "%s belongs to group %s, which %s is not in", path, group->gr_name, user);
+		verdict_advise(verdict, "usermod -aG %s %s, and log in again", group->gr_name, user);
+	}
+}
+
+static void explain_absence(const char *path, struct verdict *verdict)
+{
+	const bool is_nvidia = text_after(path, "/dev/nvidia");
+
+	if (host_is_container()) {
+		verdict_set(verdict, RESULT_FAULT, "this container was not given %s", path);
+		verdict_advise(verdict, "start it with %s", is_nvidia ? "--gpus all" : PATHF("--device %s", path));
+	} else {
+		verdict_set(verdict, RESULT_FAULT, "%s does not exist, although the driver is bound", path);
+		verdict_advise(verdict, is_nvidia ? "run nvidia-modprobe -c 0, or start nvidia-persistenced" :
+				"mount devtmpfs at /dev, or pass the node into this sandbox");
+	}
+}
+
+static void examine(const char *path, struct verdict *verdict)
+{
+	const int error = host_access(path, R_OK | W_OK);
+	struct stat node;
+
+	if (!error) {
+		verdict_set(verdict, RESULT_OK, "%s can be opened", path);
+	} else if (error == -ENOENT && !sysroot_is_live() && !sysroot_exists("/dev")) {
+		verdict_set(verdict, RESULT_UNKNOWN, "the sysroot has no device nodes");
+	} else if (error == -ENOENT) {
+		explain_absence(path, verdict);
+	} else if (error == -EPERM) {
+		verdict_set(verdict, RESULT_FAULT, "the device cgroup forbids %s", path);
+		verdict_advise(verdict, "ask for this GPU when starting the container, job or unit");
+	} else if (error == -EACCES && fstatat(sysroot_fd(), path + !sysroot_is_live(), &node, 0) == 0) {
+		explain_refusal(path, &node, verdict);
+	} else {
+		verdict_set(verdict, RESULT_FAULT, "cannot use %s: %s", path, strerror(-error));
+	}
+}
+
+void check_node(const struct exam *exam, struct verdict *verdict)
+{
+	const struct gpu *gpu = &exam->member->gpu;
+	const struct value *minor = &exam->row[GPU_MINOR];
+
+	if (!gpu->path[0])
+		return;
+	if (text_equal(gpu->driver, "nvidia")) {
+		examine("/dev/nvidiactl", verdict);
+		if (verdict->result == RESULT_OK && value_ok(minor))
+			examine(PATHF("/dev/nvidia%d", (int)minor->number), verdict);
+	} else if (gpu->render >= 0) {
+		examine(PATHF("/dev/dri/renderD%d", gpu->render), verdict);
+	} else if (gpu->accel >= 0) {
+		examine(PATHF("/dev/accel/accel%d", gpu->accel), verdict);
+	}
+}
+
+void check_kfd_node(UNUSED const struct exam *exam, struct verdict *verdict)
+{
+	if (!sysroot_exists(KFD_DIRECTORY))
+		return;
+	examine("/dev/kfd", verdict);
+	/* Only ROCm needs it. */
+	verdict->result = MIN(verdict->result, RESULT_WARNING);
+}

@@ -1,0 +1,149 @@
+/* SPDX-License-Identifier: MIT */
+#include "snapshot/capture.h"
+
+#include "collect/clients/procfs.h"
+#include "doctor/errand.h"
+#include "snapshot/mirror.h"
+#include "sys/text.h"
+
+/* The rest of proc names the host and its users, or is of processes that never touch a GPU. */
+static const char public_trees[][24] = {
+	"/sys/", "/proc/driver/nvidia/", "/proc/sys/dev/", "/proc/self/ns/",
+};
+
+static const char settings[][48] = {
+	"/proc/sys/kernel/osrelease",
+	"/proc/sys/kernel/perf_event_paranoid",
+	"/proc/sys/dev/i915/perf_stream_paranoid",
+	"/proc/sys/dev/xe/observation_paranoid",
+	"/proc/driver/nvidia/params",
+};
+
+void capture_path(const char *path, bool opening)
+{
+	if (strstr(path_basename(path), "serial"))
+		return;
+	for (size_t i = 0; i < ARRAY_SIZE(public_trees); i++)
+		if (text_after(path, public_trees[i]))
+			mirror_copy(path, opening);
+}
+
+struct capture {
+	const struct roster *roster;
+	const struct sample *sample;
+};
+
+/* To read the fdinfo of a sleeping xe GPU wakes it. */
+static bool may_read_fdinfo(const struct roster *roster, const char *node)
+{
+	for (size_t i = 0; i < roster->n_members; i++) {
+		const struct gpu *gpu = &roster->members[i].gpu;
+		char status[32];
+
+		if (text_equal(gpu->driver, "xe") &&
+		    sysroot_read(PATHF("%s/power/runtime_status", gpu->path), status, sizeof(status)) == 0 &&
+		    text_after(status, "suspend") &&
+		    (text_equal(node, PATHF("renderD%d", gpu->render)) || text_equal(node, PATHF("card%d", gpu->card)) ||
+		     !sysroot_exists(PATHF("/sys/class/drm/%s", node))))
+			return false;
+	}
+	return true;
+}
+
+static void capture_descriptors(const struct roster *roster, pid_t pid)
+{
+	AUTO(closedirp) DIR *dir = sysroot_opendir(PATHF("/proc/%d/fd", pid));
+
+	for (const struct dirent *entry; dir && (entry = readdir(dir));) {
+		const char *link = PATHF("/proc/%d/fd/%s", pid, entry->d_name);
+		char target[64];
+
+		if (sysroot_readlink(link, target, sizeof(target)) < 0)
+			continue;
+
+		const bool drm = text_after(target, "/dev/dri/");
+		const bool accel = text_after(target, "/dev/accel/");
+		if (drm || accel || text_after(target, "/dev/nvidia") || text_equal(target, "/dev/kfd") || text_equal(target, "/dev/dxg"))
+			mirror_link(link, target);
+		if (accel || (drm && may_read_fdinfo(roster, path_basename(target))))
+			mirror_copy(PATHF("/proc/%d/fdinfo/%s", pid, entry->d_name), true);
+	}
+}
+
+/* Slurm puts the name of the node before or after a word of its own. */
+static void add_cgroup_part(struct buffer *out, const char *part, size_t length)
+{
+	const char *slurmstepd = memmem(part, length, "_slurmstepd", strlen("_slurmstepd"));
+	const char *start = slurmstepd ? slurmstepd + 1 : part;
+
+	buffer_add(out, start, text_after(part, "slurm_") ? strlen("slurm") : length - (size_t)(start - part));
+}
+
+static void capture_cgroup(pid_t pid)
+{
+	AUTO(buffer_free) struct buffer out = { 0 };
+	char text[32768];
+
+	if (procfs_read(pid, "cgroup", text, sizeof(text)) <= 0)
+		return;
+	for (const char *part = text; *part;) {
+		const size_t length = strcspn(part, "/\n");
+		const size_t gap = strspn(part + length, "/\n");
+
+		add_cgroup_part(&out, part, length);
+		buffer_add(&out, part + length, gap);
+		part += length + gap;
+	}
+	mirror_write(PATHF("/proc/%d/cgroup", pid), buffer_text(&out), out.length);
+}
+
+static void capture_process(const struct roster *roster, pid_t pid)
+{
+	static const char files[][8] = { "stat", "comm", "status" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(files); i++)
+		mirror_copy(PATHF("/proc/%d/%s", pid, files[i]), true);
+	capture_cgroup(pid);
+	capture_descriptors(roster, pid);
+}
+
+/* A count of the clients that could be seen must not pass for the whole in the copy either. */
+static void capture_partial_view(const struct table *gpus)
+{
+	static const char mount[] = "1 1 0:1 / /proc rw - proc proc rw,hidepid=invisible\n";
+
+	for (size_t i = 0; i < gpus->n_rows; i++)
+		if (table_row(gpus, i)[GPU_CLIENTS].state == VALUE_DENIED)
+			mirror_write("/proc/self/mountinfo", mount, strlen(mount));
+}
+
+/* Step 0 is the machine, and each of the others a client. */
+static void capture_step(const void *context, size_t step, UNUSED void *answer)
+{
+	const struct capture *capture = context;
+
+	if (step == 0) {
+		for (size_t i = 0; i < ARRAY_SIZE(settings); i++)
+			mirror_copy(settings[i], true);
+		capture_partial_view(&capture->sample->gpus);
+		return;
+	}
+
+	const struct value *row = table_row(&capture->sample->clients, step - 1);
+	if (value_ok(&row[CLIENT_PID]) && !(value_ok(&row[CLIENT_FOREIGN]) && row[CLIENT_FOREIGN].number))
+		capture_process(capture->roster, (pid_t)row[CLIENT_PID].number);
+}
+
+bool capture_rest(const struct roster *roster, const struct sample *sample, int64_t deadline)
+{
+	const struct capture capture = { roster, sample };
+	struct errand errand = { .step = capture_step, .context = &capture, .answer_size = 1 };
+	bool answered = true;
+	char answer;
+
+	/* After one that hangs, the others would too, each for the whole deadline. */
+	for (size_t step = 0; step <= sample->clients.n_rows && answered; step++)
+		answered = errand_do(&errand, step, &answer, deadline) == 0;
+	errand_end(&errand);
+	return answered;
+}

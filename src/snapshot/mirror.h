@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Copies paths of the machine into a directory, with the links and directories that lead to them.
+ * It keeps no descriptor and takes no lock, so any thread of any helper may call it.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Makes DIRECTORY, or takes an empty one. Returns 0 or a negative errno, such as -ENOTEMPTY. */
+int mirror_open(const char *directory);
+/* Returns the first failure to write, in whichever process, as a negative errno; else 0. */
+int mirror_close(void);
+
+/* Without CONTENTS a file is left empty, since to read it could wake a GPU. */
+void mirror_copy(const char *path, bool contents);
+/* These make PATH out of nothing, and its directories. */
+void mirror_write(const char *path, const char *bytes, size_t length);
+void mirror_link(const char *path, const char *target);
