@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* What amdgpu says of a GPU without waking it. */
+#include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <pthread.h>
@@ -72,9 +73,16 @@ static void peek_text(struct device *device, struct reading *reading, enum gpu_f
 {
 	const char *text = read_text(device, reading, field, file);
 
-	if (text)
-		reading_set_text(reading, field, field == GPU_NAME ? name_without_amd(text) : text,
-				 file);
+	if (!text)
+		return;
+	/* A blank or damaged EEPROM gives raw bytes. */
+	for (const char *c = text; *c; c++) {
+		if (!isprint((unsigned char)*c)) {
+			reading_fail(reading, field, VALUE_INVALID, file);
+			return;
+		}
+	}
+	reading_set_text(reading, field, field == GPU_NAME ? name_without_amd(text) : text, file);
 }
 
 static void peek_topology(struct device *device, struct reading *reading)

@@ -2,6 +2,8 @@
 /* What sysfs says of any device, whatever its driver. None of it wakes one. */
 #include "drivers/generic/identity.h"
 
+#include <ctype.h>
+
 #include "drivers/amdgpu/amdgpu.h"
 #include "drivers/generic/names.h"
 #include "drivers/nvml/query.h"
@@ -132,21 +134,31 @@ static void peek_numa(struct device *device, struct reading *reading)
 	reading_put(reading, GPU_NUMA, node, "numa_node");
 }
 
+static void peek_version(struct reading *reading, const char *path)
+{
+	char text[128];
+
+	if (sysroot_read(path, text, sizeof(text)) < 0)
+		return;
+	if (isalnum((unsigned char)text[0]))
+		reading_set_text(reading, GPU_DRIVER_VERSION, text, path);
+	else
+		reading_fail(reading, GPU_DRIVER_VERSION, VALUE_INVALID, path);
+}
+
 static void peek_driver_version(const struct gpu *gpu, struct reading *reading)
 {
-	const char *version = PATHF("/sys/module/%s/version", gpu->driver);
-	char text[128], taint[32];
+	char taint[32];
 	const bool knows_taint =
 		sysroot_read(PATHF("/sys/module/%s/taint", gpu->driver), taint, sizeof(taint)) == 0;
 	const bool out_of_tree =
 		text_equal(gpu->driver, "nvidia") || (knows_taint && strchr(taint, 'O'));
 
 	/* The few modules in the kernel's tree that have a version never change it. */
-	if ((out_of_tree || !knows_taint) && sysroot_read(version, text, sizeof(text)) == 0 &&
-	    *text)
-		reading_set_text(reading, GPU_DRIVER_VERSION, text, version);
-	else if (!out_of_tree && sysroot_read(KERNEL_RELEASE, text, sizeof(text)) == 0 && *text)
-		reading_set_text(reading, GPU_DRIVER_VERSION, text, KERNEL_RELEASE);
+	if (out_of_tree || !knows_taint)
+		peek_version(reading, PATHF("/sys/module/%s/version", gpu->driver));
+	if (!out_of_tree)
+		peek_version(reading, KERNEL_RELEASE);
 }
 
 static void peek_subsystem(const struct gpu *gpu, struct reading *reading)
