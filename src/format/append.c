@@ -16,6 +16,7 @@
 
 #define HEAD_BLOCK 16384
 #define LINE_LIMIT ((size_t)16 << 20)
+#define ROTATION_LIMIT 100
 #define LONGEST_PAUSE (20 * MILLISECOND)
 
 struct appender {
@@ -23,6 +24,7 @@ struct appender {
 	int fd;
 	off_t accepted; /* the file's size when it was last known to be ours; 0 if never */
 	off_t own_end; /* where our last lines ended; -1 if this file has none */
+	bool crlf; /* as a spreadsheet saves it */
 	struct buffer scratch;
 };
 
@@ -71,12 +73,19 @@ static bool wait_for_lock(const struct appender *appender, int64_t limit)
 	return false;
 }
 
+/* Closing is not enough, since a child process may share the descriptor. */
+static void unlock(const struct appender *appender)
+{
+	if (appender->fd >= 0)
+		flock(appender->fd, LOCK_UN);
+}
+
 /* Locks the file that the path leads to now, which after a rotation is a new one. */
 static bool lock_current(struct appender *appender, off_t *size)
 {
 	const int64_t limit = clock_monotonic() + appender->spec.deadline;
 
-	for (;; closep(&appender->fd)) {
+	for (int attempt = 0; attempt < ROTATION_LIMIT; attempt++) {
 		struct stat ours, named;
 
 		if ((appender->fd < 0 && !open_file(appender)) || !wait_for_lock(appender, limit))
@@ -87,7 +96,11 @@ static bool lock_current(struct appender *appender, off_t *size)
 		if (stat(appender->spec.path, &named) == 0 && named.st_dev == ours.st_dev &&
 		    named.st_ino == ours.st_ino)
 			return true;
+		unlock(appender);
+		closep(&appender->fd);
 	}
+	message("cannot append to %s: it keeps being replaced", appender->spec.path);
+	return false;
 }
 
 static bool read_head(const struct appender *appender, struct buffer *head)
@@ -109,12 +122,27 @@ static bool check_contents(struct appender *appender, off_t size)
 {
 	AUTO(buffer_free) struct buffer head = { 0 };
 
-	if (size && (!appender->accepted || size < appender->accepted) &&
-	    !(read_head(appender, &head) &&
-	      appender->spec.accepts(appender->spec.context, head.data, head.length)))
-		return false;
+	if (!appender->accepted || size < appender->accepted) {
+		if (!read_head(appender, &head))
+			return false;
+
+		const char *end = memchr(head.data, '\n', head.length);
+		appender->crlf = end && end > head.data && end[-1] == '\r';
+		if (size && !appender->spec.accepts(appender->spec.context, head.data, head.length))
+			return false;
+	}
 	appender->accepted = size;
 	return true;
+}
+
+/* Queues TEXT with the line ends that the file has. */
+static void queue(struct appender *appender, const char *text)
+{
+	for (const char *end; appender->crlf && (end = strchr(text, '\n')); text = end + 1) {
+		buffer_add(&appender->scratch, text, end - text);
+		buffer_add_text(&appender->scratch, "\r\n");
+	}
+	buffer_add_text(&appender->scratch, text);
 }
 
 static bool add_lines(struct appender *appender, off_t size, const struct buffer *header,
@@ -129,10 +157,10 @@ static bool add_lines(struct appender *appender, off_t size, const struct buffer
 
 	buffer_truncate(all, 0);
 	if (last != '\n')
-		buffer_add_char(all, '\n');
+		queue(appender, "\n");
 	if (!size || (appender->spec.repeats_header && !follows_own))
-		buffer_add(all, header->data, header->length);
-	buffer_add(all, lines->data, lines->length);
+		queue(appender, buffer_text(header));
+	queue(appender, buffer_text(lines));
 
 	const int error = write_all(appender->fd, all->data, all->length);
 	if (error) {
@@ -148,12 +176,6 @@ static bool add_lines(struct appender *appender, off_t size, const struct buffer
 	return true;
 }
 
-static void unlock(const struct appender *appender)
-{
-	if (appender->fd >= 0)
-		flock(appender->fd, LOCK_UN);
-}
-
 struct appender *append_open(const struct append_spec *spec)
 {
 	struct appender *appender = xmalloc(sizeof(*appender));
@@ -161,12 +183,13 @@ struct appender *append_open(const struct append_spec *spec)
 
 	*appender = (struct appender){ .spec = *spec, .fd = -1 };
 	sink_catch_write_signals();
-	if (!lock_current(appender, &size) || !check_contents(appender, size)) {
-		append_close(appender);
-		return NULL;
-	}
+
+	const bool usable = lock_current(appender, &size) && check_contents(appender, size);
 	unlock(appender);
-	return appender;
+	if (usable)
+		return appender;
+	append_close(appender);
+	return NULL;
 }
 
 bool append_write(struct appender *appender, const struct buffer *header,

@@ -41,20 +41,20 @@ static const struct state_set gpu_throttle = {
 
 /* Each unit as Prometheus wants it, with every stored digit. */
 static const struct base_unit {
-	char suffix[10];
-	int64_t scale;
+	char suffix[12];
 	unsigned int decimals;
+	int64_t scale;
 } base_units[UNIT_COUNT] = {
-	[UNIT_NONE] = { "", 1, 0 },
-	[UNIT_PERCENT] = { "_ratio", 100 * PERCENT, 5 },
-	[UNIT_BYTES] = { "_bytes", 1, 0 },
-	[UNIT_WATTS] = { "_watts", WATT, 6 },
-	[UNIT_JOULES] = { "_joules", JOULE, 6 },
-	[UNIT_VOLTS] = { "_volts", VOLT, 3 },
-	[UNIT_CELSIUS] = { "_celsius", DEGREE, 3 },
-	[UNIT_HERTZ] = { "_hertz", 1, 0 },
-	[UNIT_RPM] = { "_rpm", 1, 0 },
-	[UNIT_SECONDS] = { "_seconds", SECOND, 6 },
+	[UNIT_NONE] = { "", 0, 1 },
+	[UNIT_PERCENT] = { "_ratio", 5, 100 * PERCENT },
+	[UNIT_BYTES] = { "_bytes", 0, 1 },
+	[UNIT_WATTS] = { "_watts", 6, WATT },
+	[UNIT_JOULES] = { "_joules", 6, JOULE },
+	[UNIT_VOLTS] = { "_volts", 3, VOLT },
+	[UNIT_CELSIUS] = { "_celsius", 3, DEGREE },
+	[UNIT_HERTZ] = { "_hertz", 0, 1 },
+	[UNIT_RPM] = { "_rpm", 0, 1 },
+	[UNIT_SECONDS] = { "_seconds", 6, SECOND },
 };
 
 static const struct base_unit *base_unit(const struct field *field)

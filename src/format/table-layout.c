@@ -8,6 +8,8 @@
 /* Text is not squeezed below these, when it is cut and when it is wrapped. */
 #define LEAST_CUT 7
 #define LEAST_WRAPPED 16
+/* Nor in a list below the width of a date, which does not wrap. */
+#define LEAST_LISTED 29
 /* What a stream's text gets beyond its heading, if it may change, or if there is none to go by. */
 #define SPARE_CHANGING 5
 #define SPARE_UNSEEN 8
@@ -127,6 +129,36 @@ static bool squeeze(struct layout *layout, const struct printer *printer)
 	return false;
 }
 
+static struct list_layout plan_list(const struct printer *printer, const struct table *first,
+				    struct buffer *cell)
+{
+	struct list_layout list = { 0 };
+	size_t widest = 0;
+
+	for (size_t c = 0; c < printer->columns.count; c++) {
+		const struct field *field = printer_field(printer, c);
+		const size_t heading = cell_set_heading(cell, printer, field);
+
+		if (!printer->no_header)
+			list.indent = MAX(list.indent, heading + 1);
+		for (size_t r = 0; r < first->n_rows; r++) {
+			const size_t width = cell_set_value(
+				cell, printer, field, &table_row(first, r)[printer->columns.ids[c]],
+				(struct cell_style){ 0 });
+
+			widest = MAX(widest, width);
+		}
+	}
+
+	const size_t room = MAX(printer->terminal.width, list.indent) - list.indent + LIST_GAP;
+	const size_t fitting = room / (MIN(widest, LEAST_LISTED) + LIST_GAP);
+	list.abreast = printer->stream ? 1 : MAX(MIN(fitting, first->n_rows), 1);
+	list.width = room / list.abreast - LIST_GAP;
+	if (list.abreast > 1)
+		list.width = MIN(list.width, widest);
+	return list;
+}
+
 void layout_settle(struct layout *layout, const struct printer *printer, const struct table *first)
 {
 	AUTO(buffer_free) struct buffer cell = { 0 };
@@ -146,12 +178,6 @@ void layout_settle(struct layout *layout, const struct printer *printer, const s
 	}
 	if (squeeze(layout, printer))
 		return;
-
-	layout->as_list = true;
 	layout->time = TIME_FULL;
-	for (size_t c = 0; c < printer->columns.count; c++) {
-		const size_t heading = cell_set_heading(&cell, printer, printer_field(printer, c));
-
-		layout->heading_width = MAX(layout->heading_width, heading);
-	}
+	layout->list = plan_list(printer, first, &cell);
 }

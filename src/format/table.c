@@ -98,6 +98,15 @@ static struct span heading_span(const struct printer *printer, size_t column)
 	return (struct span){ state->cell.data, state->cell.length, width, BOLD };
 }
 
+/* How much of SPAN comes before its last blank or with its last comma; all if it has neither. */
+static size_t last_break(struct span span)
+{
+	for (size_t length = span.length; length; length--)
+		if (span.text[length] == ' ' || span.text[length - 1] == ',')
+			return length;
+	return span.length;
+}
+
 /* Line NUMBER, from 0, of SPAN when it is wrapped at ROOM. Empty past the last. */
 static struct span wrapped_line(struct span span, size_t room, size_t number)
 {
@@ -105,10 +114,10 @@ static struct span wrapped_line(struct span span, size_t room, size_t number)
 		span.width = MAX(room, 2);
 		span.length = cell_prefix(span.text, &span.width);
 
-		const char *blank = memrchr(span.text, ' ', span.length + 1);
-		if (span.text[span.length] && blank && blank > span.text) {
-			span.length = blank - span.text;
-			span.width = cell_width(span.text, span.length);
+		const size_t length = span.text[span.length] ? last_break(span) : span.length;
+		if (length < span.length) {
+			span.length = length;
+			span.width = cell_width(span.text, length);
 		}
 		if (!number || !span.length)
 			return span;
@@ -160,30 +169,44 @@ static bool print_line(struct line *line, const struct value *row, size_t number
 	return true;
 }
 
-static void print_as_list(struct line *line, const struct value *row)
+/* The list's lines for one field of the rows from FIRST, which stand side by side. */
+static void print_list_field(struct line *line, const struct table *table, size_t first,
+			     size_t column)
 {
 	const struct printer *printer = line->printer;
-	struct table_state *state = printer->state;
-	const size_t at = printer->no_header ? 0 : state->layout.heading_width + 1;
-	const size_t room = MAX(printer->terminal.width, at) - at;
+	const struct list_layout *list = &((struct table_state *)printer->state)->layout.list;
+	const size_t count = MIN(list->abreast, table->n_rows - first);
+	const bool wraps = field_is_text(printer_field(printer, column));
 
-	if (state->started)
-		line_end(line);
-	state->started = true;
-	for (size_t c = 0; c < printer->columns.count; c++) {
-		if (at)
-			line_put(line, 0, heading_span(printer, c));
+	if (list->indent)
+		line_put(line, 0, heading_span(printer, column));
+	for (size_t number = 0; wraps || !number; number++) {
+		const size_t before = line->out->length;
 
-		const struct span whole = value_span(printer, row, c);
-		const bool wraps = field_is_text(printer_field(printer, c));
-		for (size_t number = 0; wraps || !number; number++) {
-			const struct span span = wraps ? wrapped_line(whole, room, number) : whole;
+		for (size_t i = 0; i < count; i++) {
+			struct span span = value_span(printer, table_row(table, first + i), column);
 
-			if (!span.length)
-				break;
-			line_put(line, at, span);
-			line_end(line);
+			if (wraps)
+				span = wrapped_line(span, list->width, number);
+			if (span.length)
+				line_put(line, list->indent + i * (list->width + LIST_GAP), span);
 		}
+		if (line->out->length == before)
+			break;
+		line_end(line);
+	}
+}
+
+static void print_list(struct line *line, const struct table *table)
+{
+	struct table_state *state = line->printer->state;
+
+	for (size_t first = 0; first < table->n_rows; first += state->layout.list.abreast) {
+		if (state->started)
+			line_end(line);
+		state->started = true;
+		for (size_t c = 0; c < line->printer->columns.count; c++)
+			print_list_field(line, table, first, c);
 	}
 }
 
@@ -194,16 +217,17 @@ static void print_rows(struct printer *printer, const struct table *table, struc
 
 	if (!state->layout.widths)
 		layout_settle(&state->layout, printer, table);
+	if (state->layout.list.abreast) {
+		print_list(&line, table);
+		return;
+	}
 
 	const bool wraps = state->layout.wraps && printer->terminal.width;
 	for (size_t r = 0; r < table->n_rows; r++) {
 		size_t number = 0;
 
-		if (state->layout.as_list)
-			print_as_list(&line, table_row(table, r));
-		else
-			while (print_line(&line, table_row(table, r), number) && wraps)
-				number++;
+		while (print_line(&line, table_row(table, r), number) && wraps)
+			number++;
 	}
 }
 
@@ -213,7 +237,7 @@ static void print_header(const struct printer *printer, struct buffer *out)
 	struct line line = { .printer = printer, .out = out };
 	size_t at = 0;
 
-	if (state->layout.as_list)
+	if (state->layout.list.abreast)
 		return;
 	for (size_t c = 0; c < printer->columns.count; at += state->layout.widths[c++] + 1)
 		put_cell(&line, c, at, heading_span(printer, c));

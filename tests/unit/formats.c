@@ -146,6 +146,19 @@ TEST(terminal_too_narrow_for_any_table_gets_a_field_a_line)
 					 "INDEX    1\nPOWER[W] 0.00\nTEMP[C]  -\nNAME     Arc\n");
 }
 
+TEST(such_a_list_has_rows_side_by_side_as_they_fit)
+{
+	AUTO(finish) struct run run = start("table", gpu_schema(), "index,power,temp,name");
+
+	run.printer.terminal.width = 24;
+	add_gpu(&run, 0, 41250000, "Radeon");
+	add_gpu(&run, 1, 0, "Arc");
+	add_gpu(&run, 2, WATT, "H100");
+	assert_string_equal(print(&run), "INDEX    0       1\nPOWER[W] 41.25   0.00\n"
+					 "TEMP[C]  -       -\nNAME     Radeon  Arc\n\n"
+					 "INDEX    2\nPOWER[W] 1.00\nTEMP[C]  -\nNAME     H100\n");
+}
+
 TEST(terminal_wraps_sentences_instead_of_cutting_them)
 {
 	static const struct field fields[SAMPLE_FIELD_COUNT + 2] = {
@@ -331,7 +344,9 @@ TEST(any_text_fits_any_terminal)
 		run.printer.terminal.utf8 = round % 2;
 		run.printer.stream = round % 3;
 		for (int sample = 0; sample <= run.printer.stream; sample++) {
-			add_client(&run, 1 + rand_r(&seed) % 4194304, random_text(&text, &seed));
+			for (int rows = rand_r(&seed) % 4; rows > 0; rows--)
+				add_client(&run, 1 + rand_r(&seed) % 4194304,
+					   random_text(&text, &seed));
 			print(&run);
 		}
 		for (char *rest = run.out.data, *line; (line = strsep(&rest, "\n"));)
@@ -379,6 +394,7 @@ int main(void)
 		cmocka_unit_test(terminal_cuts_the_widest_text_and_never_a_number),
 		cmocka_unit_test(terminal_shortens_times_before_it_cuts_text),
 		cmocka_unit_test(terminal_too_narrow_for_any_table_gets_a_field_a_line),
+		cmocka_unit_test(such_a_list_has_rows_side_by_side_as_they_fit),
 		cmocka_unit_test(terminal_wraps_sentences_instead_of_cutting_them),
 		cmocka_unit_test(json_numbers_are_rounded_and_have_no_exponent),
 		cmocka_unit_test(csv_disarms_formulas_but_not_negative_numbers),

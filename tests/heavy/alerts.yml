@@ -1,0 +1,129 @@
+# For promtool test rules.
+rule_files: [../../examples/prometheus-alerts.yml]
+evaluation_interval: 1m
+tests:
+  - name: a GPU that goes from timeout to lost alerts, and a sleeping one does not
+    interval: 1m
+    input_series:
+      - {series: 'gpuq_state{instance="a",index="0",state="timeout"}', values: '0 0 1 0 0'}
+      - {series: 'gpuq_state{instance="a",index="0",state="lost"}', values: '0 0 0 1 1'}
+      - {series: 'gpuq_state{instance="a",index="1",state="asleep"}', values: '1x4'}
+      - {series: 'gpuq_state{instance="a",index="1",state="lost"}', values: '0x4'}
+    alert_rule_test:
+      - {eval_time: 2m, alertname: GpuLost, exp_alerts: []}
+      - eval_time: 3m
+        alertname: GpuLost
+        exp_alerts:
+          - exp_labels: {instance: a, index: 0, severity: critical}
+            exp_annotations: {summary: 'GPU 0 of a is lost or does not answer'}
+
+  - name: a GPU that is no longer listed alerts, and a driver update does not
+    interval: 1m
+    input_series:
+      - {series: 'gpuq_info{instance="a",index="0",pci="03"}', values: '1x20'}
+      - {series: 'gpuq_info{instance="a",index="1",pci="08"}', values: '1x5 stale'}
+      - {series: 'gpuq_info{instance="b",pci="03",driver_version="1"}', values: '1x5 stale'}
+      - {series: 'gpuq_info{instance="b",pci="03",driver_version="2"}', values: '_x6 1x14'}
+    alert_rule_test:
+      - {eval_time: 5m, alertname: GpuVanished, exp_alerts: []}
+      - eval_time: 15m
+        alertname: GpuVanished
+        exp_alerts:
+          - exp_labels: {instance: a, severity: critical}
+            exp_annotations: {summary: 'a has fewer GPUs than in the last 6 hours'}
+
+  - name: a host that is up without its metrics alerts, and one that is down does not
+    interval: 1m
+    input_series:
+      - {series: 'gpuq_info{instance="a",index="0"}', values: '1x5 stale'}
+      - {series: 'up{instance="a"}', values: '1x20'}
+      - {series: 'gpuq_info{instance="b"}', values: '1x5 stale'}
+      - {series: 'up{instance="b"}', values: '1x5 0x14'}
+    alert_rule_test:
+      - {eval_time: 5m, alertname: GpuMetricsAbsent, exp_alerts: []}
+      - eval_time: 15m
+        alertname: GpuMetricsAbsent
+        exp_alerts:
+          - exp_labels: {instance: a, severity: warning}
+            exp_annotations: {summary: 'gpuq has stopped on a, or finds no GPU there'}
+
+  - name: a file that stops changing alerts
+    interval: 1m
+    input_series:
+      - {series: 'node_textfile_mtime_seconds{instance="a",file="/dir/gpuq.prom"}', values: '0+60x5 300x10'}
+      - {series: 'node_textfile_mtime_seconds{instance="a",file="/dir/apt.prom"}', values: '0x15'}
+    alert_rule_test:
+      - {eval_time: 7m, alertname: GpuMetricsStale, exp_alerts: []}
+      - eval_time: 10m
+        alertname: GpuMetricsStale
+        exp_alerts:
+          - exp_labels: {instance: a, file: /dir/gpuq.prom, severity: warning}
+            exp_annotations: {summary: 'The GPU readings of a are over 2 minutes old'}
+
+  - name: heat is judged by each GPU's own limit
+    interval: 1m
+    input_series:
+      - {series: 'gpuq_temp_celsius{instance="a",index="0"}', values: '88x10'}
+      - {series: 'gpuq_temp_limit_celsius{instance="a",index="0"}', values: '90x10'}
+      - {series: 'gpuq_temp_celsius{instance="a",index="1"}', values: '88x10'}
+      - {series: 'gpuq_temp_limit_celsius{instance="a",index="1"}', values: '110x10'}
+    alert_rule_test:
+      - {eval_time: 4m, alertname: GpuNearTemperatureLimit, exp_alerts: []}
+      - eval_time: 6m
+        alertname: GpuNearTemperatureLimit
+        exp_alerts:
+          - exp_labels: {instance: a, index: 0, severity: warning}
+            exp_annotations: {summary: 'GPU 0 of a is at 88 C'}
+
+  - name: throttling alerts for heat and not for power
+    interval: 1m
+    input_series:
+      - {series: 'gpuq_throttle{instance="a",index="0",reason="thermal"}', values: '1 1 1 0 1 1 1 0 1 1 1'}
+      - {series: 'gpuq_throttle{instance="a",index="1",reason="power"}', values: '1x10'}
+    alert_rule_test:
+      - {eval_time: 4m, alertname: GpuThrottledByHeat, exp_alerts: []}
+      - eval_time: 9m
+        alertname: GpuThrottledByHeat
+        exp_alerts:
+          - exp_labels: {instance: a, index: 0, severity: warning, reason: thermal}
+            exp_annotations: {summary: 'Heat is slowing GPU 0 of a'}
+
+  - name: memory faults alert at once
+    interval: 1m
+    input_series:
+      - {series: 'gpuq_ecc_uncorrected_total{instance="a",index="0"}', values: '0 0 2'}
+      - {series: 'gpuq_remap_failed{instance="a",index="0"}', values: '0 0 1'}
+      - {series: 'gpuq_remap_pending{instance="a",index="0"}', values: '0 0 1'}
+    alert_rule_test:
+      - {eval_time: 1m, alertname: GpuUncorrectedMemoryErrors, exp_alerts: []}
+      - {eval_time: 1m, alertname: GpuRowRemapFailed, exp_alerts: []}
+      - {eval_time: 1m, alertname: GpuNeedsReset, exp_alerts: []}
+      - eval_time: 2m
+        alertname: GpuUncorrectedMemoryErrors
+        exp_alerts:
+          - exp_labels: {instance: a, index: 0, severity: critical}
+            exp_annotations: {summary: 'GPU 0 of a has had uncorrected memory errors'}
+      - eval_time: 2m
+        alertname: GpuRowRemapFailed
+        exp_alerts:
+          - exp_labels: {instance: a, index: 0, severity: critical}
+            exp_annotations: {summary: 'GPU 0 of a could not remap bad memory'}
+      - eval_time: 2m
+        alertname: GpuNeedsReset
+        exp_alerts:
+          - exp_labels: {instance: a, index: 0, severity: warning}
+            exp_annotations: {summary: 'GPU 0 of a needs a reset to remap bad memory'}
+
+  - name: a narrow link alerts only under load
+    interval: 1m
+    input_series:
+      - {series: 'gpuq_pcie_width{instance="a",index="0"}', values: '4x20'}
+      - {series: 'gpuq_pcie_width_max{instance="a",index="0"}', values: '16x20'}
+      - {series: 'gpuq_util_ratio{instance="a",index="0"}', values: '0x9 0.9x10'}
+    alert_rule_test:
+      - {eval_time: 9m, alertname: GpuLinkNarrow, exp_alerts: []}
+      - eval_time: 16m
+        alertname: GpuLinkNarrow
+        exp_alerts:
+          - exp_labels: {instance: a, index: 0, severity: warning}
+            exp_annotations: {summary: 'GPU 0 of a has only 4 PCIe lanes'}
