@@ -99,7 +99,6 @@ const char *smi_uuid(char text[SMI_UUID_SIZE], const struct smi_gpu *gpu)
 static bool has_id(const struct smi_gpu *gpu, const char *id)
 {
 	char text[SMI_UUID_SIZE];
-	const char *uuid = smi_uuid(text, gpu);
 	struct pci_address address;
 	int64_t index;
 
@@ -109,8 +108,9 @@ static bool has_id(const struct smi_gpu *gpu, const char *id)
 	/* A serial number is all digits too, but longer than any index. */
 	if (strlen(id) <= 4 && parse_int(id, &index) == 0)
 		return index == gpu->index;
-	return (uuid && strcasecmp(uuid, id) == 0) || text_is(&gpu->row[GPU_UUID], id) ||
-	       text_is(&gpu->row[GPU_SERIAL], id);
+	if (!gpu->is_nvidia && strcasecmp(smi_uuid(text, gpu), id) == 0)
+		return true;
+	return text_is(&gpu->row[GPU_UUID], id) || text_is(&gpu->row[GPU_SERIAL], id);
 }
 
 /* Keeps the GPUs that IDS names. Returns whether each id named one. */

@@ -20,7 +20,7 @@ nvml_drop() { put "$NVML_STANDIN" "$(grep -av -e "$1" "$NVML_STANDIN")"; }
 # 631.95 W of 700, 59 C and 1980 MHz. The Nth has a UUID that ends in N, from 0.
 nvml_gpu() {
 	local n
-	[[ ${NVML_STANDIN-} == "$BATS_TEST_TMPDIR"/* ]] || use_nvml
+	[[ ${NVML_STANDIN-} == "$BATS_TEST_TMPDIR"/* ]] || use_nvml ""
 	n=$(grep -ac '^gpu ' "$NVML_STANDIN") || true
 	nvml "gpu ${1:-0000:41:00.0}" "name NVIDIA H100 80GB HBM3" "minor $n" "pstate 0" \
 		"uuid $(printf 'GPU-11111111-2222-3333-4444-%012d' "$n")" "capability 9 0" \

@@ -45,6 +45,7 @@ check_abi() {
 	need_nvml
 	add_nvidia
 	cp "$TOOLKIT/lib/stubs/libnvidia-ml.so" libnvidia-ml.so.1
+	export GPUQ_NVML
 	for GPUQ_NVML in "$TOOLKIT/lib/stubs/libnvidia-ml.so" "$PWD/libnvidia-ml.so.1"; do
 		run -0 --separate-stderr values pci,power
 		same "$output" "0000:41:00.0,"

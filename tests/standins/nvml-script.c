@@ -181,7 +181,7 @@ enum nvml_code script_number(const struct script *script, const char *key, size_
 long long script_number_or(const struct script *script, const char *key, size_t place,
 			   long long fallback)
 {
-	long long number;
+	long long number = 0;
 
 	return script_number(script, key, place, &number) == NV_SUCCESS ? number : fallback;
 }
