@@ -328,6 +328,10 @@ static void read_clock_reasons(struct query *query)
 		struct throttle throttle = { 0 };
 
 		nvml_reasons_add(&throttle, reasons);
+		/* An unknown bit has no cause, and throttle_report() would then drop it. */
+		if (throttle.detail[0])
+			reading_set_text(query->reading, GPU_THROTTLE_DETAIL, throttle.detail,
+					 source);
 		throttle_report(&throttle, query->reading, source);
 	} else {
 		reading_fail(query->reading, GPU_THROTTLE, library_reason(code), source);
