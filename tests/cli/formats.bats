@@ -110,7 +110,7 @@ header() { gpuq "$@" -f csv | sed -n 1p; }
 
 @test "an awkward process name breaks no format" {
 	need_program python3
-	add_process 600 "$AWKWARD" 1000 64
+	add_named 600 "$AWKWARD" 1000 64
 	for format in "${FORMATS[@]}"; do
 		gpuq clients -o comm,command,pid -f "$format" >"out.$format"
 	done
@@ -129,7 +129,7 @@ header() { gpuq "$@" -f csv | sed -n 1p; }
 
 @test "kv is safe to eval, even after a read without -r" {
 	name=$'it\'s\' $(touch made) `touch made`; touch made \''
-	add_process 600 "$name" 1000 64
+	add_named 600 "$name" 1000 64
 	gpuq clients -o command,mem.used -f kv >line
 	same "$(sh -c 'read line; eval "$line"; printf "%s|%s" "$command" "$mem_used"' <line)" "$name|64"
 	[[ ! -e made ]]
@@ -137,7 +137,7 @@ header() { gpuq "$@" -f csv | sed -n 1p; }
 
 @test "the locale changes no number, and outside UTF-8 the table is ASCII" {
 	put "$M/power1_average" 34500000
-	add_process 600 'caf\xc3\xa9' 1000 64
+	add_named 600 'caf\xc3\xa9' 1000 64
 	for locale in de_DE.UTF-8 C xx_XX.UTF-8; do
 		print() { env LC_ALL="$locale" gpuq clients -H -o gpu.power,comm -f "$1"; }
 		same "$(print csv)" 34.50,café
@@ -214,7 +214,7 @@ header() { gpuq "$@" -f csv | sed -n 1p; }
 
 @test "the default tables fit 80 columns with a line a row" {
 	need_program script
-	add_process 600 "python $(seq -s ' ' 100)" 1000 64
+	add_named 600 "python $(seq -s ' ' 100)" 1000 64
 	export NO_COLOR=1
 	for command in list query 'watch -c 1' clients 'clients -n 10 -c 1'; do
 		on_terminal 80 "gpuq $command" >screen
@@ -265,8 +265,8 @@ header() { gpuq "$@" -f csv | sed -n 1p; }
 }
 
 @test "prometheus labels a client with its pid and a group with its fields" {
-	add_process 600 train 1000 64
-	add_process 601 train 1000 32
+	add_named 600 train 1000 64
+	add_named 601 train 1000 32
 	contains "$(gpuq clients -f prometheus)" \
 		'gpuq_client_mem_used_bytes{index="0",pci="0000:03:00.0",pid="601"} 33554432'
 	contains "$(gpuq clients -f prometheus -g user)" 'gpuq_client_mem_used_bytes{user="ops"} 100663296'

@@ -76,7 +76,7 @@ translations() {
 }
 
 @test "Shell variables" {
-	add_process 600 "it's \$(id)" 1000 64
+	add_named 600 "it's \$(id)" 1000 64
 	same "$(recipe 'Shell variables')" "it's \$(id) (600) holds 64 MiB"
 }
 
@@ -100,8 +100,8 @@ translations() {
 }
 
 @test "A Slurm epilog" {
-	add_process 600 stray 1000 64
-	add_process 601 other 1001 64
+	add_named 600 stray 1000 64
+	add_named 601 other 1001 64
 	put "$ROOT/proc/600/cgroup" 0::/system.slice/slurmstepd.scope/job_850/step_0/user/task_0
 	extract 'A Slurm epilog'
 	epilog() { env -i SLURM_JOB_ID=850 GPUQ_SYSROOT="$ROOT" /bin/sh recipe; }
@@ -117,6 +117,6 @@ translations() {
 }
 
 @test "Moving from rocm-smi" {
-	add_process 600 train 1000 64
+	add_named 600 train 1000 64
 	translations 'Moving from rocm-smi'
 }

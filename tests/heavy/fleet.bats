@@ -27,14 +27,14 @@ fetch() { curl --silent --fail-with-body --noproxy '*' "$@"; }
 
 # Two Radeons at 41.25 W, one asleep, an H100 at 631.95 W, and four awkward processes.
 fill_host() {
+	add_amd 0000:03:00.0
 	add_amd 0000:08:00.0
 	put "$D/power/runtime_status" suspended "$D/power/control" auto
 	add_amd 0000:09:00.0
-	add_amd 0000:03:00.0
 	add_nvidia 0000:41:00.0 'energy 5000000' 'link 5 16' 'max_link 5 16' 'ecc 3 0' \
 		'remapped 0 0 0 0' 'temp_slowdown 89'
 	for i in "${!NAMES[@]}"; do
-		add_process $((600 + i)) "${NAMES[i]}" $((1000 + i % 2)) 64 0000:03:00.0 renderD130
+		add_named $((600 + i)) "${NAMES[i]}" $((1000 + i % 2)) 64
 	done
 }
 
