@@ -1,0 +1,244 @@
+/* SPDX-License-Identifier: MIT */
+/* Rates and sums over successive surveys, each a second after the last. */
+#include "collect/clients/tally.h"
+
+#include "collect/clients/totals.h"
+#include "sys/alloc.h"
+#include "sys/clock.h"
+#include "sys/text.h"
+#include "unit.h"
+
+static struct member member;
+static struct sites sites;
+static struct tally tally;
+static struct holder holders[4];
+static struct handle handles[4];
+static size_t n_clients;
+static int64_t now;
+
+static int set_up(UNUSED void **state)
+{
+	member = (struct member){ .gpu = GPU_UNKNOWN, .present = true, .selected = true };
+	member.gpu.render = 128;
+	text_copy(member.gpu.driver, sizeof(member.gpu.driver), "i915");
+	return 0;
+}
+
+static int tear_down(UNUSED void **state)
+{
+	tally_free(&tally);
+	sites_free(&sites);
+	tally = (struct tally){ 0 };
+	sites = (struct sites){ 0 };
+	return 0;
+}
+
+/* In order of pid. */
+static struct holder *client(pid_t pid, int id, const char *lines)
+{
+	AUTO(freep) char *text = xasprintf("drm-client-id: %d\n%s", id, lines);
+	const size_t i = n_clients++;
+
+	handles[i] = (struct handle){ .descriptor.node = { NODE_RENDER, 128 }, .state = VALUE_OK, .time = now };
+	fdinfo_parse(text, &handles[i].info);
+	holders[i] = (struct holder){ .pid = pid, .access = VALUE_OK, .first_handle = i, .n_handles = 1, .time = now };
+	return &holders[i];
+}
+
+static void count(void)
+{
+	tally.state = VALUE_OK;
+	tally.survey = (struct survey){ .holders = holders, .n_holders = n_clients, .handles = handles, .n_handles = n_clients };
+	sites_update(&sites, &(struct roster){ .members = &member, .n_members = 1 });
+	sites.list[0].surveyed = true;
+	tally_count(&tally, &sites, false);
+	n_clients = 0;
+	now += SECOND;
+}
+
+static struct value load_of(enum gpu_field field)
+{
+	return load_busiest(&tally.usages[0].load, load_classes(field));
+}
+
+/* The load of a sole client, once it shows LINES. */
+static struct value then(const char *lines)
+{
+	client(900, 7, lines);
+	count();
+	return load_of(GPU_UTIL);
+}
+
+/* What the GPU's row has for util, where its driver left it as FROM_DRIVER. */
+static struct value total(struct value from_driver)
+{
+	AUTO(table_free) struct table gpus = { .schema = gpu_schema() };
+	struct field_set wanted = { 0 };
+
+	field_set_add(&wanted, GPU_UTIL);
+	table_add_row(&gpus)[GPU_UTIL] = from_driver;
+	totals_fill(&tally, &sites, &wanted, &gpus);
+	return table_row(&gpus, 0)[GPU_UTIL];
+}
+
+TEST(test_busy_time_that_steps_back_counts_from_its_highest)
+{
+	assert_missing(then("drm-engine-render: 5000000000 ns"), VALUE_PENDING);
+	assert_value(then("drm-engine-render: 4900000000 ns"), 0);
+	assert_value(then("drm-engine-render: 5400000000 ns"), 40 * PERCENT);
+}
+
+TEST(test_capacity_divides_the_load_of_its_class)
+{
+	then("drm-engine-capacity-video: 2\ndrm-engine-video: 0 ns\ndrm-engine-render: 0 ns");
+	then("drm-engine-capacity-video: 2\ndrm-engine-video: 1000000000 ns\ndrm-engine-render: 300000000 ns");
+	assert_value(load_of(GPU_UTIL_VIDEO), 50 * PERCENT);
+	assert_value(load_of(GPU_UTIL_RENDER), 30 * PERCENT);
+	assert_missing(load_of(GPU_UTIL_DECODE), VALUE_UNSUPPORTED);
+}
+
+TEST(test_capacity_of_zero_stands_for_one)
+{
+	then("drm-engine-capacity-video: 0\ndrm-engine-video: 0 ns");
+	assert_value(then("drm-engine-capacity-video: 0\ndrm-engine-video: 250000000 ns"), 25 * PERCENT);
+}
+
+TEST(test_cycles_wait_for_their_total_to_advance)
+{
+	then("drm-cycles-rcs: 100\ndrm-total-cycles-rcs: 1000");
+	assert_missing(then("drm-cycles-rcs: 200\ndrm-total-cycles-rcs: 1000"), VALUE_PENDING);
+	assert_value(then("drm-cycles-rcs: 600\ndrm-total-cycles-rcs: 2000"), 50 * PERCENT);
+}
+
+TEST(test_cycles_start_anew_when_their_total_is_reset)
+{
+	then("drm-cycles-rcs: 900\ndrm-total-cycles-rcs: 1000");
+	assert_missing(then("drm-cycles-rcs: 0\ndrm-total-cycles-rcs: 10"), VALUE_INVALID);
+	assert_value(then("drm-cycles-rcs: 10\ndrm-total-cycles-rcs: 110"), 10 * PERCENT);
+}
+
+TEST(test_cycles_with_no_total_are_measured_against_the_peak_clock)
+{
+	then("drm-cycles-gpu: 0\ndrm-maxfreq-gpu: 800 MHz");
+	assert_value(then("drm-cycles-gpu: 200000000\ndrm-maxfreq-gpu: 800 MHz"), 25 * PERCENT);
+}
+
+TEST(test_amdgpu_counts_the_first_use_of_an_engine_from_zero)
+{
+	then("drm-driver: amdgpu");
+	assert_value(then("drm-driver: amdgpu\ndrm-engine-dec: 200000000 ns"), 20 * PERCENT);
+	assert_value(load_of(GPU_UTIL_DECODE), 20 * PERCENT);
+	assert_value(load_of(GPU_UTIL_ENCODE), 0);
+}
+
+TEST(test_counters_that_are_switched_on_do_not_spike)
+{
+	assert_missing(then("drm-driver: panfrost"), VALUE_UNSUPPORTED);
+	assert_missing(then("drm-driver: panfrost\ndrm-engine-fragment: 9000000000 ns"), VALUE_PENDING);
+}
+
+TEST(test_engines_of_one_class_give_the_busiest_and_not_a_sum)
+{
+	then("drm-engine-fragment: 0 ns\ndrm-engine-vertex-tiler: 0 ns");
+	assert_value(then("drm-engine-fragment: 600000000 ns\ndrm-engine-vertex-tiler: 300000000 ns"), 60 * PERCENT);
+}
+
+TEST(test_no_rate_spans_a_gap_a_rebind_or_a_new_owner)
+{
+	then("drm-engine-render: 0 ns");
+	count();
+	assert_missing(then("drm-engine-render: 1 ns"), VALUE_PENDING);
+	member.generation++;
+	assert_missing(then("drm-engine-render: 2 ns"), VALUE_PENDING);
+	client(900, 7, "drm-engine-render: 900000000 ns")->stat.start = 5000;
+	count();
+	assert_missing(load_of(GPU_UTIL), VALUE_PENDING);
+}
+
+TEST(test_total_is_the_busiest_class_over_clients_counted_once)
+{
+	const char *const idle = "drm-engine-render: 0 ns\ndrm-engine-copy: 0 ns";
+
+	client(900, 7, idle);
+	client(901, 7, idle);
+	client(902, 8, idle);
+	count();
+	assert_missing(total(value_missing(VALUE_UNSUPPORTED)), VALUE_PENDING);
+	client(900, 7, "drm-engine-render: 300000000 ns\ndrm-engine-copy: 0 ns");
+	client(901, 7, "drm-engine-render: 300000000 ns\ndrm-engine-copy: 0 ns");
+	client(902, 8, "drm-engine-render: 200000000 ns\ndrm-engine-copy: 400000000 ns");
+	count();
+	assert_value(total(value_missing(VALUE_DENIED)), 50 * PERCENT);
+	assert_value(total(value_number(7)), 7);
+	assert_missing(total(value_missing(VALUE_INVALID)), VALUE_INVALID);
+}
+
+TEST(test_total_does_not_jump_when_clients_come_and_go)
+{
+	client(900, 7, "drm-engine-render: 0 ns");
+	client(901, 8, "drm-engine-render: 70000000000 ns");
+	count();
+	client(900, 7, "drm-engine-render: 100000000 ns");
+	client(902, 9, "drm-engine-render: 90000000000 ns");
+	count();
+	assert_value(total(value_missing(VALUE_UNSUPPORTED)), 10 * PERCENT);
+}
+
+TEST(test_total_never_passes_all_of_the_time)
+{
+	client(900, 7, "drm-engine-render: 0 ns");
+	client(901, 8, "drm-engine-render: 0 ns");
+	count();
+	client(900, 7, "drm-engine-render: 800000000 ns");
+	client(901, 8, "drm-engine-render: 18446744073709551615 ns");
+	count();
+	assert_value(total(value_missing(VALUE_UNSUPPORTED)), 100 * PERCENT);
+}
+
+TEST(test_total_stays_as_the_driver_left_it_with_no_counter_in_sight)
+{
+	then("drm-driver: amdgpu\ndrm-memory-vram: 4 KiB");
+	assert_missing(total(value_missing(VALUE_DENIED)), VALUE_DENIED);
+	count();
+	assert_missing(total(value_missing(VALUE_UNSUPPORTED)), VALUE_UNSUPPORTED);
+}
+
+TEST(test_cpu_share_starts_anew_for_a_reused_pid)
+{
+	client(900, 7, "")->cpu_time = value_number(SECOND);
+	count();
+	client(900, 7, "")->cpu_time = value_number(SECOND + SECOND / 4);
+	count();
+	assert_value(usage_cpu(&tally, &tally.usages[0]), 25 * PERCENT);
+
+	struct holder *successor = client(900, 8, "");
+	successor->cpu_time = value_number(2 * SECOND);
+	successor->stat.start = 5000;
+	count();
+	assert_missing(usage_cpu(&tally, &tally.usages[0]), VALUE_PENDING);
+}
+
+#define TALLY_TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		TALLY_TEST(test_busy_time_that_steps_back_counts_from_its_highest),
+		TALLY_TEST(test_capacity_divides_the_load_of_its_class),
+		TALLY_TEST(test_capacity_of_zero_stands_for_one),
+		TALLY_TEST(test_cycles_wait_for_their_total_to_advance),
+		TALLY_TEST(test_cycles_start_anew_when_their_total_is_reset),
+		TALLY_TEST(test_cycles_with_no_total_are_measured_against_the_peak_clock),
+		TALLY_TEST(test_amdgpu_counts_the_first_use_of_an_engine_from_zero),
+		TALLY_TEST(test_counters_that_are_switched_on_do_not_spike),
+		TALLY_TEST(test_engines_of_one_class_give_the_busiest_and_not_a_sum),
+		TALLY_TEST(test_no_rate_spans_a_gap_a_rebind_or_a_new_owner),
+		TALLY_TEST(test_total_is_the_busiest_class_over_clients_counted_once),
+		TALLY_TEST(test_total_does_not_jump_when_clients_come_and_go),
+		TALLY_TEST(test_total_never_passes_all_of_the_time),
+		TALLY_TEST(test_total_stays_as_the_driver_left_it_with_no_counter_in_sight),
+		TALLY_TEST(test_cpu_share_starts_anew_for_a_reused_pid),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
