@@ -21,7 +21,8 @@ static long count_gpu_descriptors(const char *pid)
 	if (!dir)
 		return 0;
 	for (const struct dirent *entry; (entry = readdir(dir));)
-		if (isdigit((unsigned char)entry->d_name[0]) && fstatat(dirfd(dir), entry->d_name, &file, 0) == 0)
+		if (isdigit((unsigned char)entry->d_name[0]) &&
+		    fstatat(dirfd(dir), entry->d_name, &file, 0) == 0)
 			count += S_ISCHR(file.st_mode) && major(file.st_rdev) == DRM_MAJOR;
 	closedir(dir);
 	return count;

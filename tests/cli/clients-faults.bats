@@ -28,7 +28,7 @@ keep_changing() {
 }
 
 threads_of() { find "/proc/$1/task" -mindepth 1 -maxdepth 1 | wc -l; }
-has_lines() { (($(wc -l <out) >= $1)); }
+is_read() { [[ $(values temp --let-sleep) == 45 ]]; }
 
 @test "processes that cannot be inspected are counted once on stderr, and the rest are listed" {
 	add_amd
@@ -232,8 +232,6 @@ has_lines() { (($(wc -l <out) >= $1)); }
 	start keep_changing advance
 	eventually is_read
 }
-
-is_read() { [[ $(values temp --let-sleep) == 45 ]]; }
 
 @test "--let-sleep reads a GPU that has ROCm queues" {
 	add_sleeper amdgpu 1002

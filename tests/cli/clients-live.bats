@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: MIT
 # The scan of the real /proc. A plain file in a private /dev stands for the GPU's node.
+# shellcheck disable=SC2016,SC2154 # the holder expands its script; run sets $output
 
 load common
 load processes
@@ -26,9 +27,8 @@ start_holder() {
 }
 
 proceed() { echo >go; }
-has_lines() { (($(wc -l <out) >= $1)); }
+shows_none() { [[ $(tail -n 1 out) == "[]" ]]; }
 
-# shellcheck disable=SC2016 # the holder expands them
 @test "a process that has been idle is seen when it opens the GPU, and not once it closes it" {
 	start_holder 'pause; exec 7<$NODE; pause; exec 7<&-; pause'
 	start gpuq clients -n 20 -f json -o pid -p "$HOLDER" >out 2>err
@@ -37,11 +37,21 @@ has_lines() { (($(wc -l <out) >= $1)); }
 	proceed
 	shows "[{\"pid\":$HOLDER}]"
 	proceed
-	is_empty() { [[ $(tail -n 1 out) == "[]" ]]; }
-	eventually is_empty
+	eventually shows_none
 }
 
-# shellcheck disable=SC2016 # the holder expands them
+@test "a process that starts during a stream is seen, and is gone when it ends" {
+	start_holder 'pause; sleep 600 7<$NODE & echo $! >child; pause; kill $!; wait; pause'
+	start gpuq clients -n 20 -f json -o pid -p "$HOLDER" >out 2>err
+	eventually has_lines 5
+	proceed
+	eventually test -s child
+	STARTED+=("$(cat child)")
+	shows "[{\"pid\":$(cat child)}]"
+	proceed
+	eventually shows_none
+}
+
 @test "a live process has its real parent and user, and its new name after exec" {
 	start_holder 'exec 7<$NODE; pause; exec sleep 600'
 	stream clients -o pid,ppid,uid,comm -p "$HOLDER"
@@ -50,21 +60,18 @@ has_lines() { (($(wc -l <out) >= $1)); }
 	shows "$HOLDER,$BASHPID,$EUID,sleep"
 }
 
-# shellcheck disable=SC2016 # the holder expands them
 @test "a process that spins has a share of the CPUs" {
 	start_holder 'exec 7<$NODE; while :; do :; done'
 	is_busy() { [[ -n $(clients cpu -p "$HOLDER" -w 'cpu > 0 and cpu <= 100' 2>/dev/null) ]]; }
 	eventually is_busy
 }
 
-# shellcheck disable=SC2016 # the holder expands them
 @test "gpuq is not its own client" {
 	start_holder 'exec 7<$NODE 8>out; exec gpuq clients -a -f json -o pid -p $$ >&8 2>err'
 	shows "[]"
 }
 
 @test "processes that come and go during the scan are no error" {
-	# shellcheck disable=SC2016 # the holder expands them
 	start_holder 'exec 7<$NODE; while :; do sleep 0.001; done'
 	run -0 --separate-stderr gpuq clients -n 10 -c 50 -H -f csv -o comm -p "$HOLDER" --deadline 30s
 	same "$(grep -cx bash <<<"$output" | awk '{ print ($1 >= 50) }')" 1

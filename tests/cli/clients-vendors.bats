@@ -128,6 +128,13 @@ add_cuda() {
 	same "$(clients pid -p 56752 2>/dev/null)" 56752
 }
 
+@test "a host pid is not taken for one of our threads" {
+	add_nvidia 0000:41:00.0 "process 41 C 512MiB"
+	add_cuda 41 pt_autograd
+	put "$P/stat" "$(cat "$P/stat") 18446744073709551615 0 0 0 0 0 0 0 0 0 0 0 0 -1 0 0 0"
+	same "$(clients pid,mem.used,command)" 41,512,
+}
+
 @test "another user's NVIDIA process is named on the host, and the view is whole" {
 	add_nvidia 0000:41:00.0 "process 800 C 512MiB"
 	add_cuda 800 train

@@ -14,8 +14,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct cgroup cgroup;
 
 	cgroup_parse(text, &cgroup);
-	if (strlen(cgroup.container) >= sizeof(cgroup.container) || strlen(cgroup.unit) >= sizeof(cgroup.unit) ||
-	    strlen(cgroup.job) >= sizeof(cgroup.job) || cgroup.pod[strspn(cgroup.pod, "0123456789abcdef-")])
+	if (strlen(cgroup.container) >= sizeof(cgroup.container) ||
+	    strlen(cgroup.unit) >= sizeof(cgroup.unit) ||
+	    strlen(cgroup.job) >= sizeof(cgroup.job) ||
+	    cgroup.pod[strspn(cgroup.pod, "0123456789abcdef-")])
 		abort();
 	return 0;
 }

@@ -50,12 +50,18 @@ TEST(test_cgroup_gives_one_id_for_every_runtime)
 
 TEST(test_cgroup_tells_a_pod_from_its_container)
 {
-	check("0::/kubepods.slice/kubepods-pod" POD_IN_SLICE ".slice/crio-" ID ".scope", ID, POD, "");
+	check("0::/kubepods.slice/kubepods-pod" POD_IN_SLICE ".slice/crio-" ID ".scope", ID, POD,
+	      "");
 	check("5:memory:/kubepods/pod" POD "/" ID "\n0::/", ID, POD, "");
 	check("0::/kubepods/burstable/pod" POD "/crio-" ID, ID, POD, "");
-	check("0::/kubelet.slice/kubelet-kubepods-besteffort-pod" POD_IN_SLICE ".slice/cri-containerd-" ID ".scope", ID, POD, "");
-	check("0::/system.slice/containerd.service/kubepods-pod" POD_IN_SLICE ".slice:cri-containerd:" ID, ID, POD, "");
-	check("0::/kubepods/pod0123456789abcdef0123456789abcdef", "", "0123456789abcdef0123456789abcdef", "");
+	check("0::/kubelet.slice/kubelet-kubepods-besteffort-pod" POD_IN_SLICE
+	      ".slice/cri-containerd-" ID ".scope",
+	      ID, POD, "");
+	check("0::/system.slice/containerd.service/kubepods-pod" POD_IN_SLICE
+	      ".slice:cri-containerd:" ID,
+	      ID, POD, "");
+	check("0::/kubepods/pod0123456789abcdef0123456789abcdef", "",
+	      "0123456789abcdef0123456789abcdef", "");
 }
 
 TEST(test_cgroup_finds_a_pod_from_inside_another)
@@ -87,17 +93,22 @@ TEST(test_cgroup_finds_slurm_jobs_in_every_layout)
 	check("0::/system.slice/slurmstepd.scope/job_850/step_0/user/task_0", "", "", "850");
 	check("4:devices:/slurm/uid_1000/job_850/step_0", "", "", "850");
 	check("9:freezer:/slurm_node7/uid_1000/job_850/step_batch\n0::/", "", "", "850");
-	check("0::/system.slice/n7_slurmstepd.scope/s5K1KKYAYG5D00/step_0", "", "", "s5K1KKYAYG5D00");
-	check("0::/system.slice/slurmstepd.scope/job_850/step_0/job_1/docker-" ID ".scope", ID, "", "850");
+	check("0::/system.slice/n7_slurmstepd.scope/s5K1KKYAYG5D00/step_0", "", "",
+	      "s5K1KKYAYG5D00");
+	check("0::/system.slice/slurmstepd.scope/job_850/step_0/job_1/docker-" ID ".scope", ID, "",
+	      "850");
 	check("0::/system.slice/slurmstepd.scope/system", "", "", "");
 	check("0::/user.slice/job_850", "", "", "");
 }
 
 TEST(test_cgroup_gives_the_innermost_unit)
 {
-	check_unit("0::/user.slice/user@1000.service/app.slice/app-my\\x2dapp.scope", "app-my-app.scope");
+	check_unit("0::/user.slice/user@1000.service/app.slice/app-my\\x2dapp.scope",
+		   "app-my-app.scope");
 	check_unit("0::/system.slice/web.service/worker", "web.service");
-	check_unit("5:memory:/user.slice/user@1000.service\n1:name=systemd:/user@1000.service/a.service", "a.service");
+	check_unit(
+		"5:memory:/user.slice/user@1000.service\n1:name=systemd:/user@1000.service/a.service",
+		"a.service");
 	check_unit("0::/user.slice", "");
 }
 

@@ -38,10 +38,11 @@ TEST(test_fdinfo_without_drm_keys_claims_nothing)
 
 TEST(test_fdinfo_sums_regions_in_any_unit)
 {
-	const struct fdinfo info = parse("drm-resident-local0: 2 MiB\ndrm-resident-local1:\t4 KiB\n"
-					 "drm-resident-stolen-local0: 5\ndrm-shared-local0: 0\n"
-					 "drm-total-system: 1 KiB\ndrm-total-gtt: 2 KiB\n"
-					 "drm-resident-doorbell: 8 KiB\ndrm-active-local0: 1 MiB\n");
+	const struct fdinfo info =
+		parse("drm-resident-local0: 2 MiB\ndrm-resident-local1:\t4 KiB\n"
+		      "drm-resident-stolen-local0: 5\ndrm-shared-local0: 0\n"
+		      "drm-total-system: 1 KiB\ndrm-total-gtt: 2 KiB\n"
+		      "drm-resident-doorbell: 8 KiB\ndrm-active-local0: 1 MiB\n");
 
 	assert_value(info.memory[MEMORY_USED], 2 * MEBIBYTE + 4096 + 5);
 	assert_value(info.memory[MEMORY_SHARED], 0);
@@ -72,11 +73,17 @@ TEST(test_fdinfo_puts_stolen_memory_where_the_gpu_has_its_own)
 
 TEST(test_fdinfo_refuses_sizes_that_are_nonsense)
 {
-	static const char *const sizes[] = { "", "-1", "1 TB", "1.5 MiB", "18446744073709551615",
-					     "99999999999999999999", "18014398509481984 KiB" };
+	static const char *const sizes[] = { "",
+					     "-1",
+					     "1 TB",
+					     "1.5 MiB",
+					     "18446744073709551615",
+					     "99999999999999999999",
+					     "18014398509481984 KiB" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++) {
-		AUTO(freep) char *text = xasprintf("drm-resident-vram0: 1\ndrm-resident-vram1: %s\n", sizes[i]);
+		AUTO(freep)
+		char *text = xasprintf("drm-resident-vram0: 1\ndrm-resident-vram1: %s\n", sizes[i]);
 
 		assert_missing(parse(text).memory[MEMORY_USED], VALUE_INVALID);
 	}
@@ -84,9 +91,10 @@ TEST(test_fdinfo_refuses_sizes_that_are_nonsense)
 
 TEST(test_fdinfo_takes_capacity_and_total_cycles_for_no_engine_or_region)
 {
-	const struct fdinfo info = parse("drm-engine-capacity-video: 2\ndrm-engine-video: 5 ns\n"
-					 "drm-engine-video-enhance: 6 ns\ndrm-engine-capacity-ccs: 4\n"
-					 "drm-total-cycles-vram: 9\n");
+	const struct fdinfo info =
+		parse("drm-engine-capacity-video: 2\ndrm-engine-video: 5 ns\n"
+		      "drm-engine-video-enhance: 6 ns\ndrm-engine-capacity-ccs: 4\n"
+		      "drm-total-cycles-vram: 9\n");
 
 	assert_int_equal(info.n_engines, 2);
 	assert_int_equal(info.engines[0].class, ENGINE_CODEC);
@@ -98,7 +106,8 @@ TEST(test_fdinfo_takes_capacity_and_total_cycles_for_no_engine_or_region)
 
 TEST(test_fdinfo_prefers_time_to_cycles)
 {
-	const struct fdinfo info = parse("drm-cycles-gpu: 9\ndrm-maxfreq-gpu: 1 Hz\ndrm-engine-gpu: 5 ns\n");
+	const struct fdinfo info =
+		parse("drm-cycles-gpu: 9\ndrm-maxfreq-gpu: 1 Hz\ndrm-engine-gpu: 5 ns\n");
 
 	assert_int_equal(info.n_engines, 1);
 	assert_int_equal(info.engines[0].measure, MEASURE_TIME);
@@ -107,7 +116,8 @@ TEST(test_fdinfo_prefers_time_to_cycles)
 
 TEST(test_fdinfo_keeps_unknown_engines_and_drops_cpu_queues)
 {
-	const struct fdinfo info = parse("drm-engine-cpu: 1 ns\ndrm-engine-cache_clean: 1 ns\ndrm-engine-novel: 1 ns\n");
+	const struct fdinfo info = parse(
+		"drm-engine-cpu: 1 ns\ndrm-engine-cache_clean: 1 ns\ndrm-engine-novel: 1 ns\n");
 
 	assert_int_equal(info.n_engines, 1);
 	assert_int_equal(info.engines[0].class, ENGINE_OTHER);
@@ -144,11 +154,13 @@ int main(void)
 		cmocka_unit_test(test_fdinfo_never_adds_old_keys_to_new),
 		cmocka_unit_test(test_fdinfo_puts_stolen_memory_where_the_gpu_has_its_own),
 		cmocka_unit_test(test_fdinfo_refuses_sizes_that_are_nonsense),
-		cmocka_unit_test(test_fdinfo_takes_capacity_and_total_cycles_for_no_engine_or_region),
+		cmocka_unit_test(
+			test_fdinfo_takes_capacity_and_total_cycles_for_no_engine_or_region),
 		cmocka_unit_test(test_fdinfo_prefers_time_to_cycles),
 		cmocka_unit_test(test_fdinfo_keeps_unknown_engines_and_drops_cpu_queues),
 		cmocka_unit_test(test_fdinfo_stops_at_the_engine_limit),
-		cmocka_unit_test(test_fdinfo_of_old_amdgpu_has_unpadded_hundredths_and_a_pasid_for_id),
+		cmocka_unit_test(
+			test_fdinfo_of_old_amdgpu_has_unpadded_hundredths_and_a_pasid_for_id),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

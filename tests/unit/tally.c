@@ -39,16 +39,23 @@ static struct holder *client(pid_t pid, int id, const char *lines)
 	AUTO(freep) char *text = xasprintf("drm-client-id: %d\n%s", id, lines);
 	const size_t i = n_clients++;
 
-	handles[i] = (struct handle){ .descriptor.node = { NODE_RENDER, 128 }, .state = VALUE_OK, .time = now };
+	handles[i] = (struct handle){ .descriptor.node = { NODE_RENDER, 128 },
+				      .state = VALUE_OK,
+				      .time = now };
 	fdinfo_parse(text, &handles[i].info);
-	holders[i] = (struct holder){ .pid = pid, .access = VALUE_OK, .first_handle = i, .n_handles = 1, .time = now };
+	holders[i] = (struct holder){
+		.pid = pid, .access = VALUE_OK, .first_handle = i, .n_handles = 1, .time = now
+	};
 	return &holders[i];
 }
 
 static void count(void)
 {
 	tally.state = VALUE_OK;
-	tally.survey = (struct survey){ .holders = holders, .n_holders = n_clients, .handles = handles, .n_handles = n_clients };
+	tally.survey = (struct survey){ .holders = holders,
+					.n_holders = n_clients,
+					.handles = handles,
+					.n_handles = n_clients };
 	sites_update(&sites, &(struct roster){ .members = &member, .n_members = 1 });
 	sites.list[0].surveyed = true;
 	tally_count(&tally, &sites, false);
@@ -100,7 +107,8 @@ TEST(test_capacity_divides_the_load_of_its_class)
 TEST(test_capacity_of_zero_stands_for_one)
 {
 	then("drm-engine-capacity-video: 0\ndrm-engine-video: 0 ns");
-	assert_value(then("drm-engine-capacity-video: 0\ndrm-engine-video: 250000000 ns"), 25 * PERCENT);
+	assert_value(then("drm-engine-capacity-video: 0\ndrm-engine-video: 250000000 ns"),
+		     25 * PERCENT);
 }
 
 TEST(test_cycles_wait_for_their_total_to_advance)
@@ -134,13 +142,16 @@ TEST(test_amdgpu_counts_the_first_use_of_an_engine_from_zero)
 TEST(test_counters_that_are_switched_on_do_not_spike)
 {
 	assert_missing(then("drm-driver: panfrost"), VALUE_UNSUPPORTED);
-	assert_missing(then("drm-driver: panfrost\ndrm-engine-fragment: 9000000000 ns"), VALUE_PENDING);
+	assert_missing(then("drm-driver: panfrost\ndrm-engine-fragment: 9000000000 ns"),
+		       VALUE_PENDING);
 }
 
 TEST(test_engines_of_one_class_give_the_busiest_and_not_a_sum)
 {
 	then("drm-engine-fragment: 0 ns\ndrm-engine-vertex-tiler: 0 ns");
-	assert_value(then("drm-engine-fragment: 600000000 ns\ndrm-engine-vertex-tiler: 300000000 ns"), 60 * PERCENT);
+	assert_value(
+		then("drm-engine-fragment: 600000000 ns\ndrm-engine-vertex-tiler: 300000000 ns"),
+		60 * PERCENT);
 }
 
 TEST(test_no_rate_spans_a_gap_a_rebind_or_a_new_owner)

@@ -21,7 +21,7 @@ int64_t cpu_clock_read(clockid_t clock)
 
 static void read_stat(struct probe *probe)
 {
-	probe->gone = !procfs_read_stat(probe->pid, &probe->stat);
+	probe->gone = !procfs_read_stat(probe->pid, &probe->stat) || probe->stat.later_thread;
 }
 
 static void list_descriptors(struct probe *probe)

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "sys/alloc.h"
+#include "sys/clock.h"
 #include "sys/parse.h"
 
 /* The place of PID, or where it belongs. */
@@ -59,8 +60,29 @@ struct process *processes_get(struct processes *processes, pid_t pid)
 	return processes->list[place];
 }
 
-int processes_enumerate(struct processes *processes)
+/*
+ * Listing /proc is half the cost of a quiet sample, and finds nothing new unless a pid has been
+ * handed out. That happens a moment before its process shows, so each change earns two listings.
+ */
+static bool may_have_grown(struct processes *processes)
 {
+	const int64_t now = clock_monotonic();
+	int64_t last_pid;
+
+	if (sysroot_read_int("/proc/sys/kernel/ns_last_pid", &last_pid) < 0)
+		return true;
+	if (last_pid == processes->last_pid && now < processes->enumeration_expires)
+		return false;
+	processes->enumeration_expires = last_pid == processes->last_pid ? now + SECOND : 0;
+	processes->last_pid = last_pid;
+	return true;
+}
+
+int processes_enumerate(struct processes *processes, bool native)
+{
+	if (native && !may_have_grown(processes))
+		return 0;
+
 	AUTO(closedirp) DIR *dir = sysroot_opendir("/proc");
 	const int error = dir ? 0 : -errno;
 	size_t next = 0;

@@ -40,6 +40,9 @@ struct processes {
 	size_t count;
 	size_t capacity;
 
+	int64_t last_pid; /* that the kernel had handed out, at the last enumeration */
+	int64_t enumeration_expires;
+
 	struct root *roots;
 	size_t n_roots;
 };
@@ -47,8 +50,11 @@ struct processes {
 struct process *processes_find(const struct processes *processes, pid_t pid);
 /* Finds it, or adds it. */
 struct process *processes_get(struct processes *processes, pid_t pid);
-/* Adds those that /proc lists, and marks the rest gone. Returns 0 or a negative errno. */
-int processes_enumerate(struct processes *processes);
+/*
+ * Adds those that /proc lists, and marks the rest gone. Returns 0 or a negative errno. With a
+ * NATIVE /proc it may leave those that have ended for their clocks to show.
+ */
+int processes_enumerate(struct processes *processes, bool native);
 void processes_drop_gone(struct processes *processes);
 
 /*

@@ -20,6 +20,7 @@ enum stat_column {
 	STAT_SYSTEM_TIME = 15,
 	STAT_THREADS = 20,
 	STAT_START = 22,
+	STAT_EXIT_SIGNAL = 38,
 };
 
 ssize_t procfs_read(pid_t pid, const char *file, char *text, size_t size)
@@ -53,6 +54,14 @@ static bool is_tick_count(int64_t ticks)
 	return ticks >= 0 && ticks < INT64_MAX / SECOND / 2;
 }
 
+/* REST follows the start time. Only a process signals its parent when it ends. */
+static bool is_later_thread(const char *rest)
+{
+	for (int column = STAT_START + 1; column < STAT_EXIT_SIGNAL && rest && *rest; column++)
+		rest = strchr(rest + 1, ' ');
+	return rest && text_after(rest, " -1 ");
+}
+
 bool procfs_parse_stat(const char *text, struct process_stat *stat)
 {
 	/* The name between these may hold anything, brackets too. */
@@ -74,6 +83,7 @@ bool procfs_parse_stat(const char *text, struct process_stat *stat)
 		.known = true,
 		.zombie = close[2] == 'Z' || close[2] == 'X',
 		.kernel_thread = columns[STAT_FLAGS] & PF_KTHREAD,
+		.later_thread = is_later_thread(at),
 		.has_threads = columns[STAT_THREADS] > 1,
 		.parent = columns[STAT_PARENT],
 		.start = columns[STAT_START],

@@ -10,6 +10,7 @@ struct process_stat {
 	bool known;
 	bool zombie;
 	bool kernel_thread;
+	bool later_thread; /* /proc answers to a thread's id too, though it does not list it */
 	bool has_threads; /* besides the first */
 	pid_t parent;
 	int64_t start; /* in clock ticks since boot; with the pid, it identifies a process */

@@ -221,7 +221,7 @@ static enum scope settle_scope(struct scan *scan)
 	if (scope == SCOPE_KNOWN && !scan->surveyed_all)
 		scope = SCOPE_ALL;
 	if (scope == SCOPE_ALL) {
-		scan->error = processes_enumerate(&scan->processes);
+		scan->error = processes_enumerate(&scan->processes, scan->view.native);
 		scan->surveyed_all = true;
 	} else if (!scan->surveyed_all) {
 		forget_unlisted(&scan->processes);
