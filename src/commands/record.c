@@ -6,14 +6,15 @@
 #include "recording/encoder.h"
 #include "recording/summary.h"
 #include "recording/writer.h"
+#include "sys/alloc.h"
 #include "sys/clock.h"
 #include "sys/message.h"
 #include "sys/signals.h"
 #include "sys/text.h"
 
 #define RECORD_INTERVAL (100 * MILLISECOND)
-#define COMMAND_FIELDS_DEFAULT                                                          \
-	"index,duration,coverage,energy,energy.source,power.mean,power.peak,util.mean," \
+#define FIGURES                                                                   \
+	"duration,coverage,energy,energy.source,power.mean,power.peak,util.mean," \
 	"util.peak,temp.mean,temp.peak,throttled,cmd.mem.peak,others"
 
 /* LIST, as -o takes it, chooses the readings. Which GPU they are from is always recorded. */
@@ -86,16 +87,16 @@ static enum status record_file(const struct options *options)
 		/* The next sample after a single one comes whenever cron says. */
 		.interval = options->count == 1 ? options->interval : ticker.interval,
 		.fields = recorded_fields(options->fields),
-		.has_clients = options->clients || options->n_pids > 0,
+		.has_clients = options->clients,
 	};
 
 	request_segment(&request, &segment);
+	signals_catch_stop();
 
 	struct sampler *sampler = sampler_open(&request);
 	struct writer *writer = require_writer(options, &segment);
 	const struct sample *sample;
 
-	signals_catch_stop();
 	while ((sample = sampler_next(sampler, &ticker)) && writer_add(writer, sample))
 		continue;
 	return status_worst(writer_close(writer), sampler_close(sampler));
@@ -114,11 +115,8 @@ static void check_command_usage(const struct options *options)
 {
 	static const char why[] = "cannot be used with a command, which is followed to its end";
 
-	if (!options->child[0])
-		die(STATUS_USAGE, "there is no command after --");
 	refuse_if(options->count, "--count", why);
 	refuse_if(options->duration, "--duration", why);
-	refuse_if(options->n_pids, "--pid", why);
 	if (options->n_operands > 0 && text_equal(options->operands[0], "-"))
 		die(STATUS_USAGE,
 		    "standard output is the command's; name a file for the recording");
@@ -131,8 +129,6 @@ static void take_sample(struct run *run)
 {
 	const struct sample *sample = sampler_take(run->sampler, &run->ticker);
 
-	if (!sample)
-		return;
 	if (run->writer)
 		writer_add(run->writer, sample);
 	summary_add(run->summary, sample, &run->segment);
@@ -169,6 +165,24 @@ static void open_sources(struct run *run, const struct options *options,
 		run->writer = require_writer(options, &run->segment);
 }
 
+static struct pipeline *open_summary(const struct options *options, struct summary *summary)
+{
+	const char *gpu = options->partitions ? "index,partition" : "index";
+	AUTO(freep)
+	char *defaults =
+		xasprintf("%s," FIGURES, summary_is_itemized(summary) ? gpu : options->group_by);
+	const struct pipeline_spec spec = {
+		.schema = summary_schema(),
+		.default_fields = defaults,
+		.to_stderr = true,
+		.already_grouped = true,
+	};
+	struct pipeline *pipeline = pipeline_open(options, &spec);
+
+	summary_want(summary, pipeline_needs(pipeline), true);
+	return pipeline;
+}
+
 static int record_command(const struct options *options)
 {
 	struct run run = { 0 };
@@ -181,18 +195,12 @@ static int record_command(const struct options *options)
 		    options->group_by);
 	child_prepare(&run.child, options->child);
 
-	struct pipeline *pipeline = pipeline_open(
-		options, &(struct pipeline_spec){ .schema = summary_schema(),
-						  .default_fields = COMMAND_FIELDS_DEFAULT,
-						  .to_stderr = true,
-						  .already_grouped = true });
-	summary_want(run.summary, pipeline_needs(pipeline), true);
+	struct pipeline *pipeline = open_summary(options, run.summary);
 	run.ticker = live_ticker(options, RECORD_INTERVAL);
 
 	struct sampler_request request = live_request(options, &run.ticker);
 	open_sources(&run, options, &request);
 	take_sample(&run);
-	signals_finish();
 	if (child_release(&run.child)) {
 		follow_command(&run);
 		pipeline_emit(pipeline, summary_finish(run.summary));

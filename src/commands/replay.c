@@ -45,7 +45,7 @@ int replay_run(const struct options *options)
 {
 	const struct pipeline_spec spec = {
 		.schema = options->clients ? client_schema() : gpu_schema(),
-		.default_fields = options->clients ? "time," CLIENTS_FIELDS : WATCH_FIELDS,
+		.default_fields = options->clients ? CLIENTS_FIELDS : WATCH_FIELDS,
 		.stream = true,
 	};
 	struct replay replay = { .of_clients = options->clients, .history = history_open(options) };

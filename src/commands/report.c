@@ -52,7 +52,8 @@ int report_run(const struct options *options)
 	struct history *history = history_open(&reading);
 	struct chart_report *charts =
 		options->chart || options->svg ? chart_report_open(options) : NULL;
-	struct pipeline *pipeline = options->chart ? NULL : open_summary(options, summary);
+	struct pipeline *pipeline =
+		chart_report_takes_stdout(options) ? NULL : open_summary(options, summary);
 
 	for (const struct sample *sample; (sample = history_next(history));) {
 		if (charts)

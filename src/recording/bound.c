@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 #include "recording/bound.h"
 
-#include <ctype.h>
-#include <strings.h>
 #include <time.h>
 
+#include "recording/csvlog/date.h"
+#include "sys/alloc.h"
 #include "sys/clock.h"
 #include "sys/message.h"
 #include "sys/parse.h"
@@ -35,73 +35,32 @@ static bool parse_age(const char *text, int64_t *age)
 	return parse_duration(copy, 0, age) == 0 && *age >= 0;
 }
 
-/* Each of these returns what follows its part of a date, or NULL. */
-
-static const char *parse_day(const char *text, struct tm *tm)
+/* Spells out the day of "14:30", "today" or "yesterday 22:00". Other text is copied. */
+static char *with_day(const char *text, int64_t now)
 {
-	const char *rest = text_after(text, "today");
-	struct tm day = { 0 };
+	const char *yesterday = text_after(text, "yesterday");
+	const char *rest = yesterday ?: text_after(text, "today");
+	const time_t seconds = (time_t)(now / SECOND);
+	struct tm day;
 
-	if (rest)
-		return rest;
-	rest = text_after(text, "yesterday");
-	if (rest) {
-		tm->tm_mday--;
-		return rest;
-	}
-	rest = strptime(text, "%Y-%m-%d", &day) ?: strptime(text, "%Y/%m/%d", &day);
-	if (!rest || day.tm_year < 70)
-		return NULL;
-	*tm = day;
-	/* This makes February 30 a day in March. */
+	if (!rest && text[strspn(text, "0123456789")] != ':')
+		return xstrdup(text);
+	localtime_r(&seconds, &day);
+	day.tm_mday -= yesterday != NULL;
 	timegm(&day);
-	return day.tm_mon == tm->tm_mon ? rest : NULL;
-}
-
-static const char *parse_time_of_day(const char *text, struct tm *tm, int64_t *seconds)
-{
-	const char *rest = strptime(text, "%H:%M", tm);
-
-	if (!rest || *rest != ':')
-		return rest;
-	if (!isdigit((unsigned char)rest[1]) || parse_decimal(rest + 1, SECOND, seconds, &rest) < 0)
-		return NULL;
-	return *seconds < 61 * SECOND ? rest : NULL;
-}
-
-static bool parse_zone(const char *text, int64_t *offset)
-{
-	struct tm zone = { 0 };
-
-	text += *text == ' ';
-	if (strcasecmp(text, "Z") != 0 && strcasecmp(text, "UTC") != 0) {
-		const char *rest = strptime(text, "%z", &zone);
-
-		if (!rest || *rest)
-			return false;
-	}
-	*offset = zone.tm_gmtoff;
-	return true;
+	return xasprintf("%d-%02d-%02d%s%s", day.tm_year + 1900, day.tm_mon + 1, day.tm_mday,
+			 rest ? "" : " ", rest ?: text);
 }
 
 static bool parse_date(const char *text, int64_t now, int64_t *time)
 {
-	const time_t today = (time_t)(now / SECOND);
-	int64_t seconds = 0, offset = 0;
-	struct tm tm;
+	AUTO(freep) char *whole = with_day(text, now);
+	int64_t moments[2];
+	struct date date;
 
-	localtime_r(&today, &tm);
-	tm.tm_hour = tm.tm_min = tm.tm_sec = 0;
-
-	const char *rest = parse_day(text, &tm);
-	if (!rest)
-		rest = parse_time_of_day(text, &tm, &seconds);
-	else if (*rest && strchr("Tt _", *rest))
-		rest = parse_time_of_day(rest + 1, &tm, &seconds) ?: rest;
-	if (!rest || (*rest && !parse_zone(rest, &offset)))
+	if (date_parse(whole, ORDER_UNKNOWN, &date) < 0 || date_moments(&date, moments) == 0)
 		return false;
-	tm.tm_isdst = -1;
-	*time = ((*rest ? timegm(&tm) : mktime(&tm)) - offset) * SECOND + seconds;
+	*time = moments[0];
 	return true;
 }
 

@@ -59,7 +59,7 @@ void child_prepare(struct child *child, char **argv)
 	const struct sigaction action = { .sa_handler = wake,
 					  .sa_flags = SA_RESTART | SA_NOCLDSTOP };
 	sigset_t exits;
-	int gate[2];
+	int gate[2] = { -1, -1 };
 
 	*child = (struct child){ .argv = argv, .pid = -1 };
 	child->wake_fd = wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);

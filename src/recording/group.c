@@ -142,7 +142,7 @@ void group_add_row(struct group *group, const struct plan *plan, const struct va
 		const struct input_field *input = &plan->labels[i];
 
 		add_label(&group->labels[i], &row[input->id], field_is_text(input->field),
-			  plan->one_gpu_each);
+			  plan->itemized);
 	}
 	for (size_t i = 0; i < plan->n_gauges; i++) {
 		const struct input_field *input = &plan->gauges[i];

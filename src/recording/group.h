@@ -16,7 +16,7 @@ struct input_field {
 /* What every group of a summary keeps. */
 struct plan {
 	bool of_clients;
-	bool one_gpu_each;
+	bool itemized; /* a group is one GPU, or one process on one GPU */
 	struct field_set outputs; /* of the summary schema */
 	struct input_field labels[CLIENT_FIELD_COUNT];
 	size_t n_labels;

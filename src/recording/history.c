@@ -118,6 +118,24 @@ static bool read_sample(struct history *history)
 	return false;
 }
 
+/* Whether the sample has the times that the options go by. A CSV log may have none. */
+static bool has_needed_times(struct history *history)
+{
+	const struct options *options = history->options;
+	const bool needs_date = (options->since && !history->since.elapsed) ||
+				(options->until && !history->until.elapsed);
+	const struct table *gpus = &history->sample.gpus;
+
+	if (!(options->since || options->until || options->every) || gpus->n_rows == 0 ||
+	    value_ok(&table_row(gpus, 0)[needs_date ? SAMPLE_TIME : SAMPLE_ELAPSED]))
+		return true;
+	message_once(
+		"%s: rows without a time are skipped, since --since, --until and --every need one",
+		options->operands[history->segment.file]);
+	history->status = STATUS_IO;
+	return false;
+}
+
 static bool is_in_bounds(struct history *history)
 {
 	const struct stamp *stamp = &history->sample.gpus.stamp;
@@ -161,11 +179,37 @@ static bool choose_devices(struct history *history)
 	return sample->gpus.n_rows > 0;
 }
 
+/* As in a live command, a partition has a row only if it, or --partitions, is asked for. */
+static void drop_partitions(struct table *gpus)
+{
+	const size_t row_size = gpus->schema->n_fields * sizeof(struct value);
+	size_t kept = 0;
+
+	for (size_t place = 0; place < gpus->n_rows; place++) {
+		const struct value *row = table_row(gpus, place);
+		const struct value *before = table_row(gpus, kept ? kept - 1 : 0);
+
+		if (kept > 0 && value_ok(&row[GPU_PARTITION]) &&
+		    !value_ok(&before[GPU_PARTITION]) &&
+		    same_number(&row[GPU_INDEX], &before[GPU_INDEX]))
+			continue;
+		if (kept != place)
+			memcpy(table_row(gpus, kept), row, row_size);
+		kept++;
+	}
+	gpus->n_rows = kept;
+}
+
 static bool read_chosen_sample(struct history *history)
 {
-	while (read_sample(history))
-		if (is_in_bounds(history) && choose_devices(history))
-			return true;
+	while (read_sample(history)) {
+		if (!has_needed_times(history) || !is_in_bounds(history) ||
+		    !choose_devices(history))
+			continue;
+		if (!history->options->partitions)
+			drop_partitions(&history->sample.gpus);
+		return true;
+	}
 	return false;
 }
 
@@ -204,7 +248,7 @@ static enum status explain(const struct history *history)
 	const struct options *options = history->options;
 	char earliest[TIMESTAMP_SIZE], latest[TIMESTAMP_SIZE];
 
-	if (history->n_segments == 0)
+	if (history->earliest > history->latest)
 		return STATUS_OK;
 	if (!history->any_in_bounds) {
 		message("no sample is in the asked time; they run from %s to %s",

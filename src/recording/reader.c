@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "recording/reader.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
 
@@ -58,7 +59,7 @@ static void refuse_kind(struct reader *reader)
 	message("%s: line %" PRIu64 " is not the header of a gpuq recording", reader->name,
 		reader->line_number);
 	message_once(
-		"gpuq reads what 'gpuq record' writes, and CSV logs; not the output of --format json");
+		"gpuq reads CSV logs, and what 'gpuq record' writes, with one object a line; not the output of --format json");
 	reader->refused = true;
 }
 
@@ -181,19 +182,29 @@ static bool starts_like_header(struct span line)
 	return memcmp(line.bytes, RECORDING_MAGIC, MIN(line.length, strlen(RECORDING_MAGIC))) == 0;
 }
 
+static bool is_torn(struct span line, const json_error_t *error)
+{
+	const enum json_error_code code = json_error_code(error);
+
+	if (line.bytes[0] != '{' || code == json_error_end_of_input_expected)
+		return false;
+	/* Half a word or half a character is another error, at most three bytes from the end. */
+	return code == json_error_premature_end_of_input ||
+	       ((size_t)error->position + 3 >= line.length && line.bytes[line.length - 1] != '}');
+}
+
 static void take_bad_json(struct reader *reader, struct span line, const json_error_t *error)
 {
-	/* The parser stops before a character that is cut in two. */
-	const bool torn = line.bytes[0] == '{' && (size_t)error->position + 3 >= line.length;
+	const bool of_header = starts_like_header(line);
 
-	settle_torn_line(reader, starts_like_header(line));
-	if (!reader->recognized && !starts_like_header(line))
+	settle_torn_line(reader, of_header);
+	if (!reader->recognized && !of_header)
 		refuse_kind(reader);
-	else if (torn)
+	else if (is_torn(line, error))
 		reader->torn_line = reader->line_number;
 	else
 		report_damage(reader, reader->line_number, error->text);
-	reader->recognized = true;
+	reader->recognized |= of_header && line.length >= strlen(RECORDING_MAGIC);
 }
 
 /*
@@ -242,7 +253,7 @@ static void trim(struct span *line)
 
 	if (line->length >= mark && memcmp(line->bytes, BYTE_ORDER_MARK, mark) == 0)
 		*line = (struct span){ line->bytes + mark, line->length - mark };
-	while (line->length > 0 && memchr(" \t\r", line->bytes[line->length - 1], 3))
+	while (line->length > 0 && isspace((unsigned char)line->bytes[line->length - 1]))
 		line->length--;
 }
 

@@ -45,19 +45,17 @@ static const char *unpacker(struct span start)
 
 static bool looks_like_json(struct span start)
 {
-	static const char blank[] = "\xef\xbb\xbf \t\r\n"; /* with a byte order mark */
+	static const char prelude[] = "\xef\xbb\xbf \t\r\n["; /* with a byte order mark */
 	size_t i = 0;
 
-	while (i < start.length && memchr(blank, start.bytes[i], sizeof(blank) - 1))
-		i++;
-	if (i < start.length && start.bytes[i] == '[')
+	while (i < start.length && memchr(prelude, start.bytes[i], sizeof(prelude) - 1))
 		i++;
 	return i < start.length && start.bytes[i] == '{';
 }
 
 static enum status choose_reader(struct source *source, bool with_clients)
 {
-	struct span start;
+	struct span start = { "", 0 };
 	const int error =
 		source->input.fd < 0 ? -errno : input_peek(&source->input, TELLING_LENGTH, &start);
 

@@ -12,8 +12,8 @@
 struct summary {
 	struct plan plan;
 	struct field_set keys; /* of the client schema */
-	bool itemized;
 	bool with_shares;
+	bool with_cpu;
 	struct devices devices;
 	struct catalog groups;
 	struct table rows;
@@ -54,9 +54,8 @@ struct summary *summary_new(const char *group_by, bool of_clients)
 		add_key(summary, ids[i]);
 	selection_free(parsed);
 
-	summary->itemized = field_set_is_empty(&summary->keys);
-	summary->plan.one_gpu_each = summary->itemized;
-	if (summary->itemized && summary->plan.of_clients) {
+	summary->plan.itemized = field_set_is_empty(&summary->keys);
+	if (summary->plan.itemized && summary->plan.of_clients) {
 		/* A pid is used again, but seldom by the same user for the same program. */
 		field_set_add(&summary->keys, CLIENT_PID);
 		field_set_add(&summary->keys, CLIENT_UID);
@@ -83,7 +82,7 @@ bool summary_is_of_clients(const struct summary *summary)
 
 bool summary_is_itemized(const struct summary *summary)
 {
-	return summary->itemized;
+	return summary->plan.itemized;
 }
 
 static bool wants_any(const struct summary *summary, enum summary_kind first,
@@ -103,6 +102,8 @@ void summary_want(struct summary *summary, const struct field_set *fields, bool 
 	for (size_t id = 0; id < SAMPLE_FIELD_COUNT; id++)
 		field_set_add(&outputs, id);
 	plan_outputs(&summary->plan, &outputs);
+	for (size_t i = 0; i < summary->plan.n_gauges; i++)
+		summary->with_cpu |= summary->plan.gauges[i].id == CLIENT_CPU;
 	summary->with_shares = live && wants_any(summary, SUMMARY_CMD_MEM, SUMMARY_OTHERS);
 }
 
@@ -138,7 +139,7 @@ static struct group *find_group(struct summary *summary, const struct value *row
 
 	if (device->group)
 		return device->group;
-	if (summary->itemized)
+	if (summary->plan.itemized)
 		catalog_key_number(groups, (int64_t)(intptr_t)device);
 	if (summary->devices.by_segment)
 		catalog_key_number(groups, segment->number);
@@ -154,7 +155,7 @@ static struct group *find_group(struct summary *summary, const struct value *row
 /* A whole GPU's figures include those of its partitions. */
 static bool is_counted_twice(const struct summary *summary, const struct device *device)
 {
-	return device->partition >= 0 && !summary->itemized && !summary->plan.of_clients &&
+	return device->partition >= 0 && !summary->plan.itemized && !summary->plan.of_clients &&
 	       !field_set_has(&summary->keys, GPU_PARTITION) &&
 	       !field_set_has(&summary->keys, GPU_UUID);
 }
@@ -178,7 +179,7 @@ static void add_client(struct summary *summary, const struct table *clients, siz
 	const struct value *row = table_row(clients, place);
 	struct value copy[CLIENT_FIELD_COUNT];
 
-	if (repeats_process(summary, clients, place)) {
+	if (summary->with_cpu && repeats_process(summary, clients, place)) {
 		row = memcpy(copy, row, sizeof(copy));
 		copy[CLIENT_CPU].number = 0;
 	}

@@ -1,0 +1,196 @@
+/* SPDX-License-Identifier: MIT */
+/* The arithmetic of summaries. */
+#include "recording/summary.h"
+
+#include "recording/meter.h"
+#include "recording/share.h"
+#include "sys/clock.h"
+#include "unit.h"
+
+struct weighted {
+	int64_t number;
+	int64_t weight;
+};
+
+static int compare_weighted(const void *left, const void *right)
+{
+	const struct weighted *a = left, *b = right;
+
+	return (a->number > b->number) - (a->number < b->number);
+}
+
+static int64_t exact_p95(struct weighted *values, size_t count)
+{
+	int64_t total = 0, below = 0;
+	size_t place = 0;
+
+	qsort(values, count, sizeof(*values), compare_weighted);
+	for (size_t i = 0; i < count; i++)
+		total += values[i].weight;
+	while ((below += values[place].weight) * 100 < total * 95)
+		place++;
+	return values[place].number;
+}
+
+TEST(percentile_is_within_one_percent_at_any_scale_and_sign)
+{
+	unsigned int seed = 1;
+
+	for (int round = 0; round < 500; round++) {
+		const size_t count = 1 + rand_r(&seed) % 300;
+		const int64_t scale = INT64_C(1) << (round % 40), offset = round % 3 * 60000;
+		AUTO(gauge_free) struct gauge gauge = { 0 };
+		struct weighted values[300];
+
+		for (size_t i = 0; i < count; i++) {
+			values[i].number = (rand_r(&seed) % 100000 - offset) * scale / 1024;
+			values[i].weight = 1 + rand_r(&seed) % 1000;
+
+			const struct value value = value_number(values[i].number);
+			gauge_add(&gauge, &value, values[i].weight, true);
+		}
+
+		const int64_t exact = exact_p95(values, count);
+		assert_in_range(gauge_percentile(&gauge, 95).number - exact, 0, llabs(exact) / 125);
+		assert_value(gauge_min(&gauge), values[0].number);
+		assert_value(gauge_max(&gauge), values[count - 1].number);
+	}
+}
+
+TEST(extreme_values_have_buckets_too)
+{
+	const struct value least = value_number(INT64_MIN), most = value_number(INT64_MAX);
+	AUTO(gauge_free) struct gauge gauge = { 0 };
+
+	gauge_add(&gauge, &least, 1, true);
+	gauge_add(&gauge, &most, 1, true);
+	assert_value(gauge_percentile(&gauge, 50), INT64_MIN);
+	assert_value(gauge_percentile(&gauge, 95), INT64_MAX);
+}
+
+/* COUNTER is in joules, with a reading every STEP and -1 for none. The power is always 100 W. */
+#define assert_metered(step, joules, from, ...)                       \
+	check_meter(step, joules, from, (const int[]){ __VA_ARGS__ }, \
+		    ARRAY_SIZE(((const int[]){ __VA_ARGS__ })))
+
+static void check_meter(int64_t step, int64_t joules, unsigned int sources, const int *counter,
+			size_t count)
+{
+	const struct value power = value_number(100 * WATT);
+	struct meter meter = { 0 };
+
+	for (size_t i = 0; i < count; i++) {
+		const struct value reading = counter[i] < 0 ? value_missing(VALUE_INVALID)
+							    : value_number(counter[i] * JOULE);
+
+		meter_add(&meter, &reading, &power, i ? step : 0);
+	}
+	meter_finish(&meter);
+	assert_value(value_rounded(meter.total), joules * JOULE);
+	assert_int_equal(meter.sources, sources);
+	assert_int_equal(meter.left_out, 0);
+}
+
+TEST(counter_that_ticks_slower_than_the_samples_is_not_counted_twice)
+{
+	assert_metered(10 * MILLISECOND, 9, FROM_COUNTER, 0, 0, 3, 3, 3, 6, 6, 6, 9, 9);
+}
+
+TEST(counter_that_sticks_for_a_while_is_replaced_unless_it_catches_up)
+{
+	assert_metered(SECOND, 500, FROM_COUNTER | FROM_POWER, 0, 100, 100, 100, 200, 300);
+	assert_metered(SECOND, 505, FROM_COUNTER, 0, 100, 100, 100, 405, 505);
+	assert_metered(SECOND, 300, FROM_COUNTER | FROM_POWER, 0, 100, 100, 100);
+}
+
+TEST(counter_that_falls_jumps_or_fails_is_replaced_for_that_step)
+{
+	assert_metered(SECOND, 280, FROM_COUNTER | FROM_POWER, 900, 990, 5, 95);
+	assert_metered(SECOND, 280, FROM_COUNTER | FROM_POWER, 0, 90, 9000000, 9000090);
+	assert_metered(SECOND, 380, FROM_COUNTER | FROM_POWER, 0, 90, -1, 270, 360);
+}
+
+struct user {
+	int pid;
+	int gpu;
+	int64_t memory;
+	enum client_field flag;
+};
+
+static void add_users(struct share *share, enum value_state view, const struct user *users,
+		      size_t count)
+{
+	AUTO(sample_free) struct sample sample;
+
+	sample_init(&sample);
+
+	struct value *gpu = table_add_row(&sample.gpus);
+	gpu[GPU_INDEX] = value_number(0);
+	gpu[GPU_CLIENTS].state = view;
+	for (size_t i = 0; i < count; i++) {
+		struct value *row = table_add_row(&sample.clients);
+
+		row[GPU_INDEX] = value_number(users[i].gpu);
+		row[CLIENT_PID] = value_number(users[i].pid);
+		row[CLIENT_MEM_USED] = value_number(users[i].memory);
+		row[users[i].flag] = value_number(1);
+	}
+	share_add(share, &sample, 0);
+}
+
+TEST(command_has_the_peak_of_its_trees_sum_and_others_count_once)
+{
+	static const struct user users[] = {
+		{ 1, 0, 40, CLIENT_CHOSEN },  { 2, 0, 900, CLIENT_COMPUTES },
+		{ 3, 0, 30, CLIENT_CHOSEN },  { 3, 1, 500, CLIENT_CHOSEN },
+		{ 4, 1, 1, CLIENT_COMPUTES },
+	};
+	AUTO(share_free) struct share share = { 0 };
+
+	add_users(&share, VALUE_OK, users, 2);
+	add_users(&share, VALUE_OK, users, ARRAY_SIZE(users));
+	add_users(&share, VALUE_OK, users, 0);
+	assert_value(share_peak(&share, &share.mem), 70);
+	assert_value(share_others(&share), 1);
+
+	add_users(&share, VALUE_DENIED, users, 1);
+	assert_value(share_peak(&share, &share.mem), 70);
+	assert_missing(share_others(&share), VALUE_DENIED);
+}
+
+TEST(command_has_no_memory_only_where_that_could_be_seen)
+{
+	static const struct user foreign = { 56752, 0, 1024, CLIENT_FOREIGN };
+	AUTO(share_free) struct share share = { 0 };
+
+	add_users(&share, VALUE_TIMEOUT, NULL, 0);
+	assert_missing(share_peak(&share, &share.mem), VALUE_TIMEOUT);
+	add_users(&share, VALUE_OK, NULL, 0);
+	assert_value(share_peak(&share, &share.mem), 0);
+	add_users(&share, VALUE_OK, &foreign, 1);
+	assert_missing(share_peak(&share, &share.mem), VALUE_DENIED);
+}
+
+TEST(every_summary_field_has_a_name_of_its_own)
+{
+	const struct schema *schema = summary_schema();
+
+	for (size_t id = 0; id < schema->n_fields; id++)
+		assert_int_equal(schema_find(schema, schema->fields[id].name), id);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(percentile_is_within_one_percent_at_any_scale_and_sign),
+		cmocka_unit_test(extreme_values_have_buckets_too),
+		cmocka_unit_test(counter_that_ticks_slower_than_the_samples_is_not_counted_twice),
+		cmocka_unit_test(counter_that_sticks_for_a_while_is_replaced_unless_it_catches_up),
+		cmocka_unit_test(counter_that_falls_jumps_or_fails_is_replaced_for_that_step),
+		cmocka_unit_test(command_has_the_peak_of_its_trees_sum_and_others_count_once),
+		cmocka_unit_test(command_has_no_memory_only_where_that_could_be_seen),
+		cmocka_unit_test(every_summary_field_has_a_name_of_its_own),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
