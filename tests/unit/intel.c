@@ -240,6 +240,32 @@ TEST(test_the_first_fan_speed_is_stale)
 	assert_value(after(SECOND, HWMON "/fan1_input", 1500, GPU_FAN_RPM), 1500);
 }
 
+TEST(test_a_fan_is_given_time_for_a_turn)
+{
+	plug_in(&i915_driver, 3);
+	after(0, HWMON "/fan1_input", 1500, GPU_FAN_RPM);
+	assert_missing(after(10 * MILLISECOND, HWMON "/fan1_input", 0, GPU_FAN_RPM), VALUE_PENDING);
+	assert_value(after(90 * MILLISECOND, HWMON "/fan1_input", 1200, GPU_FAN_RPM), 1200);
+}
+
+TEST(test_no_rate_spans_a_sleep_between_two_samples)
+{
+	plug_in(&xe_driver, 3);
+	device.may_sleep = true;
+	put(GPU "/power/runtime_suspended_time", 700);
+	put(XE_GT "/gtidle/idle_residency_ms", 1000);
+	power_after(0, JOULE);
+
+	put(GPU "/power/runtime_suspended_time", 8700);
+	put(XE_GT "/gtidle/idle_residency_ms", 2900);
+	assert_missing(power_after(10 * SECOND, 30000 * JOULE), VALUE_PENDING);
+	assert_missing(got(GPU_UTIL), VALUE_PENDING);
+
+	put(XE_GT "/gtidle/idle_residency_ms", 3800);
+	assert_value(power_after(SECOND, 30020 * JOULE), 20 * WATT);
+	assert_value(got(GPU_UTIL), 10 * PERCENT);
+}
+
 static int make_root(UNUSED void **state)
 {
 	path_format(root, "%s/gpuq-intel-XXXXXX", getenv("TMPDIR") ?: "/tmp");
@@ -281,6 +307,8 @@ int main(void)
 		IN_ROOT(test_residency_that_stands_still_on_an_idle_gpu_is_not_full_load),
 		IN_ROOT(test_without_rc6_there_is_no_util),
 		IN_ROOT(test_the_first_fan_speed_is_stale),
+		IN_ROOT(test_a_fan_is_given_time_for_a_turn),
+		IN_ROOT(test_no_rate_spans_a_sleep_between_two_samples),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -111,6 +111,12 @@ void gt_read_time_awake(struct gt_set *set, struct device *device, struct readin
 			  set->files->idle_ms));
 }
 
+void gt_forget_idle_time(struct gt_set *set)
+{
+	for (size_t i = 0; i < set->n_gts; i++)
+		set->gts[i].idle = (struct rate){ 0 };
+}
+
 static enum throttle_cause cause_of(const char *reason)
 {
 	if (strstr(reason, "thermal") || text_equal(reason, "prochot") ||

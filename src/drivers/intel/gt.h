@@ -55,5 +55,8 @@ void gt_read_actual_clocks(const struct gt_set *set, struct device *device,
 			   struct reading *reading);
 void gt_read_time_awake(struct gt_set *set, struct device *device, struct reading *reading);
 
+/* Makes the next time awake pending. */
+void gt_forget_idle_time(struct gt_set *set);
+
 void gt_read_set_clocks(const struct gt_set *set, struct device *device, struct reading *reading);
 void gt_read_throttle(struct gt_set *set, struct device *device, struct reading *reading);

@@ -1,7 +1,13 @@
 /* SPDX-License-Identifier: MIT */
 #include "drivers/intel/intel.h"
 
+#include <string.h>
+
+#include "sys/clock.h"
+
 #define FAN_LIMIT 3
+/* In less, a fan at a usual speed may not finish one turn, and would read as stopped. */
+#define FAN_SPAN (80 * MILLISECOND)
 
 static enum intel_type find_type(const struct gpu *gpu)
 {
@@ -41,10 +47,17 @@ void intel_peek(struct device *device, struct reading *reading)
 static void read_fans(struct device *device, struct reading *reading)
 {
 	struct intel *intel = device->data;
+	const char *source =
+		"hwmon fan*_input: whole turns since the last read, so coarse within a second";
+	const int64_t now = clock_monotonic();
 	struct value fastest = value_missing(VALUE_UNSUPPORTED);
 
 	if (!reading_wants(reading, GPU_FAN_RPM))
 		return;
+	if (intel->fans_read_at && now - intel->fans_read_at < FAN_SPAN) {
+		reading_fail(reading, GPU_FAN_RPM, VALUE_PENDING, source);
+		return;
+	}
 	for (int i = 1; i <= FAN_LIMIT; i++) {
 		const struct sensor sensor = { .file = PATHF("fan%d_input", i), .hwmon = true };
 		const struct value speed = sensor_read(device, &sensor, NULL);
@@ -55,11 +68,10 @@ static void read_fans(struct device *device, struct reading *reading)
 	}
 	if (fastest.state == VALUE_UNSUPPORTED)
 		return;
-	if (value_ok(&fastest) && !intel->fans_started)
+	if (value_ok(&fastest) && !intel->fans_read_at)
 		fastest = value_missing(VALUE_PENDING);
-	intel->fans_started = true;
-	reading_put(reading, GPU_FAN_RPM, fastest,
-		    "hwmon fan*_input: whole turns since the last read, so coarse within a second");
+	intel->fans_read_at = now;
+	reading_put(reading, GPU_FAN_RPM, fastest, source);
 }
 
 static void read_load(struct device *device, struct reading *reading,
@@ -90,6 +102,30 @@ static void read_power(struct device *device, struct reading *reading,
 				variant->n_power_sensors);
 }
 
+/*
+ * A GPU can suspend and resume between two samples. Its idle counter then stands still, which
+ * looks like load, and the driver takes an energy register that was reset for one that wrapped.
+ */
+static void forget_counters_after_sleep(struct device *device)
+{
+	struct intel *intel = device->data;
+
+	if (!device->may_sleep)
+		return;
+
+	const struct value suspended =
+		device_read_number(device, "power/runtime_suspended_time", 1);
+
+	if (!value_ok(&suspended) || suspended.number == intel->suspended_ms)
+		return;
+	intel->suspended_ms = suspended.number;
+	intel->fans_read_at = 0;
+	gt_forget_idle_time(&intel->gts);
+	/* RAPL is the processor's, and counts on. */
+	if (intel_type(device) != INTEL_INTEGRATED)
+		memset(intel->power.meters, 0, sizeof(intel->power.meters));
+}
+
 static bool wants_gts(const struct reading *reading)
 {
 	return engines_wanted(reading) || reading_wants_any(reading, GPU_FREQ, GPU_THROTTLE_DETAIL);
@@ -100,6 +136,7 @@ void intel_read(struct device *device, struct reading *reading, const struct int
 	struct intel *intel = device->data;
 	const bool with_gts = wants_gts(reading);
 
+	forget_counters_after_sleep(device);
 	if (with_gts && !intel->gts.files)
 		variant->find_gts(device, &intel->gts);
 

@@ -17,7 +17,8 @@ enum intel_type {
 /* A device's DATA. */
 struct intel {
 	enum intel_type type;
-	bool fans_started;
+	int64_t fans_read_at; /* 0 until they have been */
+	int64_t suspended_ms; /* in all, as of the last reading */
 	struct gt_set gts;
 	struct engines engines;
 	struct power power;

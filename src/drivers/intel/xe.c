@@ -74,8 +74,7 @@ static void prepare_engines(struct device *device, struct intel *intel)
 	} else if (intel->engines.tried) {
 		engines_close(&intel->engines);
 		/* No GT could idle while they were open. */
-		for (size_t i = 0; i < intel->gts.n_gts; i++)
-			intel->gts.gts[i].idle = (struct rate){ 0 };
+		gt_forget_idle_time(&intel->gts);
 	}
 }
 
