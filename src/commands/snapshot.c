@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* Takes one sample of everything while every path is copied, then reads the copy to see what it lacks. */
+/* Takes one sample of everything while every path is copied, then reads the copy to see what it
+ * lacks. */
 #include <errno.h>
 
 #include "commands/commands.h"
@@ -37,12 +38,14 @@ static struct sampler *open_sampler(const struct options *options)
 
 static struct census take_census(const struct roster *roster, const struct sample *sample)
 {
-	const struct census census = { xcalloc(roster->n_members + 1, sizeof(*census.fields)), roster->n_members };
+	const struct census census = { xcalloc(roster->n_members + 1, sizeof(*census.fields)),
+				       roster->n_members };
 
 	for (size_t i = 0; i < census.n_gpus; i++) {
 		const struct value *row = table_row(&sample->gpus, roster->members[i].row);
 
-		/* A rate whose counter stands still in the copy is pending, but its file is there. */
+		/* A rate whose counter stands still in the copy is pending, but its file is there.
+		 */
 		for (size_t field = SAMPLE_FIELD_COUNT; field < GPU_FIELD_COUNT; field++)
 			if (value_ok(&row[field]) || row[field].state == VALUE_PENDING)
 				field_set_add(&census.fields[i], field);
@@ -70,7 +73,8 @@ static enum status capture(const struct options *options, struct census *census)
 	}
 	for (size_t i = 0; i < census->n_gpus; i++) {
 		if (roster->members[i].state == GPU_IS_ASLEEP)
-			message("GPU %zu is asleep, so its sensors were not copied; --wake copies them", i);
+			message("GPU %zu is asleep, so its sensors were not copied; --wake copies them",
+				i);
 		else if (roster->members[i].state != GPU_IS_ACTIVE)
 			message("GPU %zu did not answer, so its copy is incomplete", i);
 	}
@@ -108,9 +112,11 @@ static void report_losses(const struct census *machine, const struct census *cop
 		FIELD_SET_FOREACH(field, &machine->fields[i])
 			if (!(gpu_schema()->fields[field].flags & INTERNAL) &&
 			    (i >= copy->n_gpus || !field_set_has(&copy->fields[i], field)))
-				buffer_printf(&lost, "%s%s", lost.length ? "," : "", gpu_schema()->fields[field].name);
+				buffer_printf(&lost, "%s%s", lost.length ? "," : "",
+					      gpu_schema()->fields[field].name);
 		if (lost.length)
-			message("GPU %zu: could not capture what comes from ioctls, perf or NVML: %s", i, lost.data);
+			message("GPU %zu: could not capture what comes from ioctls, perf or NVML: %s",
+				i, lost.data);
 	}
 }
 
@@ -128,18 +134,21 @@ int snapshot_run(const struct options *options)
 	enum status status = capture(options, &machine);
 	error = mirror_close();
 	if (error) {
-		message("cannot write in %s: %s; the snapshot is incomplete", directory, strerror(-error));
+		message("cannot write in %s: %s; the snapshot is incomplete", directory,
+			strerror(-error));
 		status = STATUS_IO;
 	} else if (signals_stopping()) {
 		message("stopped; the snapshot in %s is incomplete", directory);
 	} else if (!machine.n_gpus) {
-		message("no GPU found; %s has what was looked at in /sys/class and /sys/bus/pci", directory);
+		message("no GPU found; %s has what was looked at in /sys/class and /sys/bus/pci",
+			directory);
 		status = STATUS_NO_GPU;
 	} else {
 		copy = read_copy(options, directory);
 		report_losses(&machine, &copy);
 		message("left out serial numbers, host and user names and command lines; UUIDs and the clients' short names are in");
-		message("its counters stand still, so rates mean nothing; read it with: gpuq --sysroot %s", directory);
+		message("its counters stand still, so rates mean nothing; read it with: gpuq --sysroot %s",
+			directory);
 	}
 	free(machine.fields);
 	free(copy.fields);

@@ -28,7 +28,9 @@ struct profiler {
 /* The kernel goes by the number alone. The cause is in errno, never in the return value. */
 static int call(const struct profiler *profiler, struct request *request)
 {
-	return ioctl(profiler->fd, _IOWR('K', profiler->number, struct request), request) < 0 ? -errno : 0;
+	return ioctl(profiler->fd, _IOWR('K', profiler->number, struct request), request) < 0
+		       ? -errno
+		       : 0;
 }
 
 /* Asks for the version, which needs no privilege, and sees where the answer lands. */
@@ -64,7 +66,8 @@ static void blame_permission(struct verdict *verdict, const char *finding)
 static void blame_driver(struct verdict *verdict, const char *finding)
 {
 	verdict_set(verdict, RESULT_WARNING, "%s", finding);
-	verdict_advise(verdict, "install a newer amdgpu, such as the DKMS module that comes with ROCm");
+	verdict_advise(verdict,
+		       "install a newer amdgpu, such as the DKMS module that comes with ROCm");
 }
 
 static void try_lock(const struct profiler *profiler, uint32_t gpu_id, struct verdict *verdict)
@@ -76,14 +79,16 @@ static void try_lock(const struct profiler *profiler, uint32_t gpu_id, struct ve
 		set_lock(profiler, gpu_id, false);
 		verdict_set(verdict, RESULT_OK, "the counter lock was taken and released");
 	} else if (error == -EBUSY) {
-		verdict_set(verdict, RESULT_WARNING, "another profiler holds the counter lock (EBUSY)");
+		verdict_set(verdict, RESULT_WARNING,
+			    "another profiler holds the counter lock (EBUSY)");
 		verdict_advise(verdict, "wait for it to end; gpuq clients -a lists the candidates");
 	} else if (error == -EPERM) {
 		blame_permission(verdict, "no permission to take the counter lock (EPERM)");
 	} else if (error == -EINVAL) {
 		blame_driver(verdict, "the driver is too old for the counter lock (EINVAL)");
 	} else {
-		verdict_set(verdict, RESULT_WARNING, "cannot take the counter lock: %s", strerror(-error));
+		verdict_set(verdict, RESULT_WARNING, "cannot take the counter lock: %s",
+			    strerror(-error));
 	}
 }
 
@@ -95,13 +100,18 @@ static void examine(const struct exam *exam, uint32_t gpu_id, struct verdict *ve
 	if (fd < 0)
 		verdict_set(verdict, RESULT_UNKNOWN, "cannot open /dev/kfd: %s", strerror(-fd));
 	else if (!find_ioctl(&profiler))
-		blame_driver(verdict, "KFD has no profiler ioctl, so a profiler cannot lock the counters");
+		blame_driver(verdict,
+			     "KFD has no profiler ioctl, so a profiler cannot lock the counters");
 	else if (exam->try_lock)
 		try_lock(&profiler, gpu_id, verdict);
 	else if (!host_grants_perfmon())
-		blame_permission(verdict, "KFD has the profiler ioctl, but its counter lock needs a capability that this process lacks");
+		blame_permission(
+			verdict,
+			"KFD has the profiler ioctl, but its counter lock needs a capability that this process lacks");
 	else
-		verdict_set(verdict, RESULT_OK, "KFD has the profiler ioctl; --try-lock tells whether its lock is free");
+		verdict_set(
+			verdict, RESULT_OK,
+			"KFD has the profiler ioctl; --try-lock tells whether its lock is free");
 }
 
 void check_amd_profiler(const struct exam *exam, struct verdict *verdict)
@@ -113,9 +123,11 @@ void check_amd_profiler(const struct exam *exam, struct verdict *verdict)
 	if (error && !sysroot_is_live())
 		verdict_set(verdict, RESULT_UNKNOWN, "the sysroot has no KFD topology");
 	else if (error)
-		verdict_set(verdict, RESULT_WARNING, "this kernel has no KFD, which ROCm and its profilers need");
+		verdict_set(verdict, RESULT_WARNING,
+			    "this kernel has no KFD, which ROCm and its profilers need");
 	else if (!node)
-		verdict_set(verdict, RESULT_WARNING, "KFD does not show this GPU%s, so ROCm and its profilers cannot use it",
+		verdict_set(verdict, RESULT_WARNING,
+			    "KFD does not show this GPU%s, so ROCm and its profilers cannot use it",
 			    topology.n_denied ? " to this container or job" : "");
 	else if (!verdict_unless_active(verdict, exam))
 		examine(exam, node->gpu_id, verdict);

@@ -19,9 +19,11 @@ static bool blame_override(const struct gpu *gpu, struct verdict *verdict)
 	const char *path = PATHF("%s/driver_override", gpu->path);
 	char driver[64];
 
-	if (sysroot_read(path, driver, sizeof(driver)) < 0 || !driver[0] || text_equal(driver, "(null)"))
+	if (sysroot_read(path, driver, sizeof(driver)) < 0 || !driver[0] ||
+	    text_equal(driver, "(null)"))
 		return false;
-	verdict_set(verdict, RESULT_FAULT, "no driver is bound: driver_override reserves it for %s", driver);
+	verdict_set(verdict, RESULT_FAULT, "no driver is bound: driver_override reserves it for %s",
+		    driver);
 	verdict_advise(verdict, "load %s, or write an empty line to %s", driver, path);
 	return true;
 }
@@ -31,7 +33,8 @@ static bool blame_nomodeset(const struct gpu *gpu, struct verdict *verdict)
 	/* NVIDIA's own driver binds regardless. */
 	if (gpu->vendor_id == VENDOR_NVIDIA || !host_booted_with("nomodeset", NULL))
 		return false;
-	verdict_set(verdict, RESULT_FAULT, "no driver is bound: the kernel was started with nomodeset");
+	verdict_set(verdict, RESULT_FAULT,
+		    "no driver is bound: the kernel was started with nomodeset");
 	verdict_advise(verdict, "remove nomodeset from the kernel's command line");
 	return true;
 }
@@ -41,11 +44,12 @@ static bool blame_blacklist(const char *module, struct verdict *verdict)
 	char place[PATH_SIZE] = "the kernel's command line";
 
 	/* NVIDIA's packages blacklist nouveau on purpose. */
-	if (text_equal(module, "nouveau") ||
-	    !(host_booted_with("modprobe.blacklist", module) || host_booted_with("module_blacklist", module) ||
-	      host_modprobe_has("blacklist", module, NULL, place)))
+	if (text_equal(module, "nouveau") || !(host_booted_with("modprobe.blacklist", module) ||
+					       host_booted_with("module_blacklist", module) ||
+					       host_modprobe_has("blacklist", module, NULL, place)))
 		return false;
-	verdict_set(verdict, RESULT_FAULT, "no driver is bound: %s is blacklisted in %s", module, place);
+	verdict_set(verdict, RESULT_FAULT, "no driver is bound: %s is blacklisted in %s", module,
+		    place);
 	verdict_advise(verdict, "remove that entry, rebuild the initramfs and reboot");
 	return true;
 }
@@ -54,8 +58,12 @@ static bool blame_probe(const char *module, struct verdict *verdict)
 {
 	if (!sysroot_exists(PATHF("/sys/bus/pci/drivers/%s", module)))
 		return false;
-	verdict_set(verdict, RESULT_FAULT, "no driver is bound: %s is loaded, but did not take this GPU", module);
-	verdict_advise(verdict, "look in the kernel log for missing firmware or a GPU newer than the driver: dmesg | grep -i %s", module);
+	verdict_set(verdict, RESULT_FAULT,
+		    "no driver is bound: %s is loaded, but did not take this GPU", module);
+	verdict_advise(
+		verdict,
+		"look in the kernel log for missing firmware or a GPU newer than the driver: dmesg | grep -i %s",
+		module);
 	return true;
 }
 
@@ -72,9 +80,11 @@ static void explain_unbound(const struct gpu *gpu, struct verdict *verdict)
 			return;
 		usual = usual ?: c->module;
 	}
-	verdict_set(verdict, RESULT_FAULT, "no driver is bound%s", usual ? ", and none for it is loaded" : "");
+	verdict_set(verdict, RESULT_FAULT, "no driver is bound%s",
+		    usual ? ", and none for it is loaded" : "");
 	if (usual)
-		verdict_advise(verdict, "install the driver if need be, and load it: modprobe %s", usual);
+		verdict_advise(verdict, "install the driver if need be, and load it: modprobe %s",
+			       usual);
 }
 
 void check_driver(const struct exam *exam, struct verdict *verdict)
@@ -85,11 +95,13 @@ void check_driver(const struct exam *exam, struct verdict *verdict)
 	if (!gpu->driver[0]) {
 		explain_unbound(gpu, verdict);
 	} else if (strstr(gpu->driver, "vfio") || text_equal(gpu->driver, "pci-stub")) {
-		verdict_set(verdict, RESULT_WARNING, "bound to %s for passthrough, so this machine cannot read it", gpu->driver);
+		verdict_set(verdict, RESULT_WARNING,
+			    "bound to %s for passthrough, so this machine cannot read it",
+			    gpu->driver);
 		verdict_advise(verdict, "run gpuq in the guest, or bind the GPU to its own driver");
 	} else {
-		verdict_set(verdict, RESULT_OK, "bound to %s%s%s", gpu->driver, value_ok(version) ? " " : "",
-			    value_ok(version) ? version->text : "");
+		verdict_set(verdict, RESULT_OK, "bound to %s%s%s", gpu->driver,
+			    value_ok(version) ? " " : "", value_ok(version) ? version->text : "");
 	}
 }
 
@@ -99,8 +111,9 @@ static const struct arrival {
 	enum gpu_field field;
 	char release[8];
 } arrivals[] = {
-	{ "amdgpu", GPU_MEM_USED, "5.2" }, { "i915", GPU_POWER, "6.2" }, { "i915", GPU_FAN_RPM, "6.12" },
-	{ "i915", GPU_TEMP, "6.13" },	   { "xe", GPU_TEMP, "6.15" },	 { "xe", GPU_FAN_RPM, "6.16" },
+	{ "amdgpu", GPU_MEM_USED, "5.2" }, { "i915", GPU_POWER, "6.2" },
+	{ "i915", GPU_FAN_RPM, "6.12" },   { "i915", GPU_TEMP, "6.13" },
+	{ "xe", GPU_TEMP, "6.15" },	   { "xe", GPU_FAN_RPM, "6.16" },
 };
 
 /* Drivers are backported, so the kernel's age is blamed only for a field that is really absent. */
@@ -116,13 +129,16 @@ void check_kernel(const struct exam *exam, struct verdict *verdict)
 		return;
 	for (const struct arrival *a = arrivals; a < arrivals + ARRAY_SIZE(arrivals); a++) {
 		if (!text_equal(a->driver, exam->member->gpu.driver) ||
-		    exam->row[a->field].state != VALUE_UNSUPPORTED || strverscmp(release, a->release) >= 0)
+		    exam->row[a->field].state != VALUE_UNSUPPORTED ||
+		    strverscmp(release, a->release) >= 0)
 			continue;
-		buffer_printf(&missing, "%s%s (from %s)", needed ? ", " : "", gpu_schema()->fields[a->field].name, a->release);
+		buffer_printf(&missing, "%s%s (from %s)", needed ? ", " : "",
+			      gpu_schema()->fields[a->field].name, a->release);
 		needed = a->release;
 	}
 	if (!needed)
 		return;
-	verdict_set(verdict, RESULT_WARNING, "Linux %s is too old to give %s", release, missing.data);
+	verdict_set(verdict, RESULT_WARNING, "Linux %s is too old to give %s", release,
+		    missing.data);
 	verdict_advise(verdict, "run Linux %s or later", needed);
 }

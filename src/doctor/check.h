@@ -36,7 +36,8 @@ struct check {
 	bool loads_library;
 };
 
-PRINTF_LIKE(3, 4) void verdict_set(struct verdict *verdict, enum result result, const char *format, ...);
+PRINTF_LIKE(3, 4)
+void verdict_set(struct verdict *verdict, enum result result, const char *format, ...);
 PRINTF_LIKE(2, 3) void verdict_advise(struct verdict *verdict, const char *format, ...);
 /* If the GPU is asleep, lost or silent, says that it was not examined and returns true. */
 bool verdict_unless_active(struct verdict *verdict, const struct exam *exam);

@@ -73,10 +73,24 @@ const struct schema *doctor_schema(void)
 void doctor_needs(struct field_set *fields)
 {
 	static const enum gpu_field needed[] = {
-		GPU_INDEX, GPU_PCI, GPU_STATE, GPU_TYPE, GPU_MINOR, GPU_DRIVER_VERSION,
-		GPU_MEM_USED, GPU_POWER, GPU_TEMP, GPU_FAN_RPM,
-		GPU_PCIE_WIDTH, GPU_PCIE_WIDTH_MAX, GPU_ECC_UNCORRECTED, GPU_REMAP_PENDING, GPU_REMAP_FAILED,
-		GPU_NVML_INDEX, GPU_NVML_START_ERROR, GPU_NVML_HANDLE_ERROR,
+		GPU_INDEX,
+		GPU_PCI,
+		GPU_STATE,
+		GPU_TYPE,
+		GPU_MINOR,
+		GPU_DRIVER_VERSION,
+		GPU_MEM_USED,
+		GPU_POWER,
+		GPU_TEMP,
+		GPU_FAN_RPM,
+		GPU_PCIE_WIDTH,
+		GPU_PCIE_WIDTH_MAX,
+		GPU_ECC_UNCORRECTED,
+		GPU_REMAP_PENDING,
+		GPU_REMAP_FAILED,
+		GPU_NVML_INDEX,
+		GPU_NVML_START_ERROR,
+		GPU_NVML_HANDLE_ERROR,
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(needed); i++)
@@ -84,7 +98,8 @@ void doctor_needs(struct field_set *fields)
 }
 
 /* Steps go through every check for the machine, and then through every check for each GPU. */
-static const struct check *plan(const struct doctor_request *request, size_t step, struct exam *exam)
+static const struct check *plan(const struct doctor_request *request, size_t step,
+				struct exam *exam)
 {
 	const struct check *check = &checks[step % ARRAY_SIZE(checks)];
 	const size_t subject = step / ARRAY_SIZE(checks);
@@ -132,18 +147,22 @@ static enum status explain_failure(struct verdict *verdict, int error)
 	*verdict = (struct verdict){ 0 };
 	if (error == -ETIMEDOUT) {
 		verdict_set(verdict, RESULT_UNKNOWN, "the check got no answer within the deadline");
-		verdict_advise(verdict, "look for a hung driver in the kernel log, or raise --deadline");
+		verdict_advise(verdict,
+			       "look for a hung driver in the kernel log, or raise --deadline");
 	} else if (error == -EPIPE) {
 		verdict_set(verdict, RESULT_UNKNOWN, "the check crashed");
 	} else {
-		verdict_set(verdict, RESULT_UNKNOWN, "the check could not be run: %s", strerror(-error));
+		verdict_set(verdict, RESULT_UNKNOWN, "the check could not be run: %s",
+			    strerror(-error));
 	}
 	return STATUS_UNANSWERED;
 }
 
 enum status doctor_examine(const struct doctor_request *request, struct table *findings)
 {
-	struct errand errand = { .step = run_step, .context = request, .answer_size = sizeof(struct verdict) };
+	struct errand errand = { .step = run_step,
+				 .context = request,
+				 .answer_size = sizeof(struct verdict) };
 	const size_t n_steps = (request->roster->n_members + 1) * ARRAY_SIZE(checks);
 	/* What a check hangs on is shared by the GPUs, so it costs the deadline only once. */
 	bool hung[ARRAY_SIZE(checks)] = { false };
@@ -157,13 +176,17 @@ enum status doctor_examine(const struct doctor_request *request, struct table *f
 		if (!check)
 			continue;
 
-		const int64_t deadline = request->deadline * (check->loads_library ? LOADING_FACTOR : 1);
-		const int error = hung[check - checks] ? -ETIMEDOUT : errand_do(&errand, step, &verdict, deadline);
+		const int64_t deadline =
+			request->deadline * (check->loads_library ? LOADING_FACTOR : 1);
+		const int error = hung[check - checks]
+					  ? -ETIMEDOUT
+					  : errand_do(&errand, step, &verdict, deadline);
 		hung[check - checks] = error == -ETIMEDOUT;
 		if (error)
 			status = status_worst(status, explain_failure(&verdict, error));
 		if (verdict.result == RESULT_FAULT)
-			status = status_worst(status, check->run == check_gpus ? STATUS_NO_GPU : STATUS_NOT_HELD);
+			status = status_worst(status, check->run == check_gpus ? STATUS_NO_GPU
+									       : STATUS_NOT_HELD);
 		if (verdict.result != RESULT_NONE)
 			add_row(findings, check, &exam, &verdict);
 	}

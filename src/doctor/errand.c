@@ -33,7 +33,9 @@ static int await_answer(const struct errand *errand, void *answer, int64_t deadl
 	while (ready == -EINTR && !signals_stopping());
 	if (ready <= 0)
 		return ready ?: -ETIMEDOUT;
-	return recv(reply.fd, answer, errand->answer_size, 0) == (ssize_t)errand->answer_size ? 0 : -EPIPE;
+	return recv(reply.fd, answer, errand->answer_size, 0) == (ssize_t)errand->answer_size
+		       ? 0
+		       : -EPIPE;
 }
 
 int errand_do(struct errand *errand, size_t number, void *answer, int64_t deadline)

@@ -16,12 +16,16 @@ void check_state(const struct exam *exam, struct verdict *verdict)
 		verdict_set(verdict, RESULT_OK, "asleep, and left so");
 		break;
 	case GPU_IS_LOST:
-		verdict_set(verdict, RESULT_FAULT, "lost: it has gone, or its driver cannot reach it");
-		verdict_advise(verdict, "look for the cause in the kernel log, then reset the GPU or reboot");
+		verdict_set(verdict, RESULT_FAULT,
+			    "lost: it has gone, or its driver cannot reach it");
+		verdict_advise(
+			verdict,
+			"look for the cause in the kernel log, then reset the GPU or reboot");
 		break;
 	case GPU_IS_TIMEOUT:
 		verdict_set(verdict, RESULT_FAULT, "it did not answer within the deadline");
-		verdict_advise(verdict, "look for a hang or a reset in the kernel log, or raise --deadline");
+		verdict_advise(verdict,
+			       "look for a hang or a reset in the kernel log, or raise --deadline");
 		break;
 	}
 }
@@ -33,11 +37,13 @@ static bool may_be_saving_power(const struct gpu *gpu, int64_t width, int64_t mo
 
 	if (text_equal(gpu->driver, "radeon"))
 		return true;
-	if (!text_equal(gpu->driver, "amdgpu") || sysroot_read(PATHF("%s/pp_dpm_pcie", gpu->path), table, sizeof(table)) < 0)
+	if (!text_equal(gpu->driver, "amdgpu") ||
+	    sysroot_read(PATHF("%s/pp_dpm_pcie", gpu->path), table, sizeof(table)) < 0)
 		return false;
 
 	const struct dpm_link link = dpm_parse_link(table);
-	return value_ok(&link.lowest_width) && link.lowest_width.number == width && link.top_width.number >= most;
+	return value_ok(&link.lowest_width) && link.lowest_width.number == width &&
+	       link.top_width.number >= most;
 }
 
 static bool has_own_hardware(const struct exam *exam)
@@ -50,21 +56,28 @@ static bool has_own_hardware(const struct exam *exam)
 /* A link's speed says nothing, since every idle GPU lowers it. */
 void check_pcie(const struct exam *exam, struct verdict *verdict)
 {
-	const struct value *width = &exam->row[GPU_PCIE_WIDTH], *most = &exam->row[GPU_PCIE_WIDTH_MAX];
+	const struct value *width = &exam->row[GPU_PCIE_WIDTH],
+			   *most = &exam->row[GPU_PCIE_WIDTH_MAX];
 
-	if (!has_own_hardware(exam) || verdict_unless_active(verdict, exam) || !value_ok(width) || !value_ok(most))
+	if (!has_own_hardware(exam) || verdict_unless_active(verdict, exam) || !value_ok(width) ||
+	    !value_ok(most))
 		return;
 	if (width->number >= most->number) {
-		verdict_set(verdict, RESULT_OK, "the link is x%" PRId64 ", as wide as card and slot allow", width->number);
+		verdict_set(verdict, RESULT_OK,
+			    "the link is x%" PRId64 ", as wide as card and slot allow",
+			    width->number);
 		return;
 	}
 
 	const bool idling = may_be_saving_power(&exam->member->gpu, width->number, most->number);
 	verdict_set(verdict, idling ? RESULT_WARNING : RESULT_FAULT,
-		    "the link is x%" PRId64 ", but card and slot allow x%" PRId64 "%s", width->number, most->number,
+		    "the link is x%" PRId64 ", but card and slot allow x%" PRId64 "%s",
+		    width->number, most->number,
 		    idling ? "; this card may drop lanes while it idles" : "");
-	verdict_advise(verdict, idling ? "run doctor again while the GPU is busy" :
-			"reseat the card and its riser, and see whether the slot shares its lanes");
+	verdict_advise(
+		verdict,
+		idling ? "run doctor again while the GPU is busy"
+		       : "reseat the card and its riser, and see whether the slot shares its lanes");
 }
 
 static bool is_set(const struct value *value)
@@ -80,15 +93,21 @@ void check_ecc(const struct exam *exam, struct verdict *verdict)
 		verdict_set(verdict, RESULT_FAULT, "bad memory could not be taken out of use");
 		verdict_advise(verdict, "have the GPU replaced");
 	} else if (is_set(errors)) {
-		verdict_set(verdict, RESULT_FAULT, "%" PRId64 " uncorrected memory error%s since the driver was loaded",
+		verdict_set(verdict, RESULT_FAULT,
+			    "%" PRId64 " uncorrected memory error%s since the driver was loaded",
 			    errors->number, errors->number == 1 ? "" : "s");
-		verdict_advise(verdict, "distrust recent results and reset the GPU; if errors return, have it replaced");
+		verdict_advise(
+			verdict,
+			"distrust recent results and reset the GPU; if errors return, have it replaced");
 	} else if (is_set(&exam->row[GPU_REMAP_PENDING])) {
-		verdict_set(verdict, RESULT_WARNING, "bad memory is waiting to be taken out of use");
+		verdict_set(verdict, RESULT_WARNING,
+			    "bad memory is waiting to be taken out of use");
 		verdict_advise(verdict, "reset the GPU");
 	} else if (value_ok(errors)) {
 		verdict_set(verdict, RESULT_OK, "no uncorrected memory errors");
-	} else if (errors->state != VALUE_UNSUPPORTED && has_own_hardware(exam) && !verdict_unless_active(verdict, exam)) {
-		verdict_set(verdict, RESULT_UNKNOWN, "the count of memory errors is %s", value_state_name(errors->state));
+	} else if (errors->state != VALUE_UNSUPPORTED && has_own_hardware(exam) &&
+		   !verdict_unless_active(verdict, exam)) {
+		verdict_set(verdict, RESULT_UNKNOWN, "the count of memory errors is %s",
+			    value_state_name(errors->state));
 	}
 }

@@ -27,7 +27,8 @@ FILE *host_open(const char *path)
 
 int host_access(const char *path, int mode)
 {
-	return faccessat(sysroot_fd(), path + !sysroot_is_live(), mode, AT_EACCESS) < 0 ? -errno : 0;
+	return faccessat(sysroot_fd(), path + !sysroot_is_live(), mode, AT_EACCESS) < 0 ? -errno
+											: 0;
 }
 
 static bool in_user_namespace(void)
@@ -46,7 +47,8 @@ bool host_grants(unsigned int capability)
 	size_t size = 0;
 
 	while (status && getline(&line, &size, status) > 0)
-		if (text_after(line, "CapEff:") && parse_hex(text_after(line, "CapEff:"), &effective) == 0)
+		if (text_after(line, "CapEff:") &&
+		    parse_hex(text_after(line, "CapEff:"), &effective) == 0)
 			return (effective >> capability & 1) && !in_user_namespace();
 	return false;
 }
@@ -61,7 +63,8 @@ bool host_is_container(void)
 	struct view view;
 
 	view_examine(&view);
-	return view.namespaced || sysroot_exists("/.dockerenv") || sysroot_exists("/run/.containerenv");
+	return view.namespaced || sysroot_exists("/.dockerenv") ||
+	       sysroot_exists("/run/.containerenv");
 }
 
 /* Cuts up TEXT. */
@@ -104,16 +107,19 @@ static bool file_has(const char *path, const char *command, const char *module, 
 	return false;
 }
 
-bool host_modprobe_has(const char *command, const char *module, const char *word, char file[PATH_SIZE])
+bool host_modprobe_has(const char *command, const char *module, const char *word,
+		       char file[PATH_SIZE])
 {
-	static const char directories[][24] = { "/etc/modprobe.d", "/usr/lib/modprobe.d", "/lib/modprobe.d" };
+	static const char directories[][24] = { "/etc/modprobe.d", "/usr/lib/modprobe.d",
+						"/lib/modprobe.d" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(directories); i++) {
 		AUTO(closedirp) DIR *dir = sysroot_opendir(directories[i]);
 
 		for (const struct dirent *entry; dir && (entry = readdir(dir));)
 			if (text_equal(strrchr(entry->d_name, '.') ?: "", ".conf") &&
-			    file_has(path_format(file, "%s/%s", directories[i], entry->d_name), command, module, word))
+			    file_has(path_format(file, "%s/%s", directories[i], entry->d_name),
+				     command, module, word))
 				return true;
 	}
 	return false;

@@ -23,4 +23,5 @@ bool host_booted_with(const char *key, const char *item);
  * Looks in modprobe.d for a line that starts with COMMAND and MODULE and has WORD, if that is not
  * NULL. Returns whether there is one, and then its FILE.
  */
-bool host_modprobe_has(const char *command, const char *module, const char *word, char file[PATH_SIZE]);
+bool host_modprobe_has(const char *command, const char *module, const char *word,
+		       char file[PATH_SIZE]);

@@ -18,7 +18,8 @@
 
 static bool perf_is_allowed(int64_t level)
 {
-	return level <= 0 || host_grants(CAP_SYS_ADMIN) || (level < ADMIN_ONLY_LEVEL && host_grants_perfmon());
+	return level <= 0 || host_grants(CAP_SYS_ADMIN) ||
+	       (level < ADMIN_ONLY_LEVEL && host_grants_perfmon());
 }
 
 static bool has_pmu(const struct gpu *gpu, bool integrated)
@@ -26,8 +27,8 @@ static bool has_pmu(const struct gpu *gpu, bool integrated)
 	const struct pci_address *at = &gpu->address;
 
 	return (integrated && sysroot_exists(PATHF(PMU_DIRECTORY "/%s", gpu->driver))) ||
-	       sysroot_exists(PATHF(PMU_DIRECTORY "/%s_%04" PRIx32 "_%02x_%02x.%x", gpu->driver, at->domain, at->bus,
-				    at->device, at->function));
+	       sysroot_exists(PATHF(PMU_DIRECTORY "/%s_%04" PRIx32 "_%02x_%02x.%x", gpu->driver,
+				    at->domain, at->bus, at->device, at->function));
 }
 
 static bool is_integrated(const struct exam *exam)
@@ -43,14 +44,19 @@ void check_perf(const struct exam *exam, struct verdict *verdict)
 	if (sysroot_read_int(PERF_PARANOID, &level) < 0) {
 		verdict_set(verdict, RESULT_UNKNOWN, "cannot read " PERF_PARANOID);
 	} else if (!has_pmu(gpu, is_integrated(exam))) {
-		verdict_set(verdict, RESULT_WARNING, "%s has no perf counters here, so util is only an upper bound", gpu->driver);
+		verdict_set(verdict, RESULT_WARNING,
+			    "%s has no perf counters here, so util is only an upper bound",
+			    gpu->driver);
 		if (text_equal(gpu->driver, "xe"))
-			verdict_advise(verdict, "xe has them from Linux 6.15, except on virtual functions");
+			verdict_advise(verdict,
+				       "xe has them from Linux 6.15, except on virtual functions");
 	} else if (perf_is_allowed(level)) {
 		verdict_set(verdict, RESULT_OK, "the engines' perf counters may be read");
 	} else {
 		verdict_set(verdict, RESULT_WARNING,
-			    "kernel.perf_event_paranoid is %" PRId64 ", so the engines' counters are closed and util is only an upper bound", level);
+			    "kernel.perf_event_paranoid is %" PRId64
+			    ", so the engines' counters are closed and util is only an upper bound",
+			    level);
 		verdict_advise(verdict, "sysctl kernel.perf_event_paranoid=0, or run with %s",
 			       level < ADMIN_ONLY_LEVEL ? "CAP_PERFMON" : "CAP_SYS_ADMIN");
 	}
@@ -64,16 +70,24 @@ void check_rapl(const struct exam *exam, struct verdict *verdict)
 	if (!is_integrated(exam))
 		return;
 	if (!error || value_ok(&exam->row[GPU_POWER]) ||
-	    (sysroot_exists(PMU_DIRECTORY "/power") && sysroot_read_int(PERF_PARANOID, &level) == 0 && perf_is_allowed(level))) {
+	    (sysroot_exists(PMU_DIRECTORY "/power") &&
+	     sysroot_read_int(PERF_PARANOID, &level) == 0 && perf_is_allowed(level))) {
 		verdict_set(verdict, RESULT_OK, "RAPL's energy counters may be read");
 	} else if (error == -ENOENT) {
-		verdict_set(verdict, RESULT_WARNING, "there are no RAPL counters to read, so power is missing");
+		verdict_set(verdict, RESULT_WARNING,
+			    "there are no RAPL counters to read, so power is missing");
 		if (!sysroot_exists("/sys/module/intel_rapl_msr"))
-			verdict_advise(verdict, host_is_container() ? "mount /sys/devices/virtual/powercap into the container" :
-					"modprobe intel_rapl_msr");
+			verdict_advise(
+				verdict,
+				host_is_container()
+					? "mount /sys/devices/virtual/powercap into the container"
+					: "modprobe intel_rapl_msr");
 	} else {
-		verdict_set(verdict, RESULT_WARNING, "only root may read RAPL's energy counters, so power is missing");
-		verdict_advise(verdict, "run as root, or have a udev rule make /sys/class/powercap/*/energy_uj readable");
+		verdict_set(verdict, RESULT_WARNING,
+			    "only root may read RAPL's energy counters, so power is missing");
+		verdict_advise(
+			verdict,
+			"run as root, or have a udev rule make /sys/class/powercap/*/energy_uj readable");
 	}
 }
 
@@ -81,19 +95,27 @@ void check_rapl(const struct exam *exam, struct verdict *verdict)
 void check_intel_profiler(const struct exam *exam, struct verdict *verdict)
 {
 	const char *driver = exam->member->gpu.driver;
-	const char *setting = text_equal(driver, "xe") ? "observation_paranoid" : "perf_stream_paranoid";
+	const char *setting =
+		text_equal(driver, "xe") ? "observation_paranoid" : "perf_stream_paranoid";
 	const char *path = PATHF("/proc/sys/dev/%s/%s", driver, setting);
 	int64_t paranoid;
 
 	if (sysroot_read_int(path, &paranoid) < 0) {
-		verdict_set(verdict, RESULT_UNKNOWN, "cannot read %s; the driver may have no counter streams", path);
+		verdict_set(verdict, RESULT_UNKNOWN,
+			    "cannot read %s; the driver may have no counter streams", path);
 	} else if (!paranoid) {
-		verdict_set(verdict, RESULT_OK, "dev.%s.%s is 0, so anyone may open counter streams", driver, setting);
+		verdict_set(verdict, RESULT_OK,
+			    "dev.%s.%s is 0, so anyone may open counter streams", driver, setting);
 	} else if (host_grants_perfmon()) {
-		verdict_set(verdict, RESULT_OK, "dev.%s.%s is %" PRId64 ", but this process is privileged", driver, setting, paranoid);
+		verdict_set(verdict, RESULT_OK,
+			    "dev.%s.%s is %" PRId64 ", but this process is privileged", driver,
+			    setting, paranoid);
 	} else {
-		verdict_set(verdict, RESULT_WARNING, "dev.%s.%s is %" PRId64 ", so counter streams need privilege", driver, setting, paranoid);
-		verdict_advise(verdict, "sysctl dev.%s.%s=0, or run the profiler with CAP_PERFMON", driver, setting);
+		verdict_set(verdict, RESULT_WARNING,
+			    "dev.%s.%s is %" PRId64 ", so counter streams need privilege", driver,
+			    setting, paranoid);
+		verdict_advise(verdict, "sysctl dev.%s.%s=0, or run the profiler with CAP_PERFMON",
+			       driver, setting);
 	}
 }
 
@@ -126,7 +148,8 @@ void check_intel_libraries(UNUSED const struct exam *exam, struct verdict *verdi
 		buffer_printf(&packages, " %s", libraries[i].package);
 	}
 	if (!causes.length) {
-		verdict_set(verdict, RESULT_OK, "the metrics libraries that profilers need are installed");
+		verdict_set(verdict, RESULT_OK,
+			    "the metrics libraries that profilers need are installed");
 		return;
 	}
 	verdict_set(verdict, RESULT_WARNING, "profilers cannot collect metrics: %s", causes.data);

@@ -41,21 +41,30 @@ static void explain_refusal(const char *path, const struct stat *node, struct ve
 	const unsigned int gid = node->st_gid, mode = node->st_mode & ACCESSPERMS;
 
 	if ((mode & READ_WRITE) != READ_WRITE || gid == 0) {
-		verdict_set(verdict, RESULT_FAULT, "%s has mode %04o and group %s, which admits no ordinary user", path, mode,
-			    group ? group->gr_name : PATHF("%u", gid));
+		verdict_set(verdict, RESULT_FAULT,
+			    "%s has mode %04o and group %s, which admits no ordinary user", path,
+			    mode, group ? group->gr_name : PATHF("%u", gid));
 		verdict_advise(verdict, "have a udev rule give it mode 0660 and the group render");
 	} else if (gid == getegid() || group_member(gid)) {
-		verdict_set(verdict, RESULT_FAULT, "%s is refused although this process has its group", path);
-		verdict_advise(verdict, "look at its owner and ACL, and at the SELinux or AppArmor policy");
+		verdict_set(verdict, RESULT_FAULT,
+			    "%s is refused although this process has its group", path);
+		verdict_advise(verdict,
+			       "look at its owner and ACL, and at the SELinux or AppArmor policy");
 	} else if (!group || host_is_container()) {
-		verdict_set(verdict, RESULT_FAULT, "%s belongs to group %u, which this process lacks", path, gid);
-		verdict_advise(verdict, "give the process that group; for a container, --group-add %u", gid);
+		verdict_set(verdict, RESULT_FAULT,
+			    "%s belongs to group %u, which this process lacks", path, gid);
+		verdict_advise(verdict,
+			       "give the process that group; for a container, --group-add %u", gid);
 	} else if (lists_user(group, user)) {
-		verdict_set(verdict, RESULT_FAULT, "%s belongs to group %s, which %s joined after this login", path, group->gr_name, user);
+		verdict_set(verdict, RESULT_FAULT,
+			    "%s belongs to group %s, which %s joined after this login", path,
+			    group->gr_name, user);
 		verdict_advise(verdict, "log in again");
 	} else {
-		verdict_set(verdict, RESULT_FAULT, "%s belongs to group %s, which %s is not in", path, group->gr_name, user);
-		verdict_advise(verdict, "usermod -aG %s %s, and log in again", group->gr_name, user);
+		verdict_set(verdict, RESULT_FAULT, "%s belongs to group %s, which %s is not in",
+			    path, group->gr_name, user);
+		verdict_advise(verdict, "usermod -aG %s %s, and log in again", group->gr_name,
+			       user);
 	}
 }
 
@@ -65,11 +74,15 @@ static void explain_absence(const char *path, struct verdict *verdict)
 
 	if (host_is_container()) {
 		verdict_set(verdict, RESULT_FAULT, "this container was not given %s", path);
-		verdict_advise(verdict, "start it with %s", is_nvidia ? "--gpus all" : PATHF("--device %s", path));
+		verdict_advise(verdict, "start it with %s",
+			       is_nvidia ? "--gpus all" : PATHF("--device %s", path));
 	} else {
-		verdict_set(verdict, RESULT_FAULT, "%s does not exist, although the driver is bound", path);
-		verdict_advise(verdict, is_nvidia ? "run nvidia-modprobe -c 0, or start nvidia-persistenced" :
-				"mount devtmpfs at /dev, or pass the node into this sandbox");
+		verdict_set(verdict, RESULT_FAULT,
+			    "%s does not exist, although the driver is bound", path);
+		verdict_advise(
+			verdict,
+			is_nvidia ? "run nvidia-modprobe -c 0, or start nvidia-persistenced"
+				  : "mount devtmpfs at /dev, or pass the node into this sandbox");
 	}
 }
 
@@ -86,8 +99,10 @@ static void examine(const char *path, struct verdict *verdict)
 		explain_absence(path, verdict);
 	} else if (error == -EPERM) {
 		verdict_set(verdict, RESULT_FAULT, "the device cgroup forbids %s", path);
-		verdict_advise(verdict, "ask for this GPU when starting the container, job or unit");
-	} else if (error == -EACCES && fstatat(sysroot_fd(), path + !sysroot_is_live(), &node, 0) == 0) {
+		verdict_advise(verdict,
+			       "ask for this GPU when starting the container, job or unit");
+	} else if (error == -EACCES &&
+		   fstatat(sysroot_fd(), path + !sysroot_is_live(), &node, 0) == 0) {
 		explain_refusal(path, &node, verdict);
 	} else {
 		verdict_set(verdict, RESULT_FAULT, "cannot use %s: %s", path, strerror(-error));

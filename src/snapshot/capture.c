@@ -8,7 +8,10 @@
 
 /* The rest of proc names the host and its users, or is of processes that never touch a GPU. */
 static const char public_trees[][24] = {
-	"/sys/", "/proc/driver/nvidia/", "/proc/sys/dev/", "/proc/self/ns/",
+	"/sys/",
+	"/proc/driver/nvidia/",
+	"/proc/sys/dev/",
+	"/proc/self/ns/",
 };
 
 static const char settings[][48] = {
@@ -41,9 +44,11 @@ static bool may_read_fdinfo(const struct roster *roster, const char *node)
 		char status[32];
 
 		if (text_equal(gpu->driver, "xe") &&
-		    sysroot_read(PATHF("%s/power/runtime_status", gpu->path), status, sizeof(status)) == 0 &&
+		    sysroot_read(PATHF("%s/power/runtime_status", gpu->path), status,
+				 sizeof(status)) == 0 &&
 		    text_after(status, "suspend") &&
-		    (text_equal(node, PATHF("renderD%d", gpu->render)) || text_equal(node, PATHF("card%d", gpu->card)) ||
+		    (text_equal(node, PATHF("renderD%d", gpu->render)) ||
+		     text_equal(node, PATHF("card%d", gpu->card)) ||
 		     !sysroot_exists(PATHF("/sys/class/drm/%s", node))))
 			return false;
 	}
@@ -63,7 +68,8 @@ static void capture_descriptors(const struct roster *roster, pid_t pid)
 
 		const bool drm = text_after(target, "/dev/dri/");
 		const bool accel = text_after(target, "/dev/accel/");
-		if (drm || accel || text_after(target, "/dev/nvidia") || text_equal(target, "/dev/kfd") || text_equal(target, "/dev/dxg"))
+		if (drm || accel || text_after(target, "/dev/nvidia") ||
+		    text_equal(target, "/dev/kfd") || text_equal(target, "/dev/dxg"))
 			mirror_link(link, target);
 		if (accel || (drm && may_read_fdinfo(roster, path_basename(target))))
 			mirror_copy(PATHF("/proc/%d/fdinfo/%s", pid, entry->d_name), true);
@@ -76,7 +82,8 @@ static void add_cgroup_part(struct buffer *out, const char *part, size_t length)
 	const char *slurmstepd = memmem(part, length, "_slurmstepd", strlen("_slurmstepd"));
 	const char *start = slurmstepd ? slurmstepd + 1 : part;
 
-	buffer_add(out, start, text_after(part, "slurm_") ? strlen("slurm") : length - (size_t)(start - part));
+	buffer_add(out, start,
+		   text_after(part, "slurm_") ? strlen("slurm") : length - (size_t)(start - part));
 }
 
 static void capture_cgroup(pid_t pid)
@@ -130,7 +137,8 @@ static void capture_step(const void *context, size_t step, UNUSED void *answer)
 	}
 
 	const struct value *row = table_row(&capture->sample->clients, step - 1);
-	if (value_ok(&row[CLIENT_PID]) && !(value_ok(&row[CLIENT_FOREIGN]) && row[CLIENT_FOREIGN].number))
+	if (value_ok(&row[CLIENT_PID]) &&
+	    !(value_ok(&row[CLIENT_FOREIGN]) && row[CLIENT_FOREIGN].number))
 		capture_process(capture->roster, (pid_t)row[CLIENT_PID].number);
 }
 

@@ -56,7 +56,8 @@ int mirror_open(const char *directory)
 	const int error = require_empty(directory);
 	if (error)
 		return error;
-	first_error = mmap(NULL, sizeof(*first_error), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	first_error = mmap(NULL, sizeof(*first_error), PROT_READ | PROT_WRITE,
+			   MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	if (first_error == MAP_FAILED)
 		return -errno;
 	destination = realpath(directory, NULL);
@@ -163,12 +164,14 @@ static bool relocate(const char *path, char link[PATH_SIZE])
 	if (text[0] != '/') {
 		for (; text_after(rest, "../"); rest += strlen("../"))
 			n_up++;
-		return n_up < depth(path) && !strstr(rest, "..") && text_copy(link, PATH_SIZE, text);
+		return n_up < depth(path) && !strstr(rest, "..") &&
+		       text_copy(link, PATH_SIZE, text);
 	}
 	rest = strstr(text, "/sys/");
 	for (size_t i = 1; i < depth(path); i++)
 		buffer_add_text(&up, "../");
-	return rest && !strstr(rest, "..") && *path_format(link, "%s%s", buffer_text(&up), rest + 1);
+	return rest && !strstr(rest, "..") &&
+	       *path_format(link, "%s%s", buffer_text(&up), rest + 1);
 }
 
 /* Only the names of its directories and links: a file is copied when it is looked up. */
@@ -208,7 +211,8 @@ static bool step(struct walk *walk)
 	const char *name = PATHF("%.*s", length, walk->rest);
 	char link[PATH_SIZE];
 
-	text_copy(walk->rest, PATH_SIZE, PATHF("%s", walk->rest + length + strspn(walk->rest + length, "/")));
+	text_copy(walk->rest, PATH_SIZE,
+		  PATHF("%s", walk->rest + length + strspn(walk->rest + length, "/")));
 	if (!name[0] || text_equal(name, "."))
 		return true;
 	if (text_equal(name, "..")) {

@@ -47,6 +47,12 @@ opened() {
 	same "$(values freq,freq.max,missing)" ,1000,freq:unsupported
 }
 
+@test "the marked level does not stand in for a garbled clock" {
+	bare_card
+	put "$M/freq1_input" garbled "$D/pp_dpm_sclk" $'0: 852Mhz *\n1: 1590Mhz'
+	same "$(values freq,freq.max,missing)" ,1590,freq:invalid
+}
+
 @test "gpu_metrics fills in for missing files, but its all-ones load is unsupported" {
 	bare_card
 	put_metrics 1 3 120 4:16=40 6:16=50 20:16=12 22:16=90 54:16=2000 60:16=1100
@@ -214,6 +220,8 @@ opened() {
 		"$ROOT/dev/dri/renderD128" '2900000 1000000'
 	same "$(LD_PRELOAD=$STANDINS/amd-ioctl.so values freq.max,freq.mem.max)" 2900,875
 	same "$(values freq.max,missing)" ,freq.max:unsupported
+	put "$D/pp_dpm_sclk" garbled
+	same "$(LD_PRELOAD=$STANDINS/amd-ioctl.so values freq.max,missing)" ,freq.max:invalid
 }
 
 @test "a sleeping card keeps its identity and memory, and nothing that wakes it is opened" {

@@ -296,9 +296,8 @@ add_intel() {
 	add_healthy
 	rm "$M/temp1_input"
 	mkfifo "$M/temp1_input"
-	examine state --deadline 500ms
-	same "$status" 3
-	[[ $result == fault || $result == unknown ]]
+	examine state
+	same "$status $result" "3 fault"
 }
 
 @test "a narrow link is a fault, unless the card may be saving power" {

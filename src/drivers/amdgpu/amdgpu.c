@@ -52,6 +52,11 @@ static const struct sensor edge_limits[] = {
 static const struct sensor hotspot_limit =
 	HWMON(TEMP_LIMIT, "temp#_crit", .label = "junction", .zero_is_absent = true);
 
+bool amd_lacks(const struct reading *reading, enum gpu_field field)
+{
+	return reading_wants(reading, field) && reading->cells[field].state == VALUE_UNSUPPORTED;
+}
+
 bool amd_wants_power(struct device *device, const struct reading *reading)
 {
 	return reading_wants(reading, GPU_POWER) ||
@@ -106,11 +111,15 @@ static struct dpm_clock read_clock_table(struct device *device, const char *file
 
 static void read_clock_tables(struct device *device, struct reading *reading)
 {
-	if (reading_wants(reading, GPU_FREQ) ||
+	if (amd_lacks(reading, GPU_FREQ) ||
 	    reading_wants_any(reading, GPU_FREQ_MIN, GPU_FREQ_MAX)) {
 		const struct dpm_clock clock = read_clock_table(device, "pp_dpm_sclk");
 
-		reading_put(reading, GPU_FREQ, clock.current, "pp_dpm_sclk; the current level");
+		/* A level can be far from the actual clock, so it never stands in for a bad
+		 * reading. */
+		if (amd_lacks(reading, GPU_FREQ))
+			reading_put(reading, GPU_FREQ, clock.current,
+				    "pp_dpm_sclk; the current level");
 		reading_put(reading, GPU_FREQ_MIN, clock.lowest, "pp_dpm_sclk");
 		reading_put(reading, GPU_FREQ_MAX, clock.highest, "pp_dpm_sclk");
 	}

@@ -54,6 +54,9 @@ void amd_find_nodes(struct device *device, struct amd_nodes *nodes);
 const char *amd_format_uuid(char text[AMD_WORD_SIZE], uint64_t unique_id);
 const char *amd_format_target(char text[AMD_WORD_SIZE], uint32_t target);
 
+/* Whether FIELD is wanted and has had no source so far, as opposed to one that failed. */
+bool amd_lacks(const struct reading *reading, enum gpu_field field);
+
 /* Reads gpu_metrics. Returns why not, if it cannot be used. */
 enum value_state amd_load_metrics(struct device *device, struct metrics *metrics);
 /* The load of the busiest video engine of a partition, or with -1 of the GPU. */

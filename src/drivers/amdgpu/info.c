@@ -31,7 +31,8 @@ void amd_read_device_info(struct device *device, struct reading *reading)
 {
 	struct amdgpu *amdgpu = device->data;
 
-	if (!reading_wants(reading, GPU_FREQ_MAX) && !reading_wants(reading, GPU_FREQ_MEM_MAX))
+	/* A table that was refused may mean that the GPU has just suspended. */
+	if (!amd_lacks(reading, GPU_FREQ_MAX) && !amd_lacks(reading, GPU_FREQ_MEM_MAX))
 		return;
 	if (!amdgpu->asked) {
 		struct drm_amdgpu_info_device info = { 0 };
