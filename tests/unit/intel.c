@@ -266,6 +266,16 @@ TEST(test_no_rate_spans_a_sleep_between_two_samples)
 	assert_value(got(GPU_UTIL), 10 * PERCENT);
 }
 
+TEST(test_the_end_of_the_sleep_that_a_reading_broke_is_not_another)
+{
+	plug_in(&xe_driver, 3);
+	device.may_sleep = true;
+	put(GPU "/power/runtime_suspended_time", 700);
+	power_after(0, JOULE);
+	put(GPU "/power/runtime_suspended_time", 701);
+	assert_value(power_after(100 * MILLISECOND, 3 * JOULE), 20 * WATT);
+}
+
 static int make_root(UNUSED void **state)
 {
 	path_format(root, "%s/gpuq-intel-XXXXXX", getenv("TMPDIR") ?: "/tmp");
@@ -309,6 +319,7 @@ int main(void)
 		IN_ROOT(test_the_first_fan_speed_is_stale),
 		IN_ROOT(test_a_fan_is_given_time_for_a_turn),
 		IN_ROOT(test_no_rate_spans_a_sleep_between_two_samples),
+		IN_ROOT(test_the_end_of_the_sleep_that_a_reading_broke_is_not_another),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

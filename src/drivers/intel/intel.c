@@ -8,6 +8,8 @@
 #define FAN_LIMIT 3
 /* In less, a fan at a usual speed may not finish one turn, and would read as stopped. */
 #define FAN_SPAN (80 * MILLISECOND)
+/* Under --wake, the time suspended runs on from when it is read until a sensor wakes the GPU. */
+#define WAKING_MS 5
 
 static enum intel_type find_type(const struct gpu *gpu)
 {
@@ -115,10 +117,13 @@ static void forget_counters_after_sleep(struct device *device)
 
 	const struct value suspended =
 		device_read_number(device, "power/runtime_suspended_time", 1);
+	const int64_t before = intel->suspended_ms;
 
-	if (!value_ok(&suspended) || suspended.number == intel->suspended_ms)
+	if (!value_ok(&suspended) || suspended.number < 0)
 		return;
 	intel->suspended_ms = suspended.number;
+	if (suspended.number - before <= WAKING_MS)
+		return;
 	intel->fans_read_at = 0;
 	gt_forget_idle_time(&intel->gts);
 	/* RAPL is the processor's, and counts on. */
