@@ -196,6 +196,11 @@ static bool place(struct chart *chart, const struct stamp *stamp, const struct s
 
 bool chart_add(struct chart *chart, const struct table *gpus, const struct segment *segment)
 {
+	if (gpus->n_rows && !value_ok(&table_row(gpus, 0)[SAMPLE_ELAPSED])) {
+		message_once("a log that has no column of times cannot be drawn");
+		return false;
+	}
+	field_set_merge(&chart->given, &segment->fields);
 	if (!place(chart, &gpus->stamp, segment)) {
 		message_once("samples dated before 1970 or after 9999 are not drawn");
 		return false;
@@ -260,6 +265,15 @@ void chart_gpu_title(const struct chart_gpu *gpu, bool with_host, struct buffer 
 		buffer_printf(out, "  segment %" PRId64, gpu->segment);
 }
 
+static bool has_stand_in(const struct chart *chart, const struct chart_gpu *gpu, size_t id)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(standbys); i++)
+		if (standbys[i].stands_for == id &&
+		    field_set_has(&chart->standing_by, standbys[i].id))
+			return has_readings(gpu, standbys[i].id);
+	return false;
+}
+
 void chart_gpu_absences(const struct chart *chart, const struct chart_gpu *gpu, struct buffer *out)
 {
 	const char *before = "no readings: ";
@@ -267,10 +281,13 @@ void chart_gpu_absences(const struct chart *chart, const struct chart_gpu *gpu, 
 	for (size_t i = 0; i < gpu->track.n_panels; i++) {
 		const struct panel *panel = &gpu->track.panels[i];
 
-		if (!series_is_empty(&panel->actual) || find_standby(chart, panel))
+		if (!series_is_empty(&panel->actual) || find_standby(chart, panel) ||
+		    has_stand_in(chart, gpu, panel->id))
 			continue;
 		buffer_printf(out, "%s%s (%s)", before, panel->field->name,
-			      value_state_name(panel->latest.state));
+			      field_set_has(&chart->given, panel->id)
+				      ? value_state_name(panel->latest.state)
+				      : "not recorded");
 		before = ", ";
 	}
 }

@@ -28,6 +28,7 @@ struct chart {
 	size_t *ids;
 	size_t n_ids;
 	struct field_set standing_by; /* those of IDS that are drawn only in place of another */
+	struct field_set given; /* the fields that any segment holds */
 	struct retention retention;
 	size_t capacity;
 	size_t cursor;

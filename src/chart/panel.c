@@ -138,8 +138,11 @@ struct scale panel_scale(const struct panel *panel, struct span span)
 					     series_range(&panel->requested, span));
 	const int64_t bottom = range_is_empty(panel->floors) ? 0 : panel->floors.low;
 	const int64_t top = natural_top(panel, seen.high);
+	const int64_t unit = unit_of(panel)->scale;
 	struct scale scale = { MIN(bottom, seen.low), MAX(top, seen.high) };
 
+	if (scale.high > top && scale.high < INT64_MAX - unit)
+		scale.high = (scale.high + unit - 1) / unit * unit;
 	if (scale.low >= scale.high)
 		scale.low = 0;
 	return scale;

@@ -13,8 +13,8 @@ struct symbols {
 	uint32_t tick;
 	uint32_t mark;
 	uint32_t throttled;
-	char requested_legend[16];
-	char throttled_legend[16];
+	const char *requested_legend;
+	const char *throttled_legend;
 };
 
 static const struct symbols *symbols_of(const struct canvas *canvas)

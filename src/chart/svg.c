@@ -25,8 +25,8 @@ static const char colours[INK_COUNT][8] = {
 #define FAINT_TEXT "fill=\"#59636e\""
 #define GRID_STYLE "fill=\"none\" stroke=\"#e1e5ea\""
 #define FRAME_STYLE "fill=\"none\" stroke=\"#9aa4af\""
-#define REQUESTED_STYLE "fill=\"#8c959f\" fill-opacity=\".3\" stroke=\"#8c959f\""
-#define LIMIT_STYLE "fill=\"none\" stroke=\"#cf222e\" stroke-dasharray=\"5 4\""
+#define REQUESTED_STYLE "fill=\"#57606a\" fill-opacity=\".25\" stroke=\"#57606a\""
+#define LIMIT_STYLE "fill=\"none\" stroke=\"#e5777f\" stroke-dasharray=\"5 4\""
 #define THROTTLED_STYLE "fill=\"#cf222e\" fill-opacity=\".16\""
 #define GAP_STYLE "fill=\"#59636e\" fill-opacity=\".12\""
 

@@ -145,9 +145,10 @@ static void draw_tile(const struct frame *frame, struct box box, const struct ch
 	plot_panel(frame->canvas, below_first_line(box), panel, span);
 }
 
+/* How many groups of SIZE hold COUNT things; at least one. */
 static int divide_up(int count, int size)
 {
-	return (count + size - 1) / size;
+	return count > size ? 1 + (count - 1) / MAX(size, 1) : 1;
 }
 
 /* One field of every GPU, in as few columns as hold them, and in pages if need be. */

@@ -77,14 +77,13 @@ static struct retention live_retention(int64_t width, int64_t memory)
 
 static void follow(struct view *view, struct sampler *sampler, struct ticker *ticker)
 {
-	const struct segment segment = { .number = 1,
-					 .interval = ticker->interval,
-					 .has_clients = true };
+	struct segment segment = { .number = 1, .interval = ticker->interval, .has_clients = true };
 	const struct sample *sample = sampler_next(sampler, ticker);
 	int64_t rest_until = 0;
 
 	if (!sample)
 		return;
+	chart_needs(&view->chart, &segment.fields);
 	add_sample(view, sample, &segment);
 	open_screen(view);
 	for (enum ticker_event event; (event = ticker_wait(ticker, screen_fd())) != TICKER_ENDED;) {

@@ -9,7 +9,11 @@
 #include <locale.h>
 #include <poll.h>
 #include <signal.h>
+#include <term.h>
 #include <termios.h>
+
+/* term.h makes a macro of the name of every capability. */
+#undef columns
 
 #include "sys/alloc.h"
 #include "sys/clock.h"
@@ -51,11 +55,22 @@ const char *screen_notice(void)
 	return clock_monotonic() < screen.notice_until ? screen.notice.data : NULL;
 }
 
+static _Noreturn void refuse_terminal(void)
+{
+	die(STATUS_USAGE, "cannot draw on a terminal of type '%s'; check TERM",
+	    getenv("TERM") ?: "");
+}
+
 void screen_prepare(void)
 {
+	int error;
+
 	if (!isatty(STDOUT_FILENO))
 		die(STATUS_USAGE,
 		    "top needs a terminal; for a pipe or a file, use 'gpuq watch' or 'gpuq report --chart'");
+	if (setupterm(NULL, STDOUT_FILENO, &error) == ERR)
+		refuse_terminal();
+	del_curterm(cur_term);
 	screen.keyboard = isatty(STDIN_FILENO) ? stdin : fopen("/dev/tty", "re");
 	if (!screen.keyboard)
 		die(STATUS_IO, "cannot open /dev/tty to read keys: %s", strerror(errno));
@@ -124,20 +139,18 @@ static void mix_inks(void)
 
 	const short background = use_default_colors() == ERR ? COLOR_BLACK : -1;
 
-	for (short ink = INK_RED; ink < INK_COUNT; ink++)
-		if (init_pair(ink, colours[ink], background) != ERR)
+	for (int ink = INK_RED; ink < INK_COUNT; ink++)
+		if (init_pair((short)ink, colours[ink], background) != ERR)
 			screen.attributes[ink] = (attr_t)COLOR_PAIR(ink);
 }
 
 void screen_open(void)
 {
-	const char *type = getenv("TERM") ?: "";
-
 	screen.canvas.ascii = screen.shown.ascii = !can_draw_braille();
 	tcgetattr(STDOUT_FILENO, &screen.modes);
 	screen.curses = newterm(NULL, stdout, screen.keyboard);
 	if (!screen.curses || !*capability("cup"))
-		die(STATUS_USAGE, "cannot draw on a terminal of type '%s'; check TERM", type);
+		refuse_terminal();
 	snprintf(screen.farewell, sizeof(screen.farewell), "%s%s%s%s", capability("sgr0"),
 		 capability("cnorm"), capability("rmkx"), capability("rmcup"));
 	catch_deadly_signals();

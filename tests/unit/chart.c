@@ -105,9 +105,10 @@ TEST(test_scales_run_between_the_devices_limits)
 
 TEST(test_a_scale_grows_to_hold_a_reading_beyond_a_limit)
 {
-	assert_range(SCALE(GPU_POWER, 41 * WATT, GPU_POWER_LIMIT, 35 * WATT), 0, 41 * WATT);
+	assert_range(SCALE(GPU_POWER, 40 * WATT + 1, GPU_POWER_LIMIT, 35 * WATT), 0, 41 * WATT);
 	assert_range(SCALE(GPU_FREQ, 0, GPU_FREQ_MIN, 300, GPU_FREQ_MAX, 2400), 0, 2400);
-	assert_range(SCALE(GPU_FREQ, 900, GPU_FREQ_REQ, 2800, GPU_FREQ_MAX, 2400), 0, 2800);
+	assert_range(SCALE(GPU_FREQ, 900, GPU_FREQ_REQ, 2800 * MEGAHERTZ, GPU_FREQ_MAX, 2400), 0,
+		     2800 * MEGAHERTZ);
 	assert_range(SCALE(GPU_TEMP, -5 * DEGREE), -5 * DEGREE, 100 * DEGREE);
 }
 

@@ -1,0 +1,179 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: MIT
+# report --chart and --svg, and as much of top as needs no terminal.
+load common
+
+# log FIELDS SECONDS AWK: a CSV log from noon, in which AWK calls row(CELLS) for each second t.
+log() {
+	echo "time,$1"
+	awk -v seconds="$2" '
+		function row(cells) {
+			printf "2025-03-01T%02d:%02d:%02d.000Z,%s\n", 12 + t / 3600, t / 60 % 60, t % 60, cells
+		}
+		BEGIN { for (t = 0; t < seconds; t++) { '"$3"' } }'
+}
+
+# path_of PANEL CLASS: the outline of that part of chart.svg.
+path_of() {
+	python3 - "$@" <<-'EOF'
+		import sys, xml.etree.ElementTree as tree
+		print(tree.parse("chart.svg").find("*[@class='%s']/*[@class='%s']" % tuple(sys.argv[1:])).get("d"))
+	EOF
+}
+
+texts_of_svg() {
+	python3 -c 'import xml.etree.ElementTree as tree; print(*tree.parse("chart.svg").getroot().itertext(), sep="\n")'
+}
+
+@test "a spike of one sample in ten hours reaches the top of the chart, in one column" {
+	log index,util 36000 'row("0," (t == 12345 ? 100 : 0))' >log.csv
+	run -0 gpuq report --chart -o util --svg chart.svg log.csv
+	same "${lines[2]}" "util  0 to 100 %"
+	[[ ${lines[3]} =~ ^\ +100┤\ {25}[⡇⢸]$ ]]
+	[[ $(path_of util actual) =~ ^M0\ 80h27[34]v-80h1v80h ]]
+}
+
+@test "a gap stays a gap, whether samples or only values are missing" {
+	log index,util,power 600 'if (t < 200 || t >= 300) row("0,0," (t < 500 || t > 550 ? 0 : ""))' >log.csv
+	LC_ALL=C run -0 gpuq report --chart -o util,power --svg chart.svg log.csv
+	[[ ${lines[7]} =~ ^\ +0\+_{24,26}\ {11,13}_{36,38}$ ]]
+	[[ ${lines[13]} =~ ^\ +0\+_{24,26}\ {11,13}_+\ {5,7}_+$ ]]
+	[[ $(path_of util gap) =~ ^M26[5-7]\ 0H40[01]V80H26[5-7]z$ ]]
+}
+
+@test "power runs to its limit, and clocks from minimum to maximum with throttling marked" {
+	log index,power,power.limit,freq,freq.req,freq.min,freq.max,throttle 100 \
+		'row("0,100,250," (t < 50 ? 2000 : 900) ",2000,300,2400," (t < 50 ? "none" : "power"))' >log.csv
+	LC_ALL=C run -0 gpuq report --chart -o power,freq --svg chart.svg log.csv
+	same "${lines[2]}" "power  100.00 W  limit 250.00 W"
+	same "${lines[3]}" "   250+"
+	same "${lines[8]}" "freq  900 to 2000 MHz  max 2400 MHz  .. requested  ^ throttled"
+	[[ ${lines[9]}${lines[10]} == "  2400+"*"........"* && ${lines[13]} == "   300+" ]]
+	[[ ${lines[14]} =~ ^\ {42,44}\^{36,38}$ ]]
+	[[ $(path_of freq throttled) =~ ^M39[5-7]\ 0H800V80 ]]
+	run -0 gpuq report --chart -o freq log.csv
+	same "${lines[2]}" "freq  900 to 2000 MHz  max 2400 MHz  ⠂⠂ requested  ▴ throttled"
+	run -0 texts_of_svg
+	for text in "power [W]" "freq [MHz]" actual requested throttled "limit 250.00 W" 12:01:00; do
+		contains "$output" "$text"
+	done
+}
+
+@test "outside a UTF-8 locale a chart is plain ASCII, and it fits COLUMNS" {
+	log index,name,util 100 'row("0,Café," t)' >log.csv
+	LC_ALL=C COLUMNS=50 gpuq report --chart log.csv >chart
+	same "$(head -n 1 chart)" "GPU 0  Caf?"
+	same "$(grep '^ ' chart | wc -L)" 50
+	LC_ALL=C run -1 grep '[^ -~]' chart
+}
+
+@test "a device's name can neither break the picture nor reach the terminal raw" {
+	printf 'time,index,name,util\n2025-03-01T12:00:00Z,0,<a> & \033[2J\370\357\277\277,5\n' >log.csv
+	run -0 gpuq report --chart --svg chart.svg log.csv
+	[[ $output != *$'\033'* ]]
+	contains "$(texts_of_svg)" "<a> & �[2J"
+}
+
+@test "each host's GPUs get charts of their own, and one GPU's files merge" {
+	log host,index,util 60 'row("alpha,0,10"); row("alpha,1,20")' >a.csv
+	log host,index,util 60 'row("beta,0,30")' >b.csv
+	log host,index,util 180 'if (t >= 120) row("alpha,0,40")' >later.csv
+	run -0 gpuq report --chart -o util later.csv a.csv b.csv
+	same "$(grep -E 'GPU|%' <<<"$output" | paste -sd '|')" \
+		"alpha  GPU 0|util  10 to 40 %|alpha  GPU 1|util  20 %|beta  GPU 0|util  30 %"
+	same "$(grep -c '12:00:00 to 12:02:59 UTC' <<<"$output")" 2
+}
+
+@test "-g segment keeps a recording's runs apart" {
+	add_amd
+	gpuq record -c 2 -n 10 run.jsonl
+	put "$D/gpu_busy_percent" 60
+	gpuq record -c 2 -n 10 run.jsonl
+	run -0 gpuq report --chart -o util run.jsonl
+	contains "$output" "util  7 to 60 %"
+	run -0 gpuq report --chart -o util -g segment run.jsonl
+	[[ $output == *"segment 1"*"util  7 %"*"segment 2"*"util  60 %"* ]]
+}
+
+@test "a field with no readings is named with its reason, and never drawn as zero" {
+	add_amd
+	put "$D/power/runtime_status" suspended
+	gpuq record -c 2 -n 10 run.jsonl
+	run -0 gpuq report --chart -o util,power run.jsonl
+	same "${lines[2]}" "no readings: util (asleep), power (asleep)"
+	same "${#lines[@]}" 3
+}
+
+@test "a log is drawn from its elapsed times if it has no dates, but no time is made up" {
+	printf '%s\n' elapsed,util 0,5 30,50 60,20 >log.csv
+	run -0 gpuq report --chart -o util,fan log.csv
+	same "${lines[1]}" "0:00:00 to 0:01:00"
+	same "${lines[2]}" "no readings: fan (not recorded)"
+	printf '%s\n' index,util 0,5 0,50 >log.csv
+	run -4 gpuq report --chart log.csv
+	contains "$output" "no column of times"
+}
+
+@test "a GPU without memory or a power sensor of its own shows the system's" {
+	log index,mem.used,sysmem.used,power,power.package 5 'row("0,,300,,9"); row("1,100,300,50,70")' >log.csv
+	run -0 gpuq report --chart log.csv
+	same "$(grep -oE '(sys)?mem.used|power[.a-z]*' <<<"$output" | paste -sd ' ')" \
+		"sysmem.used power.package mem.used power"
+}
+
+@test "a field that is no quantity is refused by name, but a pattern passes it by" {
+	log index,util 5 'row("0,5")' >log.csv
+	run -2 --separate-stderr gpuq report --chart -o util,name log.csv
+	same "$output" ""
+	contains "${stderr?}" "'name' is not a reading"
+	run -0 gpuq report --chart -o all log.csv
+	contains "$output" "util  5 %"
+}
+
+@test "an option for the summary is refused where charts replace it" {
+	log index,util 5 'row("0,5")' >log.csv
+	run -2 gpuq report --chart -f json log.csv
+	contains "$output" "--format is for the summary"
+}
+
+@test "--svg replaces a picture, but never a log that was named by mistake" {
+	log index,util 5 'row("0,5")' | tee a.csv >b.csv
+	run -2 gpuq report --svg a.csv b.csv
+	contains "$output" "a.csv, which is not an SVG file"
+	cmp a.csv b.csv
+	gpuq report --svg chart.svg a.csv
+	gpuq report --svg chart.svg a.csv
+	gpuq report --svg - a.csv | cmp - chart.svg
+}
+
+@test "a picture that cannot be written, or has nothing in it, is an error" {
+	log index,util 5 'row("0,5")' >log.csv
+	run -5 gpuq report --svg nowhere/chart.svg log.csv
+	contains "$output" nowhere/chart.svg
+	run -4 gpuq report --svg chart.svg --since 2030-01-01 log.csv
+	[[ ! -e chart.svg ]]
+}
+
+@test "top refuses a pipe, and names what to use instead" {
+	[[ -x $BUILD/gpuq-top ]] || skip "built without ncurses"
+	add_amd
+	run -2 --separate-stderr gpuq top
+	same "$output" ""
+	contains "${stderr?}" "top needs a terminal; for a pipe or a file, use 'gpuq watch'"
+}
+
+@test "top names an interval or an order that it cannot use" {
+	[[ -x $BUILD/gpuq-top ]] || skip "built without ncurses"
+	run -2 gpuq top -n 5ms
+	contains "$output" "at least 10ms"
+	run -2 gpuq top -s fan
+	contains "$output" "cannot sort by 'fan'"
+}
+
+@test "top says so when its program was not installed" {
+	cp "$BUILD/gpuq" .
+	run ./gpuq top
+	[[ $output != *"needs a terminal"* ]] || skip "gpuq is installed on this machine"
+	same "$status" 5
+	contains "$output" "only where configure finds ncursesw"
+}
