@@ -301,6 +301,13 @@ struct answer collector_answer(const struct collector *collector, size_t index)
 	return answer;
 }
 
+int64_t collector_loaded_at(const struct collector *collector)
+{
+	const struct board *board = collector->channels[true].board;
+
+	return board ? board->load_ended : 0;
+}
+
 bool collector_census(struct collector *collector, struct roster *roster)
 {
 	/* With room for all that it could find, so that NVML is loaded only once. */

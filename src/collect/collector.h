@@ -33,5 +33,8 @@ void collector_ask(struct collector *collector, size_t index, const struct job *
 void collector_wait(struct collector *collector);
 struct answer collector_answer(const struct collector *collector, size_t index);
 
+/* When a library last finished loading, on the monotonic clock; 0 if none has. */
+int64_t collector_loaded_at(const struct collector *collector);
+
 /* A round of its own: adds the GPUs that only NVML shows. Returns false if NVML did not answer. */
 bool collector_census(struct collector *collector, struct roster *roster);

@@ -15,12 +15,7 @@ struct found {
 
 static bool is_one_of(const char *word, const char *words)
 {
-	const size_t length = strlen(word);
-
-	for (const char *at = words; length && (at = strstr(at, word)); at += length)
-		if ((at == words || at[-1] == ' ') && (!at[length] || at[length] == ' '))
-			return true;
-	return false;
+	return text_has_word(words, " ", word);
 }
 
 static bool is_gpu_maker(uint16_t vendor)

@@ -50,16 +50,17 @@ static bool drives_a_display(struct device *device)
 static bool driver_suspends(struct device *device)
 {
 	char address[PCI_ADDRESS_SIZE];
+	char file[1024];
 	const char *text;
 
 	if (!text_equal(device->gpu.driver, "nvidia"))
 		return device_read_text(device, "power/autosuspend_delay_ms", &text) != -EIO;
 
 	pci_address_format(address, &device->gpu.address);
-	if (device_read_text(device, PATHF("/proc/driver/nvidia/gpus/%s/power", address), &text) <
-	    0)
+	/* Not kept open like a sensor: older modules hold a lock against suspend while it is. */
+	if (sysroot_read(PATHF("/proc/driver/nvidia/gpus/%s/power", address), file, sizeof(file)))
 		return true;
-	text = text_after(text, "Runtime D3 status:") ?: "";
+	text = text_after(file, "Runtime D3 status:") ?: "";
 	text += strspn(text, " \t");
 	return !text_after(text, "Disabled") && !text_after(text, "Not supported");
 }

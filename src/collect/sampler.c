@@ -18,6 +18,8 @@
 
 /* Room for GPUs that are plugged in during a stream, without disturbing the others' rates. */
 #define SPARE_PLACES 8
+/* A first sample that waited longer for a library is taken again, so that its time is true. */
+#define SLOW_LOAD (50 * MILLISECOND)
 
 /* What the sampler keeps for each member of the roster. */
 struct record {
@@ -329,9 +331,12 @@ struct sample *sampler_take(struct sampler *sampler, struct ticker *ticker)
 	if (sampler->request.let_sleep)
 		choose_resting(sampler, first);
 
+	const int64_t start = clock_monotonic();
 	bool scan_answered = read_all(sampler, ticker, &began, false);
 	if (first && sample_has_reason(sampler, VALUE_PENDING)) {
 		pause_for_window(sampler);
+		scan_answered = read_all(sampler, ticker, &began, true);
+	} else if (first && collector_loaded_at(sampler->collector) - start > SLOW_LOAD) {
 		scan_answered = read_all(sampler, ticker, &began, true);
 	}
 	/* What was cut short by a signal did not time out. */

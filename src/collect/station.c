@@ -110,6 +110,12 @@ static void read_awake(struct station *station, struct slot *slot, const struct 
 	if (field_set_is_empty(fields) && !(slot->job.extras & ~WANT_SOURCES))
 		return;
 
+	/* From Linux 6.13 amdgpu's files refuse instead of waking it, as nouveau's always did. */
+	AUTO(closep)
+	int alarm = power_is_suspended(&station->device) && !station->driver->isolated
+			    ? device_open_render(&station->device)
+			    : -1;
+
 	station->device.may_sleep = power_may_suspend(&station->device);
 	if (station->driver->read)
 		station->driver->read(&station->device, reading);

@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <linux/magic.h>
 #include <sys/stat.h>
+#include <sys/sysmacros.h>
 #include <sys/vfs.h>
 
 #include "drivers/sensor.h"
@@ -195,11 +196,35 @@ struct value device_read_number(struct device *device, const char *path, int64_t
 	return value_number(number);
 }
 
+/* A node's name in sysfs is its minor. A sysroot's stand-in for one has only its name to go by. */
+static bool is_render_node(const char *name, int render)
+{
+	AUTO(closep) int fd = sysroot_open(PATHF("/dev/dri/%s", name), O_PATH);
+	struct stat status;
+
+	if (fd < 0 || fstat(fd, &status) < 0)
+		return false;
+	if (S_ISCHR(status.st_mode) && major(status.st_rdev) == DRM_MAJOR)
+		return minor(status.st_rdev) == (unsigned int)render;
+	return parse_numbered_name(name, "renderD") == render;
+}
+
 int device_open_render(const struct device *device)
 {
-	if (device->gpu.render < 0)
+	const int render = device->gpu.render;
+
+	if (render < 0)
 		return -ENOENT;
-	return sysroot_open(PATHF("/dev/dri/renderD%d", device->gpu.render), O_RDWR);
+	if (is_render_node(PATHF("renderD%d", render), render))
+		return sysroot_open(PATHF("/dev/dri/renderD%d", render), O_RDWR);
+
+	/* A container may have been given the node under another's name. */
+	AUTO(closedirp) DIR *dir = sysroot_opendir("/dev/dri");
+
+	for (const struct dirent *entry; dir && (entry = readdir(dir));)
+		if (is_render_node(entry->d_name, render))
+			return sysroot_open(PATHF("/dev/dri/%s", entry->d_name), O_RDWR);
+	return -ENOENT;
 }
 
 enum value_state device_reason(int error)

@@ -9,6 +9,10 @@
 
 #define GPU_LIMIT 1024
 
+/* Of the device nodes. */
+#define DRM_MAJOR 226
+#define ACCEL_MAJOR 261
+
 #define VENDOR_AMD 0x1002
 #define VENDOR_INTEL 0x8086
 #define VENDOR_NVIDIA 0x10de

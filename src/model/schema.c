@@ -103,6 +103,10 @@ size_t schema_require(const struct schema *schema, const char *typed)
 	if (schema == gpu_schema() && schema_find(client_schema(), typed) >= GPU_FIELD_COUNT)
 		die(STATUS_USAGE, "'%s' is a field of clients, not of GPUs; see 'gpuq clients'",
 		    typed);
+	/* The rows of `fields` and `doctor` have few columns, which `fields` does not list. */
+	if (schema->n_fields < GPU_FIELD_COUNT)
+		die(STATUS_USAGE, "unknown field '%s'; did you mean '%s'? '-o all' shows them",
+		    typed, schema_suggest(schema, typed));
 	die(STATUS_USAGE, "unknown field '%s'; did you mean '%s'? 'gpuq fields' lists them", typed,
 	    schema_suggest(schema, typed));
 }

@@ -5,6 +5,20 @@
 
 #define REPLACEMENT "\xef\xbf\xbd"
 
+bool text_has_word(const char *list, const char *separators, const char *word)
+{
+	const size_t wanted = strlen(word);
+
+	while (*(list += strspn(list, separators))) {
+		const size_t length = strcspn(list, separators);
+
+		if (length == wanted && memcmp(list, word, length) == 0)
+			return true;
+		list += length;
+	}
+	return false;
+}
+
 bool text_copy(char *to, size_t size, const char *from)
 {
 	const size_t length = strnlen(from, size - 1);

@@ -21,6 +21,8 @@ static inline const char *text_after(const char *text, const char *prefix)
 	return strncmp(text, prefix, length) == 0 ? text + length : NULL;
 }
 
+/* Whether WORD is one of the items of LIST, which any of SEPARATORS divide. */
+bool text_has_word(const char *list, const char *separators, const char *word);
 /* Copies as much as fits, always with a NUL. Returns whether all of it did. */
 bool text_copy(char *to, size_t size, const char *from);
 /* Cuts the blanks off both ends in place, and returns the new start. */

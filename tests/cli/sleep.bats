@@ -27,6 +27,17 @@ last_is() { [[ $(tail -n 1 rows) == "$1" ]]; }
 @test "--wake reads it anyway" {
 	put "$D/power/runtime_status" suspended
 	same "$(values state,temp --wake)" active,45
+	# A recent amdgpu refuses its sensors until something else has resumed it.
+	trace calls openat gpuq query -o temp --wake
+	grep -q 'dev/dri/renderD128", O_RDWR' calls
+}
+
+@test "a render node that a container has renamed is told by its number" {
+	put "$D/power/runtime_status" suspended
+	rm "$ROOT/dev/dri/renderD128"
+	mknod "$ROOT/dev/dri/renderD128" c 226 4001 2>/dev/null || skip "needs permission to make nodes"
+	trace calls openat gpuq query -o temp --wake
+	run ! grep 'renderD128", O_RDWR' calls
 }
 
 @test "NVML is not loaded for a GPU that sleeps" {

@@ -3,6 +3,7 @@
 # watch: its schedule, and how it ends.
 
 load common
+load nvidia
 
 setup() {
 	common_setup
@@ -82,4 +83,11 @@ interruptible() { exec env --default-signal=INT "$@"; }
 
 @test "no window is spent where nothing is a rate" {
 	timeout 30 gpuq query --window 1h
+}
+
+@test "the schedule starts when a slow library has loaded, not before" {
+	add_nvidia
+	sed -i '1a slow nvmlInit* 1500' "$NVML_STANDIN"
+	began=$(date +%s.%N)
+	gpuq watch -c 1 -d nvidia -o time.unix,power -f jsonl | jq -e ".[\"time.unix\"] > $began + 1.49"
 }
