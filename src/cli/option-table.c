@@ -49,7 +49,7 @@ const struct option_spec option_specs[] = {
 	OPTION('t', "duration", "T", DURATION, duration, STREAMS | IN(WAIT),
 	       "stop after this long: 30 (s), 5m, 1h"),
 	OPTION('o', "fields", "LIST", FIELDS, fields, ROWS | IN(TOP),
-	       "these fields; +x adds, all and temp.* expand"),
+	       "these fields; +x adds one, all and x.* expand"),
 	OPTION('f', "format", "NAME", FORMAT, format, ROWS,
 	       "table, csv, json, jsonl, kv, prometheus or influx"),
 	OPTION('d', "device", "LIST", DEVICES, device, (LIVE & ~IN(SNAPSHOT)) | HISTORIES | IN(SMI),

@@ -8,6 +8,7 @@
 #include "cli/option.h"
 #include "collect/roster.h"
 #include "commands/commands.h"
+#include "doctor/doctor.h"
 #include "format/format.h"
 #include "recording/summary.h"
 #include "sys/text.h"
@@ -51,6 +52,8 @@ static const struct schema *schema_of(const struct completion *completion)
 		return completion->clients ? client_schema() : gpu_schema();
 	case COMMAND_REPORT:
 		return summary_schema();
+	case COMMAND_DOCTOR:
+		return doctor_schema();
 	case COMMAND_FIELDS:
 		return fields_schema();
 	default:

@@ -73,6 +73,9 @@ trace() {
 	ASAN_OPTIONS=$ASAN_OPTIONS:detect_leaks=0 strace -f -qq -y -o "$1" -e trace="$2" "${@:3}"
 }
 
+# has_lines FILE COUNT: at least that many.
+has_lines() { [[ -f $1 ]] && (($(wc -l <"$1") >= $2)); }
+
 # same ACTUAL EXPECTED
 same() {
 	[[ $1 == "$2" ]] || { printf 'expected: %s\n  actual: %s\n' "$2" "$1" && return 1; }
