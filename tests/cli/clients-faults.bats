@@ -18,7 +18,7 @@ add_sleeper() {
 	add_gpu 0000:03:00.0 "$1" "$2" 0001
 	put "$D/power/control" auto "$M/name" "$1" "$M/temp1_input" 45000 \
 		"$M/temp2_label" pkg "$M/temp2_input" 45000
-	DRIVER=$1
+	export DRIVER=$1
 }
 
 # keep_changing FUNCTION: calls it with a growing number until the test ends.
@@ -27,6 +27,8 @@ keep_changing() {
 	while "$1" $((++n)); do sleep 0.01; done
 }
 
+advance() { hold_drm 900 5 7 "drm-engine-gfx: ${1}000000 ns"; }
+spin() { put_stat 900 "$(<"$ROOT/proc/900/comm")" 1 900 "${1}0"; }
 threads_of() { find "/proc/$1/task" -mindepth 1 -maxdepth 1 | wc -l; }
 is_read() { [[ $(values temp --let-sleep) == 45 ]]; }
 
@@ -224,7 +226,6 @@ is_read() { [[ $(values temp --let-sleep) == 45 ]]; }
 }
 
 @test "--let-sleep reads a GPU only while a client's counters move" {
-	advance() { hold_drm 900 5 7 "drm-engine-gfx: ${1}000000 ns"; }
 	add_sleeper amdgpu 1002
 	add_process 900 game
 	advance 1
@@ -241,7 +242,6 @@ is_read() { [[ $(values temp --let-sleep) == 45 ]]; }
 }
 
 @test "--let-sleep judges xe by its holders' CPU time, never by fdinfo" {
-	spin() { put_stat 900 game 1 900 "${1}0"; }
 	add_sleeper xe 8086
 	add_client 900 game 8
 	block "$P/fdinfo/5"
@@ -252,7 +252,6 @@ is_read() { [[ $(values temp --let-sleep) == 45 ]]; }
 }
 
 @test "--let-sleep takes no busy compositor for work on a GPU that it merely holds" {
-	spin() { put_stat 900 gnome-shell 1 900 "${1}0"; }
 	add_sleeper xe 8086
 	add_client 900 gnome-shell 8
 	start keep_changing spin

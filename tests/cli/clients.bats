@@ -8,7 +8,7 @@ load processes
 # add_xe: an Arc card that gives no load of its own.
 add_xe() {
 	add_gpu 0000:03:00.0 xe 8086 e20b
-	DRIVER=xe
+	export DRIVER=xe
 }
 
 # cycles PID ID RENDER COMPUTE TOTAL: an xe client's counters; it has four compute engines.

@@ -2,6 +2,7 @@
 /* The text of /proc/PID/cgroup. */
 #include "collect/clients/cgroup.h"
 
+#include <stdint.h>
 #include <string.h>
 
 #include "sys/alloc.h"

@@ -99,8 +99,8 @@ static bool frame_question(struct clients *clients, struct question *question)
 			continue;
 		any = true;
 		question->other_nodes |= site->nvidia ? NODES_NVIDIA : site->amdgpu ? NODE_KFD : 0;
-		if (site_vendor_list(site))
-			add_listed(clients, question, site_vendor_list(site));
+		if (site->vendor_list)
+			add_listed(clients, question, site->vendor_list);
 	}
 	return any;
 }
@@ -153,6 +153,13 @@ static bool has_timeout(const struct table *table, size_t first)
 }
 
 /* A process that blocks, but that no value or row depends on, is no failure. */
+static bool cost_anything(const struct clients *clients, const struct sample *sample)
+{
+	return (clients->request->clients && clients->for_rows.survey.n_stuck) ||
+	       has_timeout(&sample->gpus, SAMPLE_FIELD_COUNT) ||
+	       has_timeout(&sample->clients, GPU_FIELD_COUNT);
+}
+
 static bool check_answered(const struct clients *clients, const struct sample *sample)
 {
 	const struct tally *tally = &clients->for_rows;
@@ -165,12 +172,29 @@ static bool check_answered(const struct clients *clients, const struct sample *s
 				     : "the scan of /proc did not answer in time");
 		return false;
 	}
-	if (!tally->survey.stuck || !((clients->request->clients && tally->survey.n_stuck) ||
-				      has_timeout(&sample->gpus, SAMPLE_FIELD_COUNT) ||
-				      has_timeout(&sample->clients, GPU_FIELD_COUNT)))
+	if (!tally->survey.stuck || !cost_anything(clients, sample))
 		return true;
 	message_once("reading process %d under /proc did not finish in time", tally->survey.stuck);
 	return false;
+}
+
+static void choose_sites(struct clients *clients, const struct roster *roster,
+			 const struct table *gpus)
+{
+	const struct sampler_request *request = clients->request;
+
+	sites_update(&clients->sites, roster);
+	for (size_t i = 0; i < roster->n_members; i++) {
+		struct site *site = &clients->sites.list[i];
+
+		if (!site->member->selected)
+			continue;
+		memset(site->sources, 0, sizeof(site->sources));
+		site_take_reading(site);
+		site->surveyed =
+			site->member->present &&
+			(request->clients || totals_need_survey(site, &request->fields, gpus));
+	}
 }
 
 bool clients_collect(struct clients *clients, const struct roster *roster, struct sample *sample,
@@ -182,14 +206,7 @@ bool clients_collect(struct clients *clients, const struct roster *roster, struc
 
 	if (!clients_reading_extras(clients) && !wants_any(request, GPU_UTIL, GPU_UTIL_ENHANCE))
 		return true;
-	sites_update(&clients->sites, roster);
-	for (struct site *site = clients->sites.list;
-	     site < clients->sites.list + clients->sites.count; site++) {
-		memset(site->sources, 0, sizeof(site->sources));
-		site->surveyed = site->member->selected && site->member->present &&
-				 (request->clients ||
-				  totals_need_survey(site, &request->fields, &sample->gpus));
-	}
+	choose_sites(clients, roster, &sample->gpus);
 	if (frame_question(clients, &question))
 		take_tally(clients, tally, &question, known_only);
 	else

@@ -77,17 +77,7 @@ static enum value_state readability(const struct site *site)
 		return VALUE_ASLEEP;
 	if (member->resting)
 		return VALUE_IDLE;
-	if (!site->nvidia)
-		return VALUE_OK;
-	return member->reading ? member->reading->processes_state : VALUE_UNSUPPORTED;
-}
-
-static void learn_minor(struct site *site)
-{
-	const struct reading *reading = site->member->reading;
-
-	if (site->nvidia && reading && reading->cells[GPU_MINOR].state == VALUE_OK)
-		site->minor = reading->cells[GPU_MINOR].number;
+	return site->nvidia ? VALUE_UNSUPPORTED : VALUE_OK;
 }
 
 void sites_update(struct sites *sites, const struct roster *roster)
@@ -105,8 +95,7 @@ void sites_update(struct sites *sites, const struct roster *roster)
 		site->member = member;
 		site->surveyed = false;
 		site->readable = readability(site);
-		if (member->selected)
-			learn_minor(site);
+		site->vendor_list = NULL;
 	}
 	sites->count = roster->n_members;
 }
@@ -116,12 +105,16 @@ void sites_free(struct sites *sites)
 	free(sites->list);
 }
 
-const struct reading *site_vendor_list(const struct site *site)
+void site_take_reading(struct site *site)
 {
-	const struct member *member = site->member;
+	const struct reading *reading = site->member->reading;
 
-	return site->nvidia && member->state == GPU_IS_ACTIVE && !member->resting ? member->reading
-										  : NULL;
+	if (!site->nvidia || site->readable != VALUE_UNSUPPORTED || !reading)
+		return;
+	site->vendor_list = reading;
+	site->readable = reading->processes_state;
+	if (reading->cells[GPU_MINOR].state == VALUE_OK)
+		site->minor = reading->cells[GPU_MINOR].number;
 }
 
 bool site_is_listed(const struct site *site)

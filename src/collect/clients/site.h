@@ -21,6 +21,7 @@ struct site {
 	/* Of the survey being made. */
 	bool surveyed;
 	enum value_state readable; /* VALUE_OK, or why its clients' figures cannot be had now */
+	const struct reading *vendor_list; /* has all or some of them; NULL if NVML was not asked */
 	const char *sources[GPU_FIELD_COUNT];
 };
 
@@ -36,8 +37,8 @@ struct sites {
 void sites_update(struct sites *sites, const struct roster *roster);
 void sites_free(struct sites *sites);
 
-/* The processes that NVML lists there, all or some; NULL if it was not asked. */
-const struct reading *site_vendor_list(const struct site *site);
+/* Takes NVML's list from a member that has just been read. */
+void site_take_reading(struct site *site);
 /* Whether that list is all that is needed to know who uses it. */
 bool site_is_listed(const struct site *site);
 struct target site_target(const struct site *site, bool wake);

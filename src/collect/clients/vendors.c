@@ -140,7 +140,7 @@ void vendors_merge_nvml(struct tally *tally)
 {
 	for (size_t gpu = 0; gpu < tally->sites->count; gpu++) {
 		const struct site *site = &tally->sites->list[gpu];
-		const struct reading *reading = site->surveyed ? site_vendor_list(site) : NULL;
+		const struct reading *reading = site->surveyed ? site->vendor_list : NULL;
 
 		for (size_t i = 0; reading && i < reading->n_processes; i++)
 			add_listed(tally, gpu, &reading->processes[i]);
