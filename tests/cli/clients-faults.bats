@@ -173,7 +173,7 @@ is_read() { [[ $(values temp --let-sleep) == 45 ]]; }
 	block "$P/fdinfo/5"
 	stream clients -o pid,mem.used --deadline 1s
 	# Waiting for it every time would take far longer than `eventually` allows.
-	eventually has_lines 50
+	eventually has_lines out 50
 	for helper in $(pgrep -P "$PID"); do (($(threads_of "$helper") < 12)); done
 	exec 8<>"$P/fdinfo/5"
 	mv fdinfo "$P/fdinfo/5"

@@ -32,7 +32,7 @@ shows_none() { [[ $(tail -n 1 out) == "[]" ]]; }
 @test "a process that has been idle is seen when it opens the GPU, and not once it closes it" {
 	start_holder 'pause; exec 7<$NODE; pause; exec 7<&-; pause'
 	start gpuq clients -n 20 -f json -o pid -p "$HOLDER" >out 2>err
-	eventually has_lines 5
+	eventually has_lines out 5
 	same "$(sort -u out)" "[]"
 	proceed
 	shows "[{\"pid\":$HOLDER}]"
@@ -43,7 +43,7 @@ shows_none() { [[ $(tail -n 1 out) == "[]" ]]; }
 @test "a process that starts during a stream is seen, and is gone when it ends" {
 	start_holder 'pause; sleep 600 7<$NODE & echo $! >child; pause; kill $!; wait; pause'
 	start gpuq clients -n 20 -f json -o pid -p "$HOLDER" >out 2>err
-	eventually has_lines 5
+	eventually has_lines out 5
 	proceed
 	eventually test -s child
 	STARTED+=("$(cat child)")

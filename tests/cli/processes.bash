@@ -79,7 +79,5 @@ lines_of() { printf '%s\n' "$@"; }
 # stream COMMAND [OPTION]...: runs it quickly in the background, with CSV in ./out and ./err.
 stream() { start gpuq "$@" --interval=20 --format=csv --no-header >out 2>err; }
 
-has_lines() { (($(wc -l <out) >= $1)); }
-
 # shows ROW: waits for the stream to print it.
 shows() { eventually grep -qxF -e "$1" out || { tail out err && return 1; }; }

@@ -7,13 +7,12 @@
 #include <sys/sysmacros.h>
 
 #include "collect/clients/procfs.h"
+#include "model/gpu.h"
 #include "sys/alloc.h"
 #include "sys/parse.h"
 #include "sys/sysroot.h"
 #include "sys/text.h"
 
-#define DRM_MAJOR 226
-#define ACCEL_MAJOR 261
 #define NVIDIA_MAJOR 195
 #define FIRST_RENDER_MINOR 128
 /* Longer than any node's name. The kernel cuts a longer link short, which costs nothing. */
