@@ -62,14 +62,6 @@ struct downsampler *downsampler_new(struct history *history, int64_t window,
 	return downsampler;
 }
 
-static bool has_word(const char *set, const char *word, size_t length)
-{
-	for (const char *at = set; at; at = strchr(at, '+') ? strchr(at, '+') + 1 : NULL)
-		if (strcspn(at, "+") == length && memcmp(at, word, length) == 0)
-			return true;
-	return false;
-}
-
 /* A throttle reason that held for one sample of the window is still shown. */
 static struct value unite(struct table *table, const char *kept, const char *added)
 {
@@ -80,13 +72,11 @@ static struct value unite(struct table *table, const char *kept, const char *add
 	if (text_equal(kept, "none"))
 		return table_text(table, added);
 	buffer_add_text(&united, kept);
-	while (*added) {
-		const size_t length = strcspn(added, "+");
 
-		if (!has_word(kept, added, length))
-			buffer_printf(&united, "+%.*s", (int)length, added);
-		added += length + (added[length] == '+');
-	}
+	AUTO(freep) char *words = xstrdup(added);
+	for (char *rest = words, *word; (word = strsep(&rest, "+"));)
+		if (!text_has_word(united.data, "+", word))
+			buffer_printf(&united, "+%s", word);
 	return text_equal(united.data, kept) ? value_text(kept) : table_text(table, united.data);
 }
 

@@ -2,8 +2,8 @@
 # `gpuq record FILE` and `gpuq record -- CMD`.
 # shellcheck disable=SC2016 # the wrapped shells expand these
 
-load common
 load processes
+load common
 load recording
 
 setup() {
@@ -11,7 +11,6 @@ setup() {
 	add_amd
 }
 
-has_lines() { [[ -e $1 ]] && (($(wc -l <"$1") >= $2)); }
 has_replayed() { gpuq replay "$1" -f csv -H -o "$2" 2>/dev/null | grep -qx -- "$3"; }
 
 # wrapped FIELDS ARGUMENT...: runs `gpuq record`, and leaves the summary as CSV in $stderr.
