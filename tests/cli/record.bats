@@ -2,8 +2,8 @@
 # `gpuq record FILE` and `gpuq record -- CMD`.
 # shellcheck disable=SC2016 # the wrapped shells expand these
 
-load processes
 load common
+load processes
 load recording
 
 setup() {
