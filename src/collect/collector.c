@@ -313,9 +313,11 @@ bool collector_census(struct collector *collector, struct roster *roster)
 	/* With room for all that it could find, so that NVML is loaded only once. */
 	const size_t index = roster->n_members + CENSUS_LIMIT;
 	struct channel *channel = &collector->channels[true];
+	struct job job = { .kind = JOB_CENSUS };
 
+	field_set_add(&job.read_fields, GPU_NVML_START_ERROR);
 	collector_reserve(collector, index + 1);
-	ask(collector, &collector->tickets[index], channel, &(struct job){ .kind = JOB_CENSUS });
+	ask(collector, &collector->tickets[index], channel, &job);
 	collector_wait(collector);
 
 	const struct answer answer = collector_answer(collector, index);
@@ -324,6 +326,7 @@ bool collector_census(struct collector *collector, struct roster *roster)
 			message("NVML did not list its GPUs in time");
 		return false;
 	}
+	roster->nvml_error = (int)answer.full->cells[GPU_NVML_START_ERROR].number;
 	if (reading_text(answer.full, answer.full->note))
 		message_once("%s", reading_text(answer.full, answer.full->note));
 

@@ -36,6 +36,7 @@ struct roster {
 	size_t n_members;
 	size_t capacity;
 	bool was_discovered;
+	int nvml_error; /* NVML's code, if it was asked for its GPUs and did not start */
 };
 
 /*
