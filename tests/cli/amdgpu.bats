@@ -243,3 +243,11 @@ opened() {
 	same "$(grep -E 'hwmon[0-9]+/.*[0-9]_|gpu_metrics|pp_dpm|kfd|\.ids|hwdb|dev/dri' files | sed 's|.*/||' | sort)" \
 		$'freq1_input\npower1_average'
 }
+
+@test "a draw far over the power limit is invalid, and one a little over it is real" {
+	add_amd
+	put "$M/power1_cap" 35000000 "$M/power1_average" 590000000
+	same "$(values power,missing)" ,power:invalid
+	put "$M/power1_average" 110000000
+	same "$(values power)" 110.00
+}

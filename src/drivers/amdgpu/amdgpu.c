@@ -8,6 +8,9 @@
 #include "drivers/amdgpu/dpm.h"
 #include "drivers/sensor.h"
 
+#define MODEST_POWER (100 * WATT)
+#define CAP_MARGIN 4
+
 /* The driver's own bookkeeping, which it gives without touching the GPU. */
 static const struct sensor memory_sensors[] = {
 	{ .field = GPU_MEM_USED, .file = "mem_info_vram_used" },
@@ -63,12 +66,29 @@ bool amd_wants_power(struct device *device, const struct reading *reading)
 	       (reading_wants(reading, GPU_POWER_PACKAGE) && amd_is_apu(device));
 }
 
+/* The cap is read only for a draw that is high, and that the last one seen does not explain. */
+static bool is_far_over_cap(struct device *device, int64_t power)
+{
+	static const struct sensor sensor = HWMON(POWER_LIMIT, "power1_cap");
+	struct amdgpu *amdgpu = device->data;
+
+	if (power <= MODEST_POWER || power / CAP_MARGIN <= amdgpu->power_cap)
+		return false;
+
+	const struct value cap = sensor_read(device, &sensor, NULL);
+	amdgpu->power_cap = value_ok(&cap) ? cap.number : 0;
+	return amdgpu->power_cap >= WATT && power / CAP_MARGIN > amdgpu->power_cap;
+}
+
 void amd_put_power(struct device *device, struct reading *reading, struct value power,
 		   const char *source)
 {
 	const bool matters =
 		reading_wants(reading, GPU_POWER_PACKAGE) || (reading->extras & WANT_SOURCES);
 
+	if (value_ok(&power) && amd_wants_power(device, reading) &&
+	    is_far_over_cap(device, power.number))
+		power = value_missing(VALUE_INVALID);
 	if (matters && amd_is_apu(device)) {
 		reading_put(reading, GPU_POWER, power, PATHF("%s; includes the CPU", source));
 		reading_put(reading, GPU_POWER_PACKAGE, power, source);

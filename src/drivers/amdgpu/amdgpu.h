@@ -36,6 +36,7 @@ struct amd_residencies {
 
 struct amdgpu {
 	struct amd_residencies residencies;
+	int64_t power_cap; /* as last read; 0 until a draw has called for it */
 
 	/* From the ioctl, which is tried once. */
 	bool asked;
