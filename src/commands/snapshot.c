@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Takes one sample of everything while every path is copied, then reads the copy to see what it
- * lacks. */
+/* Takes one sample while every path is copied, then reads the copy to see what it lacks. */
 #include <errno.h>
 
 #include "commands/commands.h"
@@ -28,6 +27,7 @@ static struct sampler *open_sampler(const struct options *options)
 	field_set_remove(&request.fields, GPU_SERIAL);
 	field_set_add(&request.fields, GPU_PCI_SUBSYSTEM);
 	field_set_add(&request.fields, CLIENT_PID);
+	field_set_add(&request.fields, CLIENT_USER);
 	field_set_add(&request.fields, CLIENT_FOREIGN);
 	field_set_add(&request.fields, CLIENT_MEM_USED);
 	request.devices = NULL;
@@ -44,8 +44,7 @@ static struct census take_census(const struct roster *roster, const struct sampl
 	for (size_t i = 0; i < census.n_gpus; i++) {
 		const struct value *row = table_row(&sample->gpus, roster->members[i].row);
 
-		/* A rate whose counter stands still in the copy is pending, but its file is there.
-		 */
+		/* A rate may be pending in the copy although its file is there. */
 		for (size_t field = SAMPLE_FIELD_COUNT; field < GPU_FIELD_COUNT; field++)
 			if (value_ok(&row[field]) || row[field].state == VALUE_PENDING)
 				field_set_add(&census.fields[i], field);
@@ -66,7 +65,7 @@ static enum status capture(const struct options *options, struct census *census)
 	sysroot_observe(NULL);
 	if (sample) {
 		*census = take_census(roster, sample);
-		if (!capture_rest(roster, sample, options->deadline)) {
+		if (!capture_rest(roster, sample, options->deadline) && !signals_stopping()) {
 			message("a process did not answer in time, so some clients are not in the copy");
 			status = STATUS_UNANSWERED;
 		}
@@ -130,6 +129,7 @@ int snapshot_run(const struct options *options)
 		die(STATUS_IO, "%s is not empty; name a new or empty directory", directory);
 	if (error)
 		die(STATUS_IO, "cannot use %s: %s", directory, strerror(-error));
+	signals_catch_stop();
 
 	enum status status = capture(options, &machine);
 	error = mirror_close();
@@ -145,7 +145,8 @@ int snapshot_run(const struct options *options)
 		status = STATUS_NO_GPU;
 	} else {
 		copy = read_copy(options, directory);
-		report_losses(&machine, &copy);
+		if (!signals_stopping())
+			report_losses(&machine, &copy);
 		message("left out serial numbers, host and user names and command lines; UUIDs and the clients' short names are in");
 		message("its counters stand still, so rates mean nothing; read it with: gpuq --sysroot %s",
 			directory);

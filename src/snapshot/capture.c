@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "snapshot/capture.h"
 
+#include <ctype.h>
+
 #include "collect/clients/procfs.h"
 #include "doctor/errand.h"
 #include "snapshot/mirror.h"
@@ -20,6 +22,9 @@ static const char settings[][48] = {
 	"/proc/sys/dev/i915/perf_stream_paranoid",
 	"/proc/sys/dev/xe/observation_paranoid",
 	"/proc/driver/nvidia/params",
+	"/sys/bus/event_source/devices",
+	"/sys/bus/pci/drivers",
+	"/sys/module/intel_rapl_msr",
 };
 
 void capture_path(const char *path, bool opening)
@@ -76,17 +81,39 @@ static void capture_descriptors(const struct roster *roster, pid_t pid)
 	}
 }
 
-/* Slurm puts the name of the node before or after a word of its own. */
-static void add_cgroup_part(struct buffer *out, const char *part, size_t length)
+/* Where a unit such as jupyter-alice.service or code-server@alice.service has USER, or NULL. */
+static const char *find_user(const char *part, size_t length, const char *user)
 {
-	const char *slurmstepd = memmem(part, length, "_slurmstepd", strlen("_slurmstepd"));
-	const char *start = slurmstepd ? slurmstepd + 1 : part;
+	const char *const end = part + length;
 
-	buffer_add(out, start,
-		   text_after(part, "slurm_") ? strlen("slurm") : length - (size_t)(start - part));
+	if (!user[strspn(user, "0123456789")])
+		return NULL;
+	for (const char *at = part + 1; at < end; at++)
+		if (strchr("-@_", at[-1]) && text_after(at, user) && at + strlen(user) <= end &&
+		    !isalnum((unsigned char)at[strlen(user)]))
+			return at;
+	return NULL;
 }
 
-static void capture_cgroup(pid_t pid)
+/* Slurm puts the name of the node before or after a word of its own. */
+static void add_cgroup_part(struct buffer *out, const char *part, size_t length, const char *user)
+{
+	const char *const end = part + length;
+	const char *slurmstepd = memmem(part, length, "_slurmstepd", strlen("_slurmstepd"));
+
+	if (text_after(part, "slurm_")) {
+		buffer_add_text(out, "slurm");
+		return;
+	}
+	if (slurmstepd)
+		part = slurmstepd + 1;
+	for (const char *name; (name = find_user(part, (size_t)(end - part), user));
+	     part = name + strlen(user))
+		buffer_printf(out, "%.*suser", (int)(name - part), part);
+	buffer_add(out, part, (size_t)(end - part));
+}
+
+static void capture_cgroup(pid_t pid, const char *user)
 {
 	AUTO(buffer_free) struct buffer out = { 0 };
 	char text[32768];
@@ -97,20 +124,21 @@ static void capture_cgroup(pid_t pid)
 		const size_t length = strcspn(part, "/\n");
 		const size_t gap = strspn(part + length, "/\n");
 
-		add_cgroup_part(&out, part, length);
+		add_cgroup_part(&out, part, length, user);
 		buffer_add(&out, part + length, gap);
 		part += length + gap;
 	}
 	mirror_write(PATHF("/proc/%d/cgroup", pid), buffer_text(&out), out.length);
 }
 
-static void capture_process(const struct roster *roster, pid_t pid)
+static void capture_process(const struct roster *roster, pid_t pid, const struct value *user)
 {
 	static const char files[][8] = { "stat", "comm", "status" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(files); i++)
 		mirror_copy(PATHF("/proc/%d/%s", pid, files[i]), true);
-	capture_cgroup(pid);
+	if (value_ok(user))
+		capture_cgroup(pid, user->text);
 	capture_descriptors(roster, pid);
 }
 
@@ -139,7 +167,7 @@ static void capture_step(const void *context, size_t step, UNUSED void *answer)
 	const struct value *row = table_row(&capture->sample->clients, step - 1);
 	if (value_ok(&row[CLIENT_PID]) &&
 	    !(value_ok(&row[CLIENT_FOREIGN]) && row[CLIENT_FOREIGN].number))
-		capture_process(capture->roster, (pid_t)row[CLIENT_PID].number);
+		capture_process(capture->roster, (pid_t)row[CLIENT_PID].number, &row[CLIENT_USER]);
 }
 
 bool capture_rest(const struct roster *roster, const struct sample *sample, int64_t deadline)

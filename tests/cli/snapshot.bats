@@ -60,6 +60,36 @@ drm-resident-vram: 100 MiB" "$p/fdinfo/6" 'pos: 0' "$ROOT/etc/passwd" 'alice:x:1
 	same "$(find copy -lname '*alice*' -o -name 800)" ""
 }
 
+@test "a user's name is taken out of a unit's" {
+	add_amd
+	add_client 700 renderD128 amdgpu
+	put "$ROOT/proc/700/cgroup" '0::/system.slice/system-alice.slice/jupyter-alice-gpu@alice.service'
+	gpuq snapshot copy
+	same "$(gpuq --sysroot copy clients -f csv -H -o unit)" jupyter-user-gpu@user.service
+	run ! grep -r alice copy
+}
+
+@test "a signal leaves word that the snapshot is incomplete" {
+	add_amd
+	rm "$D/gpu_busy_percent" && mkfifo "$D/gpu_busy_percent"
+	start gpuq snapshot copy --deadline 1h 2>errors
+	eventually test -d copy/sys
+	kill -TERM "$PID"
+	wait "$PID" || same $? 143
+	contains "$(cat errors)" "the snapshot in copy is incomplete"
+}
+
+@test "doctor finds in a snapshot the causes that the machine has" {
+	add_pci 0000:01:00.0 '' 1002 73bf
+	add_gpu 0000:03:00.0 xe 8086 e20b
+	put "$D/power/control" auto "$ROOT/proc/sys/kernel/perf_event_paranoid" 2
+	mkdir -p "$ROOT"/sys/{bus/pci/drivers/amdgpu,bus/event_source/devices,devices/xe_0000_03_00.0}
+	ln -s ../../../devices/xe_0000_03_00.0 "$ROOT/sys/bus/event_source/devices"
+	gpuq snapshot copy
+	causes() { gpuq doctor -w 'check = driver or check = perf' "$@" || true; }
+	same "$(causes --sysroot copy)" "$(causes)"
+}
+
 @test "a partial view of the processes stays partial" {
 	add_amd
 	add_client 700 renderD128 amdgpu
@@ -68,6 +98,7 @@ drm-resident-vram: 100 MiB" "$p/fdinfo/6" 'pos: 0' "$ROOT/etc/passwd" 'alice:x:1
 	without_privilege gpuq snapshot copy
 	chmod 700 "$ROOT/proc/701/fd"
 	same "$(values clients,missing --sysroot copy)" ,clients:denied
+	[[ $(gpuq doctor --sysroot copy) != *hidepid* ]]
 }
 
 @test "a sleeping GPU is copied asleep, without its sensors or its clients' fdinfo" {
