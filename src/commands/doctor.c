@@ -19,6 +19,7 @@ int doctor_run(const struct options *options)
 
 	request.may_be_empty = true;
 	doctor_needs(&request.fields);
+	signals_catch_stop();
 
 	struct sampler *sampler = sampler_open(&request);
 	const struct sample *sample = sampler_next(sampler, &ticker);

@@ -60,7 +60,11 @@ static int set_lock(const struct profiler *profiler, uint32_t gpu_id, bool locke
 static void blame_permission(struct verdict *verdict, const char *finding)
 {
 	verdict_set(verdict, RESULT_WARNING, "%s", finding);
-	verdict_advise(verdict, "run the profiler as root, or with CAP_PERFMON");
+	verdict_advise(
+		verdict, "%s",
+		host_grants_perfmon()
+			? "the capability is there, so look at the seccomp, SELinux or AppArmor policy"
+			: WAY_TO("PERFMON"));
 }
 
 static void blame_driver(struct verdict *verdict, const char *finding)

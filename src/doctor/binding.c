@@ -5,14 +5,32 @@
 #include "drivers/generic/identity.h"
 #include "sys/text.h"
 
-/* The modules that could drive a vendor's GPUs. */
-static const struct candidate {
-	uint16_t vendor;
-	char module[8];
-} candidates[] = {
-	{ VENDOR_AMD, "amdgpu" }, { VENDOR_AMD, "radeon" },    { VENDOR_INTEL, "i915" },
-	{ VENDOR_INTEL, "xe" },	  { VENDOR_NVIDIA, "nvidia" }, { VENDOR_NVIDIA, "nouveau" },
-};
+#define PCI_CLASS_ACCELERATOR 0x1200
+
+/*
+ * The module that should drive the GPU, or NULL. radeon and nouveau are left out, since the
+ * vendors' packages blacklist them on purpose.
+ */
+static const char *usual_module(const struct gpu *gpu)
+{
+	/* The high byte of the device ids from Lunar Lake and Battlemage on. */
+	static const uint8_t xe_only[] = { 0x64, 0x67, 0xb0, 0xd7, 0xe2, 0xfd };
+
+	if (gpu->vendor_id == VENDOR_AMD)
+		return "amdgpu";
+	if (gpu->vendor_id == VENDOR_NVIDIA)
+		return "nvidia";
+	if (gpu->vendor_id != VENDOR_INTEL)
+		return NULL;
+	if (gpu->pci_class >> 8 == PCI_CLASS_ACCELERATOR)
+		return "intel_vpu";
+	return memchr(xe_only, gpu->device_id >> 8, sizeof(xe_only)) ? "xe" : "i915";
+}
+
+static bool is_loaded(const char *driver)
+{
+	return sysroot_exists(PATHF("/sys/bus/pci/drivers/%s", driver));
+}
 
 static bool blame_override(const struct gpu *gpu, struct verdict *verdict)
 {
@@ -24,39 +42,33 @@ static bool blame_override(const struct gpu *gpu, struct verdict *verdict)
 		return false;
 	verdict_set(verdict, RESULT_FAULT, "no driver is bound: driver_override reserves it for %s",
 		    driver);
-	verdict_advise(verdict, "load %s, or write an empty line to %s", driver, path);
+	verdict_advise(verdict, "%s; to give it to its own driver, first: echo >%s",
+		       is_loaded(driver) ? PATHF("echo %s >/sys/bus/pci/drivers_probe",
+						 path_basename(gpu->path))
+					 : PATHF("modprobe %s", driver),
+		       path);
 	return true;
 }
 
-static bool blame_nomodeset(const struct gpu *gpu, struct verdict *verdict)
+static bool blame_modeset(const char *module, struct verdict *verdict)
 {
-	/* NVIDIA's own driver binds regardless. */
-	if (gpu->vendor_id == VENDOR_NVIDIA || !host_booted_with("nomodeset", NULL))
-		return false;
-	verdict_set(verdict, RESULT_FAULT,
-		    "no driver is bound: the kernel was started with nomodeset");
-	verdict_advise(verdict, "remove nomodeset from the kernel's command line");
-	return true;
-}
+	const char *key = PATHF("%s.modeset", module);
+	const char *word = host_booted_with("nomodeset", NULL) ? "nomodeset"
+			   : host_booted_with(key, "0")	       ? PATHF("%s=0", key)
+							       : NULL;
 
-static bool blame_blacklist(const char *module, struct verdict *verdict)
-{
-	char place[PATH_SIZE] = "the kernel's command line";
-
-	/* NVIDIA's packages blacklist nouveau on purpose. */
-	if (text_equal(module, "nouveau") || !(host_booted_with("modprobe.blacklist", module) ||
-					       host_booted_with("module_blacklist", module) ||
-					       host_modprobe_has("blacklist", module, NULL, place)))
+	/* These bind regardless. */
+	if (!word || text_equal(module, "nvidia") || text_equal(module, "intel_vpu"))
 		return false;
-	verdict_set(verdict, RESULT_FAULT, "no driver is bound: %s is blacklisted in %s", module,
-		    place);
-	verdict_advise(verdict, "remove that entry, rebuild the initramfs and reboot");
+	verdict_set(verdict, RESULT_FAULT, "no driver is bound: the kernel was started with %s",
+		    word);
+	verdict_advise(verdict, "remove %s from the kernel's command line", word);
 	return true;
 }
 
 static bool blame_probe(const char *module, struct verdict *verdict)
 {
-	if (!sysroot_exists(PATHF("/sys/bus/pci/drivers/%s", module)))
+	if (!is_loaded(module))
 		return false;
 	verdict_set(verdict, RESULT_FAULT,
 		    "no driver is bound: %s is loaded, but did not take this GPU", module);
@@ -67,24 +79,34 @@ static bool blame_probe(const char *module, struct verdict *verdict)
 	return true;
 }
 
+static bool blame_blacklist(const char *module, struct verdict *verdict)
+{
+	char place[PATH_SIZE] = "the kernel's command line";
+
+	if (!host_booted_with("modprobe.blacklist", module) &&
+	    !host_booted_with("module_blacklist", module) &&
+	    !host_modprobe_has("blacklist", module, NULL, place))
+		return false;
+	verdict_set(verdict, RESULT_FAULT, "no driver is bound: %s is blacklisted in %s", module,
+		    place);
+	verdict_advise(verdict, "remove that entry, rebuild the initramfs and reboot");
+	return true;
+}
+
 static void explain_unbound(const struct gpu *gpu, struct verdict *verdict)
 {
-	const char *usual = NULL;
+	const char *module = usual_module(gpu);
 
-	if (blame_override(gpu, verdict) || blame_nomodeset(gpu, verdict))
+	if (blame_override(gpu, verdict))
 		return;
-	for (const struct candidate *c = candidates; c < candidates + ARRAY_SIZE(candidates); c++) {
-		if (c->vendor != gpu->vendor_id)
-			continue;
-		if (blame_probe(c->module, verdict) || blame_blacklist(c->module, verdict))
-			return;
-		usual = usual ?: c->module;
-	}
-	verdict_set(verdict, RESULT_FAULT, "no driver is bound%s",
-		    usual ? ", and none for it is loaded" : "");
-	if (usual)
+	if (!module) {
+		verdict_set(verdict, RESULT_FAULT, "no driver is bound");
+	} else if (!blame_modeset(module, verdict) && !blame_probe(module, verdict) &&
+		   !blame_blacklist(module, verdict)) {
+		verdict_set(verdict, RESULT_FAULT, "no driver is bound: %s is not loaded", module);
 		verdict_advise(verdict, "install the driver if need be, and load it: modprobe %s",
-			       usual);
+			       module);
+	}
 }
 
 void check_driver(const struct exam *exam, struct verdict *verdict)

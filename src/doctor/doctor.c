@@ -70,6 +70,7 @@ const struct schema *doctor_schema(void)
 	return &schema;
 }
 
+/* Those that the checks judge, and those of a plain query, so that a GPU which hangs it shows. */
 void doctor_needs(struct field_set *fields)
 {
 	static const enum gpu_field needed[] = {
@@ -79,9 +80,11 @@ void doctor_needs(struct field_set *fields)
 		GPU_TYPE,
 		GPU_MINOR,
 		GPU_DRIVER_VERSION,
+		GPU_UTIL,
 		GPU_MEM_USED,
 		GPU_POWER,
 		GPU_TEMP,
+		GPU_FREQ,
 		GPU_FAN_RPM,
 		GPU_PCIE_WIDTH,
 		GPU_PCIE_WIDTH_MAX,

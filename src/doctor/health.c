@@ -4,7 +4,26 @@
 
 #include "doctor/check.h"
 #include "drivers/amdgpu/dpm.h"
+#include "drivers/generic/pcie.h"
 #include "sys/text.h"
+
+#define BUSY (50 * PERCENT)
+
+static void explain_loss(const struct member *member, struct verdict *verdict)
+{
+	const struct gpu *gpu = &member->gpu;
+
+	if (!member->reading && (!gpu->path[0] || sysroot_exists(gpu->path))) {
+		verdict_set(verdict, RESULT_FAULT, "the process that was reading it died%s",
+			    text_equal(gpu->driver, "nvidia") ? ", as when NVML crashes" : "");
+		verdict_advise(verdict,
+			       "look in the kernel log for a crash or an out-of-memory kill");
+		return;
+	}
+	verdict_set(verdict, RESULT_FAULT, "lost: it has gone, or its driver cannot reach it");
+	verdict_advise(verdict,
+		       "look for the cause in the kernel log, then reset the GPU or reboot");
+}
 
 void check_state(const struct exam *exam, struct verdict *verdict)
 {
@@ -16,11 +35,7 @@ void check_state(const struct exam *exam, struct verdict *verdict)
 		verdict_set(verdict, RESULT_OK, "asleep, and left so");
 		break;
 	case GPU_IS_LOST:
-		verdict_set(verdict, RESULT_FAULT,
-			    "lost: it has gone, or its driver cannot reach it");
-		verdict_advise(
-			verdict,
-			"look for the cause in the kernel log, then reset the GPU or reboot");
+		explain_loss(exam->member, verdict);
 		break;
 	case GPU_IS_TIMEOUT:
 		verdict_set(verdict, RESULT_FAULT, "it did not answer within the deadline");
@@ -30,12 +45,16 @@ void check_state(const struct exam *exam, struct verdict *verdict)
 	}
 }
 
-/* AMD's firmware drops lanes at idle. radeon does not say how far. */
-static bool may_be_saving_power(const struct gpu *gpu, int64_t width, int64_t most)
+/* Firmware drops lanes at idle. Only amdgpu says how far. */
+static bool may_be_saving_power(const struct exam *exam, int64_t width, int64_t most)
 {
+	const struct gpu *gpu = &exam->member->gpu;
+	const struct value *util = &exam->row[GPU_UTIL];
 	char table[1024];
 
-	if (text_equal(gpu->driver, "radeon"))
+	if (value_ok(util) && util->number >= BUSY)
+		return false;
+	if (text_equal(gpu->driver, "radeon") || text_equal(gpu->driver, "nvidia"))
 		return true;
 	if (!text_equal(gpu->driver, "amdgpu") ||
 	    sysroot_read(PATHF("%s/pp_dpm_pcie", gpu->path), table, sizeof(table)) < 0)
@@ -68,8 +87,17 @@ void check_pcie(const struct exam *exam, struct verdict *verdict)
 			    width->number);
 		return;
 	}
+	/* NVML's figure has the slot in it. */
+	if (!text_equal(exam->member->gpu.driver, "nvidia") &&
+	    !pcie_sees_slot(&exam->member->gpu)) {
+		verdict_set(verdict, RESULT_WARNING,
+			    "the link is x%" PRId64 " and the card allows x%" PRId64
+			    ", but the slot cannot be seen from here",
+			    width->number, most->number);
+		return;
+	}
 
-	const bool idling = may_be_saving_power(&exam->member->gpu, width->number, most->number);
+	const bool idling = may_be_saving_power(exam, width->number, most->number);
 	verdict_set(verdict, idling ? RESULT_WARNING : RESULT_FAULT,
 		    "the link is x%" PRId64 ", but card and slot allow x%" PRId64 "%s",
 		    width->number, most->number,

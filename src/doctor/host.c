@@ -67,13 +67,17 @@ bool host_is_container(void)
 	       sysroot_exists("/run/.containerenv");
 }
 
-/* Cuts up TEXT. */
-static bool has_word(char *text, const char *separators, const char *word)
+const char *host_way_to(char advice[PATH_SIZE], const char *capability)
 {
-	for (const char *next; (next = strsep(&text, separators));)
-		if (text_equal(next, word))
-			return true;
-	return false;
+	const bool root = host_grants(CAP_DAC_OVERRIDE);
+
+	if (in_user_namespace())
+		return path_format(advice, "leave this user namespace, where CAP_%s does not count",
+				   capability);
+	if (host_is_container())
+		return path_format(advice, "start the container%s with --cap-add %s",
+				   root ? "" : " as root", capability);
+	return path_format(advice, "run %swith CAP_%s", root ? "" : "as root or ", capability);
 }
 
 bool host_booted_with(const char *key, const char *item)
@@ -84,7 +88,8 @@ bool host_booted_with(const char *key, const char *item)
 	if (sysroot_read("/proc/cmdline", line, sizeof(line)) < 0)
 		return false;
 	for (char *word; (word = strsep(&rest, BLANKS));)
-		if (text_equal(strsep(&word, "="), key) && (!item || has_word(word, ",", item)))
+		if (text_equal(strsep(&word, "="), key) &&
+		    (!item || (word && text_has_word(word, ",", item))))
 			return true;
 	return false;
 }
@@ -101,7 +106,7 @@ static bool file_has(const char *path, const char *command, const char *module, 
 		const char *second = first ? strtok_r(NULL, BLANKS, &rest) : NULL;
 
 		if (second && text_equal(first, command) && text_equal(second, module) &&
-		    (!word || has_word(rest, BLANKS "\"", word)))
+		    (!word || text_has_word(rest, BLANKS "\"", word)))
 			return true;
 	}
 	return false;
@@ -110,8 +115,8 @@ static bool file_has(const char *path, const char *command, const char *module, 
 bool host_modprobe_has(const char *command, const char *module, const char *word,
 		       char file[PATH_SIZE])
 {
-	static const char directories[][24] = { "/etc/modprobe.d", "/usr/lib/modprobe.d",
-						"/lib/modprobe.d" };
+	static const char directories[][24] = { "/etc/modprobe.d", "/run/modprobe.d",
+						"/usr/lib/modprobe.d", "/lib/modprobe.d" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(directories); i++) {
 		AUTO(closedirp) DIR *dir = sysroot_opendir(directories[i]);

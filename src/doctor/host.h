@@ -12,6 +12,9 @@ bool host_grants(unsigned int capability);
 /* CAP_PERFMON or CAP_SYS_ADMIN, as the kernel asks of profilers. */
 bool host_grants_perfmon(void);
 bool host_is_container(void);
+/* What it would take here to get a capability, such as "PERFMON". It lives as a PATHF() does. */
+#define WAY_TO(capability) host_way_to((char[PATH_SIZE]){ 0 }, capability)
+const char *host_way_to(char advice[PATH_SIZE], const char *capability);
 /* Returns 0 if gpuq may use PATH as MODE says, or a negative errno. Opens nothing. */
 int host_access(const char *path, int mode);
 /* NULL on failure. */

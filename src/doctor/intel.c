@@ -22,13 +22,31 @@ static bool perf_is_allowed(int64_t level)
 	       (level < ADMIN_ONLY_LEVEL && host_grants_perfmon());
 }
 
+/* In a snapshot the link may lead nowhere. */
+static bool pmu_exists(const char *name)
+{
+	char link[PATH_SIZE];
+
+	return sysroot_readlink(PATHF(PMU_DIRECTORY "/%s", name), link, sizeof(link)) != -ENOENT;
+}
+
 static bool has_pmu(const struct gpu *gpu, bool integrated)
 {
 	const struct pci_address *at = &gpu->address;
 
-	return (integrated && sysroot_exists(PATHF(PMU_DIRECTORY "/%s", gpu->driver))) ||
-	       sysroot_exists(PATHF(PMU_DIRECTORY "/%s_%04" PRIx32 "_%02x_%02x.%x", gpu->driver,
-				    at->domain, at->bus, at->device, at->function));
+	return (integrated && pmu_exists(gpu->driver)) ||
+	       pmu_exists(PATHF("%s_%04" PRIx32 "_%02x_%02x.%x", gpu->driver, at->domain, at->bus,
+				at->device, at->function));
+}
+
+/* xe's counters would keep the GPU awake, so no permission makes gpuq open them then. */
+static bool is_spared(const struct gpu *gpu)
+{
+	char control[16];
+
+	return text_equal(gpu->driver, "xe") &&
+	       sysroot_read(PATHF("%s/power/control", gpu->path), control, sizeof(control)) == 0 &&
+	       text_equal(control, "auto");
 }
 
 static bool is_integrated(const struct exam *exam)
@@ -50,6 +68,12 @@ void check_perf(const struct exam *exam, struct verdict *verdict)
 		if (text_equal(gpu->driver, "xe"))
 			verdict_advise(verdict,
 				       "xe has them from Linux 6.15, except on virtual functions");
+	} else if (is_spared(gpu)) {
+		verdict_set(
+			verdict, RESULT_WARNING,
+			"the engines' counters are left closed so that the GPU can sleep, and util is only an upper bound");
+		verdict_advise(verdict, "if it need not sleep: echo on >%s/power/control",
+			       gpu->path);
 	} else if (perf_is_allowed(level)) {
 		verdict_set(verdict, RESULT_OK, "the engines' perf counters may be read");
 	} else {
@@ -57,8 +81,8 @@ void check_perf(const struct exam *exam, struct verdict *verdict)
 			    "kernel.perf_event_paranoid is %" PRId64
 			    ", so the engines' counters are closed and util is only an upper bound",
 			    level);
-		verdict_advise(verdict, "sysctl kernel.perf_event_paranoid=0, or run with %s",
-			       level < ADMIN_ONLY_LEVEL ? "CAP_PERFMON" : "CAP_SYS_ADMIN");
+		verdict_advise(verdict, "sysctl kernel.perf_event_paranoid=0, or %s",
+			       WAY_TO(level < ADMIN_ONLY_LEVEL ? "PERFMON" : "SYS_ADMIN"));
 	}
 }
 
@@ -70,24 +94,23 @@ void check_rapl(const struct exam *exam, struct verdict *verdict)
 	if (!is_integrated(exam))
 		return;
 	if (!error || value_ok(&exam->row[GPU_POWER]) ||
-	    (sysroot_exists(PMU_DIRECTORY "/power") &&
-	     sysroot_read_int(PERF_PARANOID, &level) == 0 && perf_is_allowed(level))) {
+	    (pmu_exists("power") && sysroot_read_int(PERF_PARANOID, &level) == 0 &&
+	     perf_is_allowed(level))) {
 		verdict_set(verdict, RESULT_OK, "RAPL's energy counters may be read");
 	} else if (error == -ENOENT) {
 		verdict_set(verdict, RESULT_WARNING,
 			    "there are no RAPL counters to read, so power is missing");
 		if (!sysroot_exists("/sys/module/intel_rapl_msr"))
-			verdict_advise(
-				verdict,
-				host_is_container()
-					? "mount /sys/devices/virtual/powercap into the container"
-					: "modprobe intel_rapl_msr");
+			verdict_advise(verdict, "modprobe intel_rapl_msr");
+		else if (host_is_container())
+			verdict_advise(verdict,
+				       "unmask /sys/devices/virtual/powercap for the container");
 	} else {
 		verdict_set(verdict, RESULT_WARNING,
 			    "only root may read RAPL's energy counters, so power is missing");
 		verdict_advise(
 			verdict,
-			"run as root, or have a udev rule make /sys/class/powercap/*/energy_uj readable");
+			"run as the host's root, or have a udev rule make /sys/class/powercap/*/energy_uj readable");
 	}
 }
 
@@ -114,8 +137,8 @@ void check_intel_profiler(const struct exam *exam, struct verdict *verdict)
 		verdict_set(verdict, RESULT_WARNING,
 			    "dev.%s.%s is %" PRId64 ", so counter streams need privilege", driver,
 			    setting, paranoid);
-		verdict_advise(verdict, "sysctl dev.%s.%s=0, or run the profiler with CAP_PERFMON",
-			       driver, setting);
+		verdict_advise(verdict, "sysctl dev.%s.%s=0, or %s", driver, setting,
+			       WAY_TO("PERFMON"));
 	}
 }
 
@@ -131,6 +154,7 @@ void check_intel_libraries(UNUSED const struct exam *exam, struct verdict *verdi
 	};
 	AUTO(buffer_free) struct buffer causes = { 0 };
 	AUTO(buffer_free) struct buffer packages = { 0 };
+	bool broken = false;
 
 	for (size_t i = 0; i < ARRAY_SIZE(libraries); i++) {
 		const char *file = libraries[i].file;
@@ -141,10 +165,12 @@ void check_intel_libraries(UNUSED const struct exam *exam, struct verdict *verdi
 		/* The loader names the file that it could not find, which may be a dependency. */
 		const char *error = dlerror();
 		buffer_printf(&causes, "%s%s ", causes.length ? "; " : "", file);
-		if (text_after(error, file))
+		if (text_after(error, file)) {
 			buffer_add_text(&causes, "is not installed");
-		else
+		} else {
 			buffer_printf(&causes, "does not load (%s)", error);
+			broken = true;
+		}
 		buffer_printf(&packages, " %s", libraries[i].package);
 	}
 	if (!causes.length) {
@@ -153,5 +179,6 @@ void check_intel_libraries(UNUSED const struct exam *exam, struct verdict *verdi
 		return;
 	}
 	verdict_set(verdict, RESULT_WARNING, "profilers cannot collect metrics: %s", causes.data);
-	verdict_advise(verdict, "install%s", packages.data);
+	verdict_advise(verdict, "%s%s", broken ? "reinstall, with their dependencies," : "install",
+		       packages.data);
 }

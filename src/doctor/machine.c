@@ -27,6 +27,15 @@ void check_gpus(const struct exam *exam, struct verdict *verdict)
 	}
 }
 
+static void advise_ptrace(struct verdict *verdict)
+{
+	const bool needs_both = !host_is_container() && !host_grants(CAP_DAC_OVERRIDE) &&
+				!host_grants(CAP_DAC_READ_SEARCH);
+
+	verdict_advise(verdict, "%s",
+		       WAY_TO(needs_both ? "SYS_PTRACE and CAP_DAC_READ_SEARCH" : "SYS_PTRACE"));
+}
+
 void check_proc(UNUSED const struct exam *exam, struct verdict *verdict)
 {
 	const bool sees_all = host_grants(CAP_SYS_PTRACE) &&
@@ -34,32 +43,29 @@ void check_proc(UNUSED const struct exam *exam, struct verdict *verdict)
 	struct view view;
 
 	view_examine(&view);
-	if (view.hidden) {
-		verdict_set(verdict, RESULT_WARNING,
-			    "/proc is mounted with hidepid, which hides other users' clients");
-		verdict_advise(verdict, "run as root with CAP_SYS_PTRACE");
-	} else if (view.namespaced) {
-		verdict_set(
-			verdict, RESULT_WARNING,
-			"/proc shows only this PID namespace, so clients outside it are missing");
-		verdict_advise(verdict,
-			       "start the container with --pid=host, or run gpuq on the host");
-	} else if (!sysroot_exists("/proc/self/status") && !sysroot_is_live()) {
+	/* This comes first, since a snapshot marks any partial view as hidepid. */
+	if (!sysroot_exists("/proc/self/status") && !sysroot_is_live()) {
 		verdict_set(verdict, RESULT_UNKNOWN,
 			    "the sysroot does not say what this process may see");
 	} else if (!sysroot_exists("/proc/self/status")) {
 		verdict_set(verdict, RESULT_WARNING,
 			    "/proc is not mounted, so no client can be found");
 		verdict_advise(verdict, "mount -t proc proc /proc");
+	} else if (view.hidden) {
+		verdict_set(verdict, RESULT_WARNING,
+			    "/proc is mounted with hidepid, which hides other users' clients");
+		advise_ptrace(verdict);
+	} else if (view.namespaced) {
+		verdict_set(
+			verdict, RESULT_WARNING,
+			"/proc shows only this PID namespace, so clients outside it are missing");
+		verdict_advise(verdict,
+			       "start the container with --pid=host, or run gpuq on the host");
 	} else if (!sees_all) {
 		verdict_set(
 			verdict, RESULT_WARNING,
 			"other users' processes cannot be inspected, so their clients are missing");
-		verdict_advise(
-			verdict,
-			host_grants(CAP_DAC_OVERRIDE)
-				? "add the capability CAP_SYS_PTRACE"
-				: "run as root, or with CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH");
+		advise_ptrace(verdict);
 	} else {
 		verdict_set(verdict, RESULT_OK, "every process can be inspected");
 	}

@@ -11,6 +11,7 @@
 #include "sys/text.h"
 
 #define READ_WRITE (S_IRGRP | S_IWGRP)
+#define NVIDIA_CONTROL "/dev/nvidiactl"
 
 /* The machine that a sysroot shows has other groups than this one. */
 static const struct group *find_group(gid_t gid)
@@ -44,7 +45,11 @@ static void explain_refusal(const char *path, const struct stat *node, struct ve
 		verdict_set(verdict, RESULT_FAULT,
 			    "%s has mode %04o and group %s, which admits no ordinary user", path,
 			    mode, group ? group->gr_name : PATHF("%u", gid));
-		verdict_advise(verdict, "have a udev rule give it mode 0660 and the group render");
+		verdict_advise(
+			verdict,
+			text_after(path, "/dev/nvidia")
+				? "look at the nvidia module's options NVreg_DeviceFileMode and NVreg_DeviceFileGID"
+				: "have a udev rule give it mode 0660 and the group render");
 	} else if (gid == getegid() || group_member(gid)) {
 		verdict_set(verdict, RESULT_FAULT,
 			    "%s is refused although this process has its group", path);
@@ -73,7 +78,11 @@ static void explain_absence(const char *path, struct verdict *verdict)
 	const bool is_nvidia = text_after(path, "/dev/nvidia");
 
 	if (host_is_container()) {
-		verdict_set(verdict, RESULT_FAULT, "this container was not given %s", path);
+		/* sysfs shows all of the host's GPUs to one that was meant to get only some. */
+		const bool has_others = sysroot_exists(is_nvidia ? NVIDIA_CONTROL : "/dev/dri");
+
+		verdict_set(verdict, has_others ? RESULT_WARNING : RESULT_FAULT,
+			    "this container was not given %s", path);
 		verdict_advise(verdict, "start it with %s",
 			       is_nvidia ? "--gpus all" : PATHF("--device %s", path));
 	} else {
@@ -98,7 +107,9 @@ static void examine(const char *path, struct verdict *verdict)
 	} else if (error == -ENOENT) {
 		explain_absence(path, verdict);
 	} else if (error == -EPERM) {
-		verdict_set(verdict, RESULT_FAULT, "the device cgroup forbids %s", path);
+		verdict_set(verdict,
+			    text_equal(path, NVIDIA_CONTROL) ? RESULT_FAULT : RESULT_WARNING,
+			    "the device cgroup forbids %s", path);
 		verdict_advise(verdict,
 			       "ask for this GPU when starting the container, job or unit");
 	} else if (error == -EACCES &&
@@ -117,7 +128,7 @@ void check_node(const struct exam *exam, struct verdict *verdict)
 	if (!gpu->path[0])
 		return;
 	if (text_equal(gpu->driver, "nvidia")) {
-		examine("/dev/nvidiactl", verdict);
+		examine(NVIDIA_CONTROL, verdict);
 		if (verdict->result == RESULT_OK && value_ok(minor))
 			examine(PATHF("/dev/nvidia%d", (int)minor->number), verdict);
 	} else if (gpu->render >= 0) {

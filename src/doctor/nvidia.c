@@ -7,6 +7,7 @@
 #include "doctor/host.h"
 #include "drivers/nvml/abi.h"
 #include "drivers/nvml/install.h"
+#include "drivers/nvml/library.h"
 #include "sys/text.h"
 
 #define PARAMS "/proc/driver/nvidia/params"
@@ -44,6 +45,11 @@ static void explain_mismatch(const struct nvml_install *install, struct verdict 
 			       "reboot, or reload the nvidia modules, to finish the upgrade");
 }
 
+static bool is_withheld(int64_t code)
+{
+	return code == NV_ERROR_NOT_FOUND || library_reason((enum nvml_code)code) == VALUE_DENIED;
+}
+
 static void judge(const struct exam *exam, const struct nvml_install *install,
 		  struct verdict *verdict)
 {
@@ -67,7 +73,11 @@ static void judge(const struct exam *exam, const struct nvml_install *install,
 		verdict_set(
 			verdict, RESULT_FAULT, "%s",
 			note ?: PATHF("NVML failed to start with error %" PRId64, start->number));
-	} else if (value_ok(handle)) {
+	} else if (value_ok(handle) && is_withheld(handle->number)) {
+		verdict_set(verdict, RESULT_WARNING,
+			    "NVML works, but does not show this GPU to this process");
+		verdict_advise(verdict, "ask for this GPU when starting the container or job");
+	} else if (value_ok(handle) && exam->member->state == GPU_IS_ACTIVE) {
 		verdict_set(verdict, RESULT_FAULT,
 			    "NVML started, but does not give this GPU (error %" PRId64 ")",
 			    handle->number);
@@ -109,6 +119,13 @@ static int counters_are_restricted(void)
 	return -1;
 }
 
+/* Debian's packages call the module nvidia-current. */
+static bool find_option(char file[PATH_SIZE])
+{
+	return host_modprobe_has("options", "nvidia", UNRESTRICTED "=0", file) ||
+	       host_modprobe_has("options", "nvidia-current", UNRESTRICTED "=0", file);
+}
+
 void check_nvidia_profiler(UNUSED const struct exam *exam, struct verdict *verdict)
 {
 	const int restricted = counters_are_restricted();
@@ -123,7 +140,7 @@ void check_nvidia_profiler(UNUSED const struct exam *exam, struct verdict *verdi
 		verdict_set(
 			verdict, RESULT_OK,
 			"the counters are restricted to administrators, and this process is one");
-	} else if (host_modprobe_has("options", "nvidia", UNRESTRICTED "=0", file)) {
+	} else if (find_option(file)) {
 		verdict_set(
 			verdict, RESULT_WARNING,
 			"the counters are restricted to administrators: %s opens them, but the module was loaded without it",
@@ -132,9 +149,9 @@ void check_nvidia_profiler(UNUSED const struct exam *exam, struct verdict *verdi
 	} else {
 		verdict_set(verdict, RESULT_WARNING,
 			    "the counters are restricted to administrators");
-		verdict_advise(
-			verdict,
-			"run the profiler with CAP_SYS_ADMIN, or put \"options nvidia " UNRESTRICTED
-			"=0\" in the host's /etc/modprobe.d and reboot");
+		verdict_advise(verdict,
+			       "%s, or put \"options nvidia " UNRESTRICTED
+			       "=0\" in the host's /etc/modprobe.d and reboot",
+			       WAY_TO("SYS_ADMIN"));
 	}
 }

@@ -3,7 +3,7 @@ load common
 load amdgpu
 load nvidia
 
-CAP_SYS_ADMIN=$((1 << 21)) CAP_PERFMON=$((1 << 38))
+CAP_DAC_OVERRIDE=$((1 << 1)) CAP_SYS_ADMIN=$((1 << 21)) CAP_PERFMON=$((1 << 38))
 
 setup() {
 	common_setup
@@ -80,6 +80,78 @@ add_intel() {
 	put "$D/driver_override" vfio-pci
 	examine driver
 	contains "$finding" "reserves it for vfio-pci"
+}
+
+@test "only the module that would drive the GPU is blamed" {
+	put "$ROOT/etc/modprobe.d/a.conf" $'blacklist radeon\nblacklist xe'
+	mkdir -p "$ROOT/sys/bus/pci/drivers/i915"
+	add_pci 0000:01:00.0 '' 1002 73bf
+	add_pci 0000:02:00.0 '' 8086 e20b
+	add_pci 0000:03:00.0 '' 8086 56a0
+	add_pci 0000:04:00.0 '' 8086 7d1d 120000
+	for case in '0:amdgpu is not loaded' '1:xe is blacklisted' '2:i915 is loaded, but' \
+		'3:intel_vpu is not loaded'; do
+		examine driver -d "${case%:*}"
+		contains "$finding" "${case#*:}"
+	done
+	put "$ROOT/proc/cmdline" 'ro i915.modeset=0 amdgpu.modeset=1'
+	examine driver -d 2
+	same "$remedy" "remove i915.modeset=0 from the kernel's command line"
+}
+
+@test "an override's driver is to be loaded only if it is not" {
+	add_pci 0000:03:00.0 '' 1002 73bf
+	put "$D/driver_override" vfio-pci
+	examine driver
+	contains "$remedy" "modprobe vfio-pci"
+	mkdir -p "$ROOT/sys/bus/pci/drivers/vfio-pci"
+	examine driver
+	[[ $remedy == "echo 0000:03:00.0 >/sys/bus/pci/drivers_probe;"* ]]
+}
+
+@test "a container that was given only some GPUs has no fault" {
+	touch "$ROOT/.dockerenv"
+	add_nvidia 0000:41:00.0
+	add_pci 0000:42:00.0 nvidia 10de 2330 030200
+	add_amd
+	add_node_file nvidiactl && add_node_file nvidia0
+	examine nvml -d 2
+	same "$status $finding" "0 NVML works, but does not show this GPU to this process"
+	examine node -d 0
+	same "$status $result" "0 warning"
+	rmdir "$ROOT/dev/dri"
+	examine node -d 0
+	same "$status $result" "1 fault"
+}
+
+@test "a capability is advised in the way that would work here" {
+	add_intel i915
+	put "$ROOT/proc/sys/dev/i915/perf_stream_paranoid" 1
+	examine profiler
+	contains "$remedy" "or run as root or with CAP_PERFMON"
+	grant $CAP_DAC_OVERRIDE
+	examine profiler
+	contains "$remedy" "or run with CAP_PERFMON"
+	touch "$ROOT/.dockerenv"
+	examine profiler
+	contains "$remedy" "or start the container with --cap-add PERFMON"
+	grant $CAP_PERFMON
+	put "$ROOT/proc/self/uid_map" '0 1000 1'
+	examine profiler
+	contains "$remedy" "or leave this user namespace"
+}
+
+@test "a crash in NVML is not blamed on the GPU, nor a lost GPU on NVML" {
+	ulimit -c 0
+	add_nvidia 0000:41:00.0 'crash nvmlDeviceGetTemperature*'
+	examine state
+	same "$status $finding" "3 the process that was reading it died, as when NVML crashes"
+	nvml_drop ^crash
+	nvml 'fail nvmlDevice* 15'
+	examine state
+	contains "$finding" "lost: it has gone"
+	examine nvml
+	same "$result" unknown
 }
 
 @test "passthrough is a warning and no fault" {
@@ -171,6 +243,9 @@ add_intel() {
 	put "$ROOT/etc/modprobe.d/nv.conf" 'options nvidia NVreg_RestrictProfilingToAdminUsers=0'
 	examine profiler
 	same "$result $remedy" "warning rebuild the initramfs and reboot"
+	sed -i 's/nvidia /nvidia-current /' "$ROOT/etc/modprobe.d/nv.conf"
+	examine profiler
+	same "$remedy" "rebuild the initramfs and reboot"
 	grant $CAP_SYS_ADMIN
 	examine profiler
 	same "$result" ok
@@ -208,10 +283,25 @@ add_intel() {
 	same "$result" warning
 }
 
+@test "no perf setting is advised while xe may sleep, since none would help" {
+	add_intel xe
+	mkdir -p "$ROOT/sys/bus/event_source/devices/xe_0000_03_00.0"
+	put "$ROOT/proc/sys/kernel/perf_event_paranoid" 2 "$D/power/control" auto
+	examine perf
+	same "$remedy" "if it need not sleep: echo on >${D#"$ROOT"}/power/control"
+	put "$D/power/control" on
+	examine perf
+	contains "$remedy" perf_event_paranoid=0
+}
+
 @test "RAPL may be absent, closed or open" {
 	add_intel i915 0000:00:02.0
 	examine rapl
 	same "$remedy" "modprobe intel_rapl_msr"
+	mkdir -p "$ROOT/sys/module/intel_rapl_msr"
+	touch "$ROOT/.dockerenv"
+	examine rapl
+	contains "$remedy" "unmask /sys/devices/virtual/powercap"
 	put "$ROOT/sys/class/powercap/intel-rapl:0/energy_uj" 5
 	examine rapl
 	same "$result" ok
@@ -243,6 +333,7 @@ add_intel() {
 	echo 'no library' >libigdml.so.1
 	LD_LIBRARY_PATH=$PWD examine libraries
 	contains "$finding" ": libigdml.so.1 does not load"
+	same "$remedy" "reinstall, with their dependencies, intel-metrics-library"
 	cp libigdmd.so.1 libigdml.so.1
 	LD_LIBRARY_PATH=$PWD examine libraries
 	same "$result" ok
@@ -282,6 +373,10 @@ add_intel() {
 		contains "$finding" "${case#*:}"
 	done
 	run ! grep 'lock 0' locks
+	add_node_file kfd '0x86 8 1'
+	grant $CAP_PERFMON
+	examine profiler --try-lock
+	contains "$remedy" "the capability is there"
 }
 
 @test "a check that hangs costs its own row" {
@@ -294,10 +389,12 @@ add_intel() {
 
 @test "a GPU that hangs is a fault" {
 	add_healthy
-	rm "$M/temp1_input"
-	mkfifo "$M/temp1_input"
-	examine state
-	same "$status $result" "3 fault"
+	for file in "$M/temp1_input" "$D/gpu_busy_percent"; do
+		mv "$file" kept && mkfifo "$file"
+		examine state --deadline 1s
+		same "$status $result" "3 fault"
+		mv kept "$file"
+	done
 }
 
 @test "a narrow link is a fault, unless the card may be saving power" {
@@ -311,6 +408,26 @@ add_intel() {
 	put "$D/pp_dpm_pcie" $'0: 2.5GT/s, x4 *\n1: 8.0GT/s, x8'
 	examine pcie
 	same "$status $result" "0 warning"
+	put "$D/gpu_busy_percent" 99
+	examine pcie
+	same "$status $result" "1 fault"
+}
+
+@test "a narrow link is no fault if the slot cannot be seen" {
+	add_gpu 0000:03:00.0 amdgpu 1002 6613
+	add_node_file dri/renderD128
+	put_link "$D" 8.0 4 8.0 8
+	examine pcie
+	same "$status $result:$remedy" "0 warning:"
+}
+
+@test "an NVIDIA GPU's narrow link is a fault only under load" {
+	add_nvidia 0000:41:00.0 'link 1 4' 'max_link 5 16'
+	examine pcie
+	same "$result" fault
+	nvml 'util 0 0'
+	examine pcie
+	same "$result $remedy" "warning run doctor again while the GPU is busy"
 }
 
 @test "uncorrected memory errors are a fault, and corrected ones are not" {

@@ -73,6 +73,14 @@ unsigned int pcie_card_bridges(struct device *device)
 	return device->link_depth - 1u;
 }
 
+bool pcie_sees_slot(const struct gpu *gpu)
+{
+	char slot[PATH_SIZE];
+
+	return climb(gpu, count_card_bridges(gpu) + 1, slot) &&
+	       sysroot_exists(PATHF("%s/max_link_width", slot));
+}
+
 static struct value read_generation(struct device *device, const char *path)
 {
 	const char *text;

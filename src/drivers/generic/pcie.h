@@ -10,3 +10,5 @@ struct value pcie_lanes(struct value width);
 
 /* How many of the bridges above the GPU are on its own card. Wakes nothing. */
 unsigned int pcie_card_bridges(struct device *device);
+/* Whether the link's limits take in the slot's, which a virtual machine may not show. */
+bool pcie_sees_slot(const struct gpu *gpu);
