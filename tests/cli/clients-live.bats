@@ -60,6 +60,17 @@ shows_none() { [[ $(tail -n 1 out) == "[]" ]]; }
 	shows "$HOLDER,$BASHPID,$EUID,sleep"
 }
 
+@test "an idle process that is orphaned has its new parent, and stays chosen" {
+	start_holder 'sleep 600 7<$NODE & echo $! >child; pause'
+	eventually test -s child
+	STARTED+=("$(cat child)")
+	stream clients -o comm,ppid -p "$HOLDER"
+	shows "sleep,$HOLDER"
+	proceed
+	wait "$HOLDER"
+	shows "sleep,$(ps -o ppid= -p "$(cat child)" | tr -d ' ')"
+}
+
 @test "a process that spins has a share of the CPUs" {
 	start_holder 'exec 7<$NODE; while :; do :; done'
 	is_busy() { [[ -n $(clients cpu -p "$HOLDER" -w 'cpu > 0 and cpu <= 100' 2>/dev/null) ]]; }

@@ -84,6 +84,7 @@ static bool frame_question(struct clients *clients, struct question *question)
 				    sizeof(struct target));
 	*question = (struct question){
 		.details = request->clients ? rows_details(&request->fields) : 0,
+		.parents = request->clients && field_set_has(&request->fields, CLIENT_PPID),
 		.epoch = sites->epoch,
 		.deadline = request->deadline,
 		.targets = clients->targets,

@@ -98,7 +98,8 @@ static void read_usage(struct probe *probe)
 	/* The clock is finer than stat, whose ticks are a tenth of a one-shot's window. */
 	const int64_t nanoseconds =
 		probe->usage.has_clock ? cpu_clock_read(probe->usage.clock) : -1;
-	read_stat(probe);
+	if (nanoseconds < 0 || nanoseconds != probe->usage.unchanged_at)
+		read_stat(probe);
 	probe->usage.time = clock_monotonic();
 	if (nanoseconds >= 0)
 		probe->usage.cpu_time = value_number(nanoseconds / 1000);

@@ -35,6 +35,7 @@ struct probe {
 			pid_t holder;
 			bool has_clock;
 			clockid_t clock;
+			int64_t unchanged_at; /* while the clock shows this, STAT stays as given */
 			struct value cpu_time;
 			int64_t time;
 			/* Those that have been closed are taken out. */

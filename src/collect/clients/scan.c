@@ -3,6 +3,7 @@
 
 #include <time.h>
 
+#include "collect/helper.h"
 #include "sys/alloc.h"
 #include "sys/clock.h"
 
@@ -62,6 +63,8 @@ static void probe_usage(struct scan *scan, struct process *process)
 	probe->usage.holder = process->descriptors.holder;
 	probe->usage.has_clock = process->has_clock;
 	probe->usage.clock = process->clock;
+	probe->usage.unchanged_at = scan->question->parents ? -1 : process->cpu_time;
+	probe->stat = process->stat;
 	probe->usage.handles = xcalloc(room, sizeof(struct handle));
 	probe->usage.targets = xcalloc(room, sizeof(struct target));
 	probe->usage.n_handles = scan_handles(scan, process, probe->usage.handles);
@@ -135,6 +138,9 @@ static void visit(struct scan *scan, struct process *process, enum scope scope, 
 		examine(scan, process);
 		return;
 	}
+	/* Ours have always run since the last scan, and are never clients. */
+	if (scan->view.native && !process->listed && helper_is_ours(process->pid))
+		return;
 
 	struct probe *probe = probe_new(PROBE_DESCRIPTORS, process->pid);
 	probe->listing.wants_descriptors = scan->lists_descriptors || process->listed;

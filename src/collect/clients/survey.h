@@ -35,6 +35,7 @@ enum scope {
 struct question {
 	enum scope scope;
 	unsigned int details; /* a mask of DETAIL_BITs */
+	bool parents; /* keep them up to date: a process can be orphaned without running */
 	unsigned int other_nodes; /* kinds that matter besides the targets'; NODE_KFD adds ROCm */
 	unsigned int epoch; /* changes with the set of GPUs */
 	int64_t deadline;
