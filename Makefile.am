@@ -24,6 +24,7 @@ EXTRA_PROGRAMS =
 EXTRA_DIST = .clang-format .clang-tidy .editorconfig .shellcheckrc LICENSE \
 	$(CLI_TESTS) $(HEAVY_TESTS)
 EXTRA_DIST += scripts/fuzz scripts/lint scripts/run scripts/setup.sh scripts/test
+EXTRA_DIST += debian/changelog debian/control debian/copyright debian/rules debian/source/format
 CLEANFILES = $(EXTRA_PROGRAMS)
 dist_doc_DATA =
 

@@ -3,6 +3,7 @@
 # Completion, through each real shell.
 
 load common
+load tmux
 
 setup() {
 	common_setup
@@ -10,26 +11,25 @@ setup() {
 }
 
 teardown() {
-	[[ ! -S tmux ]] || tmux -S tmux kill-server || true
+	close_terminal
 	common_teardown
 }
 
 candidates() { gpuq __complete "$@" | cut -f 1 | xargs; }
-screen_has() { tmux -S tmux capture-pane -p | grep -qF -- "$1"; }
 
 # completes TYPED RESULT: in the terminal, Tab turns the one into the other.
 completes() {
-	tmux -S tmux send-keys C-u "gpuq $1" Tab
-	eventually screen_has "gpuq $2"
+	press C-u "gpuq $1" Tab
+	shows "gpuq $2"
 }
 
-# in_terminal SHELL SET-UP
-in_terminal() {
+# completes_in SHELL SET-UP
+completes_in() {
 	need_program tmux
 	touch day.jsonl
-	tmux -S tmux -f /dev/null new-session -d -x 120 "PATH=$PATH $1" 3>&-
-	tmux -S tmux send-keys "$2; echo rea''dy" Enter
-	eventually screen_has ready
+	terminal new-session -d -x 120 "PATH=$PATH $1"
+	press "$2; echo rea''dy" Enter
+	shows ready
 	completes wat watch
 	completes "watch --let" "watch --let-sleep"
 	completes "-f prom" "-f prometheus"
@@ -51,13 +51,13 @@ in_terminal() {
 }
 
 @test "bash completes" {
-	in_terminal "bash --norc" ". $SOURCE/completions/gpuq.bash"
+	completes_in "bash --norc" ". $SOURCE/completions/gpuq.bash"
 }
 
 @test "zsh completes" {
 	need_program zsh
 	cp "$SOURCE/completions/gpuq.zsh" _gpuq
-	in_terminal "zsh -f" "bindkey -e; fpath+=(\$PWD); autoload compinit; compinit -Du"
+	completes_in "zsh -f" "bindkey -e; fpath+=(\$PWD); autoload compinit; compinit -Du"
 }
 
 @test "fish completes" {
