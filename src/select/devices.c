@@ -194,6 +194,17 @@ bool device_filter_matches(struct device_filter *filter, const struct value *row
 	return any;
 }
 
+void device_filter_keep(struct device_filter *filter, struct table *table)
+{
+	size_t kept = 0;
+
+	for (size_t row = 0; row < table->n_rows; row++)
+		if (device_filter_matches(filter, table_row(table, row)))
+			memmove(table_row(table, kept++), table_row(table, row),
+				table->schema->n_fields * sizeof(struct value));
+	table->n_rows = kept;
+}
+
 static void report_item(const struct item *item, const struct table *gpus)
 {
 	static const enum gpu_field worded[] = { GPU_VENDOR, GPU_DRIVER, GPU_CARD, GPU_RENDER };

@@ -12,6 +12,8 @@ void device_filter_free(struct device_filter *filter);
 void device_filter_needs(const struct device_filter *filter, struct field_set *fields);
 /* Whether any item matches ROW, of a GPU or a client. Remembers which items have matched. */
 bool device_filter_matches(struct device_filter *filter, const struct value *row);
+/* Drops the rows of TABLE that do not match. */
+void device_filter_keep(struct device_filter *filter, struct table *table);
 /*
  * Whether every item has matched a row. If not, says on stderr which has not, the nearest right
  * word, and what GPUS there are to choose from.

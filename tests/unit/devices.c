@@ -126,6 +126,20 @@ TEST(test_only_a_uuid_or_a_type_costs_a_reading)
 	assert_true(needs("integrated", GPU_TYPE));
 }
 
+TEST(test_keeping_drops_the_other_rows_and_holds_the_order)
+{
+	struct device_filter *filter = device_filter_parse("MIG-" SLICE ",amd");
+	AUTO(table_free) struct table table = { .schema = gpu_schema() };
+
+	for (size_t i = 0; i < gpus.n_rows; i++)
+		table_copy_row(&table, table_row(&gpus, i));
+	device_filter_keep(filter, &table);
+	assert_int_equal(table.n_rows, 2);
+	assert_value(table_row(&table, 0)[GPU_INDEX], 1);
+	assert_value(table_row(&table, 1)[GPU_PARTITION], 0);
+	device_filter_free(filter);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -137,6 +151,7 @@ int main(void)
 		cmocka_unit_test(test_a_list_is_the_union_of_its_items),
 		cmocka_unit_test(test_an_item_that_matches_nothing_is_reported_with_the_choices),
 		cmocka_unit_test(test_only_a_uuid_or_a_type_costs_a_reading),
+		cmocka_unit_test(test_keeping_drops_the_other_rows_and_holds_the_order),
 	};
 
 	return cmocka_run_group_tests_name("devices", tests, make_machine, NULL);
