@@ -7,9 +7,16 @@
 #include "format/sink.h"
 #include "smi/failure.h"
 #include "smi/mode.h"
+#include "sys/clock.h"
 #include "sys/message.h"
 #include "sys/signals.h"
 #include "sys/text.h"
+
+/*
+ * There is no --deadline here, and a full report of eight GPUs is hundreds of calls that queue in
+ * the driver. It is still within the 5 s that Telegraf waits.
+ */
+#define DEADLINE (4 * SECOND)
 
 struct run {
 	struct smi_options options;
@@ -116,7 +123,7 @@ int smi_run(int n_words, char **words)
 		.may_be_empty = true,
 		.interval = run.options.interval,
 		.window = environment.window,
-		.deadline = environment.deadline,
+		.deadline = DEADLINE,
 	};
 	smi_view_needs(run.options.ids, &run.request.fields);
 	code = run.options.mode->prepare(&run.options, &run.request, &run.header)

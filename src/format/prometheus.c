@@ -226,19 +226,6 @@ static void print_info(const struct printer *printer, const struct table *table,
 	}
 }
 
-static bool set_has_word(const char *set, const char *word)
-{
-	for (;; set++) {
-		const char *rest = text_after(set, word);
-
-		if (rest && (!*rest || *rest == '+'))
-			return true;
-		set = strchr(set, '+');
-		if (!set)
-			return false;
-	}
-}
-
 static void print_state_set(const struct printer *printer, const struct table *table,
 			    const struct state_set *set, struct buffer *out)
 {
@@ -258,7 +245,8 @@ static void print_state_set(const struct printer *printer, const struct table *t
 		for (size_t i = 0; i < ARRAY_SIZE(set->words) && value_ok(&row[set->id]); i++) {
 			start_series(&family, buffer_text(&labels), r);
 			add_label(out, set->label, set->words[i]);
-			end_labels(out, set_has_word(row[set->id].text, set->words[i]) ? "1" : "0");
+			end_labels(out, text_has_word(row[set->id].text, "+", set->words[i]) ? "1"
+											     : "0");
 		}
 	}
 }

@@ -12,6 +12,8 @@
 
 /* From this driver on, NVML has each of its finer fields on every GPU that has it at all. */
 #define FIRST_COMPLETE_DRIVER 535
+/* Up to this one MiB are rounded down, and scripts there know a free GPU by its 0 MiB. */
+#define LAST_TRUNCATING_DRIVER 535
 
 PRINTF_LIKE(2, 3) static const char *print(struct smi_cell *cell, const char *format, ...)
 {
@@ -197,14 +199,18 @@ static const char *spell_value(struct smi_cell *cell, struct smi_source source, 
 static const char *spell_field(struct smi_cell *cell, const struct smi_subject *subject,
 			       struct smi_source source)
 {
+	const long branch = subject->gpu->driver_branch;
 	size_t field = source.field;
 
 	if (source.fallback && value_of(subject, field).state == VALUE_UNSUPPORTED &&
-	    subject->gpu->driver_branch < FIRST_COMPLETE_DRIVER)
+	    branch < FIRST_COMPLETE_DRIVER)
 		field = source.fallback;
 
-	const struct value value = value_of(subject, field);
+	struct value value = value_of(subject, field);
 
+	if (value_ok(&value) && field_of(field)->unit == UNIT_BYTES && branch &&
+	    branch <= LAST_TRUNCATING_DRIVER)
+		value.number -= value.number % MEBIBYTE;
 	return value_ok(&value) ? spell_value(cell, source, field, value) : NULL;
 }
 

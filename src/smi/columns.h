@@ -6,7 +6,9 @@
 
 enum smi_column_flag {
 	BARE_NA = 1 << 0, /* missing, it has no brackets */
-	DEPRECATED = 1 << 1, /* NVIDIA's driver says so instead, from 590 on */
+	/* From that driver of NVIDIA's on, it reads as deprecated. */
+	GONE_IN_580 = 1 << 1,
+	GONE_IN_590 = 1 << 2,
 };
 
 /* Arrays, not pointers, so that no other command pays for relocating them. */

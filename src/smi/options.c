@@ -87,10 +87,11 @@ static enum smi_exit take_number(struct parser *parser, int64_t unit, int64_t li
 
 	if (take_text(parser, &text) != SMI_OK)
 		return SMI_USAGE;
+	/* No word of a complaint is a number, since stdout may be on its way to kill. */
 	if (parse_int(text, number) < 0 || *number < 1 || *number > limit / unit)
 		return smi_complain(
 			SMI_USAGE,
-			"ERROR: Option %.*s takes a whole number from 1 to %lld, not \"%s\".",
+			"ERROR: Option %.*s takes a whole number (1 to %lld), not \"%s\".",
 			(int)parser->length, parser->word, (long long)(limit / unit), text);
 	*number *= unit;
 	return SMI_OK;

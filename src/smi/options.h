@@ -31,6 +31,5 @@ struct smi_options {
 
 /* Complains of whatever is wrong. */
 enum smi_exit smi_options_parse(struct smi_options *options, int n_words, char **words);
-/* Cuts the next item off a list with commas, passing over blanks and empty items. NULL at the end.
- */
+/* Cuts the next item that is not blank off a list with commas. NULL at the end. */
 char *smi_next_item(char **rest);

@@ -6,8 +6,6 @@
 #include "sys/alloc.h"
 #include "sys/text.h"
 
-#define FIRST_DEPRECATING_DRIVER 590
-
 struct query {
 	const struct smi_column **columns;
 	size_t count;
@@ -60,14 +58,19 @@ static enum smi_exit prepare(const struct smi_options *options, struct smi_catal
 	return SMI_OK;
 }
 
+static bool is_deprecated(const struct smi_column *column, long driver_branch)
+{
+	return (column->flags & GONE_IN_580 && driver_branch >= 580) ||
+	       (column->flags & GONE_IN_590 && driver_branch >= 590);
+}
+
 static void print_cell(const struct query *query, const struct smi_column *column,
 		       const struct smi_subject *subject, struct buffer *out)
 {
 	struct smi_cell cell;
 	const char *text = smi_cell(&cell, subject, column->source);
 
-	if ((column->flags & DEPRECATED) &&
-	    subject->gpu->driver_branch >= FIRST_DEPRECATING_DRIVER) {
+	if (is_deprecated(column, subject->gpu->driver_branch)) {
 		buffer_add_text(out, "[Requested functionality has been deprecated]");
 	} else if (!text) {
 		buffer_add_text(out, column->flags & BARE_NA ? "N/A" : "[N/A]");

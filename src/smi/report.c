@@ -10,7 +10,7 @@
 #include "sys/text.h"
 
 #define TEXT_INDENT 4
-#define LABEL_WIDTH 55
+#define FIRST_WIDE_DRIVER 590
 
 enum node_kind { NODE_VALUE, NODE_DETAIL, NODE_GROUP, NODE_INSTANCE, NODE_PROCESS };
 
@@ -37,6 +37,7 @@ static const struct node nodes[] = {
 struct writer {
 	struct buffer *out;
 	bool xml;
+	int label_width;
 	size_t level;
 };
 
@@ -73,7 +74,7 @@ static enum smi_exit check_sections(const char *sections)
 		if (node == NODES_END)
 			return smi_complain(
 				SMI_USAGE,
-				"ERROR: Option -d takes MEMORY, UTILIZATION, ECC, TEMPERATURE, POWER, CLOCK, COMPUTE, PIDS, PERFORMANCE, ACCOUNTING, PAGE_RETIREMENT or ROW_REMAPPER, not \"%s\".",
+				"ERROR: Option -d takes MEMORY, UTILIZATION, ENCODER_STATS, ECC, TEMPERATURE, POWER, CLOCK, COMPUTE, PIDS, PERFORMANCE, ACCOUNTING, PAGE_RETIREMENT or ROW_REMAPPER, not \"%s\".",
 				name);
 	}
 	return SMI_OK;
@@ -130,7 +131,7 @@ static void write_value(const struct writer *writer, const char *tag, const char
 	} else if (*label) {
 		indent(writer);
 		buffer_printf(writer->out, "%-*s: %s\n",
-			      LABEL_WIDTH - (int)writer->level * TEXT_INDENT, label, text);
+			      writer->label_width - (int)writer->level * TEXT_INDENT, label, text);
 	}
 }
 
@@ -163,7 +164,8 @@ static void print_group(struct writer writer, const struct node *group,
 {
 	AUTO(buffer_free) struct buffer inside = { 0 };
 	const bool shown = writer.xml || group->label[0];
-	const struct writer inner = { &inside, writer.xml, writer.level + shown };
+	const struct writer inner = { &inside, writer.xml, writer.label_width,
+				      writer.level + shown };
 
 	for (const struct node *node = group + 1; node < after(group); node = after(node))
 		print_node(inner, node, subject);
@@ -223,7 +225,9 @@ static void print_gpu(struct writer writer, const char *sections, const struct s
 static void print(const struct smi_options *options, const struct smi_view *view,
 		  struct buffer *out)
 {
-	const struct writer writer = { out, options->xml, options->xml };
+	const long branch = view->gpus[0].driver_branch;
+	const int label_width = branch && branch < FIRST_WIDE_DRIVER ? 42 : 55;
+	const struct writer writer = { out, options->xml, label_width, options->xml };
 	const struct smi_versions versions = smi_versions(view);
 	struct smi_cell cell;
 

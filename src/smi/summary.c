@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The table that nvidia-smi prints with no arguments. Scripts count its words and cut its columns.
- */
+/* The table for no arguments. Scripts count its words and cut its columns. */
 #include "smi/cell.h"
 #include "smi/fit.h"
 #include "smi/mode.h"
@@ -100,7 +99,8 @@ static enum smi_exit prepare(UNUSED const struct smi_options *options,
 	for (size_t i = 0; i < ARRAY_SIZE(others); i++)
 		field_set_add(&request->fields, others[i]);
 	slots_need(reading_slots, ARRAY_SIZE(reading_slots), &request->fields);
-	slots_need(instance_slots, ARRAY_SIZE(instance_slots), &request->fields);
+	/* This brings all of an instance's details, and reads nothing of a GPU without any. */
+	field_set_add(&request->fields, GPU_MIG_SMS);
 	slots_need(process_slots, ARRAY_SIZE(process_slots), &request->fields);
 	slots_need(&process_memory, 1, &request->fields);
 	smi_versions_needs(&request->fields);

@@ -71,14 +71,27 @@ char *smi_choose_vendor(const struct sampler_request *request)
 	return mixed ? first_discrete_vendor(request) : NULL;
 }
 
+/* Negative if ID is no index. A serial number is all digits too, but longer. */
+static int64_t index_in(const char *id)
+{
+	int64_t index;
+
+	return strlen(id) <= 4 && parse_int(id, &index) == 0 ? index : -1;
+}
+
 void smi_view_needs(const char *ids, struct field_set *fields)
 {
+	AUTO(freep) char *list = xstrdup(ids ?: "");
+	struct pci_address address;
+
 	field_set_add(fields, GPU_NVML_INDEX);
 	field_set_add(fields, GPU_DRIVER_VERSION);
 	smi_failure_needs(fields);
-	if (ids) {
-		field_set_add(fields, GPU_UUID);
-		field_set_add(fields, GPU_SERIAL);
+	for (char *rest = list, *id; (id = smi_next_item(&rest));) {
+		if (index_in(id) < 0 && !pci_address_parse(id, &address)) {
+			field_set_add(fields, GPU_UUID);
+			field_set_add(fields, GPU_SERIAL);
+		}
 	}
 }
 
@@ -100,14 +113,12 @@ static bool has_id(const struct smi_gpu *gpu, const char *id)
 {
 	char text[SMI_UUID_SIZE];
 	struct pci_address address;
-	int64_t index;
 
 	if (pci_address_parse(id, &address))
 		return gpu->member->gpu.on_pci &&
 		       pci_address_compare(&address, &gpu->member->gpu.address) == 0;
-	/* A serial number is all digits too, but longer than any index. */
-	if (strlen(id) <= 4 && parse_int(id, &index) == 0)
-		return index == gpu->index;
+	if (index_in(id) >= 0)
+		return index_in(id) == gpu->index;
 	if (!gpu->is_nvidia && strcasecmp(smi_uuid(text, gpu), id) == 0)
 		return true;
 	return text_is(&gpu->row[GPU_UUID], id) || text_is(&gpu->row[GPU_SERIAL], id);

@@ -15,7 +15,6 @@ add_procfs() {
 
 has_line() { grep -qxF -- "$1" "$2"; }
 ends_with() { [[ $(tail -n 1 "$2") == "$1" ]]; }
-was_called() { [[ -n $(nvml_calls "$1") ]]; }
 
 @test "identity comes from NVML" {
 	add_nvidia 0000:41:00.0 "serial 1650123456789" "vbios 96.00.A5.00.01" "pstate 2"
@@ -249,6 +248,14 @@ was_called() { [[ -n $(nvml_calls "$1") ]]; }
 	contains "$output" "denied access"
 	contains "$output" "temp:denied"
 
+	sed -i 's/_v2 17/_v2 999/' "$NVML_STANDIN"
+	run -0 values temp,missing
+	contains "$output" "temp:denied"
+
+	sed -i 's/_v2 999/_v2 10/' "$NVML_STANDIN"
+	run -3 values state,missing,temp
+	contains "$output" "timeout,temp:timeout"
+
 	sed -i 's/^fail .*/without nvmlInit_v2/' "$NVML_STANDIN"
 	contains "$(values temp 2>&1)" "is not NVML"
 	contains "$(GPUQ_NVML=$PWD/absent.so values temp 2>&1)" "absent.so: cannot open shared object file"
@@ -285,16 +292,15 @@ was_called() { [[ -n $(nvml_calls "$1") ]]; }
 	same "$(values temp --wake)" 59
 }
 
-@test "NVML is shut down when the last GPU falls asleep, and started again when it wakes" {
+@test "a GPU that falls asleep under NVML is not woken by a shutdown, and is read when it wakes" {
 	add_nvidia
 	start gpuq watch -n 20 -f csv -o state,temp >rows
 	eventually ends_with active,59 rows
 	put "$D/power/runtime_status" suspended
-	eventually was_called Shutdown
 	eventually ends_with asleep, rows
 	put "$D/power/runtime_status" active
 	eventually ends_with active,59 rows
-	same "$(nvml_calls 'Init|Shutdown' | xargs)" "nvmlInit_v2 nvmlShutdown nvmlInit_v2"
+	same "$(nvml_calls 'Init|Shutdown' | xargs)" nvmlInit_v2
 }
 
 @test "GPUs that only NVML shows are listed, with one start of the library" {

@@ -15,7 +15,6 @@ add_named() {
 
 name_host() { put "$ROOT/proc/sys/kernel/hostname" "$1"; }
 
-has_lines() { [[ -f $1 ]] && (($(wc -l <"$1") >= $2)); }
 
 # unit_command UNIT KEY: that line of a unit in examples/, with /var moved into this directory.
 unit_command() { sed -n "s|^$2=-\?||p" "$SOURCE/examples/$1" | sed "s| /var/| $PWD/var/|"; }

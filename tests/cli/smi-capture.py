@@ -17,7 +17,13 @@ KEYS = {
     "pci": "pci.device_id pci.sub_device_id",
     "persistence": "persistence_mode",
     "compute_mode": "compute_mode",
-    "accounting": "accounting.mode",
+    "accounting": "accounting.mode accounting.buffer_size",
+    "gsp": "gsp.mode.current gsp.mode.default",
+    "inforom": "inforom.img",
+    **{f"inforom_{part}": f"inforom.{part}" for part in ("oem", "ecc")},
+    "sessions": " ".join(
+        f"encoder.stats.{s}" for s in ("sessionCount", "averageFps", "averageLatency")
+    ),
     "display_attached": "display_attached",
     "display_active": "display_active",
     "ecc_mode": "ecc.mode.current ecc.mode.pending",

@@ -18,7 +18,6 @@ setup() {
 
 ask() { nvidia-smi "--query-gpu=$1" "$BARE" "${@:2}"; }
 joined() { paste -sd '|'; }
-has_lines() { (($(wc -l <"$2") >= $1)); }
 xml_value() { xmllint --xpath "string($1)" report.xml; }
 
 add_integrated_intel() {
@@ -107,6 +106,9 @@ add_amd_desktop() {
 	add_nvidia 0000:51:00.0 "fail nvmlDeviceGetHandle* 4"
 	run -0 ask index,count,pci.bus
 	same "$output" "0, 1, 0x41"
+	sed -i '/^fail/d; /^cuda/a fail *ByPciBusId_v2 2' "$NVML_STANDIN"
+	run -0 ask index,count,pci.bus
+	same "$(joined <<<"$output")" "0, 2, 0x41|1, 2, 0x51"
 }
 
 @test "the first discrete GPU's vendor is shown, numbered from 0" {
@@ -147,6 +149,35 @@ add_amd_desktop() {
 	same "$output" "No devices were found"
 }
 
+@test "an index, a bus id and the summary cost no calls for what is not printed" {
+	add_nvidia
+	same "$(ask temperature.gpu -i 0,0000:41:00.0)" 59
+	same "$(nvml_calls 'Serial|UUID')" ""
+	nvidia-smi --query-compute-apps=pid
+	same "$(nvml_calls Mig)" ""
+	nvidia-smi
+	same "$(nvml_calls 'BAR1|ErrorCounter')" ""
+}
+
+@test "rounding, deprecation and the report's width follow the driver's version" {
+	local fields=memory.used,display_mode,power.management,clocks.applications.gr,clocks.default_applications.mem
+	local gone="[Requested functionality has been deprecated]"
+	use_nvml 535.161.07
+	add_nvidia 0000:41:00.0 "memory 81559MiB 479MiB 327680" "display_attached 1" "power_mode 1" \
+		"app_clocks 1755 0 1593" "default_clocks 1980 0 2619"
+	same "$(ask $fields)" "0, Enabled, Enabled, 1755, 2619"
+	sed -i 's/^driver .*/driver 580.105.06/' "$NVML_STANDIN"
+	same "$(ask $fields)" "1, $gone, Enabled, 1755, 2619"
+	contains "$(nvidia-smi -q -d CLOCK)" $'Applications Clocks\n        Graphics                          : 1755 MHz'
+	sed -i 's/^driver .*/driver 590.48.01/' "$NVML_STANDIN"
+	same "$(ask $fields)" "1, $gone, $gone, $gone, $gone"
+}
+
+@test "a reading that takes longer than gpuq's usual deadline is still printed" {
+	add_nvidia 0000:41:00.0 "slow *TemperatureV 2100"
+	same "$(ask temperature.gpu)" 59
+}
+
 @test "-L lists an AMD card under a UUID that -i takes" {
 	add_amd
 	[[ $(nvidia-smi -L) == "GPU 0: "*" (UUID: $AMD_UUID)" ]]
@@ -183,7 +214,7 @@ add_amd_desktop() {
 		"dmon -s z" "pmon -s p" "dmon -c -1" "dmon -o X" "-L=1" "--query-compute-apps=index"; do
 		# shellcheck disable=SC2086
 		run -2 nvidia-smi $words -f kept
-		[[ -n $output ]]
+		[[ -n $output && ! " $output " =~ \ [0-9]+\  ]] # nothing that kill would take
 	done
 	same "$(<kept)" data
 }
@@ -266,7 +297,7 @@ add_amd_desktop() {
 @test "a loop prints its header once, flushes every round, and follows the values" {
 	add_amd
 	start nvidia-smi --query-gpu=utilization.gpu -lms 20 >rows
-	eventually has_lines 3 rows
+	eventually has_lines rows 3
 	echo 55 >"$D/gpu_busy_percent"
 	eventually grep -qx "55 %" rows
 	same "$(grep -c utilization rows)" 1
@@ -347,7 +378,7 @@ add_amd_desktop() {
 	add_amd 0000:03:00.0
 	add_amd 0000:08:00.0
 	start nvidia-smi -l 4 --query-gpu=index,name,temperature.gpu,memory.used,memory.total,utilization.gpu,power.draw "$BARE" >rows
-	eventually has_lines 2 rows
+	eventually has_lines rows 2
 	[[ $(sed -n 2p rows) == "1, "*", 45, 812, 16368, 7, 41.25" ]]
 	same "$(ask utilization.gpu,temperature.gpu,memory.used,memory.total | head -n 1)" "7, 45, 812, 16368"
 	same "$(ask utilization.gpu | awk '{ print $1 }' | joined)" "7|7"

@@ -23,15 +23,18 @@
  * and may be negative, in hex, or in MiB or GiB.
  *
  * Library:	driver, cuda (13010), banner TEXT (printed by init), without SYMBOL
- * Identity:	name, uuid, serial, vbios, minor, pci ID SUBSYSTEM, capability 9 0, architecture
- * Modes:	pstate, persistence, compute_mode, accounting, display_attached, display_active,
+ * Identity:	name, uuid, serial, vbios, minor, pci ID SUBSYSTEM, capability 9 0, architecture,
+ *		inforom, inforom_oem, inforom_ecc, inforom_power
+ * Modes:	pstate, persistence, compute_mode, display_attached, display_active, power_mode,
+ *		accounting MODE SIZE, gsp NOW DEFAULT,
  *		ecc_mode NOW PENDING, mig_mode NOW PENDING (on by default if there are instances)
- * Load:	util GPU MEMORY, encoder, decoder, jpeg, ofa
+ * Load:	util GPU MEMORY, encoder, decoder, jpeg, ofa, sessions COUNT FPS LATENCY
  * Memory:	memory TOTAL RESERVED USED [FREE], bar1 TOTAL USED
  * Power:	power, power_average, power_instant, power_module, power_limit, power_requested,
  *		power_default, power_range MIN MAX, energy
  * Heat:	temp, temp_memory, temp_slowdown, temp_margin, fan, fan_rpm RPM...
- * Clocks:	clocks and max_clocks GRAPHICS SM MEMORY VIDEO, min_clock, reasons, known_reasons
+ * Clocks:	clocks, max_clocks, app_clocks and default_clocks GRAPHICS SM MEMORY VIDEO,
+ *		min_clock, reasons, known_reasons
  * Link:	link GEN WIDTH, max_link GEN WIDTH [CARD_GEN], replays, throughput TX RX
  * Errors:	ecc, ecc_dram and ecc_sram CORRECTED UNCORRECTED [and both for its whole life],
  *		remapped CORRECTED UNCORRECTED PENDING FAILED, retired SINGLE DOUBLE PENDING
@@ -276,6 +279,8 @@ PLAY_TEXT(Name, "name")
 PLAY_TEXT(UUID, "uuid")
 PLAY_TEXT(Serial, "serial")
 PLAY_TEXT(VbiosVersion, "vbios")
+PLAY_TEXT(InforomImageVersion, "inforom")
+PLAY_PAIR(GspFirmwareMode, unsigned int, "gsp")
 PLAY_PAIR(CudaComputeCapability, int, "capability")
 PLAY_PAIR(EccMode, unsigned int, "ecc_mode")
 PLAY_PAIR(PowerManagementLimitConstraints, unsigned int, "power_range")
@@ -287,6 +292,8 @@ PLAY_CHOICE(Temperature, "temp", 0)
 PLAY_CHOICE(TemperatureThreshold, "temp_slowdown", -NV_TEMPERATURE_THRESHOLD_SLOWDOWN)
 PLAY_CHOICE(ClockInfo, "clocks", 0)
 PLAY_CHOICE(MaxClockInfo, "max_clocks", 0)
+PLAY_CHOICE(ApplicationsClock, "app_clocks", 0)
+PLAY_CHOICE(DefaultApplicationsClock, "default_clocks", 0)
 PLAY_CHOICE(PcieThroughput, "throughput", 0)
 PLAY_NUMBER(MinorNumber, unsigned int, "minor", 0)
 PLAY_NUMBER(Architecture, unsigned int, "architecture", 0)
@@ -296,6 +303,8 @@ PLAY_NUMBER(DisplayMode, unsigned int, "display_attached", 0)
 PLAY_NUMBER(DisplayActive, unsigned int, "display_active", 0)
 PLAY_NUMBER(ComputeMode, unsigned int, "compute_mode", 0)
 PLAY_NUMBER(AccountingMode, unsigned int, "accounting", 0)
+PLAY_NUMBER(AccountingBufferSize, unsigned int, "accounting", 1)
+PLAY_NUMBER(PowerManagementMode, unsigned int, "power_mode", 0)
 PLAY_NUMBER(PowerUsage, unsigned int, "power", 0)
 PLAY_NUMBER(EnforcedPowerLimit, unsigned int, "power_limit", 0)
 PLAY_NUMBER(PowerManagementLimit, unsigned int, "power_requested", 0)
@@ -315,6 +324,23 @@ PLAY_NUMBER(PcieReplayCounter, unsigned int, "replays", 0)
 PLAY_NUMBER(RetiredPagesPendingStatus, unsigned int, "retired", 2)
 PLAY_NUMBER(GpuInstanceId, unsigned int, "instance", 0)
 PLAY_NUMBER(ComputeInstanceId, unsigned int, "instance", 1)
+
+PLAY_GET(InforomVersion, unsigned int object, char *text, unsigned int size)
+{
+	static const char keys[][16] = { "inforom_oem", "inforom_ecc", "inforom_power" };
+
+	ENTER(device);
+	return script_text(&script, keys[object], text, size);
+}
+
+PLAY_GET(EncoderStats, unsigned int *sessions, unsigned int *fps, unsigned int *latency)
+{
+	ENTER(device);
+	ANSWER(*sessions, "sessions", 0);
+	ANSWER(*fps, "sessions", 1);
+	ANSWER(*latency, "sessions", 2);
+	return NV_SUCCESS;
+}
 
 PLAY_GET(UtilizationRates, struct nvml_utilization *rates)
 {

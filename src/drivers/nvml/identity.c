@@ -62,18 +62,24 @@ static void read_modes(struct query *query)
 	QUERY_UINT(query, GPU_MODE_PERSISTENCE, 1, nvmlDeviceGetPersistenceMode);
 	QUERY_UINT(query, GPU_MODE_COMPUTE, 1, nvmlDeviceGetComputeMode);
 	QUERY_UINT(query, GPU_MODE_ACCOUNTING, 1, nvmlDeviceGetAccountingMode);
+	QUERY_UINT(query, GPU_ACCOUNTING_SIZE, 1, nvmlDeviceGetAccountingBufferSize);
+	QUERY_UINT(query, GPU_MODE_POWER, 1, nvmlDeviceGetPowerManagementMode);
+	QUERY_PAIR(query, GPU_MODE_GSP, GPU_MODE_GSP_DEFAULT, 1, nvmlDeviceGetGspFirmwareMode);
 	QUERY_UINT(query, GPU_DISPLAY_ATTACHED, 1, nvmlDeviceGetDisplayMode);
 	QUERY_UINT(query, GPU_DISPLAY_ACTIVE, 1, nvmlDeviceGetDisplayActive);
 	QUERY_PAIR(query, GPU_MODE_ECC, GPU_MODE_ECC_PENDING, 1, nvmlDeviceGetEccMode);
 	QUERY_PAIR(query, GPU_MODE_MIG, GPU_MODE_MIG_PENDING, 1, nvmlDeviceGetMigMode);
 }
 
-static void read_failure(struct query *query)
+static void read_inforom(struct query *query)
 {
-	const enum gpu_field field =
-		query->kept->holds_library ? GPU_NVML_HANDLE_ERROR : GPU_NVML_START_ERROR;
-
-	reading_set(query->reading, field, query->kept->failure, "NVML");
+	QUERY_TEXT(query, GPU_INFOROM_IMAGE, nvmlDeviceGetInforomImageVersion, query->handle);
+	QUERY_TEXT(query, GPU_INFOROM_OEM, nvmlDeviceGetInforomVersion, query->handle,
+		   NV_INFOROM_OEM);
+	QUERY_TEXT(query, GPU_INFOROM_ECC, nvmlDeviceGetInforomVersion, query->handle,
+		   NV_INFOROM_ECC);
+	QUERY_TEXT(query, GPU_INFOROM_POWER, nvmlDeviceGetInforomVersion, query->handle,
+		   NV_INFOROM_POWER);
 }
 
 void nvml_read_identity(struct query *query)
@@ -95,6 +101,7 @@ void nvml_read_identity(struct query *query)
 	if (!query->gpu->path[0] && query_wants(query, GPU_PCI_SUBSYSTEM))
 		read_subsystem(query);
 	read_modes(query);
-	if (query->tried_attaching && !query->handle)
-		read_failure(query);
+	read_inforom(query);
+	if (query->tried_attaching && !query->handle && query->kept->holds_library)
+		reading_set(query->reading, GPU_NVML_HANDLE_ERROR, query->kept->failure, "NVML");
 }

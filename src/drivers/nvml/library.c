@@ -61,6 +61,7 @@ static void explain_mismatch(struct reading *reading)
 
 static void explain_failure(struct reading *reading)
 {
+	reading_set(reading, GPU_NVML_START_ERROR, failure, "NVML");
 	if (!install.handle)
 		reading_note(reading, "NVIDIA's readings need NVML, which was not loaded: %s",
 			     install.error);

@@ -68,29 +68,24 @@ static void read_text(const struct partition *partition, enum gpu_field field,
 
 static void read_memory(const struct partition *partition)
 {
-	struct memory_figures figures;
+	const struct memory_figures figures = nvml_get_memory(partition->query, partition->handle);
 
-	if (is_wanted(partition, GPU_MEM_USED, GPU_MEM_PERCENT) ||
-	    is_wanted(partition, GPU_MEM_RESERVED, GPU_MEM_RESERVED)) {
-		figures = nvml_get_memory(partition->query, partition->handle);
-		put(partition, GPU_MEM_TOTAL, figures.total);
-		put(partition, GPU_MEM_USED, figures.used);
-		put(partition, GPU_MEM_FREE, figures.free);
-		put(partition, GPU_MEM_RESERVED, figures.reserved);
-	}
-	if (is_wanted(partition, GPU_BAR1_USED, GPU_BAR1_TOTAL)) {
-		figures = nvml_get_bar1(partition->query, partition->handle);
-		put(partition, GPU_BAR1_TOTAL, figures.total);
-		put(partition, GPU_BAR1_USED, figures.used);
-	}
+	put(partition, GPU_MEM_TOTAL, figures.total);
+	put(partition, GPU_MEM_USED, figures.used);
+	put(partition, GPU_MEM_FREE, figures.free);
+	put(partition, GPU_MEM_RESERVED, figures.reserved);
 }
 
-static void read_engines(const struct partition *partition)
+/* What only smi shows of an instance. */
+static void read_details(const struct partition *partition)
 {
+	const struct memory_figures bar1 = nvml_get_bar1(partition->query, partition->handle);
 	struct nvml_attributes attributes = { 0 };
 	unsigned long long errors = 0;
 	enum nvml_code code;
 
+	put(partition, GPU_BAR1_TOTAL, bar1.total);
+	put(partition, GPU_BAR1_USED, bar1.used);
 	if (NVML(nvmlDeviceGetAttributes_v2, partition->handle, &attributes) != NV_SUCCESS)
 		return;
 	put(partition, GPU_MIG_SMS, value_number(attributes.multiprocessors));
@@ -124,9 +119,10 @@ static void read_instance(struct query *query, const struct mig_instance *instan
 	/* Wanted or not: the parent's would stand in for them, and name the wrong device. */
 	read_text(&partition, GPU_UUID, nvml_api.nvmlDeviceGetUUID);
 	read_text(&partition, GPU_NAME, nvml_api.nvmlDeviceGetName);
-	read_memory(&partition);
+	if (is_wanted(&partition, GPU_MEM_USED, GPU_MEM_PERCENT))
+		read_memory(&partition);
 	if (is_wanted(&partition, GPU_MIG_SMS, GPU_MIG_JPEG))
-		read_engines(&partition);
+		read_details(&partition);
 }
 
 void nvml_read_partitions(struct query *query)

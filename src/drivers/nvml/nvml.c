@@ -4,6 +4,7 @@
 #include "drivers/nvml/install.h"
 #include "drivers/nvml/procfs.h"
 #include "drivers/nvml/query.h"
+#include "sys/text.h"
 
 /* From this version on, procfs prints what the module has cached and leaves the GPU alone. */
 #define FIRST_QUIET_PROCFS 590
@@ -66,8 +67,15 @@ static void nvml_read(struct device *device, struct reading *reading)
 static void nvml_close(struct device *device)
 {
 	const struct nvml_gpu *kept = device->data;
+	const char *status;
 
-	if (kept->holds_library)
+	if (!kept->holds_library)
+		return;
+	/* Shutting down is a request to the GPU too. One that fell asleep regardless stays so. */
+	if (device_read_text(device, "power/runtime_status", &status) == 0 &&
+	    text_after(status, "suspend"))
+		library_hand_over();
+	else
 		library_release();
 }
 

@@ -238,8 +238,7 @@ static void read_load(struct query *query)
 	if (code != NV_SUCCESS && code != NV_ERROR_NOT_FOUND)
 		set_every_load(query->reading, value_missing(query_reason(query, code)));
 	else if (!any && is_busy(query))
-		/* The samples are late, or carry the pids of another namespace: 0 would be a guess.
-		 */
+		/* The samples are late, or have another namespace's pids: 0 would be a guess. */
 		set_every_load(query->reading, value_missing(VALUE_PENDING));
 }
 
@@ -254,6 +253,8 @@ void nvml_read_processes(struct query *query)
 		return;
 	}
 	reading->processes_state = read_lists(query, query->handle);
+	if (reading->processes_state == VALUE_OK && reading->n_processes == 0)
+		return;
 
 	n_instances = nvml_list_instances(query, instances);
 	for (size_t i = 0; i < n_instances; i++) {

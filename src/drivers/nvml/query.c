@@ -61,7 +61,12 @@ static enum nvml_code find_handle(const struct gpu *gpu, struct nvml_device **ha
 		return direct;
 	/* The failure may be that of another GPU, which NVML met on the way to this one. */
 	searched = search_by_index(&gpu->address, handle);
-	return searched == NV_SUCCESS || direct == NV_ERROR_FUNCTION_NOT_FOUND ? searched : direct;
+	/* A lookup that is not offered, or that refuses the address, says nothing of the GPU. */
+	const bool refused = direct == NV_ERROR_FUNCTION_NOT_FOUND ||
+			     direct == NV_ERROR_NOT_SUPPORTED ||
+			     direct == NV_ERROR_INVALID_ARGUMENT;
+
+	return searched == NV_SUCCESS || refused ? searched : direct;
 }
 
 static void connect_gpu(struct query *query)
@@ -87,6 +92,9 @@ static enum value_state explain_no_handle(struct query *query)
 	const enum nvml_code code = query->kept->failure;
 	const enum value_state reason = library_reason(code);
 
+	/* An unknown error at the start is what a container without /dev/nvidia* gets. */
+	if (!query->kept->holds_library && code == NV_ERROR_UNKNOWN)
+		return VALUE_DENIED;
 	if (!query->kept->holds_library)
 		return reason == VALUE_INVALID ? VALUE_UNSUPPORTED : reason;
 	if (code == NV_ERROR_NOT_FOUND || reason == VALUE_DENIED) {
@@ -108,8 +116,7 @@ bool query_attach(struct query *query)
 	query->tried_attaching = true;
 
 	if (!kept->handle && clock_monotonic() >= kept->retry_time) {
-		/* Without persistence mode, getting the handle brings the GPU up, which is as slow.
-		 */
+		/* Without persistence mode, getting the handle is as slow as the start. */
 		driver_loading(true);
 		connect_gpu(query);
 		driver_loading(false);
@@ -220,6 +227,7 @@ void query_end(struct query *query)
 		}
 	} else if (query->tried_attaching) {
 		/* So that what is missing now is asked for again, when NVML may have started. */
-		reading_give_up(reading, VALUE_UNSUPPORTED);
+		reading_give_up(reading,
+				query->reason == VALUE_TIMEOUT ? VALUE_TIMEOUT : VALUE_UNSUPPORTED);
 	}
 }

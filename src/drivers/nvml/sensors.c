@@ -72,6 +72,18 @@ static void read_engines(struct query *query)
 			    "nvmlDeviceGetOfaUtilization");
 }
 
+static void read_encoder_sessions(struct query *query)
+{
+	const char *source = "nvmlDeviceGetEncoderStats";
+	unsigned int sessions = 0, fps = 0, latency = 0;
+	const enum nvml_code code =
+		NVML(nvmlDeviceGetEncoderStats, query->handle, &sessions, &fps, &latency);
+
+	query_put(query, GPU_ENCODER_SESSIONS, code, sessions, 1, source);
+	query_put(query, GPU_ENCODER_FPS, code, fps, 1, source);
+	query_put(query, GPU_ENCODER_LATENCY, code, latency, 1, source);
+}
+
 /* No field that gpuq asks for is negative or has 32 bits; those come out as UINT_MAX. */
 static unsigned int decode_field(const struct nvml_field_value *entry)
 {
@@ -304,6 +316,14 @@ static void read_clocks(struct query *query)
 	QUERY_UINT(query, GPU_FREQ_SM_MAX, MEGAHERTZ, nvmlDeviceGetMaxClockInfo, NV_CLOCK_SM);
 	QUERY_UINT(query, GPU_FREQ_MEM_MAX, MEGAHERTZ, nvmlDeviceGetMaxClockInfo, NV_CLOCK_MEM);
 	QUERY_UINT(query, GPU_FREQ_VIDEO_MAX, MEGAHERTZ, nvmlDeviceGetMaxClockInfo, NV_CLOCK_VIDEO);
+	QUERY_UINT(query, GPU_FREQ_APP, MEGAHERTZ, nvmlDeviceGetApplicationsClock,
+		   NV_CLOCK_GRAPHICS);
+	QUERY_UINT(query, GPU_FREQ_MEM_APP, MEGAHERTZ, nvmlDeviceGetApplicationsClock,
+		   NV_CLOCK_MEM);
+	QUERY_UINT(query, GPU_FREQ_DEFAULT, MEGAHERTZ, nvmlDeviceGetDefaultApplicationsClock,
+		   NV_CLOCK_GRAPHICS);
+	QUERY_UINT(query, GPU_FREQ_MEM_DEFAULT, MEGAHERTZ, nvmlDeviceGetDefaultApplicationsClock,
+		   NV_CLOCK_MEM);
 	if (query_wants(query, GPU_FREQ_MIN)) {
 		unsigned int *lowest = &query->kept->lowest_clock;
 		const enum nvml_code code = *lowest ? NV_SUCCESS : get_lowest_clock(query, lowest);
@@ -344,6 +364,8 @@ void nvml_read_sensors(struct query *query)
 	if (QUERY_WANTS_ANY(query, GPU_UTIL, GPU_UTIL_MEM))
 		read_utilization(query);
 	read_engines(query);
+	if (QUERY_WANTS_ANY(query, GPU_ENCODER_SESSIONS, GPU_ENCODER_FPS, GPU_ENCODER_LATENCY))
+		read_encoder_sessions(query);
 	read_power(query);
 	read_heat(query);
 	read_clocks(query);
