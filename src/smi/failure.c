@@ -29,9 +29,9 @@ static enum smi_exit mismatch(const struct value *version)
 	return SMI_MISMATCH;
 }
 
-static enum smi_exit explain_start(const struct value *row)
+static enum smi_exit explain_start(int64_t code, const struct value *version)
 {
-	switch (row[GPU_NVML_START_ERROR].number) {
+	switch (code) {
 	case NV_ERROR_DRIVER_NOT_LOADED:
 		return no_driver();
 	case NV_ERROR_LIBRARY_NOT_FOUND:
@@ -40,7 +40,7 @@ static enum smi_exit explain_start(const struct value *row)
 			SMI_NO_LIBRARY,
 			"NVIDIA-SMI couldn't find libnvidia-ml.so library in your system.");
 	case NV_ERROR_LIB_RM_VERSION_MISMATCH:
-		return mismatch(&row[GPU_NVML_VERSION]);
+		return mismatch(version);
 	case NV_ERROR_OPERATING_SYSTEM:
 		return smi_complain(SMI_BLOCKED,
 				    INIT_FAILED "GPU access blocked by the operating system");
@@ -61,11 +61,15 @@ enum smi_exit smi_check_nvml(const struct smi_view *view)
 		if (value_ok(&view->gpus[i].row[GPU_NVML_START_ERROR]))
 			failed = view->gpus[i].row;
 	}
-	return failed ? explain_start(failed) : SMI_OK;
+	return failed ? explain_start(failed[GPU_NVML_START_ERROR].number,
+				      &failed[GPU_NVML_VERSION])
+		      : SMI_OK;
 }
 
 enum smi_exit smi_no_devices(const struct roster *roster)
 {
+	if (roster->nvml_error)
+		return explain_start(roster->nvml_error, &(struct value){ 0 });
 	for (size_t i = 0; i < roster->n_members; i++) {
 		const struct gpu *gpu = &roster->members[i].gpu;
 

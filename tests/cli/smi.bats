@@ -248,6 +248,17 @@ add_amd_desktop() {
 	GPUQ_NVML=$PWD/absent run -12 nvidia-smi -L
 }
 
+@test "where only NVML could show the GPUs, its failure is not taken for having none" {
+	use_nvml
+	nvml "fail nvmlInit_v2 17"
+	nvml_gpu
+	run -17 nvidia-smi -L
+	same "$output" "Failed to initialize NVML: GPU access blocked by the operating system"
+	nvml_drop ^fail
+	same "$(ask index,pci.bus_id,pci.device_id,pci.sub_device_id,memory.used)" \
+		"0, 00000000:41:00.0, 0x233010DE, 0x16C110DE, 19818"
+}
+
 @test "a lost GPU keeps its row and index, and fails the command unless -i leaves it out" {
 	add_nvidia 0000:41:00.0 "fail nvmlDevice* 15"
 	add_nvidia 0000:61:00.0
