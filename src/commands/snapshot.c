@@ -66,7 +66,7 @@ static enum status capture(const struct options *options, struct census *census)
 	if (sample) {
 		*census = take_census(roster, sample);
 		if (!capture_rest(roster, sample, options->deadline) && !signals_stopping()) {
-			message("a process did not answer in time, so some clients are not in the copy");
+			message("a read did not end in time, so some clients may not be in the copy");
 			status = STATUS_UNANSWERED;
 		}
 	}

@@ -4,6 +4,7 @@
 #include <ctype.h>
 
 #include "collect/clients/procfs.h"
+#include "collect/power.h"
 #include "doctor/errand.h"
 #include "snapshot/mirror.h"
 #include "sys/text.h"
@@ -152,6 +153,20 @@ static void capture_partial_view(const struct table *gpus)
 			mirror_write("/proc/self/mountinfo", mount, strlen(mount));
 }
 
+/* What --let-sleep goes by, which a plain sample does not read. */
+static void capture_sleep_settings(const struct roster *roster)
+{
+	sysroot_observe(capture_path);
+	for (size_t i = 0; i < roster->n_members; i++) {
+		struct device device = { .gpu = roster->members[i].gpu };
+
+		if (roster->members[i].state == GPU_IS_ACTIVE)
+			power_could_suspend(&device);
+		device_close_files(&device);
+	}
+	sysroot_observe(NULL);
+}
+
 /* Step 0 is the machine, and each of the others a client. */
 static void capture_step(const void *context, size_t step, UNUSED void *answer)
 {
@@ -161,6 +176,7 @@ static void capture_step(const void *context, size_t step, UNUSED void *answer)
 		for (size_t i = 0; i < ARRAY_SIZE(settings); i++)
 			mirror_copy(settings[i], true);
 		capture_partial_view(&capture->sample->gpus);
+		capture_sleep_settings(capture->roster);
 		return;
 	}
 

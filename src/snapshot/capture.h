@@ -8,7 +8,7 @@
 /* For sysroot_observe(): copies what is about to be used, unless it is private. */
 void capture_path(const char *path, bool opening);
 /*
- * Copies the settings that doctor looks at, and of each process in SAMPLE what makes it a client.
- * Returns false if that did not end within DEADLINE for each.
+ * Copies the settings that doctor and --let-sleep look at, and of each process in SAMPLE what makes
+ * it a client. Returns false if that did not end within DEADLINE for each.
  */
 bool capture_rest(const struct roster *roster, const struct sample *sample, int64_t deadline);

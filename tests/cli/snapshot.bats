@@ -69,6 +69,13 @@ drm-resident-vram: 100 MiB" "$p/fdinfo/6" 'pos: 0' "$ROOT/etc/passwd" 'alice:x:1
 	run ! grep -r alice copy
 }
 
+@test "a GPU that drives a display still does so in the copy" {
+	add_amd
+	put "$D/power/control" auto "$D/drm/card0/card0-DP-1/enabled" enabled
+	gpuq snapshot copy
+	same "$(values util --let-sleep --sysroot copy)" 7
+}
+
 @test "a signal leaves word that the snapshot is incomplete" {
 	add_amd
 	rm "$D/gpu_busy_percent" && mkfifo "$D/gpu_busy_percent"
