@@ -9,13 +9,13 @@
 #include "collect/crew.h"
 #include "collect/helper.h"
 #include "drivers/driver.h"
+#include "drivers/nvml/abi.h"
 #include "sys/alloc.h"
 #include "sys/clock.h"
 #include "sys/message.h"
 #include "sys/signals.h"
 
 #define FIRST_HURRY (3 * MILLISECOND)
-#define LOADING_FACTOR 5
 #define LONGEST_RESTART_DELAY (30 * SECOND)
 
 /* One helper, and the board that it shares with us. */
@@ -322,6 +322,7 @@ bool collector_census(struct collector *collector, struct roster *roster)
 
 	const struct answer answer = collector_answer(collector, index);
 	if (!answer.full) {
+		roster->nvml_error = NV_ERROR_UNKNOWN;
 		if (answer.state == GPU_IS_TIMEOUT && !signals_stopping())
 			message("NVML did not list its GPUs in time");
 		return false;

@@ -7,6 +7,9 @@
 
 #include "collect/job.h"
 
+/* Loading a vendor's library gets this many deadlines. */
+#define LOADING_FACTOR 5
+
 struct collector_config {
 	int64_t deadline;
 	/* How long to wait for a GPU that has missed the deadline before. */

@@ -173,6 +173,8 @@ static void derive_memory(struct value *row)
 			percent = value_number(100.0 * PERCENT * used.number / total.number + 0.5);
 		}
 	}
+	if (value_ok(&used) && value_ok(&total) && used.number > total.number)
+		row[GPU_MEM_USED] = value_missing(VALUE_INVALID);
 	if (!value_ok(&row[GPU_MEM_FREE]))
 		row[GPU_MEM_FREE] = unused;
 	if (!value_ok(&row[GPU_MEM_PERCENT]))

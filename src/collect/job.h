@@ -10,6 +10,7 @@ enum job_kind {
 	JOB_READ,
 	JOB_PROBE, /* only whether it is awake and could suspend */
 	JOB_REST, /* let go of it, and give only what does not keep it awake */
+	JOB_RELEASE, /* it has gone: close all that is open */
 	JOB_CENSUS, /* list the GPUs that NVML shows */
 };
 

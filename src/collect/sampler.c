@@ -25,6 +25,7 @@
 struct record {
 	struct dossier dossier;
 	struct rest rest;
+	bool held; /* a helper may have its files, nodes or perf events open */
 };
 
 struct sampler {
@@ -75,8 +76,12 @@ static void ask_gpus(struct sampler *sampler, enum job_kind kind, const struct f
 		job.kind = kind == JOB_READ && member->resting ? JOB_REST : kind;
 		job.extras = extras;
 		job.wake = sampler->request.wake;
-		if (ask && member->present)
+		if (!member->present)
+			job.kind = JOB_RELEASE;
+		if (ask && (member->present || sampler->records[i].held)) {
 			collector_ask(sampler->collector, i, &job);
+			sampler->records[i].held = member->present;
+		}
 	}
 	if (ask)
 		collector_wait(sampler->collector);
@@ -158,8 +163,11 @@ static void apply_filter(struct sampler *sampler)
 	FOREACH_SELECTED(i, sampler) {
 		struct member *member = &sampler->roster.members[i];
 		const struct table *gpus = &sampler->sample.gpus;
-		const bool whole =
-			device_filter_matches(sampler->filter, table_row(gpus, member->row));
+		const struct value *row = table_row(gpus, member->row);
+		/* One that does not tell its type may have the asked one. */
+		const bool whole = device_filter_matches(sampler->filter, row) ||
+				   row[GPU_TYPE].state == VALUE_TIMEOUT ||
+				   row[GPU_TYPE].state == VALUE_LOST;
 		bool part = false;
 
 		for (size_t n = 1; n <= member->n_partition_rows; n++)
@@ -271,17 +279,6 @@ static bool sample_has_reason(const struct sampler *sampler, enum value_state re
 	       has_reason(&sampler->sample.clients, &sampler->request.fields, reason);
 }
 
-static void keep_matching_rows(struct device_filter *filter, struct table *table)
-{
-	size_t kept = 0;
-
-	for (size_t row = 0; row < table->n_rows; row++)
-		if (device_filter_matches(filter, table_row(table, row)))
-			memmove(table_row(table, kept++), table_row(table, row),
-				table->schema->n_fields * sizeof(struct value));
-	table->n_rows = kept;
-}
-
 /* Reads everything once, at BEGAN on the boot clock. Returns whether the client scan answered. */
 static bool read_all(struct sampler *sampler, const struct ticker *ticker, int64_t *began,
 		     bool again)
@@ -346,8 +343,8 @@ struct sample *sampler_take(struct sampler *sampler, struct ticker *ticker)
 	ticker_mark(ticker, began);
 	take_note(sampler, scan_answered);
 	if (sampler->chose_partitions) {
-		keep_matching_rows(sampler->filter, &sampler->sample.gpus);
-		keep_matching_rows(sampler->filter, &sampler->sample.clients);
+		device_filter_keep(sampler->filter, &sampler->sample.gpus);
+		device_filter_keep(sampler->filter, &sampler->sample.clients);
 	}
 	return &sampler->sample;
 }

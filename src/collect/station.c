@@ -131,6 +131,10 @@ void station_serve(struct station *station, struct slot *slot)
 {
 	const struct job *job = &slot->job;
 
+	if (job->kind == JOB_RELEASE) {
+		start_afresh(station);
+		return;
+	}
 	prepare(station, job);
 	reading_start(&slot->peek, &job->peek_fields, job->extras);
 	slot->was_read = false;

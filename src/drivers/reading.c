@@ -67,7 +67,7 @@ static bool is_plausible(enum gpu_field field, int64_t number)
 	case UNIT_CELSIUS:
 		return number >= -200 * DEGREE && number <= 200 * DEGREE;
 	case UNIT_HERTZ:
-		return number >= 0 && number <= 50000 * MEGAHERTZ;
+		return number >= 0 && number <= 50000 * MEGAHERTZ && number != UINT32_MAX;
 	case UNIT_RPM:
 		return number >= 0 && number <= 50000;
 	default:

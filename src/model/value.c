@@ -30,3 +30,12 @@ bool value_state_parse(const char *name, enum value_state *state)
 	}
 	return false;
 }
+
+struct value value_higher(struct value a, struct value b)
+{
+	if (a.state == VALUE_UNSUPPORTED || b.state == VALUE_UNSUPPORTED)
+		return a.state == VALUE_UNSUPPORTED ? b : a;
+	if (!value_ok(&a) || !value_ok(&b))
+		return value_ok(&a) ? b : a;
+	return a.number > b.number ? a : b;
+}

@@ -48,6 +48,9 @@ static inline bool value_ok(const struct value *value)
 	return value->state == VALUE_OK;
 }
 
+/* The higher of two numbers. One that is unsupported is passed over; any other reason wins. */
+struct value value_higher(struct value a, struct value b);
+
 /* "asleep", "denied" and so on. */
 const char *value_state_name(enum value_state state);
 bool value_state_parse(const char *name, enum value_state *state);

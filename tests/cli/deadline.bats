@@ -100,3 +100,9 @@ has_rows() { (($(grep -c "$2" rows) >= $1)); }
 	same "$(sort -u <<<"$output")" $'0,active,45\n1,active,45\n2,lost,'
 	(($(nvml_calls nvmlInit | wc -l) <= 8))
 }
+
+@test "a GPU whose type cannot be read in time is not passed over by -d" {
+	rm "$SICK/power/runtime_status" && mkfifo "$SICK/power/runtime_status"
+	run -3 --separate-stderr values index,state -d discrete --deadline 1s
+	same "$output" $'0,timeout\n1,active'
+}

@@ -67,3 +67,11 @@ watch_rows() {
 	wait "$PID" || status=$?
 	same "$status" 3
 }
+
+@test "a GPU that has gone is let go of, also when the listing shows it first" {
+	start gpuq watch -n 300 -H -f csv -o index,pci,state,temp >rows
+	eventually last_is 1,0000:08:00.0,active,45
+	mv "$ROOT"/sys/class/drm/{card0,renderD128} "$ROOT/sys/bus/pci/devices/0000:03:00.0" .
+	eventually last_is 0,0000:03:00.0,lost,
+	same "$(find "/proc/$(pgrep -P "$PID")/fd" -lname '*0000:03:00.0*')" ""
+}

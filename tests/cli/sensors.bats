@@ -48,3 +48,8 @@ setup() {
 	same "$(grep -c 'pread64(.*power1_average' many)" 12
 	same "$(grep -c 'write(1<' many)" 12
 }
+
+@test "a clock of all ones, and more memory in use than there is, are invalid" {
+	put "$M/freq1_input" 4294967295 "$D/mem_info_vram_used" $((20000 << 20))
+	same "$(values freq,mem.used,mem.total,missing)" ',,16368,"freq:invalid,mem.used:invalid"'
+}

@@ -36,15 +36,6 @@ static struct value engine_load(struct query *query,
 }
 
 /* An engine that the GPU lacks does not count; one that could not be read might be the busier. */
-static struct value busier(struct value a, struct value b)
-{
-	if (a.state == VALUE_UNSUPPORTED || b.state == VALUE_UNSUPPORTED)
-		return a.state == VALUE_UNSUPPORTED ? b : a;
-	if (!value_ok(&a) || !value_ok(&b))
-		return value_ok(&a) ? b : a;
-	return a.number > b.number ? a : b;
-}
-
 static void read_engines(struct query *query)
 {
 	struct reading *reading = query->reading;
@@ -60,7 +51,7 @@ static void read_engines(struct query *query)
 		reading_put(reading, GPU_UTIL_DECODE, decode, "nvmlDeviceGetDecoderUtilization");
 	}
 	if (video)
-		reading_put(reading, GPU_UTIL_VIDEO, busier(encode, decode),
+		reading_put(reading, GPU_UTIL_VIDEO, value_higher(encode, decode),
 			    "the busier of NVML's encoder and decoder");
 	if (query_wants(query, GPU_UTIL_JPEG))
 		reading_put(reading, GPU_UTIL_JPEG,
