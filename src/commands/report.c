@@ -21,13 +21,19 @@ static char *default_fields(const struct options *options, const struct summary 
 	const bool of_clients = summary_is_of_clients(summary);
 	const bool is_table =
 		options->format ? text_equal(options->format, "table") : !options->append;
-	const char *figures = of_clients ? USAGE_FIELDS : is_table ? TABLE_FIELDS : DATA_FIELDS;
+	const bool is_data = !of_clients && !is_table;
+	const char *figures = of_clients ? USAGE_FIELDS : is_data ? DATA_FIELDS : TABLE_FIELDS;
 
 	if (!summary_is_itemized(summary))
 		return xasprintf("%s,%s", options->group_by, figures);
-	return xasprintf("%shost,index,%s%s%s%s", options->group_by ? "segment,start," : "",
-			 options->partitions ? "partition," : "", of_clients ? "pid,user," : "",
-			 figures, of_clients ? ",command" : "");
+
+	const char *run = !options->group_by ? "" : is_data ? "segment," : "segment,start,";
+	const char *partition = options->partitions ? "partition," : "";
+	if (of_clients)
+		return xasprintf("%shost,index,%spid,user,%s,command", run, partition, figures);
+	/* A log may have no index, and two cards may have had the same. */
+	return xasprintf("%shost,index,%s%s%s", run, partition, figures,
+			 is_data ? ",pci,name" : "");
 }
 
 static struct pipeline *open_summary(const struct options *options, struct summary *summary)

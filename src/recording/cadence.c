@@ -56,6 +56,17 @@ static int64_t beat_interval(struct beat beat)
 	return MIN(beat.steps[(count - 1) / 2], LONGEST_INTERVAL);
 }
 
+/* Not the first row's: a log may be sorted by load. */
+static int64_t lowest_index(const struct table *gpus)
+{
+	int64_t lowest = INT64_MAX;
+
+	for (size_t row = 0; row < gpus->n_rows; row++)
+		if (value_ok(&table_row(gpus, row)[GPU_INDEX]))
+			lowest = MIN(lowest, table_row(gpus, row)[GPU_INDEX].number);
+	return lowest;
+}
+
 static const struct beat *count_step(struct cadence *cadence, const struct sample *sample,
 				     const struct segment *segment)
 {
@@ -63,9 +74,7 @@ static const struct beat *count_step(struct cadence *cadence, const struct sampl
 
 	/* One log may have a cron job for each GPU. */
 	catalog_key_text(&cadence->beats, sample->gpus.stamp.host);
-	if (sample->gpus.n_rows > 0)
-		catalog_key_value(&cadence->beats, &gpu_schema()->fields[GPU_INDEX],
-				  &table_row(&sample->gpus, 0)[GPU_INDEX]);
+	catalog_key_number(&cadence->beats, lowest_index(&sample->gpus));
 
 	struct beat *beat = catalog_get(&cadence->beats, sizeof(*beat));
 	const int64_t step = moment_step(&beat->last, &now);

@@ -4,8 +4,13 @@
 #include <inttypes.h>
 
 #include "sys/alloc.h"
+#include "sys/clock.h"
 #include "sys/message.h"
 #include "sys/text.h"
+
+/* Intel's energy register wraps unseen if this much is used between two readings. */
+#define INTEL_COUNTER_RANGE (262000 * JOULE)
+#define INTEL_HIGHEST_LIMIT (600 * WATT)
 
 struct host {
 	struct device **devices;
@@ -15,8 +20,8 @@ struct host {
 
 void devices_needs(struct field_set *fields)
 {
-	static const enum gpu_field ids[] = { GPU_INDEX, GPU_PCI, GPU_PARTITION, GPU_STATE,
-					      GPU_UTIL };
+	static const enum gpu_field ids[] = { GPU_INDEX,     GPU_PCI,	GPU_VENDOR,
+					      GPU_PARTITION, GPU_STATE, GPU_UTIL };
 
 	for (size_t i = 0; i < ARRAY_SIZE(ids); i++)
 		field_set_add(fields, ids[i]);
@@ -97,6 +102,17 @@ static void add_throttling(struct value *total, const struct value *throttle, in
 		total->number += length;
 }
 
+/* ROW's energy counter, unless it may have wrapped in a step of LENGTH. */
+static struct value trusted_counter(const struct value *row, int64_t length)
+{
+	const int64_t limit = number_or(&row[GPU_POWER_LIMIT], 0) ?: INTEL_HIGHEST_LIMIT;
+
+	if ((double)limit * (double)length / SECOND > INTEL_COUNTER_RANGE &&
+	    value_ok(&row[GPU_VENDOR]) && text_equal(row[GPU_VENDOR].text, "intel"))
+		return value_missing(VALUE_INVALID);
+	return row[GPU_ENERGY];
+}
+
 static void advance(struct device *device, const struct value *row, const struct moment *now,
 		    const struct segment *segment)
 {
@@ -116,7 +132,9 @@ static void advance(struct device *device, const struct value *row, const struct
 	device->was_read = is_read;
 	device->covered += covered;
 	add_throttling(&device->throttled, &row[GPU_THROTTLE], covered);
-	meter_add(&device->meter, &row[GPU_ENERGY], &row[GPU_POWER], covered);
+
+	const struct value counter = trusted_counter(row, covered);
+	meter_add(&device->meter, &counter, &row[GPU_POWER], covered);
 }
 
 void devices_add(struct devices *devices, const struct sample *sample,
@@ -151,7 +169,11 @@ static void finish_device(struct device *device, bool energy_wanted)
 			"%s: %" PRIu64
 			" samples are left out, since others cover their time; '-g segment' keeps runs apart",
 			host, timeline->n_overlapping);
-	if (timeline->n_clock_steps > 0)
+	if (timeline->set_back)
+		message_once(
+			"%s: a run starts in an earlier one's time, and counts too, as if the wall clock was set back; if files were joined, name each instead",
+			host);
+	if (timeline->stepped)
 		message_once(
 			"%s: the wall clock was stepped; durations and energy do not follow it",
 			host);

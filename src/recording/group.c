@@ -4,7 +4,6 @@
 #include "recording/summary-schema.h"
 #include "select/traits.h"
 #include "sys/alloc.h"
-#include "sys/clock.h"
 #include "sys/text.h"
 
 static int input_of(const struct plan *plan, const struct summary_column *column)
@@ -157,18 +156,14 @@ void group_add_row(struct group *group, const struct plan *plan, const struct va
 	add_busy_time(group, &row[plan->of_clients ? CLIENT_UTIL : GPU_UTIL], device->length);
 }
 
-/*
- * A wrapped command's first sample is from before it started. Its last comes whenever it ends,
- * and a rate over a much shorter step than usual can be many times off.
- */
+/* A wrapped command's first sample is from before it started; its last may be a rough one. */
 static bool says_nothing(const struct gauge *gauge, const struct field *field, int64_t weight,
 			 const struct stamp *stamp, const struct segment *segment)
 {
-	if (!segment->wraps_command)
-		return false;
-	return stamp->elapsed == 0 || (gauge->state == VALUE_OK && weight < segment->interval / 2 &&
-				       weight < 50 * MILLISECOND &&
-				       (field->unit == UNIT_WATTS || field->unit == UNIT_PERCENT));
+	if (segment->wraps_command && stamp->elapsed == 0)
+		return true;
+	return history_is_too_brief(weight, segment) && gauge->state == VALUE_OK &&
+	       (field->unit == UNIT_WATTS || field->unit == UNIT_PERCENT);
 }
 
 void group_end_sample(struct group *group, const struct plan *plan, const struct stamp *stamp,

@@ -44,6 +44,11 @@ bool history_is_gap(int64_t step, int64_t interval)
 	return step < 0 || step > MAX(interval + interval / 2, SHORTEST_GAP);
 }
 
+bool history_is_too_brief(int64_t step, const struct segment *segment)
+{
+	return segment->wraps_command && step < MIN(segment->interval / 2, 50 * MILLISECOND);
+}
+
 static bool same_number(const struct value *a, const struct value *b)
 {
 	return value_ok(a) == value_ok(b) && (!value_ok(a) || a->number == b->number);
@@ -136,6 +141,36 @@ static bool has_needed_times(struct history *history)
 	return false;
 }
 
+/* The GPUs that a log of processes names would pass for ones that gave no readings. */
+static bool has_asked_rows(const struct history *history)
+{
+	const struct segment *segment = &history->segment;
+
+	if (history->options->clients || !segment->has_clients ||
+	    field_set_next(&segment->fields, GPU_UTIL) < FIELD_SET_LIMIT)
+		return true;
+	message_once("%s has only processes, which --clients shows",
+		     history->options->operands[segment->file]);
+	return false;
+}
+
+/* The default columns tell GPUs apart by their index alone. */
+static void suggest_key(const struct history *history)
+{
+	const struct options *options = history->options;
+	const struct table *gpus = &history->sample.gpus;
+
+	if (options->fields || options->format || options->group_by || options->chart ||
+	    options->command == COMMAND_TOP || gpus->n_rows < 2 ||
+	    value_ok(&table_row(gpus, 0)[GPU_INDEX]))
+		return;
+
+	const struct value *row = table_row(gpus, 0);
+	if (value_ok(&row[GPU_PCI]) || value_ok(&row[GPU_UUID]))
+		message_once("the log has no index; '-o +%s' shows which GPU a row is of",
+			     value_ok(&row[GPU_PCI]) ? "pci" : "uuid");
+}
+
 static bool is_in_bounds(struct history *history)
 {
 	const struct stamp *stamp = &history->sample.gpus.stamp;
@@ -203,9 +238,10 @@ static void drop_partitions(struct table *gpus)
 static bool read_chosen_sample(struct history *history)
 {
 	while (read_sample(history)) {
-		if (!has_needed_times(history) || !is_in_bounds(history) ||
-		    !choose_devices(history))
+		if (!has_asked_rows(history) || !has_needed_times(history) ||
+		    !is_in_bounds(history) || !choose_devices(history))
 			continue;
+		suggest_key(history);
 		if (!history->options->partitions)
 			drop_partitions(&history->sample.gpus);
 		return true;

@@ -32,5 +32,10 @@ enum status history_close(struct history *history);
 
 /* Whether two samples that are STEP apart have a gap between them, which nothing may bridge. */
 bool history_is_gap(int64_t step, int64_t interval);
+/*
+ * A command's last sample comes whenever it ends. Whether that was so short a STEP after the one
+ * before that its rates can be many times off.
+ */
+bool history_is_too_brief(int64_t step, const struct segment *segment);
 /* The place in SAMPLE of the row of CLIENT's partition, or else of its GPU; -1 if there is none. */
 int history_gpu_of(const struct sample *sample, const struct value *client);

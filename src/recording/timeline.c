@@ -69,6 +69,7 @@ static void move_to(struct timeline *timeline, int64_t position, const struct mo
 	timeline->position = position;
 	timeline->last = *now;
 	timeline->last_file = segment->file;
+	timeline->newest_segment = MAX(timeline->newest_segment, now->segment);
 	timeline->whole.start = MIN(timeline->whole.start, position);
 	timeline->whole.end = MAX(timeline->whole.end, position);
 }
@@ -79,6 +80,17 @@ static int64_t start_at(struct timeline *timeline, int64_t position, const struc
 	start_stretch(timeline, position);
 	move_to(timeline, position, now, segment);
 	return 0;
+}
+
+/*
+ * A file is in the order of events, so a new run that starts in the past was dated by a clock that
+ * went back. A run that comes again is a copy.
+ */
+static bool is_clock_set_back(const struct timeline *timeline, const struct moment *now,
+			      const struct segment *segment, int64_t step)
+{
+	return step < -LONGEST_DISORDER && segment->file == timeline->last_file &&
+	       now->segment > timeline->newest_segment;
 }
 
 int64_t timeline_add(struct timeline *timeline, const struct moment *now,
@@ -95,7 +107,7 @@ int64_t timeline_add(struct timeline *timeline, const struct moment *now,
 	if (!dated && !continues)
 		return start_at(timeline, timeline->whole.end + 1, now, segment);
 	if (dated && continues && imaxabs(now->time - timeline->last.time - step) > SECOND)
-		timeline->n_clock_steps++;
+		timeline->stepped = true;
 
 	if (imaxabs(position) > FARTHEST)
 		return -1;
@@ -106,9 +118,8 @@ int64_t timeline_add(struct timeline *timeline, const struct moment *now,
 	}
 	if (!is_counted(timeline, position))
 		return start_at(timeline, position, now, segment);
-	/* One file is in the order of events, so here it was the clock that went back. */
-	if (segment->file == timeline->last_file && step < -LONGEST_DISORDER && !continues) {
-		timeline->n_clock_steps++;
+	if (is_clock_set_back(timeline, now, segment, step)) {
+		timeline->set_back = true;
 		return start_at(timeline, timeline->whole.end + 1, now, segment);
 	}
 	timeline->n_overlapping++;

@@ -16,10 +16,12 @@ struct stretch {
 struct timeline {
 	struct moment last;
 	size_t last_file;
+	int64_t newest_segment;
 	int64_t position;
 	struct stretch whole;
 	uint64_t n_overlapping; /* samples that were left out */
-	uint64_t n_clock_steps;
+	bool stepped; /* the wall clock, within a segment */
+	bool set_back; /* between two */
 
 	struct stretch *stretches; /* without gaps, in order */
 	size_t n_stretches;

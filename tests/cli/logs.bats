@@ -199,6 +199,7 @@ is_still_clean() { gives time,index,util,mem.used,power,name "$CLEAN"; }
 	contains "$output" 'line 2: it is longer than the limit of 16 MiB'
 	run -5 bash -c 'yes a,b,c 2>/dev/null | gpuq replay -'
 	contains "$output" 'none of its first 100 lines'
+	contains "$output" 'without its header'
 	printf 'PK\3\4\0\0' >log.csv
 	complains power 'it is not text'
 	log '2026/07/14 08:12:53.353, 0, 38 %'
@@ -257,6 +258,46 @@ is_still_clean() { gives time,index,util,mem.used,power,name "$CLEAN"; }
 	same "$(replay index,mem.used,power)" 0,,50.00
 	log 'gpu_uuid, pid, process_name, used_gpu_memory [MiB]' 'GPU-1, 42, ./burn, 512 MiB'
 	same "$(replay uuid,pid,command,mem.used --clients)" GPU-1,42,./burn,512
+}
+
+@test "a log of nothing but processes takes no time from the GPUs' own log" {
+	log time,index,pid,mem.used 2026-07-14T08:0{0,1,2}:00Z,0,7,100
+	printf '%s\n' time,index,power 2026-07-14T08:0{0,1,2}:00Z,0,10 >gpus.csv
+	run -0 --separate-stderr gpuq report -H -f csv -o energy,coverage log.csv gpus.csv
+	same "$output" 1200.000,100
+	contains "$stderr" 'log.csv has only processes, which --clients shows'
+}
+
+@test "a last line that may be cut within a number is kept, and named" {
+	printf 'index,freq\n0,1850\n0,18' >log.csv
+	run -0 --separate-stderr replay freq
+	same "$output" $'1850\n18'
+	contains "$stderr" 'line 3: it has no end, so "18" (freq) may be cut short'
+	printf 'index,freq\n0,1850 MHz' >log.csv
+	gives freq 1850
+}
+
+@test "a state or a throttle in another letter case means the same" {
+	log TIME,STATE,THROTTLE,POWER 2026-07-14T08:0{0,1}:00Z,ACTIVE,None,10
+	same "$(gpuq report -H -f csv -o coverage,throttled,energy log.csv)" 100,0.000,600.000
+}
+
+@test "a log with addresses and no index says how to tell its GPUs apart" {
+	log 'timestamp, pci.bus_id, power.draw [W]' '2026/07/14 08:00:00.000, 00000000:0'{3,8}':00.0, 10 W'
+	run -0 --separate-stderr gpuq report log.csv
+	contains "$stderr" "'-o +pci' shows"
+}
+
+@test "a stop signal ends the replay of a piped log quietly" {
+	mkfifo pipe
+	start gpuq replay -f csv -o power pipe >out 2>err
+	exec 4>pipe
+	printf '%s\n' index,power 0,10 0,20 0,30 >&4
+	eventually has_lines out 2
+	kill -TERM "$PID"
+	wait "$PID" || true
+	exec 4>&-
+	same "$(<err)" ""
 }
 
 @test "nvidia-smi's real logs are read whole" {

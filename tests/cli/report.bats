@@ -86,7 +86,46 @@ load recording
 
 @test "a clock that goes back between segments loses no samples" {
 	{ steady 1 0 61 10 && steady 2 20 11 10; } >a
-	same "$(reported duration,samples,energy a 2>/dev/null)" 70.000,72,700.000
+	same "$(reported duration,samples,energy a 2>stderr)" 70.000,72,700.000
+	contains "$(<stderr)" 'if files were joined, name each'
+}
+
+@test "a recording that is joined to a copy of itself is counted once" {
+	{ steady 1 0 21 10 && steady 2 60 21 10; } >a
+	same "$(cat a a | reported duration,energy - 2>/dev/null)" 80.000,400.000
+}
+
+@test "-g segment names each column once, and data formats say which card a row is of" {
+	steady 1 0 3 10 >a
+	run -0 gpuq report -g segment -f csv a
+	same "$(tr , '\n' <<<"${lines[0]}" | sort | uniq -d)" ""
+	contains "${lines[1]}" ,0000:03:00.0,
+}
+
+@test "a series does not change its labels when a second run is recorded" {
+	steady 1 0 3 10 >a
+	run -0 gpuq report -f prometheus -o energy a
+	contains "$output" '{host="alpha",index="0",pci="0000:03:00.0"} 20'
+	run -0 gpuq report -f prometheus -o energy -g segment a
+	contains "$output" 'segment="1"'
+}
+
+@test "an Intel counter is not believed over a step in which it may have wrapped" {
+	# 200 W for 30 minutes is 360 kJ, of which the register keeps 98.
+	printf '%s\n' time,index,vendor,power,power.limit,energy \
+		2025-03-01T00:00:00Z,0,intel,200,250,1000 >a
+	printf '%s\n' 2025-03-01T00:30:00Z,0,intel,200,250,98856 >>a
+	same "$(reported energy,energy.source a)" 360000.000,integrated
+	same "$(sed s/00:30/00:08/ a | reported energy,energy.source -)" 97856.000,counter
+}
+
+@test "a log that is sorted by load has the same gaps" {
+	local minute
+	echo time,index,power >a
+	for minute in 10 11 12 13 14 15 16 17 18 19 20 21 23; do
+		printf "2025-03-01T00:$minute:00Z,%d,10\n" $((minute % 2)) $((1 - minute % 2))
+	done >>a
+	same "$(reported energy a)" "6600.000 6600.000"
 }
 
 @test "segments and files merge in any order, and -g segment keeps them apart" {

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "recording/csvlog/reader.h"
 
+#include <ctype.h>
+#include <errno.h>
 #include <inttypes.h>
 #include <stdarg.h>
 #include <strings.h>
@@ -13,6 +15,8 @@
 #define DELIMITERS ",;\t|"
 #define TITLE_LINE_LIMIT 100
 #define DAMAGE_REPORT_LIMIT 100
+#define NAMES_NO_FIELDS \
+	"names gpuq's or nvidia-smi's fields (a log written without its header needs one put above it)"
 
 PRINTF_LIKE(3, 0)
 static void say(const struct log_reader *reader, const char *ending, const char *format,
@@ -174,8 +178,7 @@ static void pass_title(struct log_reader *reader)
 	if (reader->records->state == RECORD_BINARY)
 		refuse_kind(reader, "it is not text (save a spreadsheet as CSV)");
 	else if (reader->records->line >= TITLE_LINE_LIMIT)
-		refuse_kind(reader,
-			    "none of its first 100 lines names gpuq's or nvidia-smi's fields");
+		refuse_kind(reader, "none of its first 100 lines " NAMES_NO_FIELDS);
 }
 
 /* Whether a header of one word was only a title, as a real one further down shows. */
@@ -191,6 +194,26 @@ static bool was_title(const struct log_reader *reader)
 		if (parse_any_header(reader->candidate, ahead) > 1)
 			return true;
 	return false;
+}
+
+/* A writer that is killed leaves 18 of 1850; but some spreadsheets do not end a whole line. */
+static void note_open_end(const struct log_reader *reader)
+{
+	const struct log_header *header = reader->header;
+	const struct records *records = reader->records;
+
+	for (size_t i = 0; record_is_unended(records) && i < header->n_columns; i++) {
+		const struct column *column = &header->columns[i];
+		const struct field *field = column_field(header, column);
+		const char *cell = record_cell(records, column->place);
+
+		if (column->place + 1 == records->n_given && !field_is_text(field) && *cell &&
+		    isdigit((unsigned char)cell[strlen(cell) - 1]))
+			log_reader_note(
+				reader,
+				"it has no end, so \"%.60s\" (%s) may be cut short; it was kept",
+				cell, field->name);
+	}
 }
 
 static bool take_row(struct log_reader *reader, bool has_number)
@@ -211,6 +234,8 @@ static bool take_row(struct log_reader *reader, bool has_number)
 		log_reader_refuse(reader, "%s", buffer_text(&why));
 	else if (result == ROW_DAMAGED && !was_title(reader))
 		log_reader_skip(reader, "%s", buffer_text(&why));
+	else if (result == ROW_OK)
+		note_open_end(reader);
 	reader->n_rows += result == ROW_OK;
 	return result == ROW_OK;
 }
@@ -219,18 +244,18 @@ static void report_end(struct log_reader *reader)
 {
 	const struct records *records = reader->records;
 
+	reader->ended = true;
+	if (records->state == RECORD_UNREADABLE && records->input.error == EINTR)
+		return;
 	if (records->state == RECORD_TOO_LONG)
 		log_reader_refuse(reader, "it is longer than the limit of %zu MiB",
 				  RECORD_LINE_LIMIT >> 20);
 	else if (records->state == RECORD_UNREADABLE)
 		log_reader_refuse(reader, "cannot read it: %s", strerror(records->input.error));
 	else if (!reader->header)
-		refuse_kind(
-			reader,
-			"no line names gpuq's or nvidia-smi's fields (a log written without its header needs one put above it)");
+		refuse_kind(reader, "no line " NAMES_NO_FIELDS);
 	else if (reader->n_rows == 0 && reader->n_damaged == 0 && !reader->silent)
 		message("%s has a header but no rows", reader->name);
-	reader->ended = true;
 }
 
 bool log_reader_next(struct log_reader *reader)

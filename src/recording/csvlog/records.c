@@ -78,6 +78,7 @@ static bool read_line(struct text_input *input, struct buffer *out)
 			input->end = ferror(input->file) ? RECORD_UNREADABLE : RECORD_END;
 		}
 		if (c == '\r' || c == '\n' || (input->end == RECORD_END && out->length > start)) {
+			input->unended = c == EOF;
 			buffer_add_char(out, '\n');
 			return true;
 		}

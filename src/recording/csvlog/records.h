@@ -27,6 +27,7 @@ struct text_input {
 	FILE *file;
 	enum { TEXT_UNSEEN, TEXT_BYTES, TEXT_UTF16_LE, TEXT_UTF16_BE } encoding;
 	bool after_return;
+	bool unended; /* the last line has been read, and had no line end */
 	enum record_state end; /* RECORD_OK until it comes */
 	int error;
 };
@@ -66,6 +67,11 @@ void records_split_at(struct records *records, char delimiter);
 static inline const char *record_cell(const struct records *records, size_t place)
 {
 	return place < records->n_cells ? records->texts.data + records->offsets[place] : "";
+}
+
+static inline bool record_is_unended(const struct records *records)
+{
+	return records->input.unended && records->start + records->length == records->lines.length;
 }
 
 static inline void records_closep(struct records **records)

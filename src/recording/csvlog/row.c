@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "recording/csvlog/row.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <strings.h>
@@ -70,6 +71,18 @@ static struct value keep_text(struct row_reader *reader, const char *text)
 		text += first && strchr("=+-@", first);
 	}
 	return table_bytes(&reader->row->table, text, strnlen(text, TEXT_LIMIT));
+}
+
+/* A summary goes by these words: a throttle of "None" must not count as one. */
+static struct value keep_word(struct row_reader *reader, const char *text)
+{
+	char word[THROTTLE_CAUSES_SIZE];
+
+	if (!text_copy(word, sizeof(word), text))
+		return keep_text(reader, text);
+	for (char *at = word; *at; at++)
+		*at = (char)tolower((unsigned char)*at);
+	return keep_text(reader, word);
 }
 
 static int read_flag(const char *text, const char *yes, const char *no)
@@ -153,7 +166,8 @@ static int read_plain(struct row_reader *reader, const struct cell_at *cell, con
 		return 0;
 	}
 	if (field_is_text(field)) {
-		*value = keep_text(reader, text);
+		*value = id == GPU_STATE || id == GPU_THROTTLE ? keep_word(reader, text)
+							       : keep_text(reader, text);
 		return 0;
 	}
 
