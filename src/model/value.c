@@ -31,7 +31,7 @@ bool value_state_parse(const char *name, enum value_state *state)
 	return false;
 }
 
-struct value value_higher(struct value a, struct value b)
+struct value value_busier(struct value a, struct value b)
 {
 	if (a.state == VALUE_UNSUPPORTED || b.state == VALUE_UNSUPPORTED)
 		return a.state == VALUE_UNSUPPORTED ? b : a;

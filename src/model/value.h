@@ -48,8 +48,8 @@ static inline bool value_ok(const struct value *value)
 	return value->state == VALUE_OK;
 }
 
-/* The higher of two numbers. One that is unsupported is passed over; any other reason wins. */
-struct value value_higher(struct value a, struct value b);
+/* Of two loads: an engine that is absent does not count, but one unread may be the busier. */
+struct value value_busier(struct value a, struct value b);
 
 /* "asleep", "denied" and so on. */
 const char *value_state_name(enum value_state state);

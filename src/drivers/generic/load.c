@@ -44,16 +44,6 @@ struct value v3d_parse_busy(const char *text, const char *name)
 	return *row && *row != '\n' ? value_missing(VALUE_INVALID) : value_number(number);
 }
 
-/* The greater of two loads. One that the GPU has but that is missing leaves it unknown. */
-static struct value busier(struct value a, struct value b)
-{
-	if (a.state == VALUE_UNSUPPORTED || b.state == VALUE_UNSUPPORTED)
-		return a.state == VALUE_UNSUPPORTED ? b : a;
-	if (!value_ok(&a) || !value_ok(&b))
-		return value_ok(&a) ? b : a;
-	return a.number > b.number ? a : b;
-}
-
 static void read_v3d(struct device *device, struct reading *reading)
 {
 	struct generic *generic = device->data;
@@ -67,8 +57,8 @@ static void read_v3d(struct device *device, struct reading *reading)
 		const struct value share = busy_share(&generic->v3d_busy[i], busy, 1000 * SECOND);
 		struct value *load = &loads[v3d_queues[i].field - GPU_UTIL];
 
-		*load = busier(*load, share);
-		loads[0] = busier(loads[0], share);
+		*load = value_busier(*load, share);
+		loads[0] = value_busier(loads[0], share);
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(loads); i++)
 		reading_put(reading, GPU_UTIL + i, loads[i], V3D_STATS);

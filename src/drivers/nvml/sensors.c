@@ -35,7 +35,6 @@ static struct value engine_load(struct query *query,
 	return query_value(query, code, percent, PERCENT);
 }
 
-/* An engine that the GPU lacks does not count; one that could not be read might be the busier. */
 static void read_engines(struct query *query)
 {
 	struct reading *reading = query->reading;
@@ -51,7 +50,7 @@ static void read_engines(struct query *query)
 		reading_put(reading, GPU_UTIL_DECODE, decode, "nvmlDeviceGetDecoderUtilization");
 	}
 	if (video)
-		reading_put(reading, GPU_UTIL_VIDEO, value_higher(encode, decode),
+		reading_put(reading, GPU_UTIL_VIDEO, value_busier(encode, decode),
 			    "the busier of NVML's encoder and decoder");
 	if (query_wants(query, GPU_UTIL_JPEG))
 		reading_put(reading, GPU_UTIL_JPEG,
