@@ -17,6 +17,7 @@ struct sampler_request {
 	const pid_t *pids; /* only these processes and their descendants */
 	size_t n_pids;
 	bool keep_others; /* list the other processes too; CLIENT_CHOSEN tells them apart */
+	int64_t search_interval; /* look for new clients only this often; 0 for every sample */
 
 	const char *devices; /* as -d takes it, or NULL for all */
 	bool display_adapters;

@@ -123,6 +123,8 @@ static enum status show_live(struct view *view, const struct options *options)
 		.follows = true,
 	};
 	request.clients = true;
+	/* On a busy machine the search would cost more than all the rest. */
+	request.search_interval = SECOND;
 	chart_needs(&view->chart, &request.fields);
 	clientlog_needs(&request.fields);
 	screen_prepare();

@@ -8,6 +8,7 @@
 #include "collect/clients/scanner.h"
 #include "collect/clients/totals.h"
 #include "sys/alloc.h"
+#include "sys/clock.h"
 #include "sys/message.h"
 #include "sys/signals.h"
 
@@ -19,6 +20,7 @@ struct clients {
 	struct tally for_rows;
 	struct tally for_activity;
 	bool said_partial;
+	int64_t next_search;
 
 	struct target *targets;
 	pid_t *listed;
@@ -198,6 +200,18 @@ static void choose_sites(struct clients *clients, const struct roster *roster,
 	}
 }
 
+static bool search_is_due(struct clients *clients)
+{
+	const struct sampler_request *request = clients->request;
+	const int64_t now = clock_monotonic();
+
+	/* A sample may come a little early. */
+	if (now + request->interval / 2 < clients->next_search)
+		return false;
+	clients->next_search = now + request->search_interval;
+	return true;
+}
+
 bool clients_collect(struct clients *clients, const struct roster *roster, struct sample *sample,
 		     bool known_only)
 {
@@ -209,7 +223,7 @@ bool clients_collect(struct clients *clients, const struct roster *roster, struc
 		return true;
 	choose_sites(clients, roster, &sample->gpus);
 	if (frame_question(clients, &question))
-		take_tally(clients, tally, &question, known_only);
+		take_tally(clients, tally, &question, known_only || !search_is_due(clients));
 	else
 		skip_tally(clients, tally);
 
