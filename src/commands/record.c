@@ -18,7 +18,7 @@
 	"util.peak,temp.mean,temp.peak,throttled,cmd.mem.peak,others"
 
 /* LIST, as -o takes it, chooses the readings. Which GPU they are from is always recorded. */
-static struct field_set recorded_fields(const char *list)
+static struct field_set recorded_fields(const char *list, bool with_clients)
 {
 	static const enum gpu_field always[] = { GPU_INDEX,  GPU_PCI,	    GPU_UUID,	GPU_VENDOR,
 						 GPU_NAME,   GPU_TYPE,	    GPU_DRIVER, GPU_CARD,
@@ -32,6 +32,9 @@ static struct field_set recorded_fields(const char *list)
 	columns_choose(&columns, gpu_schema(), list);
 	for (size_t i = 0; i < ARRAY_SIZE(always); i++)
 		columns_add(&columns, always[i]);
+	/* It comes free with the scan, and its reason tells when that did not see them all. */
+	if (with_clients)
+		columns_add(&columns, GPU_CLIENTS);
 	return columns.fields;
 }
 
@@ -86,7 +89,7 @@ static enum status record_file(const struct options *options)
 	const struct segment segment = {
 		/* The next sample after a single one comes whenever cron says. */
 		.interval = options->count == 1 ? options->interval : ticker.interval,
-		.fields = recorded_fields(options->fields),
+		.fields = recorded_fields(options->fields, options->clients),
 		.has_clients = options->clients,
 	};
 
@@ -157,7 +160,7 @@ static void open_sources(struct run *run, const struct options *options,
 	request->keep_others = true;
 	request->clients = summary_needs(run->summary, &request->fields);
 	if (options->n_operands > 0) {
-		run->segment.fields = recorded_fields(NULL);
+		run->segment.fields = recorded_fields(NULL, options->clients);
 		request_segment(request, &run->segment);
 	}
 	run->sampler = sampler_open(request);

@@ -30,11 +30,12 @@ struct history {
 	struct sample sample;
 	struct segment segment;
 
-	/* For saying why there was nothing to show. */
+	/* For saying why there was less to show than was asked for. */
 	int64_t earliest;
 	int64_t latest;
 	bool any_in_bounds;
 	bool any_with_clients;
+	enum value_state unseen_clients; /* why some samples may lack some */
 	struct field_set fields;
 	struct table first_gpus;
 };
@@ -185,20 +186,6 @@ static bool is_in_bounds(struct history *history)
 	return true;
 }
 
-static void keep_matching(struct device_filter *filter, struct table *table)
-{
-	size_t kept = 0;
-
-	for (size_t place = 0; place < table->n_rows; place++) {
-		const struct value *row = table_row(table, place);
-
-		if (device_filter_matches(filter, row))
-			memmove(table_row(table, kept++), row,
-				table->schema->n_fields * sizeof(*row));
-	}
-	table->n_rows = kept;
-}
-
 /* Returns whether any GPU is left. */
 static bool choose_devices(struct history *history)
 {
@@ -209,8 +196,8 @@ static bool choose_devices(struct history *history)
 	if (history->first_gpus.n_rows == 0)
 		for (size_t place = 0; place < sample->gpus.n_rows; place++)
 			table_copy_row(&history->first_gpus, table_row(&sample->gpus, place));
-	keep_matching(history->filter, &sample->gpus);
-	keep_matching(history->filter, &sample->clients);
+	device_filter_keep(history->filter, &sample->gpus);
+	device_filter_keep(history->filter, &sample->clients);
 	return sample->gpus.n_rows > 0;
 }
 
@@ -235,6 +222,19 @@ static void drop_partitions(struct table *gpus)
 	gpus->n_rows = kept;
 }
 
+/* The recorder said so once, perhaps to cron; whoever reads the clients must know it too. */
+static void note_unseen_clients(struct history *history)
+{
+	const struct table *gpus = &history->sample.gpus;
+
+	for (size_t place = 0; history->options->clients && place < gpus->n_rows; place++) {
+		const enum value_state count = table_row(gpus, place)[GPU_CLIENTS].state;
+
+		if (count == VALUE_DENIED || count == VALUE_TIMEOUT)
+			history->unseen_clients = count;
+	}
+}
+
 static bool read_chosen_sample(struct history *history)
 {
 	while (read_sample(history)) {
@@ -242,6 +242,7 @@ static bool read_chosen_sample(struct history *history)
 		    !is_in_bounds(history) || !choose_devices(history))
 			continue;
 		suggest_key(history);
+		note_unseen_clients(history);
 		if (!history->options->partitions)
 			drop_partitions(&history->sample.gpus);
 		return true;
@@ -298,6 +299,9 @@ static enum status explain(const struct history *history)
 		message("no clients were recorded; 'gpuq record --clients' records them");
 		return STATUS_IO;
 	}
+	if (history->unseen_clients)
+		message("clients may be missing: the recorder could not inspect every process (%s)",
+			value_state_name(history->unseen_clients));
 	return STATUS_OK;
 }
 

@@ -242,6 +242,17 @@ wrapped() { run --separate-stderr gpuq record -f csv -H -o "$@"; }
 	same "$(gpuq replay a --clients -f json -o $fields)" "$(gpuq clients -c 1 -f json -o $fields)"
 }
 
+@test "a recording tells when it did not see every client" {
+	add_client 700 train 256
+	gpuq record a --clients -c 1
+	run -0 --separate-stderr gpuq report a -g user
+	same "$stderr" ""
+	in_pid_namespace
+	gpuq record a --clients -c 1
+	run -0 --separate-stderr gpuq report a -g user
+	contains "$stderr" 'clients may be missing: the recorder could not inspect every process (denied)'
+}
+
 @test "cmd.mem.peak is of the command's own tree, and others counts the rest" {
 	add_client 9999990 bystander 4096
 	export ROOT
