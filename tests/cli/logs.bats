@@ -86,6 +86,13 @@ is_still_clean() { gives time,index,util,mem.used,power,name "$CLEAN"; }
 	gives missing,util,temp '"util:invalid,temp:invalid",,'
 }
 
+@test "a load over 100 is a group's sum in gpuq's log, and nonsense in nvidia-smi's" {
+	log host,util alpha,250
+	gives util 250
+	log 'index, utilization.gpu [%]' '0, 250 %'
+	gives missing,util util:invalid,
+}
+
 @test "units may be in the header, in a row under it or in the cells" {
 	log 'index,Memory Used (GiB),power,TEMP[C],freq' ,,mW,, '0,1.5,41250,45 °C,1.85GHz'
 	gives mem.used,power,temp,freq 1536,41.25,45,1850

@@ -113,6 +113,7 @@ static bool find_column(const struct schema *schema, const char *name, struct co
 		if (smi_names[i].field < schema->n_fields && text_equal(smi_names[i].name, name)) {
 			column->field = smi_names[i].field;
 			column->form = smi_names[i].form;
+			column->of_smi = true;
 			column->rank = i;
 			return true;
 		}

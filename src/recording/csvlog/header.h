@@ -23,6 +23,7 @@ struct column {
 	enum cell_form form;
 	uint64_t reason; /* its bit, for FORM_REASON */
 	int64_t scale; /* of the unit in the header; 0 if it has none */
+	bool of_smi; /* it has a name that only nvidia-smi uses */
 	unsigned int rank; /* of several for one field, the lowest with a value counts */
 };
 

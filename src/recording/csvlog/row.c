@@ -132,12 +132,17 @@ static bool respell(enum cell_form form, const char *text, char spelled[PCI_ADDR
 }
 
 /* A log holds whatever its writer was told, sentinels too. */
-static bool is_possible(const struct field *field, size_t id, int64_t number)
+static bool is_possible(const struct field *field, const struct column *column, int64_t number)
 {
+	const size_t id = column->field;
+
 	if (id == SAMPLE_ELAPSED)
 		return number >= 0 && number <= ELAPSED_LIMIT;
 	switch (field->unit) {
 	case UNIT_PERCENT:
+		/* gpuq's own rows may be the sums of a group. */
+		if (!column->of_smi)
+			return number >= 0 && number <= GPU_LIMIT * 100 * PERCENT;
 		/* A fan may be driven past its rated speed. */
 		return number >= 0 && number <= (id == GPU_FAN ? 255 : 100) * PERCENT;
 	case UNIT_CELSIUS:
@@ -173,8 +178,8 @@ static int read_plain(struct row_reader *reader, const struct cell_at *cell, con
 
 	const int error = spelling_read_number(cell, &number);
 
-	*value = is_possible(field, id, number) ? value_number(number)
-						: value_missing(VALUE_INVALID);
+	*value = is_possible(field, cell->column, number) ? value_number(number)
+							  : value_missing(VALUE_INVALID);
 	return error;
 }
 
