@@ -3,12 +3,11 @@
 
 #include <errno.h>
 
+#include "collect/collector.h"
 #include "doctor/check.h"
 #include "doctor/errand.h"
 #include "sys/signals.h"
 #include "sys/text.h"
-
-#define LOADING_FACTOR 5
 
 static bool any_gpu(UNUSED const struct gpu *gpu)
 {
