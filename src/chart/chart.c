@@ -200,6 +200,11 @@ bool chart_add(struct chart *chart, const struct table *gpus, const struct segme
 		message_once("a log that has no column of times cannot be drawn");
 		return false;
 	}
+	/* Its rates would be drawn as a spike that never was. */
+	if (segment->number == chart->segment &&
+	    history_is_too_brief(chart->origin + gpus->stamp.elapsed - chart->arrival.time,
+				 segment))
+		return false;
 	field_set_merge(&chart->given, &segment->fields);
 	if (!place(chart, &gpus->stamp, segment)) {
 		message_once("samples dated before 1970 or after 9999 are not drawn");

@@ -45,20 +45,13 @@ struct figure {
 	struct range columns[PLOT_WIDTH];
 };
 
-/* TEXT is printable UTF-8, which still leaves two characters that XML forbids. */
 static void add_escaped(struct buffer *out, const char *text)
 {
-	while (*text) {
-		const char *rest =
-			text_after(text, "\xef\xbf\xbe") ?: text_after(text, "\xef\xbf\xbf");
-
-		if (rest)
-			buffer_add_text(out, "\xef\xbf\xbd");
-		else if (strchr("<>&", *text))
+	for (; *text; text++) {
+		if (strchr("<>&", *text))
 			buffer_printf(out, "&#%d;", *text);
 		else
 			buffer_add_char(out, *text);
-		text = rest ?: text + 1;
 	}
 }
 
@@ -226,13 +219,13 @@ static void draw_panel(struct page *page, const struct panel *panel, struct span
 		add_legend(&figure, THROTTLED_STYLE, 10, "throttled");
 	if (!series_is_empty(&panel->requested)) {
 		draw_series(&figure, &panel->requested, "requested", REQUESTED_STYLE);
-		add_legend(&figure, REQUESTED_STYLE, 0, "requested");
+		add_legend(&figure, REQUESTED_STYLE, 4, "requested");
 	}
 	snprintf(style, sizeof(style), "fill=\"%s\" fill-opacity=\".45\" stroke=\"%s\"", colour,
 		 colour);
 	draw_series(&figure, &panel->actual, "actual", style);
 	if (!series_is_empty(&panel->requested))
-		add_legend(&figure, style, 0, "actual");
+		add_legend(&figure, style, 4, "actual");
 	buffer_add_text(figure.out, "</g>\n");
 	page->y += PLOT_HEIGHT;
 }

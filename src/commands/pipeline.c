@@ -78,6 +78,8 @@ static void note_source_groups(struct printer *printer, const char *group_by)
 
 		if (id >= 0)
 			field_set_add(&printer->groups, id);
+		/* Rows by segment are still of one GPU each. */
+		printer->only_groups |= id >= 0 && !field_name_matches("segment", text_trim(name));
 	}
 }
 

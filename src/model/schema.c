@@ -84,10 +84,26 @@ static const char *translate(const char *typed)
 	return typed;
 }
 
+/* In a summary, the nearest spelling to power and to power.max is power.min. */
+static int find_statistic(const struct schema *schema, const char *typed)
+{
+	const char *suffix = strrchr(typed, '.') ?: "";
+	const bool highest = field_name_matches(".max", suffix);
+	const size_t dropped = highest || field_name_matches(".avg", suffix) ? strlen(suffix) : 0;
+	char name[64];
+
+	snprintf(name, sizeof(name), "%.*s.%s", (int)(strlen(typed) - dropped), typed,
+		 highest ? "peak" : "mean");
+	return schema_find(schema, name);
+}
+
 const char *schema_suggest(const struct schema *schema, const char *typed)
 {
 	struct suggestion suggestion = { .word = translate(typed) };
+	const int statistic = find_statistic(schema, typed);
 
+	if (statistic >= 0)
+		return schema->fields[statistic].name;
 	for (size_t id = 0; id < schema->n_fields; id++)
 		if (!(schema->fields[id].flags & INTERNAL))
 			suggestion_offer(&suggestion, schema->fields[id].name);

@@ -25,6 +25,16 @@ texts_of_svg() {
 	python3 -c 'import xml.etree.ElementTree as tree; print(*tree.parse("chart.svg").getroot().itertext(), sep="\n")'
 }
 
+@test "the rough last sample of a wrapped command is not drawn as a spike" {
+	load recording
+	{
+		header 1 100 power
+		sample 0 0 '[50000000]' && sample 100 100 '[60000000]' && sample 102 102 '[900000000]'
+	} | sed '1s/"gpus"/"command":true,&/' >a
+	run -0 gpuq report --chart -o power a
+	contains "$output" '50.00 to 60.00 W'
+}
+
 @test "a spike of one sample in ten hours reaches the top of the chart, in one column" {
 	log index,util 36000 'row("0," (t == 12345 ? 100 : 0))' >log.csv
 	run -0 gpuq report --chart -o util --svg chart.svg log.csv

@@ -211,6 +211,13 @@ clients() {
 	same "$output" $'job,gpu.seconds,busy.seconds,util.mean,mem.used.peak\n851,3.000,1.500,50,9'
 }
 
+@test "a group's metrics are labelled by the group, not by what its members happen to share" {
+	clients >a
+	run -0 gpuq report a -g user -f prometheus -o gpu.seconds
+	contains "$output" 'user="ann"'
+	[[ $output != *pid=* && $output != *index=* ]]
+}
+
 @test "--clients has a row for each process and GPU" {
 	clients >a
 	same "$(reported index,pid,gpu.seconds,mem.used.peak a --clients)" "0,1,2.000,2 0,2,2.000,5 1,2,2.000,1 1,3,3.000,9"

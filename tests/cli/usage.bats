@@ -41,6 +41,8 @@ all_commands() { gpuq help | awk '/^  [a-z]+  / { print $1 }'; }
 	refused 2 "'-z'" -Hz
 	refused 2 "'pwoer'; did you mean 'power'" -o pwoer
 	refused 2 "did you mean 'util'" -o utilization.gpu
+	refused 2 "did you mean 'power.peak'" report -o power.max a
+	refused 2 "did you mean 'power.mean'" report -s power a
 	refused 2 "'json'" -f jsno
 	refused 2 "gpuq smi --query-gpu=name" --query-gpu=name
 	refused 2 "did you mean 'formats'" help fromats
