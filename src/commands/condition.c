@@ -4,6 +4,7 @@
 #include "select/selection.h"
 #include "sys/buffer.h"
 #include "sys/message.h"
+#include "sys/signals.h"
 
 /* Which GPU it is, and the values that decided. */
 static char *default_fields(const struct expression *expression)
@@ -51,6 +52,7 @@ void condition_open(struct condition *condition, const struct options *options, 
 	request.fields = *pipeline_needs(condition->pipeline);
 	request.may_be_empty = options->need == 0 && !options->device;
 	field_set_merge(&request.fields, &tested);
+	signals_catch_stop();
 	condition->sampler = sampler_open(&request);
 }
 

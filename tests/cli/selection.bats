@@ -3,6 +3,7 @@
 # shellcheck disable=SC2154 # bats sets stderr and stderr_lines
 
 load common
+load nvidia
 
 # A wait that never ends is a failure.
 # shellcheck disable=SC2034
@@ -175,9 +176,33 @@ example() { grep -m 1 -F "$1" "$SOURCE/docs/selection.md"; }
 	three_gpus
 	start gpuq wait 'temp < 85' --need 4 >out 2>errors
 	eventually grep -q 'found 3 GPUs, but --need is 4' errors
+	# Caught, so that it comes between rows, and also ends the first process of a container.
+	(((0x$(awk '/^SigCgt/ { print $2 }' "/proc/$PID/status") & 0x4000) != 0))
 	kill -TERM "$PID"
 	wait "$PID" || same $? 143
 	[[ ! -s out ]]
+	same "$(wc -l <errors)" 1
+}
+
+@test "wait lasts until -t, also where that is between two ticks" {
+	three_gpus
+	run -0 gpuq wait 'elapsed > 1' -n 1h -t 3s --window 10ms -f csv -H -o index
+	same "$output" 0
+}
+
+@test "wait says at once when too few GPUs have a field that it needs" {
+	three_gpus
+	rm "${SENSORS[1]}/temp1_input"
+	run -0 --separate-stderr gpuq wait 'temp < 85' --need 2
+	same "$stderr" ''
+	start gpuq wait 'temp < 85' --need 3 2>errors
+	eventually grep -q 'cannot hold for GPU 1 while its temp is missing (unsupported)' errors
+}
+
+@test "wait does not count a GPU and its own partition as two" {
+	add_nvidia 0000:41:00.0 "mig 0" "instance 3 0" "mig 1" "instance 4 1"
+	same "$(gpuq wait 'index = 0' --partitions --need 2 -f csv -H -o partition)" $'0\n1'
+	run -1 gpuq wait 'index = 0' --partitions --need 3 -t 20ms
 }
 
 # add_process PID UID MEBIBYTES: an idle client of the first GPU.
