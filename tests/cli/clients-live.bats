@@ -40,6 +40,16 @@ shows_none() { [[ $(tail -n 1 out) == "[]" ]]; }
 	eventually shows_none
 }
 
+@test "a descriptor is found before, at and after the first gap in the numbers" {
+	local redirections
+	for redirections in '0<$NODE' '3<$NODE 4<&-' '3<&- 4<$NODE' '0<&- 1<$NODE' '200<$NODE'; do
+		rm -f ready opened
+		start_holder "exec $redirections; : >opened; pause"
+		eventually test -e opened
+		same "$(clients pid -p "$HOLDER" 2>/dev/null)" "$HOLDER"
+	done
+}
+
 @test "a process that starts during a stream is seen, and is gone when it ends" {
 	start_holder 'pause; sleep 600 7<$NODE & echo $! >child; pause; kill $!; wait; pause'
 	start gpuq clients -n 20 -f json -o pid -p "$HOLDER" >out 2>err

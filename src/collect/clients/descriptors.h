@@ -46,7 +46,7 @@ static inline bool node_equal(struct node a, struct node b)
  * Adds every DRM descriptor of the thread PID, and one for each other node.
  * Returns how many descriptors of any kind it has, or a negative errno.
  */
-ssize_t descriptors_list(struct descriptors *descriptors, pid_t pid);
+ssize_t descriptors_list(struct descriptors *descriptors, pid_t pid, bool real_procfs);
 /* The same for a process whose first thread has ended, and so shows none. */
 ssize_t descriptors_list_threads(struct descriptors *descriptors, pid_t pid);
 /* Whether it is still open on the same node. */

@@ -33,7 +33,7 @@ static void list_descriptors(struct probe *probe)
 		read_stat(probe);
 		return;
 	}
-	ssize_t n_open = descriptors_list(descriptors, probe->pid);
+	ssize_t n_open = descriptors_list(descriptors, probe->pid, probe->listing.real_procfs);
 	if (n_open > 0 && !descriptors->count && !probe->listing.wants_stat)
 		return;
 

@@ -27,6 +27,7 @@ struct probe {
 
 	union {
 		struct {
+			bool real_procfs;
 			bool wants_descriptors;
 			bool wants_stat; /* even of a process that holds no node */
 			struct descriptors descriptors;

@@ -96,8 +96,11 @@ int processes_enumerate(struct processes *processes, bool native)
 			continue;
 		next = find_or_add(processes, pid, next);
 		struct process *process = processes->list[next++];
-		/* A new process gets a new inode, even under an old pid. */
-		if (process->inode != entry->d_ino)
+		/*
+		 * A new process gets a new inode, even under an old pid; but so do all when memory
+		 * runs short. A clock that counts single nanoseconds tells them apart by itself.
+		 */
+		if (process->inode != entry->d_ino && process->cpu_time % 1000 == 0)
 			process->listing_expires = 0;
 		process->inode = entry->d_ino;
 		process->gone = false;

@@ -143,6 +143,7 @@ static void visit(struct scan *scan, struct process *process, enum scope scope, 
 		return;
 
 	struct probe *probe = probe_new(PROBE_DESCRIPTORS, process->pid);
+	probe->listing.real_procfs = scan->view.native;
 	probe->listing.wants_descriptors = scan->lists_descriptors || process->listed;
 	probe->listing.wants_stat = process->listed || scan->question->n_roots;
 	launch(scan, process, probe);
