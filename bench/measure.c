@@ -70,7 +70,9 @@ static int compare(const void *a, const void *b)
 static double median_ms(int64_t *times, size_t count)
 {
 	qsort(times, count, sizeof(*times), compare);
-	return (double)times[count / 2] / MILLISECOND;
+
+	const int64_t median = times[count / 2];
+	return (double)median / MILLISECOND;
 }
 
 int main(int argc, char **argv)

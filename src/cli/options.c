@@ -48,7 +48,7 @@ _Noreturn static void refuse_word(const char *word, char letter)
 		suggestion_offer(&suggestion, option_specs[i].name);
 	if (!text_after(word, "--") && strlen(name) < 3)
 		die(STATUS_USAGE, "unknown option '-%c'; 'gpuq help options' lists them", letter);
-	if (text_equal(suggestion.best, name) && text_after(word, "--"))
+	if (option_find(name, strlen(name)) && text_after(word, "--"))
 		die(STATUS_USAGE, "--%s takes no value", name);
 	die(STATUS_USAGE, "unknown option '%.*s'; did you mean '--%s'?", (int)strcspn(word, "="),
 	    word, suggestion.best);

@@ -121,18 +121,18 @@ bool gpu_is_same(const struct gpu *a, const struct gpu *b)
 	return text_equal(a->path, b->path) && a->nvml_index == b->nvml_index;
 }
 
-static struct gpu *find(const struct found *found, const struct gpu *gpu)
+struct gpu *gpu_find(struct gpu *gpus, size_t n_gpus, const struct gpu *gpu)
 {
-	for (size_t i = 0; i < found->n_gpus; i++)
-		if (gpu_is_same(&found->gpus[i], gpu))
-			return &found->gpus[i];
+	for (size_t i = 0; i < n_gpus; i++)
+		if (gpu_is_same(&gpus[i], gpu))
+			return &gpus[i];
 	return NULL;
 }
 
 static struct gpu *find_or_add(struct found *found, const char *directory)
 {
 	const struct gpu located = locate(directory);
-	struct gpu *gpu = find(found, &located);
+	struct gpu *gpu = gpu_find(found->gpus, found->n_gpus, &located);
 
 	if (gpu)
 		return gpu;
@@ -214,7 +214,8 @@ static void scan_pci(struct found *found)
 
 		path_format(link, PCI_DEVICES "/%s", entry->d_name);
 		if (parse_slot_name(entry->d_name, &candidate.address) &&
-		    !find(found, &candidate) && has_gpu_class(link) && resolve(link, directory))
+		    !gpu_find(found->gpus, found->n_gpus, &candidate) && has_gpu_class(link) &&
+		    resolve(link, directory))
 			find_or_add(found, directory);
 	}
 }

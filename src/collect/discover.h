@@ -13,3 +13,5 @@ struct gpu *discover_gpus(size_t *n_gpus);
 int gpu_compare(const void *a, const void *b);
 /* Whether they are the same device, whatever its driver and nodes. */
 bool gpu_is_same(const struct gpu *a, const struct gpu *b);
+/* The one of GPUS that is the same as GPU, or NULL. */
+struct gpu *gpu_find(struct gpu *gpus, size_t n_gpus, const struct gpu *gpu);

@@ -170,7 +170,7 @@ static void derive_memory(struct value *row)
 		unused = percent = value_missing(VALUE_INVALID);
 		if (total.number > 0 && used.number <= total.number) {
 			unused = value_number(total.number - used.number);
-			percent = value_number(100.0 * PERCENT * used.number / total.number + 0.5);
+			percent = value_number(100.0 * PERCENT * used.number / total.number);
 		}
 	}
 	if (value_ok(&used) && value_ok(&total) && used.number > total.number)

@@ -10,7 +10,8 @@
 
 struct helper {
 	pid_t pid; /* 0 while there is none */
-	int fd; /* a SOCK_SEQPACKET socket to it; send with MSG_NOSIGNAL. End of file means it died */
+	/* A SOCK_SEQPACKET socket to it: send with MSG_NOSIGNAL. End of file means that it died. */
+	int fd;
 };
 
 /* Runs SERVE in a new helper, with its end of the socket. Returns 0 or a negative errno. */

@@ -57,13 +57,10 @@ bool roster_discover(struct roster *roster)
 	if (!roster->was_discovered && n_gpus > GPU_LIMIT)
 		die(STATUS_IO, "found %zu GPUs, and the limit is 1,024", n_gpus);
 
-	for (struct member *member = roster->members; n_known && member < roster->members + n_known;
-	     member++) {
-		const struct gpu *seen = NULL;
+	for (size_t i = 0; i < n_known; i++) {
+		struct member *member = &roster->members[i];
+		const struct gpu *seen = gpu_find(gpus, n_gpus, &member->gpu);
 
-		for (size_t i = 0; i < n_gpus && !seen; i++)
-			if (gpu_is_same(&gpus[i], &member->gpu))
-				seen = &gpus[i];
 		if (seen || member->gpu.path[0])
 			changed |= update_member(member, seen);
 	}

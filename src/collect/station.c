@@ -10,7 +10,7 @@ static void release_driver(struct station *station)
 {
 	struct device *device = &station->device;
 
-	if (!device->data)
+	if (!station->driver || !device->data)
 		return;
 	if (station->driver->close)
 		station->driver->close(device);

@@ -187,14 +187,13 @@ int complete_run(int n_words, char **words)
 	const char *value = NULL;
 
 	for (int i = 0; i < n_words - 1; i++) {
-		if (option)
-			value = words[i];
-		else
-			option = find_valued(words[i], &value);
+		const bool is_value = option;
 
-		if (option && value) {
+		if (!is_value)
+			option = find_valued(words[i], &value);
+		if (is_value || (option && value)) {
 			if (option->member == offsetof(struct options, sysroot))
-				completion.sysroot = value;
+				completion.sysroot = is_value ? words[i] : value;
 			option = NULL;
 		} else if (text_equal(words[i], "--") || completion.command == COMMAND_SMI) {
 			puts(":files");

@@ -171,13 +171,14 @@ int device_read_text(struct device *device, const char *path, const char **text)
 	if (file->error)
 		return file->error;
 	if (!file->text.length) {
-		size_t length = strlen(file->contents.data);
+		const char *contents = buffer_text(&file->contents);
+		size_t length = strlen(contents);
 
-		while (length && isspace((unsigned char)file->contents.data[length - 1]))
+		while (length && isspace((unsigned char)contents[length - 1]))
 			length--;
 		if (!length)
 			return -EBADMSG;
-		buffer_add(&file->text, file->contents.data, length);
+		buffer_add(&file->text, contents, length);
 	}
 	*text = file->text.data;
 	return 0;
