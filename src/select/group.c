@@ -96,15 +96,22 @@ static void keep_distinct(const struct order *order, struct row_list *list)
 	list->n_rows = kept;
 }
 
-/* A whole GPU's figures include those of its partitions, which sort just before it. */
-static void drop_included_partitions(struct row_list *gpus)
+/* A client's row names its partition even where it has the figures of the whole GPU. */
+static bool has_whole_gpu(const struct grouping *grouping, const struct value *row)
 {
+	return !value_ok(&row[grouping->of_clients ? CLIENT_SLICED : GPU_PARTITION]);
+}
+
+/* A whole GPU's figures include those of its partitions, which sort just before it. */
+static void drop_included_partitions(struct grouping *grouping)
+{
+	struct row_list *gpus = &grouping->members[OWNER_GPU];
 	size_t kept = 0;
 
 	for (size_t i = 0; i < gpus->n_rows; i++) {
 		const struct value *row = gpus->rows[i];
 
-		while (kept > 0 && !value_ok(&row[GPU_PARTITION]) &&
+		while (kept > 0 && has_whole_gpu(grouping, row) &&
 		       gpus->rows[kept - 1][GPU_INDEX].number == row[GPU_INDEX].number)
 			kept--;
 		gpus->rows[kept++] = row;
@@ -124,7 +131,7 @@ static void set_members(struct grouping *grouping, const struct value **rows, si
 			keep_distinct(&grouping->by_owner[owner], members);
 	}
 	if (grouping->of_devices)
-		drop_included_partitions(&grouping->members[OWNER_GPU]);
+		drop_included_partitions(grouping);
 }
 
 static struct value sum(const struct row_list *members, size_t id)

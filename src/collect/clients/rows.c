@@ -84,8 +84,10 @@ static void put_gpu(const struct writer *writer)
 		const struct value *row = table_row(gpus, member->row + i);
 
 		if (value_ok(&row[GPU_PARTITION]) &&
-		    partitions == partition_bit(row[GPU_PARTITION].number))
+		    partitions == partition_bit(row[GPU_PARTITION].number)) {
 			source = row;
+			writer->row[CLIENT_SLICED] = value_number(1);
+		}
 	}
 	memcpy(writer->row + SAMPLE_FIELD_COUNT, source + SAMPLE_FIELD_COUNT,
 	       (GPU_FIELD_COUNT - SAMPLE_FIELD_COUNT) * sizeof(*source));
