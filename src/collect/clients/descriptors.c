@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 
@@ -15,8 +16,6 @@
 
 #define NVIDIA_MAJOR 195
 #define FIRST_RENDER_MINOR 128
-/* Longer than any node's name. The kernel cuts a longer link short, which costs nothing. */
-#define LINK_SIZE 64
 
 /* NAME is what follows /dev/. A node that was removed ends in " (deleted)", and has no number. */
 static struct node node_from_name(const char *name)
@@ -71,10 +70,22 @@ static struct node node_from_device(int dir_fd, const char *link, struct node na
 	}
 }
 
+/* A process in a chroot has /srv/jail/dev/kfd. Returns what follows the last /dev/, or NULL. */
+static const char *after_dev(const char *path)
+{
+	const char *name = NULL;
+
+	while ((path = strstr(path, "/dev/"))) {
+		path += strlen("/dev");
+		name = path + 1;
+	}
+	return name;
+}
+
 /* Only a link that names a GPU node is followed: stat() on any file can block on a dead mount. */
 static int identify(int dir_fd, const char *link, struct node *node)
 {
-	char target[LINK_SIZE];
+	char target[PATH_MAX];
 	const ssize_t length = readlinkat(dir_fd, link, target, sizeof(target) - 1);
 
 	*node = (struct node){ 0, -1 };
@@ -82,12 +93,21 @@ static int identify(int dir_fd, const char *link, struct node *node)
 		return errno == EINVAL || errno == ENAMETOOLONG ? 0 : -errno;
 	target[length] = '\0';
 
-	const char *name = text_after(target, "/dev/");
+	const char *name = after_dev(target);
 	if (!name)
 		return 0;
-	*node = node_from_name(name);
-	if (node->kind == NODE_NVIDIA || text_after(name, "dri/") || text_after(name, "accel/"))
-		*node = node_from_device(dir_fd, link, *node);
+
+	const struct node named = node_from_name(name);
+	if (name != target + strlen("/dev/")) {
+		/* It may as well be ~/dev/nvidia-notes, so it takes a node's exact name. */
+		if (named.kind & ~NODE_NVIDIA_OTHER)
+			*node = node_from_device(dir_fd, link, named);
+	} else if (named.kind == NODE_NVIDIA || text_after(name, "dri/") ||
+		   text_after(name, "accel/")) {
+		*node = node_from_device(dir_fd, link, named);
+	} else {
+		*node = named;
+	}
 	return 0;
 }
 
