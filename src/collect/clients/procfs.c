@@ -102,6 +102,8 @@ bool procfs_read_stat(pid_t pid, struct process_stat *stat)
 	*stat = (struct process_stat){ 0 };
 	if (length >= 0)
 		procfs_parse_stat(text, stat);
+	else if (procfs_read(pid, "comm", stat->name, sizeof(stat->name)) > 0)
+		stat->name[strcspn(stat->name, "\n")] = '\0';
 	return !procfs_is_gone(length) || sysroot_exists(PATHF("/proc/%d", pid));
 }
 

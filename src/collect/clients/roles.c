@@ -16,6 +16,9 @@ bool role_is_broker(const struct holder *holder)
 {
 	static const char names[][16] = { "systemd-logind", "elogind", "elogind-daemon", "seatd" };
 
+	/* Nobody hands on /dev/kfd. That is a container's job, which KFD already counts. */
+	if (holder->nodes & NODE_KFD)
+		return false;
 	return holder->pid == 1 || is_named(holder, names, ARRAY_SIZE(names));
 }
 
