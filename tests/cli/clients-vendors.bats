@@ -81,6 +81,17 @@ add_cuda() {
 	same "$(clients pid,command,mem.used)" "$(lines_of 7,python,1024 41,,512)"
 }
 
+@test "a ROCm job that is a container's first process does not count again in its workers" {
+	add_instinct
+	in_pid_namespace
+	add_rocm 1 1024 "pasid: 32771"
+	add_kfd_use 56752 4711 1024 queue
+	put "$ROOT/sys/class/kfd/kfd/proc/56752/pasid" 32771
+	add_process 30 worker
+	cp -a "$ROOT"/proc/1/{fd,fdinfo} "$P"
+	same "$(clients pid,mem.used 2>/dev/null)" 1,1024
+}
+
 @test "in a container, a KFD account that may be a listed process's is not added to it" {
 	add_instinct
 	in_pid_namespace
@@ -152,8 +163,18 @@ add_cuda() {
 	add_cuda 800 train
 	in_pid_namespace
 	same "$(values clients,missing)" ,clients:denied
+	contains "$(clients pid 2>&1)" "outside this PID namespace"
 	nvml "process 56752 C 1MiB"
 	same "$(values clients)" 2
+}
+
+@test "a group adds a GPU's figures once, though its clients are in several partitions" {
+	add_nvidia 0000:41:00.0 "mig 0" "instance 3 0" "memory 10000MiB 0 1MiB" "process 800 C 1MiB" \
+		"mig 1" "instance 4 1" "memory 20000MiB 0 2MiB" "process 801 C 2MiB"
+	add_cuda 800 train
+	add_cuda 801 serve
+	same "$(clients mem.used,gpu.power,gpu.mem.total -g uid)" 3,631.95,81559
+	same "$(clients mem.used,gpu.mem.total -g uid --partitions)" 3,30000
 }
 
 @test "MIG processes carry their instance" {

@@ -184,6 +184,43 @@ cycles() {
 	contains "$(gpuq fields -d 0 -f csv | grep ^util.render)" fdinfo
 }
 
+@test "a load that comes from clients is 0 once the last has left" {
+	add_xe
+	add_process 900 app
+	cycles 900 7 0 0 1000
+	stream watch -o util,util.render,util.video
+	shows ,,
+	mv "$P" gone
+	shows 0,0,
+}
+
+@test "a GPU with no clients is idle, but not by an empty proc or with its counters switched off" {
+	add_gpu 0000:03:00.0 panfrost 13b5 0000
+	same "$(values util)" '""'
+	add_process 900 shell
+	same "$(values util)" 0
+	DRIVER=panfrost hold_drm 900 5 7 "drm-resident-memory: 1 MiB"
+	same "$(values util,missing)" ,util:unsupported
+}
+
+@test "a process in a chroot is a client, and a file under some other dev is no node" {
+	add_amd
+	add_client 900 jailed 64
+	ln -sf /var/lib/schroot/session/bookworm-0d6e4ba5-5c1e-4a7b-9d55/dev/dri/renderD128 "$P/fd/5"
+	add_client 901 editor 1
+	ln -sf /home/ada/dev/dri/notes "$P/fd/5"
+	same "$(clients pid,mem.used)" 900,64
+}
+
+@test "logind is known by its short name where there is no stat" {
+	add_amd
+	mkdir -p "$ROOT"/proc/{300,900}/fd
+	put "$ROOT/proc/300/comm" systemd-logind
+	hold_drm 300 4 7 "drm-memory-vram: 256 MiB"
+	hold_drm 900 5 7 "drm-memory-vram: 256 MiB"
+	same "$(clients pid,mem.used)" 900,256
+}
+
 @test "a one-shot measures a counter of time by itself" {
 	add_amd
 	add_process 900 app

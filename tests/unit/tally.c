@@ -84,7 +84,7 @@ static struct value total(struct value from_driver)
 
 	field_set_add(&wanted, GPU_UTIL);
 	table_add_row(&gpus)[GPU_UTIL] = from_driver;
-	totals_fill(&tally, &sites, &wanted, &gpus);
+	totals_fill(&tally, &sites, &wanted, false, &gpus);
 	return table_row(&gpus, 0)[GPU_UTIL];
 }
 

@@ -103,6 +103,7 @@ void answer_pack(const struct scan *scan, struct buffer *out)
 
 		if (!process->in_scope)
 			continue;
+		answer.survey.n_processes++;
 		answer.survey.n_denied += access_to(process) == VALUE_DENIED;
 		answer.survey.n_stuck += access_to(process) == VALUE_TIMEOUT;
 		for (enum probe_kind kind = 0; kind < PROBE_KIND_COUNT; kind++)

@@ -227,8 +227,8 @@ bool clients_collect(struct clients *clients, const struct roster *roster, struc
 	else
 		skip_tally(clients, tally);
 
-	const bool cost_totals =
-		totals_fill(tally, &clients->sites, &request->fields, &sample->gpus);
+	const bool cost_totals = totals_fill(tally, &clients->sites, &request->fields,
+					     request->clients, &sample->gpus);
 	if (request->clients)
 		rows_add(tally, &clients->sites, request, sample);
 

@@ -15,6 +15,7 @@ struct site {
 	bool fdinfo_wakes;
 	bool engines_certain; /* else ENGINES is what a driver that we do not know might have */
 	unsigned int engines; /* the classes that fdinfo gives a load for */
+	unsigned int engines_seen; /* those that some client has shown a counter for */
 	int minor; /* of /dev/nvidiaN; -1 if unknown */
 	enum { RING_UNKNOWN, RING_SEPARATE, RING_SHARED } video_ring;
 

@@ -81,6 +81,7 @@ struct rocm_use {
 struct survey {
 	int error; /* a negative errno if /proc could not be listed */
 	struct view view;
+	size_t n_processes;
 	size_t n_denied; /* processes that may hold any GPU, for all we know */
 	size_t n_stuck; /* the same, because they did not answer */
 	pid_t stuck; /* any process that did not answer, or 0 */

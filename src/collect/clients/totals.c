@@ -112,6 +112,19 @@ static void fill_counts(const struct total *total, struct value *row, uint64_t p
 	put(total, row, GPU_CLIENTS_COMPUTE, computing, site->nvidia ? LIST_SOURCE : COUNT_SOURCE);
 }
 
+/* With no client the load is 0, wherever a client's work would have shown. */
+static struct value load_of_none(const struct total *total, unsigned int classes)
+{
+	const struct site *site = total->site;
+	/* Not on amdgpu, whose ROCm work would not; and an empty proc is a copy that lacks them. */
+	const bool counts_all =
+		site->engines_certain && !site->amdgpu && total->tally->survey.n_processes;
+
+	if (classes & site->engines_seen || (classes == ENGINES_ALL && counts_all))
+		return value_number(0);
+	return value_missing(VALUE_UNSUPPORTED);
+}
+
 /* Returns whether it found any load to fill. */
 static bool fill_loads(const struct total *total, struct value *row)
 {
@@ -123,15 +136,20 @@ static bool fill_loads(const struct total *total, struct value *row)
 		shows_engines |= total->usages[i].shows_engines;
 		has_queues |= total->usages[i].has_queues;
 	}
-	/* With no counter in sight, the driver may have none or have them switched off. */
-	if (!shows_engines && (total->state == VALUE_OK || !total->site->engines_certain))
+	for (size_t i = 0; shows_engines && i < load.n_engines; i++)
+		total->site->engines_seen |= load.engines[i].class;
+	/* With no counter in sight yet, the driver may have none or have them switched off. */
+	if (!total->site->engines_seen &&
+	    (total->state == VALUE_OK ? total->n_usages : !total->site->engines_certain))
 		return false;
 
 	for (enum gpu_field field = GPU_UTIL; field <= GPU_UTIL_ENHANCE; field++) {
 		const unsigned int classes = classes_needed(total->site, total->wanted, row, field);
-		const struct value sum = total->state == VALUE_OK ? load_busiest(&load, classes)
-								  : value_missing(total->state);
+		struct value sum = value_missing(total->state);
 
+		if (total->state == VALUE_OK)
+			sum = total->n_usages ? load_busiest(&load, classes)
+					      : load_of_none(total, classes);
 		if (!classes || sum.state == VALUE_UNSUPPORTED ||
 		    (has_queues && classes & ENGINES_OF_KFD))
 			continue;
@@ -158,7 +176,7 @@ static bool fill(const struct total *total, struct table *gpus)
 }
 
 bool totals_fill(const struct tally *tally, struct sites *sites, const struct field_set *wanted,
-		 struct table *gpus)
+		 bool lists_clients, struct table *gpus)
 {
 	bool partial = false;
 
@@ -173,7 +191,7 @@ bool totals_fill(const struct tally *tally, struct sites *sites, const struct fi
 		if (!total.site->member->selected)
 			continue;
 		total.state = total_state(&total);
-		if (fill(&total, gpus))
+		if (fill(&total, gpus) || lists_clients)
 			partial |= total.state == VALUE_DENIED && total.site->surveyed;
 	}
 	return partial;
