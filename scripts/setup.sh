@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # Shared by scripts/run and scripts/test: installs what is missing, and builds.
+# shellcheck disable=SC2034 # the variables are for those scripts
 
 SOURCE=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 BUILD=$SOURCE/build
@@ -20,7 +21,6 @@ library:libdrm libdrm-dev libdrm-devel libdrm
 library:jansson libjansson-dev jansson-devel jansson
 library:ncursesw libncurses-dev ncurses-devel ncurses
 header:csv.h libcsv-dev libcsv-devel -'
-# shellcheck disable=SC2034 # for scripts/test
 TEST_NEEDS='
 library:cmocka libcmocka-dev libcmocka-devel cmocka
 program:bats bats bats bats

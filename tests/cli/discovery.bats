@@ -19,6 +19,7 @@ add_platform() {
 	add_platform evdi.0 evdi card1
 	NODES=2 && add_amd 0000:08:00.0
 	mkdir "$D/drm/card2/card2-DP-1" "$ROOT/sys/class/drm/card2-DP-1"
+	# shellcheck disable=SC2034 # add_gpu numbers its nodes by it
 	NODES=10 && add_amd 0000:03:00.0
 	put "$M/temp1_input" 61000
 	add_pci 0000:41:00.0 nvidia 10de 2330 030200

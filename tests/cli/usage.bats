@@ -88,11 +88,11 @@ all_commands() { gpuq help | awk '/^  [a-z]+  / { print $1 }'; }
 
 @test "every help fits 80 by 24 and ends in examples" {
 	for command in '' $(all_commands); do
-		run -0 gpuq help $command
+		run -0 gpuq help ${command:+"$command"}
 		((${#lines[@]} > 4 && $(wc -l <<<"$output") <= 24 && $(wc -L <<<"$output") <= 80))
 		contains "$output" Examples:
 		contains "${lines[-1]}" "gpuq "
-		[[ $command == smi ]] || same "$(gpuq $command --help)" "$output"
+		[[ $command == smi ]] || same "$(gpuq ${command:+"$command"} --help)" "$output"
 	done
 }
 
