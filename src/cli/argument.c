@@ -68,15 +68,23 @@ static int64_t time_argument(const struct option_spec *option, const char *text)
 
 static void add_pids(const struct option_spec *option, const char *text, struct options *options)
 {
+	/* As in the output of pidof, pgrep and ps. */
+	static const char blanks[] = " \t\n";
 	AUTO(freep) char *copy = xstrdup(text);
 	char *rest = copy;
 
-	/* Blanks too, for -p "$(pidof python)". */
-	for (const char *item; (item = strsep(&rest, ", \n"));) {
-		const pid_t pid = whole_number(option, item, 1, INT32_MAX);
+	for (char *item; (item = strsep(&rest, ","));) {
+		char *after;
+		/* An item without a word is refused, so an unset variable does not choose all. */
+		const char *word = strtok_r(item, blanks, &after) ?: "";
 
-		options->pids = xreallocarray(options->pids, options->n_pids + 1, sizeof(pid));
-		options->pids[options->n_pids++] = pid;
+		for (; word; word = strtok_r(NULL, blanks, &after)) {
+			const pid_t pid = whole_number(option, word, 1, INT32_MAX);
+
+			options->pids =
+				xreallocarray(options->pids, options->n_pids + 1, sizeof(pid));
+			options->pids[options->n_pids++] = pid;
+		}
 	}
 }
 

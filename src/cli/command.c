@@ -39,7 +39,8 @@ const struct command commands[COMMAND_COUNT] = {
 		.min_operands = 1,
 		.max_operands = 1,
 		.summary = "Succeed if a condition holds for every GPU",
-		.details = "Prints the GPUs for which EXPR does not hold; status 1 if there are any.\n",
+		.details = "Prints the GPUs for which EXPR does not hold; status 1 if there are any.\n"
+			   "'gpuq help expressions' describes EXPR.\n",
 		.examples = "gpuq check --need 8 'temp < 85 and not throttle has thermal' || alert\n"
 			    "gpuq check 'state = asleep or power < 30'\n",
 	},
@@ -49,7 +50,8 @@ const struct command commands[COMMAND_COUNT] = {
 		.min_operands = 1,
 		.max_operands = 1,
 		.summary = "Wait until a condition holds",
-		.details = "Prints the GPUs that hold EXPR once there are enough; status 1 after -t.\n",
+		.details = "Prints the GPUs that hold EXPR once there are enough; status 1 after -t.\n"
+			   "'gpuq help expressions' describes EXPR.\n",
 		.examples = "gpuq wait 'mem.free > 20GiB and util < 5' --for 30s -t 1h -o uuid -H\n"
 			    "gpuq wait -d 0 'temp < 50' >/dev/null && ./benchmark\n",
 	},
@@ -97,7 +99,7 @@ const struct command commands[COMMAND_COUNT] = {
 		.summary = "List the fields",
 		.details = "Every field with its unit and meaning. With -d, where that GPU's value comes\n"
 			   "from, or why it has none.\n",
-		.examples = "gpuq fields -w 'rows = client'\n"
+		.examples = "gpuq fields -w 'rows = gpu'      # or any, client, summary\n"
 			    "gpuq fields -d 0\n",
 	},
 	[COMMAND_DOCTOR] = {
@@ -130,9 +132,9 @@ const struct command commands[COMMAND_COUNT] = {
 	},
 	[COMMAND_HELP] = {
 		.name = "help",
-		.operands = "[COMMAND | options | formats]",
+		.operands = "[COMMAND | options | formats | expressions]",
 		.max_operands = 1,
-		.summary = "Describe a command, the options or the formats",
+		.summary = "Describe a command, options, formats or expressions",
 		.details = "The manual has the rest: man gpuq.\n",
 		.examples = "gpuq help watch\n"
 			    "gpuq help formats\n",

@@ -148,6 +148,7 @@ static void offer_operands(const struct completion *completion)
 		offer_commands(completion);
 		offer(completion, "options", "Every option");
 		offer(completion, "formats", "Every format");
+		offer(completion, "expressions", "What --where, check and wait take");
 	} else if (strstr(operands, "FILE")) {
 		puts(":files");
 	} else if (strstr(operands, "DIR")) {

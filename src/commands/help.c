@@ -99,6 +99,22 @@ static void describe_program(struct buffer *out)
 			  "gpuq help watch\n");
 }
 
+static void describe_expressions(struct buffer *out)
+{
+	buffer_add_text(out, "An expression is what --where, check and wait take.\n\n"
+			     "  FIELD = VALUE      also != < <= > >=; a number may have a unit\n"
+			     "  FIELD < FIELD      two numeric fields of one unit\n"
+			     "  FIELD ~ REGEX      an extended regular expression; also !~\n"
+			     "  FIELD has WORD     a member of a set, such as throttle or kind\n"
+			     "  FIELD is missing   also is not missing\n"
+			     "  not, and, or, ( )  not binds tightest, and or loosest\n\n"
+			     "A comparison with a missing value is neither true nor false:\n"
+			     "the row does not match, and check fails.\n");
+	add_examples(out, "gpuq query -w 'mem.free > 20GiB and not throttle has thermal'\n"
+			  "gpuq clients -w 'command ~ python and kind has C'\n"
+			  "gpuq check 'fan is missing or temp < temp.limit'\n");
+}
+
 static void describe_topic(struct buffer *out, const char *topic)
 {
 	struct suggestion suggestion = { .word = topic };
@@ -113,6 +129,10 @@ static void describe_topic(struct buffer *out, const char *topic)
 			buffer_printf(out, "  %-12s%s\n", format_name(i), format_help(i));
 		return;
 	}
+	if (text_equal(topic, "expressions")) {
+		describe_expressions(out);
+		return;
+	}
 	if (command_find(topic) != COMMAND_COUNT) {
 		describe_command(out, command_find(topic));
 		return;
@@ -121,6 +141,7 @@ static void describe_topic(struct buffer *out, const char *topic)
 		suggestion_offer(&suggestion, commands[id].name);
 	suggestion_offer(&suggestion, "options");
 	suggestion_offer(&suggestion, "formats");
+	suggestion_offer(&suggestion, "expressions");
 	die(STATUS_USAGE, "there is no help on '%s'; did you mean '%s'?", topic, suggestion.best);
 }
 

@@ -114,7 +114,7 @@ static void report_losses(const struct census *machine, const struct census *cop
 				buffer_printf(&lost, "%s%s", lost.length ? "," : "",
 					      gpu_schema()->fields[field].name);
 		if (lost.length)
-			message("GPU %zu: could not capture what comes from ioctls, perf or NVML: %s",
+			message("GPU %zu: could not capture rates, or what comes from ioctls, perf or NVML: %s",
 				i, lost.data);
 	}
 }

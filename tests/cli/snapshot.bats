@@ -128,7 +128,7 @@ drm-resident-vram: 100 MiB" "$p/fdinfo/6" 'pos: 0' "$ROOT/etc/passwd" 'alice:x:1
 	put "$ROOT/dev/dri/renderD128" '2900000 1000000'
 	add_nvidia
 	LD_PRELOAD=$STANDINS/amd-ioctl.so run -0 gpuq snapshot copy
-	contains "$output" $'GPU 0: could not capture what comes from ioctls, perf or NVML: freq.max,freq.mem.max\n'
+	contains "$output" $'GPU 0: could not capture rates, or what comes from ioctls, perf or NVML: freq.max,freq.mem.max\n'
 	[[ $(grep 'GPU 1: could not' <<<"$output") == *,power,* ]]
 }
 

@@ -96,6 +96,25 @@ all_commands() { gpuq help | awk '/^  [a-z]+  / { print $1 }'; }
 	done
 }
 
+@test "the help on expressions fits a screen, and its examples are valid" {
+	run -0 gpuq help expressions
+	(($(wc -l <<<"$output") <= 24 && $(wc -L <<<"$output") <= 80))
+	mapfile -t examples < <(grep '^  gpuq ' <<<"$output")
+	same "${#examples[@]}" 3
+	for example in "${examples[@]}"; do
+		run bash -c "$example"
+		((status <= 1))
+	done
+	refused 2 "did you mean 'expressions'" help expression
+}
+
+@test "pids may be padded with blanks, as ps prints them, but none may be empty" {
+	run -0 gpuq clients -p $'   12\n  345 ' -p '6, 7'
+	refused 2 "not ''" clients -p ' '
+	refused 2 "not ''" clients -p 1,,2
+	refused 2 "not 'x'" clients -p '1 x'
+}
+
 @test "the version is printed" {
 	[[ $(gpuq --version) =~ ^gpuq\ [0-9]+\.[0-9]+\.[0-9]+$ ]]
 }
