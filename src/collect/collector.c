@@ -308,6 +308,13 @@ int64_t collector_loaded_at(const struct collector *collector)
 	return board ? board->load_ended : 0;
 }
 
+size_t collector_nvidia_gpus(const struct collector *collector)
+{
+	const struct board *board = collector->channels[true].board;
+
+	return board ? board->n_heard_of : 0;
+}
+
 bool collector_census(struct collector *collector, struct roster *roster)
 {
 	/* With room for all that it could find, so that NVML is loaded only once. */
@@ -316,6 +323,7 @@ bool collector_census(struct collector *collector, struct roster *roster)
 	struct job job = { .kind = JOB_CENSUS };
 
 	field_set_add(&job.read_fields, GPU_NVML_START_ERROR);
+	collector->config.concurrent = true;
 	collector_reserve(collector, index + 1);
 	ask(collector, &collector->tickets[index], channel, &job);
 	collector_wait(collector);
@@ -331,8 +339,7 @@ bool collector_census(struct collector *collector, struct roster *roster)
 	if (reading_text(answer.full, answer.full->note))
 		message_once("%s", reading_text(answer.full, answer.full->note));
 
-	const struct gpu *found = (const struct gpu *)&channel->board->slots[channel->n_slots];
-	for (size_t i = 0; i < MIN(channel->board->n_census, CENSUS_LIMIT); i++)
-		roster_add_foreign(roster, &found[i]);
+	roster_add_foreign(roster, (struct gpu *)&channel->board->slots[channel->n_slots],
+			   MIN(channel->board->n_census, CENSUS_LIMIT));
 	return true;
 }

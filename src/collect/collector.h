@@ -39,5 +39,10 @@ struct answer collector_answer(const struct collector *collector, size_t index);
 /* When a library last finished loading, on the monotonic clock; 0 if none has. */
 int64_t collector_loaded_at(const struct collector *collector);
 
-/* A round of its own: adds the GPUs that only NVML shows. Returns false if NVML did not answer. */
+/* How many GPUs sysfs and NVML have between them, or fewer; 0 unless a job has started NVML. */
+size_t collector_nvidia_gpus(const struct collector *collector);
+/*
+ * A round of its own: adds the GPUs that only NVML shows, and ends all earlier readings. Returns
+ * false if NVML did not answer.
+ */
 bool collector_census(struct collector *collector, struct roster *roster);

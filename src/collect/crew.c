@@ -79,6 +79,7 @@ static void *work(UNUSED void *unused)
 		pthread_mutex_lock(&crew.lock);
 		post->slow = slot->answered_at - post->busy_since > SLOW_JOB;
 		post->busy_since = 0;
+		crew.board->n_heard_of = nvml_gpus_heard_of();
 		slot->answered = post->claimed;
 	}
 	pthread_mutex_unlock(&crew.lock);

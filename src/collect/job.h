@@ -47,6 +47,7 @@ struct board {
 	/* When a library last began and ended loading, on the monotonic clock. */
 	_Atomic int64_t load_began;
 	_Atomic int64_t load_ended;
+	atomic_uint n_heard_of; /* see nvml_gpus_heard_of() */
 	size_t n_census;
 	struct gpu *census; /* after the slots */
 	struct slot slots[];

@@ -2,6 +2,7 @@
 #include "collect/roster.h"
 
 #include "collect/discover.h"
+#include "drivers/driver.h"
 #include "sys/alloc.h"
 #include "sys/message.h"
 #include "sys/text.h"
@@ -61,6 +62,9 @@ bool roster_discover(struct roster *roster)
 		struct member *member = &roster->members[i];
 		const struct gpu *seen = gpu_find(gpus, n_gpus, &member->gpu);
 
+		/* Only NVML ever showed its driver. */
+		if (seen && !seen->driver[0] && member->gpu.nvml_index >= 0 && member->present)
+			continue;
 		if (seen || member->gpu.path[0])
 			changed |= update_member(member, seen);
 	}
@@ -78,7 +82,32 @@ bool roster_discover(struct roster *roster)
 	return changed;
 }
 
-void roster_add_foreign(struct roster *roster, const struct gpu *gpu)
+static bool is_nvidia(const struct member *member)
+{
+	return driver_for(&member->gpu) == &nvml_driver;
+}
+
+size_t roster_count_nvidia(const struct roster *roster)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < roster->n_members; i++)
+		count += is_nvidia(&roster->members[i]);
+	return count;
+}
+
+static struct member *find_unbound_nvidia(const struct roster *roster)
+{
+	for (size_t i = 0; i < roster->n_members; i++) {
+		const struct gpu *gpu = &roster->members[i].gpu;
+
+		if (gpu->vendor_id == VENDOR_NVIDIA && !gpu->driver[0])
+			return &roster->members[i];
+	}
+	return NULL;
+}
+
+static void add_foreign(struct roster *roster, const struct gpu *gpu)
 {
 	struct gpu own = GPU_UNKNOWN;
 
@@ -91,18 +120,52 @@ void roster_add_foreign(struct roster *roster, const struct gpu *gpu)
 	own.device_id = gpu->device_id;
 	own.nvml_index = gpu->nvml_index;
 
-	struct member *known = find_member(roster, &own);
-	if (known) {
-		/* A sandbox can show the device and hide its driver. */
-		if (!known->gpu.driver[0])
-			text_copy(known->gpu.driver, sizeof(known->gpu.driver), own.driver);
-		return;
+	struct member *known = own.on_pci ? find_member(roster, &own) : find_unbound_nvidia(roster);
+	if (!known && roster->n_members < GPU_LIMIT)
+		add_member(roster, &own);
+	/* A sandbox can show the device and hide its driver. */
+	if (known && !known->gpu.driver[0]) {
+		text_copy(known->gpu.driver, sizeof(known->gpu.driver), own.driver);
+		known->gpu.nvml_index = own.nvml_index;
+		known->generation++;
 	}
-	if (roster->n_members == GPU_LIMIT)
-		return;
-	add_member(roster, &own);
+}
+
+/* A lost GPU gives no address. It keeps its place in NVML's order, and so the rest keep theirs. */
+static void sort_members(struct member *members, size_t n_members)
+{
 	/* A member starts with its GPU. */
-	qsort(roster->members, roster->n_members, sizeof(*roster->members), gpu_compare);
+	qsort(members, n_members, sizeof(*members), gpu_compare);
+	for (size_t i = 0; i < n_members; i++) {
+		const struct member member = members[i];
+		size_t place = 0;
+
+		if (member.gpu.on_pci || member.gpu.nvml_index < 0)
+			continue;
+		while (place < i && members[place].gpu.nvml_index < member.gpu.nvml_index)
+			place++;
+		memmove(members + place + 1, members + place, (i - place) * sizeof(*members));
+		members[place] = member;
+	}
+}
+
+void roster_add_foreign(struct roster *roster, struct gpu *gpus, size_t n_gpus)
+{
+	const size_t first = roster_count_nvidia(roster) ? roster->n_members : 0;
+	size_t n_unmatched = 0;
+
+	for (size_t i = 0; i < roster->n_members; i++)
+		n_unmatched += is_nvidia(&roster->members[i]) &&
+			       !gpu_find(gpus, n_gpus, &roster->members[i].gpu);
+	for (size_t i = 0; i < n_gpus; i++)
+		if (gpus[i].on_pci)
+			add_foreign(roster, &gpus[i]);
+	/* One with no address is taken for a member that NVML did not name. */
+	for (size_t i = 0, n_nameless = 0; i < n_gpus; i++)
+		if (!gpus[i].on_pci && ++n_nameless > n_unmatched)
+			add_foreign(roster, &gpus[i]);
+	if (roster->n_members > first)
+		sort_members(roster->members + first, roster->n_members - first);
 }
 
 void roster_free(struct roster *roster)

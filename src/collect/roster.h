@@ -44,6 +44,11 @@ struct roster {
  * devices, then display-only adapters; newcomers go last. Returns whether anything changed.
  */
 bool roster_discover(struct roster *roster);
-/* Before the first sample: adds a GPU that only NVML shows, in its place in the order. */
-void roster_add_foreign(struct roster *roster, const struct gpu *gpu);
+/* How many members NVML reads. */
+size_t roster_count_nvidia(const struct roster *roster);
+/*
+ * Before the first sample: adds those of NVML's GPUS that sysfs does not show. If it shows any,
+ * they go last, so that no index depends on whether a query starts NVML.
+ */
+void roster_add_foreign(struct roster *roster, struct gpu *gpus, size_t n_gpus);
 void roster_free(struct roster *roster);

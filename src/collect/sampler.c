@@ -35,6 +35,7 @@ struct sampler {
 	enum status status;
 
 	struct roster roster;
+	bool took_census;
 	struct record *records;
 	size_t n_records;
 	struct device_filter *filter;
@@ -202,12 +203,59 @@ static void select_gpus(struct sampler *sampler)
 		roster->members[i].selected |= before[i];
 }
 
-/* Asking NVML wakes its GPUs, so it is asked only where sysfs cannot speak for them. */
-static bool should_ask_nvml(const struct roster *roster)
+/* A census touches every NVIDIA GPU, so none may be asleep, resting or stuck. */
+static bool may_take_census(struct sampler *sampler)
 {
-	for (size_t i = 0; i < roster->n_members; i++)
-		if (driver_for(&roster->members[i].gpu)->isolated)
+	const struct roster *roster = &sampler->roster;
+
+	for (size_t i = 0; i < roster->n_members; i++) {
+		const struct member *member = &roster->members[i];
+
+		if (!driver_for(&member->gpu)->isolated)
+			continue;
+		collector_ask(sampler->collector, i,
+			      &(struct job){ .kind = JOB_PROBE,
+					     .generation = member->generation,
+					     .wake = sampler->request.wake,
+					     .gpu = member->gpu });
+		collector_wait(sampler->collector);
+
+		const struct answer answer = collector_answer(sampler->collector, i);
+		if (answer.state == GPU_IS_ASLEEP || answer.state == GPU_IS_TIMEOUT ||
+		    (answer.could_suspend && sampler->request.let_sleep))
 			return false;
+	}
+	return true;
+}
+
+/* Adds the GPUs that only NVML shows, and chooses among all anew. */
+static void take_census(struct sampler *sampler)
+{
+	sampler->took_census = true;
+	if (may_take_census(sampler) && !collector_census(sampler->collector, &sampler->roster))
+		sampler->status = STATUS_UNANSWERED;
+	for (size_t i = 0; i < sampler->roster.n_members; i++)
+		sampler->roster.members[i].selected = false;
+	select_gpus(sampler);
+}
+
+/* Whether NVML, having been started for a reading, has turned out to know more than sysfs. */
+static bool sysfs_lacks_gpus(const struct sampler *sampler)
+{
+	return !sampler->took_census &&
+	       collector_nvidia_gpus(sampler->collector) > roster_count_nvidia(&sampler->roster) &&
+	       nvml_may_know_more();
+}
+
+/* Whether -d may mean a GPU that only NVML shows. */
+static bool filter_needs_census(const struct sampler *sampler)
+{
+	if (!sampler->filter || sampler->took_census)
+		return false;
+	if (collector_nvidia_gpus(sampler->collector))
+		return sysfs_lacks_gpus(sampler);
+	FOREACH_SELECTED(i, sampler)
+		return false;
 	return nvml_may_know_more();
 }
 
@@ -249,15 +297,17 @@ struct sampler *sampler_open(const struct sampler_request *request)
 		sampler->hotplug = hotplug_open();
 	roster_discover(&sampler->roster);
 
-	const bool census = should_ask_nvml(&sampler->roster);
 	sampler->collector = collector_open(&(struct collector_config){
 		.deadline = request->deadline,
 		.second_chance = MIN(request->deadline, (request->interval ?: request->window) / 2),
-		.concurrent = request->interval || census || sampler->roster.n_members > 1,
+		.concurrent = request->interval || sampler->roster.n_members > 1,
 	});
-	if (census && !collector_census(sampler->collector, &sampler->roster))
-		sampler->status = STATUS_UNANSWERED;
-	select_gpus(sampler);
+	if (!roster_count_nvidia(&sampler->roster) && nvml_may_know_more())
+		take_census(sampler);
+	else
+		select_gpus(sampler);
+	if (filter_needs_census(sampler))
+		take_census(sampler);
 	if (!signals_stopping())
 		require_gpus(sampler);
 	return sampler;
@@ -330,6 +380,10 @@ struct sample *sampler_take(struct sampler *sampler, struct ticker *ticker)
 
 	const int64_t start = clock_monotonic();
 	bool scan_answered = read_all(sampler, ticker, &began, false);
+	if (first && sysfs_lacks_gpus(sampler)) {
+		take_census(sampler);
+		scan_answered = read_all(sampler, ticker, &began, false);
+	}
 	if (first && sample_has_reason(sampler, VALUE_PENDING)) {
 		pause_for_window(sampler);
 		scan_answered = read_all(sampler, ticker, &began, true);

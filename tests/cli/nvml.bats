@@ -41,7 +41,7 @@ ends_with() { [[ $(tail -n 1 "$2") == "$1" ]]; }
 	add_nvidia
 	values freq,temp
 	same "$(nvml_calls | grep -v Shutdown | xargs)" \
-		"nvmlInit_v2 nvmlDeviceGetHandleByPciBusId_v2 nvmlDeviceGetTemperatureV nvmlDeviceGetClockInfo"
+		"nvmlInit_v2 nvmlDeviceGetCount_v2 nvmlDeviceGetHandleByPciBusId_v2 nvmlDeviceGetTemperatureV nvmlDeviceGetClockInfo"
 }
 
 @test "NVML is not started for fields that sysfs and procfs have, or that it lacks" {
@@ -309,6 +309,81 @@ ends_with() { [[ $(tail -n 1 "$2") == "$1" ]]; }
 	same "$(values index,pci,pci.id,vendor,driver,type,temp | xargs)" \
 		"0,0000:41:00.0,10de:2330,nvidia,nvidia,discrete,41 1,0000:61:00.0,10de:2330,nvidia,nvidia,discrete,61"
 	same "$(nvml_calls Init)" nvmlInit_v2
+}
+
+@test "a GPU that only NVML shows is listed after those of sysfs, and can be chosen" {
+	add_nvidia 0000:41:00.0 "temp 41"
+	nvml_gpu 0000:21:00.0 "temp 21"
+	same "$(values index,pci,temp | xargs)" "0,0000:41:00.0,41 1,0000:21:00.0,21"
+	same "$(values temp -d nvidia | xargs)" "41 21"
+	same "$(values temp -d 0)" 41
+	same "$(values temp -d 1)" 21
+	same "$(values temp -d 21:00.0)" 21
+	same "$(values temp -d GPU-11111111-2222-3333-4444-000000000001)" 21
+	same "$(gpuq watch -n 10 -c 2 -H -f csv -o temp | xargs)" "41 21 41 21"
+	same "$(gpuq smi -L | wc -l)" 2
+}
+
+@test "a GPU that only NVML shows is listed when sysfs shows as many others" {
+	add_pci 0000:41:00.0 nvidia 10de 2330
+	nvml_gpu 0000:61:00.0
+	same "$(values pci,temp | xargs)" "0000:41:00.0, 0000:61:00.0,59"
+}
+
+@test "NVML is not started just to look for more GPUs than sysfs shows" {
+	add_amd
+	add_nvidia
+	nvml_gpu 0000:61:00.0
+	same "$(values index | xargs)" "0 1"
+	same "$(values temp -d amd)" 45
+	put "$D/power/runtime_status" suspended
+	same "$(values state | xargs)" "active asleep"
+	run -4 values temp -d 2
+	same "$(nvml_calls)" ""
+}
+
+@test "looking for more GPUs touches none that sleeps, and does not ask a stuck one again" {
+	add_nvidia 0000:41:00.0
+	add_nvidia 0000:51:00.0 "hang *UtilizationRates"
+	nvml_gpu 0000:61:00.0
+	run -3 --separate-stderr values state,util --deadline 400ms
+	same "$(xargs <<<"$output")" "active,87 timeout,"
+	same "$(nvml_calls 'Init|Rates 0000:51' | xargs)" "nvmlInit_v2 nvmlDeviceGetUtilizationRates"
+
+	put "$D/power/runtime_status" suspended "$NVML_STANDIN_LOG" ""
+	same "$(values state,util | xargs)" "active,87 asleep,"
+	same "$(nvml_calls 0000:51)" ""
+}
+
+@test "a lost GPU is not listed twice when NVML shows more than sysfs" {
+	add_nvidia 0000:41:00.0
+	add_nvidia 0000:51:00.0 "fail nvmlDevice* 15"
+	nvml_gpu 0000:61:00.0
+	run -3 --separate-stderr values pci,state
+	same "$(xargs <<<"$output")" "0000:41:00.0,active 0000:51:00.0,lost 0000:61:00.0,active"
+}
+
+@test "a lost GPU that only NVML shows does not renumber the others" {
+	nvml_gpu 0000:41:00.0
+	nvml_gpu 0000:51:00.0 "fail nvmlDevice* 15"
+	nvml_gpu 0000:61:00.0
+	run -3 --separate-stderr values index,pci,state
+	same "$(xargs <<<"$output")" "0,0000:41:00.0,active 1,,lost 2,0000:61:00.0,active"
+}
+
+@test "where sysfs hides the driver, a lost GPU is listed once and the rest outlast a hot-plug" {
+	add_pci 0000:41:00.0 "" 10de 2330
+	add_pci 0000:61:00.0 "" 10de 2330
+	nvml_gpu 0000:41:00.0 "fail nvmlDevice* 15"
+	nvml_gpu 0000:61:00.0
+	run -3 --separate-stderr values pci,state
+	same "$(xargs <<<"$output")" "0000:41:00.0,lost 0000:61:00.0,active"
+
+	start gpuq watch -n 20 -f csv -o index,temp >rows 2>/dev/null
+	eventually has_line 1,59 rows
+	add_amd
+	eventually has_line 2,45 rows
+	run -1 has_line 1, rows
 }
 
 @test "GPUs with no address at all are told apart by index" {

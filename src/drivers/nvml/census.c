@@ -17,6 +17,11 @@ bool nvml_may_know_more(void)
 	       !sysroot_exists("/sys/module/nvgpu");
 }
 
+unsigned int nvml_gpus_heard_of(void)
+{
+	return library_gpus.counted + library_gpus.not_found;
+}
+
 /* One without a handle is listed all the same, and its readings say why they are missing. */
 static struct gpu describe_gpu(unsigned int index)
 {

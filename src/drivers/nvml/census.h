@@ -9,5 +9,7 @@
 
 /* Whether there is a sign of NVIDIA's driver outside sysfs. Loads and wakes nothing. */
 bool nvml_may_know_more(void);
+/* In the helper: how many GPUs NVML has counted, plus those that it was asked for and lacks. */
+unsigned int nvml_gpus_heard_of(void);
 /* In the helper: loads NVML and lists up to LIMIT GPUs. A failure is a note in READING. */
 size_t nvml_census(struct gpu *gpus, size_t limit, struct reading *reading);

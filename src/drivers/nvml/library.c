@@ -12,6 +12,7 @@
 #define LONGEST_RETRY MINUTE
 
 struct nvml_api nvml_api;
+struct library_gpus library_gpus;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct nvml_install install;
@@ -35,6 +36,9 @@ static void bind_functions(void *handle)
 
 static enum nvml_code start(void)
 {
+	unsigned int count = 0;
+	enum nvml_code code;
+
 	if (!install.handle) {
 		if (!nvml_install_find(&install))
 			return NV_ERROR_LIBRARY_NOT_FOUND;
@@ -43,7 +47,10 @@ static enum nvml_code start(void)
 	/* The stub would give the same answer, after running lsof. */
 	if (install.is_stub)
 		return NV_ERROR_DRIVER_NOT_LOADED;
-	return NVML(nvmlInit_v2);
+	code = NVML(nvmlInit_v2);
+	if (code == NV_SUCCESS && NVML(nvmlDeviceGetCount_v2, &count) == NV_SUCCESS)
+		library_gpus.counted = count;
+	return code;
 }
 
 static void explain_mismatch(struct reading *reading)

@@ -2,6 +2,8 @@
 /* Loading and starting NVML. Any thread of the helper may call these. */
 #pragma once
 
+#include <stdatomic.h>
+
 #include "drivers/nvml/abi.h"
 #include "drivers/reading.h"
 
@@ -14,6 +16,13 @@ struct nvml_api {
 };
 
 extern struct nvml_api nvml_api;
+
+struct library_gpus {
+	atomic_uint counted; /* when NVML last started */
+	atomic_uint not_found; /* in sysfs, but not among those */
+};
+
+extern struct library_gpus library_gpus;
 
 #define NVML(symbol, ...) \
 	(nvml_api.symbol ? nvml_api.symbol(__VA_ARGS__) : NV_ERROR_FUNCTION_NOT_FOUND)

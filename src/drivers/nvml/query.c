@@ -80,7 +80,11 @@ static void connect_gpu(struct query *query)
 			return;
 		kept->holds_library = true;
 	}
-	kept->failure = find_handle(query->gpu, &handle);
+
+	const enum nvml_code code = find_handle(query->gpu, &handle);
+	if (code == NV_ERROR_NOT_FOUND && kept->failure != code)
+		library_gpus.not_found++;
+	kept->failure = code;
 	if (kept->failure == NV_SUCCESS)
 		kept->handle = handle;
 	else
