@@ -295,7 +295,7 @@ static void print_rows(struct printer *printer, const struct table *table, struc
 
 const struct format prometheus_format = {
 	.name = "prometheus",
-	.help = "Prometheus metrics in base units, for node_exporter's textfile collector",
+	.help = "Metrics in base units, for node_exporter's textfile collector",
 	.defaults = choose_defaults,
 	.open = open_prometheus,
 	.close = close_prometheus,

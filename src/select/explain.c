@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: MIT
+/* SPDX-License-Identifier: MIT */
 /* What a person is told about an expression. */
 #include "select/traits.h"
 #include "select/tree.h"

@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: MIT
+/* SPDX-License-Identifier: MIT */
 /*
  * glibc compiles a repetition by copying what it repeats. It takes exponential time over loops
  * that can match nothing, and over anchors and ambiguous empty matches ("hazards") in a row.

@@ -140,14 +140,6 @@ void kfd_topology_free(struct kfd_topology *topology)
 	*topology = (struct kfd_topology){ 0 };
 }
 
-const struct kfd_node *kfd_find_id(const struct kfd_topology *topology, uint32_t gpu_id)
-{
-	for (size_t i = 0; gpu_id && i < topology->n_nodes; i++)
-		if (topology->nodes[i].gpu_id == gpu_id)
-			return &topology->nodes[i];
-	return NULL;
-}
-
 const struct kfd_node *kfd_find_address(const struct kfd_topology *topology,
 					const struct pci_address *address)
 {

@@ -31,8 +31,7 @@ struct kfd_topology {
 int kfd_topology_read(struct kfd_topology *topology);
 void kfd_topology_free(struct kfd_topology *topology);
 
-/* These return NULL if there is none. The second gives the GPU's first node. */
-const struct kfd_node *kfd_find_id(const struct kfd_topology *topology, uint32_t gpu_id);
+/* The GPU's first node, or NULL if there is none. */
 const struct kfd_node *kfd_find_address(const struct kfd_topology *topology,
 					const struct pci_address *address);
 
