@@ -26,13 +26,33 @@ EXTRA_DIST = .clang-format .clang-tidy .editorconfig .shellcheckrc LICENSE \
 EXTRA_DIST += scripts/fuzz scripts/lint scripts/run scripts/setup.sh scripts/test
 EXTRA_DIST += debian/changelog debian/control debian/copyright debian/rules debian/source/format
 CLEANFILES = $(EXTRA_PROGRAMS)
-dist_doc_DATA =
+
+nobase_dist_doc_DATA = README.md \
+	docs/architecture.md \
+	docs/chart.svg \
+	docs/charts.md \
+	docs/clients.md \
+	docs/drivers.md \
+	docs/fleet.md \
+	docs/formats.md \
+	docs/history.md \
+	docs/kernel-tests.md \
+	docs/logs.md \
+	docs/nvidia-smi.md \
+	docs/recipes.md \
+	docs/recording-format.md \
+	docs/selection.md \
+	docs/speed.md \
+	docs/testing.md \
+	docs/troubleshooting.md
 
 # A stand-in library is one of the TEST_TOOLS, named *.so, with these flags and no LDADD.
 # It is built without sanitizers, since it is also preloaded into other programs.
 STANDIN_C_FLAGS = -std=gnu11 -pthread -fPIC $(WARNING_CFLAGS)
 STANDIN_LINK_FLAGS = -shared
 
+# The kernel's is the longest of the heavy tests, so it starts first.
+include tests/kernel/Makemodule.am
 include bench/Makemodule.am
 include completions/Makemodule.am
 include man/Makemodule.am
@@ -51,5 +71,4 @@ include src/select/Makemodule.am
 include src/smi/Makemodule.am
 include src/top/Makemodule.am
 include tests/Makemodule.am
-include tests/kernel/Makemodule.am
 include tests/simulator/Makemodule.am

@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# SPDX-License-Identifier: MIT
 # Shared by the benchmarks. Gives them a scratch directory $WORK, `gpuq` in PATH, an empty machine
 # in $ROOT that it reads, and the builders of tests/cli/machine.bash.
 set -eu

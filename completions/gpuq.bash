@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# SPDX-License-Identifier: MIT
 # bash completion for gpuq, which is asked for the candidates.
 
 _gpuq() {

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 # fish completion for gpuq, which is asked for the candidates.
 
 function __gpuq_complete

@@ -1,4 +1,5 @@
 #compdef gpuq
+# SPDX-License-Identifier: MIT
 # zsh completion for gpuq, which is asked for the candidates.
 
 local line

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 # Makes the man page from its template: a line ".fields FILE" becomes the fields that FILE, under
 # the directory in the variable src, defines. Run with -v src=DIR -v version=VERSION.
 

@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# SPDX-License-Identifier: MIT
 # Shared by scripts/run and scripts/test: installs what is missing, and builds.
 # shellcheck disable=SC2034 # the variables are for those scripts
 

@@ -12,11 +12,7 @@
 #include "sys/signals.h"
 #include "sys/text.h"
 
-/*
- * There is no --deadline here, and a full report of eight GPUs is hundreds of calls that queue in
- * the driver. It is still within the 5 s that Telegraf waits.
- */
-#define DEADLINE (4 * SECOND)
+#define FULL_REPORT_FIELDS 64
 
 struct run {
 	struct smi_options options;
@@ -123,11 +119,17 @@ int smi_run(int n_words, char **words)
 		.may_be_empty = true,
 		.interval = run.options.interval,
 		.window = environment.window,
-		.deadline = DEADLINE,
+		.deadline = environment.deadline,
 	};
 	smi_view_needs(run.options.ids, &run.request.fields);
-	code = run.options.mode->prepare(&run.options, &run.request, &run.header)
-		       ?: open_and_sample(&run);
+	code = run.options.mode->prepare(&run.options, &run.request, &run.header);
+	/*
+	 * There is no --deadline here, and a full report of eight GPUs is hundreds of calls that
+	 * queue in the driver. Twice the usual is still within the 5 s that Telegraf waits.
+	 */
+	if (field_set_count(&run.request.fields) > FULL_REPORT_FIELDS)
+		run.request.deadline *= 2;
+	code = code ?: open_and_sample(&run);
 	buffer_free(&run.header);
 	return code;
 }

@@ -14,6 +14,15 @@ bool field_set_is_empty(const struct field_set *set)
 	return field_set_next(set, 0) == FIELD_SET_LIMIT;
 }
 
+size_t field_set_count(const struct field_set *set)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(set->bits); i++)
+		count += __builtin_popcountll(set->bits[i]);
+	return count;
+}
+
 size_t field_set_next(const struct field_set *set, size_t from)
 {
 	for (; from < FIELD_SET_LIMIT; from += 64 - from % 64) {

@@ -66,6 +66,7 @@ static inline bool field_set_has(const struct field_set *set, size_t id)
 
 void field_set_merge(struct field_set *set, const struct field_set *other);
 bool field_set_is_empty(const struct field_set *set);
+size_t field_set_count(const struct field_set *set);
 /* The first member that is FROM or above; FIELD_SET_LIMIT if there is none. */
 size_t field_set_next(const struct field_set *set, size_t from);
 

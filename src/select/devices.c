@@ -243,19 +243,22 @@ static void describe_gpu(const struct value *row)
 		row[GPU_INDEX].number, buffer_text(&line));
 }
 
+bool device_filter_is_satisfied(const struct device_filter *filter)
+{
+	for (size_t i = 0; i < filter->n_items; i++)
+		if (!filter->items[i].matched)
+			return false;
+	return true;
+}
+
 bool device_filter_verify(const struct device_filter *filter, const struct table *gpus)
 {
-	bool all = true;
-
-	for (size_t i = 0; i < filter->n_items; i++) {
-		if (!filter->items[i].matched) {
-			report_item(&filter->items[i], gpus);
-			all = false;
-		}
-	}
-	if (all)
+	if (device_filter_is_satisfied(filter))
 		return true;
 
+	for (size_t i = 0; i < filter->n_items; i++)
+		if (!filter->items[i].matched)
+			report_item(&filter->items[i], gpus);
 	for (size_t row = 0; row < gpus->n_rows && row < LISTED_GPUS; row++)
 		describe_gpu(table_row(gpus, row));
 	if (gpus->n_rows > LISTED_GPUS)

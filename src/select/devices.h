@@ -14,8 +14,10 @@ void device_filter_needs(const struct device_filter *filter, struct field_set *f
 bool device_filter_matches(struct device_filter *filter, const struct value *row);
 /* Drops the rows of TABLE that do not match. */
 void device_filter_keep(struct device_filter *filter, struct table *table);
+/* Whether every item has matched a row. */
+bool device_filter_is_satisfied(const struct device_filter *filter);
 /*
- * Whether every item has matched a row. If not, says on stderr which has not, the nearest right
+ * The same, but if not, it says on stderr which has not, the nearest right
  * word, and what GPUS there are to choose from.
  */
 bool device_filter_verify(const struct device_filter *filter, const struct table *gpus);

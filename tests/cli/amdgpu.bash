@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# SPDX-License-Identifier: MIT
 # Pieces of AMD machines, for the GPU in $D.
 
 # put_metrics FORMAT CONTENT SIZE [OFFSET:BITS=VALUE]...: all else in the table is unreported.

@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# SPDX-License-Identifier: MIT
 # Shared by every bats file. A test gets an empty machine in $ROOT, and `gpuq` in PATH reads it.
 # A file with a setup() or teardown() of its own calls common_setup or common_teardown from it.
 # shellcheck disable=SC2034 # the variables are for the tests

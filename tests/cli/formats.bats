@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# SPDX-License-Identifier: MIT
 # shellcheck disable=SC2016,SC2154 # scripts for other shells; bats sets $stderr
 load common
 load nvidia

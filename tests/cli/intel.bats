@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# SPDX-License-Identifier: MIT
 # i915 and xe: their files, and through a preloaded stand-in their ioctls and perf events.
 # Counters that move are in tests/unit/intel.c, which owns the clock.
 

@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# SPDX-License-Identifier: MIT
 # replay and report on CSV logs: gpuq's, nvidia-smi's, and what spreadsheets make of them.
 # shellcheck disable=SC2154 # run sets stderr
 

@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# SPDX-License-Identifier: MIT
 # Builds the sysfs of made-up machines, for the tests and the benchmarks.
 
 # new_machine DIRECTORY: an empty machine, which becomes $ROOT and the one that gpuq reads.

@@ -318,6 +318,7 @@ ends_with() { [[ $(tail -n 1 "$2") == "$1" ]]; }
 	same "$(values temp -d nvidia | xargs)" "41 21"
 	same "$(values temp -d 0)" 41
 	same "$(values temp -d 1)" 21
+	same "$(values temp -d 0,1 | xargs)" "41 21"
 	same "$(values temp -d 21:00.0)" 21
 	same "$(values temp -d GPU-11111111-2222-3333-4444-000000000001)" 21
 	same "$(gpuq watch -n 10 -c 2 -H -f csv -o temp | xargs)" "41 21 41 21"

@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# SPDX-License-Identifier: MIT
 # For the tests of formats, logs, fleets and recipes. Load it after common.
 
 # shellcheck source=tests/cli/processes.bash

@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# SPDX-License-Identifier: MIT
 # Each test runs a recipe as docs/recipes.md has it.
 # shellcheck disable=SC2016 # scripts for other shells
 load common

@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# SPDX-License-Identifier: MIT
 # `gpuq record FILE` and `gpuq record -- CMD`.
 # shellcheck disable=SC2016 # the wrapped shells expand these
 

@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# SPDX-License-Identifier: MIT
 # shellcheck disable=SC2034 # the variables are for the tests
 # Writes recordings line by line, from docs/recording-format.md and not with gpuq.
 

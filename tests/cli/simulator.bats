@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# SPDX-License-Identifier: MIT
 # The simulated machine that scripts/run, the benches and other tests stand on.
 
 load common

@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# SPDX-License-Identifier: MIT
 load ../cli/common
 load ../cli/amdgpu
 

@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# SPDX-License-Identifier: MIT
 # Energy against a simulated machine. Its counters lag on a busy host, so the run is long.
 
 load ../cli/common

@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# SPDX-License-Identifier: MIT
 # The prometheus and influx formats and the files in examples/, against the real programs.
 # Every server is started here, on loopback, and reports to no one.
 # shellcheck disable=SC2016 # jq and Grafana variables
