@@ -18,8 +18,9 @@
 #define EXIT_PATIENCE_MS 100
 #define FAMILY_SIZE 64
 
-/* The main process, then the helpers that have not been reaped; shared, so all see newcomers. */
-static _Atomic pid_t *family;
+/* The main process, then the helpers that have not been reaped. */
+static _Atomic pid_t private_family[FAMILY_SIZE];
+static _Atomic pid_t *family = private_family;
 static bool abandoned[FAMILY_SIZE];
 
 static void close_between(unsigned int first, unsigned int last)
@@ -77,15 +78,6 @@ static bool reap(size_t place)
 /* A free place in the family, or a negative errno. */
 static int find_place(void)
 {
-	if (!family) {
-		void *shared = mmap(NULL, FAMILY_SIZE * sizeof(*family), PROT_READ | PROT_WRITE,
-				    MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-
-		if (shared == MAP_FAILED)
-			return -errno;
-		family = shared;
-		family[0] = getpid();
-	}
 	for (int place = 1; place < FAMILY_SIZE; place++)
 		if (!family[place] || (abandoned[place] && reap(place)))
 			return place;
@@ -98,6 +90,7 @@ int helper_start(struct helper *helper, void (*serve)(int fd, void *context), vo
 	const int place = find_place();
 	int ends[2];
 
+	family[0] = parent;
 	if (place < 0)
 		return place;
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
@@ -146,9 +139,23 @@ void helper_stop(struct helper *helper)
 	*helper = (struct helper){ .fd = -1 };
 }
 
+void helper_share_family(void)
+{
+	if (family != private_family)
+		return;
+
+	_Atomic pid_t *shared = mmap(NULL, sizeof(private_family), PROT_READ | PROT_WRITE,
+				     MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	if (shared == MAP_FAILED)
+		return;
+	for (size_t place = 0; place < FAMILY_SIZE; place++)
+		shared[place] = family[place];
+	family = shared;
+}
+
 bool helper_is_ours(pid_t pid)
 {
-	for (size_t place = 0; family && place < FAMILY_SIZE; place++)
+	for (size_t place = 0; place < FAMILY_SIZE; place++)
 		if (family[place] == pid)
 			return pid > 0;
 	return pid == getpid();

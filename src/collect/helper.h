@@ -18,5 +18,7 @@ struct helper {
 int helper_start(struct helper *helper, void (*serve)(int fd, void *context), void *context);
 /* Kills it, and waits only a moment: one that is stuck in the kernel is left behind. */
 void helper_stop(struct helper *helper);
+/* Lets the helpers that start from now on know of those that start after them. */
+void helper_share_family(void);
 /* Whether PID is gpuq's main process or one of its helpers. Works in a helper too. */
 bool helper_is_ours(pid_t pid);

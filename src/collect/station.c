@@ -56,7 +56,7 @@ static bool check_lost(struct station *station)
 	struct device *device = &station->device;
 	const bool lost_a_file = device_lost_a_file(device);
 
-	if (lost_a_file || station->was_lost || device_is_copy(device))
+	if (lost_a_file || station->was_lost || device_needs_recheck(device))
 		station->was_lost = is_gone(&device->gpu);
 	if (lost_a_file || station->was_lost)
 		start_afresh(station);
@@ -116,7 +116,8 @@ static void read_awake(struct station *station, struct slot *slot, const struct 
 			    ? device_open_render(&station->device)
 			    : -1;
 
-	station->device.may_sleep = power_may_suspend(&station->device);
+	station->device.may_sleep =
+		station->driver->holds_resources && power_may_suspend(&station->device);
 	if (station->driver->read)
 		station->driver->read(&station->device, reading);
 	if (reading->outcome == VALUE_LOST || reading->outcome == VALUE_TIMEOUT) {

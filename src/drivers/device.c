@@ -11,12 +11,15 @@
 
 #include "drivers/sensor.h"
 #include "sys/alloc.h"
+#include "sys/clock.h"
 #include "sys/parse.h"
 #include "sys/text.h"
 
 #define FILE_SIZE_LIMIT 65536
 /* sysfs gives a page at most, so a read that leaves room was the whole file. */
 #define FIRST_READ_SIZE (4096 + 1)
+/* Seeing whether a copy's file was replaced costs as much as reading it. */
+#define RECHECK_PERIOD (80 * MILLISECOND)
 
 struct cached_file {
 	char *path;
@@ -38,6 +41,8 @@ struct file_cache {
 	uint64_t sample;
 	enum { STORE_UNKNOWN, STORE_SYSFS, STORE_COPY } store;
 	bool lost_a_file;
+	bool rechecks; /* in this sample */
+	int64_t recheck_at;
 };
 
 static struct cached_file *find_file(struct device *device, const char *path)
@@ -113,7 +118,7 @@ static bool was_unlinked(const struct device *device, int fd)
 {
 	struct stat status;
 
-	return device_is_copy(device) && fstat(fd, &status) == 0 && status.st_nlink == 0;
+	return device_needs_recheck(device) && fstat(fd, &status) == 0 && status.st_nlink == 0;
 }
 
 static int read_file(struct device *device, struct cached_file *file)
@@ -256,8 +261,18 @@ enum value_state device_reason(int error)
 
 void device_next_sample(struct device *device)
 {
-	if (device->files)
-		device->files->sample++;
+	struct file_cache *cache = device->files;
+
+	if (!cache)
+		return;
+	cache->sample++;
+	if (cache->store == STORE_SYSFS)
+		return;
+
+	const int64_t now = clock_monotonic();
+	cache->rechecks = now >= cache->recheck_at;
+	if (cache->rechecks)
+		cache->recheck_at = now + RECHECK_PERIOD;
 }
 
 bool device_lost_a_file(const struct device *device)
@@ -265,9 +280,9 @@ bool device_lost_a_file(const struct device *device)
 	return device->files && device->files->lost_a_file;
 }
 
-bool device_is_copy(const struct device *device)
+bool device_needs_recheck(const struct device *device)
 {
-	return device->files && device->files->store != STORE_SYSFS;
+	return device->files && device->files->rechecks;
 }
 
 void device_close_files(struct device *device)

@@ -45,6 +45,6 @@ enum value_state device_reason(int error);
 void device_next_sample(struct device *device);
 /* Whether a file that could be read before has disappeared, as at an unbind or unplug. */
 bool device_lost_a_file(const struct device *device);
-/* Whether the files are a copy, which can be replaced or moved while they are open. */
-bool device_is_copy(const struct device *device);
+/* Unlike sysfs, a copy can be replaced or moved while it is open. Whether it is time to look. */
+bool device_needs_recheck(const struct device *device);
 void device_close_files(struct device *device);

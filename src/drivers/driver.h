@@ -15,6 +15,8 @@ struct driver {
 	size_t data_size;
 	/* It loads a vendor's library, and so gets a helper process of its own. */
 	bool isolated;
+	/* It keeps device nodes or perf events open, and so must be told may_sleep. */
+	bool holds_resources;
 
 	/* Each may be NULL. This one runs first and always, so it must not wake or hold the GPU. */
 	void (*peek)(struct device *device, struct reading *reading);

@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 static int64_t now(clockid_t clock)
@@ -50,7 +51,7 @@ static struct tm calendar_utc(int64_t seconds)
 	};
 }
 
-const char *clock_format(char text[TIMESTAMP_SIZE], int64_t wall, bool local)
+static void spell(char text[TIMESTAMP_SIZE], int64_t wall, bool local)
 {
 	const int64_t fraction = (wall % SECOND + SECOND) % SECOND;
 	const int64_t seconds = wall / SECOND - (wall % SECOND < 0);
@@ -68,5 +69,20 @@ const char *clock_format(char text[TIMESTAMP_SIZE], int64_t wall, bool local)
 		     date.tm_year + 1900, date.tm_mon + 1, date.tm_mday, date.tm_hour, date.tm_min,
 		     date.tm_sec, (int)(fraction / MILLISECOND), zone) < 0)
 		text[0] = '\0';
-	return text;
+}
+
+const char *clock_format(char text[TIMESTAMP_SIZE], int64_t wall, bool local)
+{
+	/* Every row of a sample has the same time. */
+	static _Thread_local struct {
+		int64_t wall;
+		bool local;
+		char text[TIMESTAMP_SIZE];
+	} last;
+
+	if (!last.text[0] || last.wall != wall || last.local != local)
+		spell(last.text, wall, local);
+	last.wall = wall;
+	last.local = local;
+	return memcpy(text, last.text, TIMESTAMP_SIZE);
 }

@@ -130,6 +130,7 @@ static int exchange(struct scanner *scanner, const struct question *question, st
 	struct buffer *message = &scanner->message;
 	int error;
 
+	helper_share_family();
 	if (!scanner->helper.pid && (error = helper_start(&scanner->helper, serve, NULL))) {
 		message_once("cannot start a process to scan /proc: %s", strerror(-error));
 		return -EPIPE;

@@ -80,6 +80,7 @@ static void i915_read(struct device *device, struct reading *reading)
 const struct driver i915_driver = {
 	.name = "i915",
 	.data_size = sizeof(struct intel),
+	.holds_resources = true,
 	.peek = intel_peek,
 	.read = i915_read,
 	.close = intel_close,

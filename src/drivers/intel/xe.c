@@ -96,6 +96,7 @@ static void xe_read(struct device *device, struct reading *reading)
 const struct driver xe_driver = {
 	.name = "xe",
 	.data_size = sizeof(struct intel),
+	.holds_resources = true,
 	.peek = intel_peek,
 	.read = xe_read,
 	.close = intel_close,
