@@ -77,6 +77,7 @@ AS_IF([test "$enable_sanitizers" = no], [
     [GPUQ_TRY_FLAGS([CODE_CFLAGS], [-U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2])])
 ], [
   SANITIZERS=$enable_sanitizers
+  AC_DEFINE([SANITIZED], [1], [A sanitizer has checks to run at exit.])
   CODE_CFLAGS="-fsanitize=$SANITIZERS -fno-sanitize-recover=all -fno-omit-frame-pointer"
 ])
 AC_SUBST([SANITIZERS])

@@ -58,5 +58,10 @@ int main(int argc, char **argv)
 
 	const int status = dispatch(argc, argv);
 	signals_finish();
+#ifndef SANITIZED
+	/* The libraries' destructors do nothing for us, and are a twentieth of a query's cost. */
+	fflush(NULL);
+	_exit(status);
+#endif
 	return status;
 }

@@ -171,6 +171,9 @@ static void ask(struct collector *collector, struct ticket *ticket, struct chann
 	channel->has_new_jobs = true;
 
 	struct slot *slot = slot_of(collector, ticket);
+	const size_t place = ticket - collector->tickets;
+	if (place >= channel->board->n_used)
+		channel->board->n_used = place + 1;
 	slot->job = *job;
 	ticket->number = slot->answered + 1;
 	slot->asked = ticket->number;

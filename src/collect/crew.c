@@ -63,7 +63,7 @@ static void do_job(struct post *post, struct slot *slot)
 static void *work(UNUSED void *unused)
 {
 	pthread_mutex_lock(&crew.lock);
-	for (size_t i = 0; i < crew.board->n_slots; i++) {
+	for (size_t i = 0; i < crew.board->n_used; i++) {
 		struct post *post = &crew.posts[i];
 		struct slot *slot = &crew.board->slots[i];
 
@@ -104,7 +104,7 @@ static size_t threads_needed(enum order order)
 	size_t n_queued = 0, n_slow = 0;
 	bool held_up = false;
 
-	for (size_t i = 0; i < crew.board->n_slots; i++) {
+	for (size_t i = 0; i < crew.board->n_used; i++) {
 		const struct post *post = &crew.posts[i];
 
 		held_up |= post->busy_since && now - post->busy_since > SLOW_JOB;

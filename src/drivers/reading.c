@@ -11,7 +11,12 @@ void reading_start(struct reading *reading, const struct field_set *wanted, unsi
 {
 	const struct field_set fields = *wanted;
 
-	memset(reading, 0, offsetof(struct reading, text));
+	/* Only the cells that can have been filled: in a stream, the rest are out of the cache. */
+	FIELD_SET_FOREACH(field, &reading->wanted)
+		if (field < GPU_FIELD_COUNT)
+			reading->cells[field] = (struct cell){ 0 };
+	reading->cells[GPU_TEMP_HOTSPOT] = (struct cell){ 0 };
+	memset(reading, 0, offsetof(struct reading, cells));
 	reading->wanted = fields;
 	reading->extras = extras;
 	reading->outcome = VALUE_OK;

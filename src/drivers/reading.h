@@ -72,7 +72,7 @@ struct reading {
 	struct vendor_process processes[VENDOR_PROCESS_LIMIT];
 };
 
-/* Too large for a stack, but only what is used is ever touched. */
+/* A reading must be zeroed at first. It is too large for a stack, but little of it is touched. */
 void reading_start(struct reading *reading, const struct field_set *wanted, unsigned int extras);
 
 /* Whether FIELD was asked for and has no value yet. Read nothing for a field that was not. */

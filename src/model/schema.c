@@ -3,7 +3,6 @@
 
 #include <ctype.h>
 
-#include "sys/alloc.h"
 #include "sys/message.h"
 #include "sys/text.h"
 
@@ -18,7 +17,23 @@ static const struct field gpu_fields[GPU_FIELD_COUNT] = {
 #include "model/smi-fields.def"
 };
 
-static const struct field own_client_fields[] = {
+static const struct field client_fields[CLIENT_FIELD_COUNT] = {
+#include "model/sample-fields.def"
+#undef FIELD
+
+#define FIELD(id, name, type, unit, role, flags, help)            \
+	{ (flags) & (IDENTITY | INTERNAL) ? (name) : "gpu." name, \
+	  TYPE_##type,                                            \
+	  UNIT_##unit,                                            \
+	  ROLE_##role,                                            \
+	  flags,                                                  \
+	  help },
+#include "model/gpu-fields.def"
+
+#include "model/smi-fields.def"
+#undef FIELD
+
+#define FIELD FIELD_INITIALIZER
 #include "model/client-fields.def"
 };
 #undef FIELD
@@ -32,16 +47,8 @@ const struct schema *gpu_schema(void)
 
 const struct schema *client_schema(void)
 {
-	static struct field fields[CLIENT_FIELD_COUNT];
-	static const struct schema schema = { "client", fields, CLIENT_FIELD_COUNT };
+	static const struct schema schema = { "client", client_fields, CLIENT_FIELD_COUNT };
 
-	if (fields[0].name)
-		return &schema;
-	memcpy(fields, gpu_fields, sizeof(gpu_fields));
-	memcpy(fields + GPU_FIELD_COUNT, own_client_fields, sizeof(own_client_fields));
-	for (size_t id = SAMPLE_FIELD_COUNT; id < GPU_FIELD_COUNT; id++)
-		if (!(fields[id].flags & (IDENTITY | INTERNAL)))
-			fields[id].name = xasprintf("gpu.%s", fields[id].name);
 	return &schema;
 }
 
