@@ -16,6 +16,9 @@
 #include "sys/signals.h"
 
 #define FIRST_HURRY (3 * MILLISECOND)
+/* Once a helper knows its slow GPUs there is less need, and a nearer timer is dearer to set. */
+#define LATER_HURRY (20 * MILLISECOND)
+#define LEARNING_ROUNDS 4
 #define LONGEST_RESTART_DELAY (30 * SECOND)
 
 /* One helper, and the board that it shares with us. */
@@ -45,6 +48,7 @@ struct collector {
 	struct channel channels[2]; /* by a driver's "isolated" */
 	struct ticket *tickets;
 	size_t n_tickets;
+	uint64_t n_rounds;
 };
 
 struct collector *collector_open(const struct collector_config *config)
@@ -257,7 +261,10 @@ static void listen_to_helpers(struct collector *collector, int64_t timeout)
 void collector_wait(struct collector *collector)
 {
 	const int64_t began = clock_monotonic();
-	int64_t hurry_at = collector->config.concurrent ? began + FIRST_HURRY : INT64_MAX;
+	const int64_t patience = collector->n_rounds++ < LEARNING_ROUNDS
+					 ? FIRST_HURRY
+					 : MIN(LATER_HURRY, collector->config.deadline / 4);
+	int64_t hurry_at = collector->config.concurrent ? began + patience : INT64_MAX;
 	int64_t due = settle(collector, began);
 
 	give_order(collector, ORDER_WORK);
