@@ -164,7 +164,7 @@ static void ask(struct collector *collector, struct ticket *ticket, struct chann
 		/* The answer is dropped, but it shows whether the GPU is well again. */
 		ticket->suspect = late->answered_at - ticket->asked_at > collector->config.deadline;
 	}
-	if (!running) {
+	if (!running || !channel->board) {
 		*ticket = (struct ticket){ 0 };
 		return;
 	}
@@ -175,9 +175,8 @@ static void ask(struct collector *collector, struct ticket *ticket, struct chann
 	channel->has_new_jobs = true;
 
 	struct slot *slot = slot_of(collector, ticket);
-	const size_t place = ticket - collector->tickets;
-	if (place >= channel->board->n_used)
-		channel->board->n_used = place + 1;
+	channel->board->n_used =
+		MAX(channel->board->n_used, (size_t)(ticket - collector->tickets) + 1);
 	slot->job = *job;
 	ticket->number = slot->answered + 1;
 	slot->asked = ticket->number;

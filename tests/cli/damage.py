@@ -75,11 +75,16 @@ DEPENDENTS = {
 CLOCKS = {"time", "time.unix", "elapsed", "missing"}
 
 
+def depends_on_time(row, field):
+    # Intel's fans are counted over a time that this window reaches only on a busy machine.
+    return field in CLOCKS or (field == "fan.rpm" and row["driver"] in ("i915", "xe"))
+
+
 def query(root):
     command = ["gpuq", "--sysroot", root, "query", "-o", "all", "-f", "json", "--window", "2ms"]
     done = subprocess.run([*command, "--deadline", "30s"], capture_output=True, check=True)
     return {(row["pci"], field): value for row in json.loads(done.stdout)
-            for field, value in row.items() if field not in CLOCKS}
+            for field, value in row.items() if not depends_on_time(row, field)}
 
 
 @contextlib.contextmanager

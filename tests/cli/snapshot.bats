@@ -6,7 +6,7 @@ load nvidia
 
 # everything [OPTION]...: every value and reason that a snapshot is meant to keep.
 everything() {
-	gpuq query -a --partitions -o all -f jsonl --window 5ms "$@" |
+	gpuq query -a --partitions -o all -f jsonl "$@" |
 		sed -E 's/"(time|time.unix|host|serial)":("[^"]*"|[^,]*),//g; s/serial:[a-z]*,//'
 }
 
