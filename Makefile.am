@@ -23,7 +23,6 @@ BENCH_TOOLS =
 EXTRA_PROGRAMS =
 EXTRA_DIST = .clang-format .clang-tidy .editorconfig .shellcheckrc LICENSE \
 	$(CLI_TESTS) $(HEAVY_TESTS)
-EXTRA_DIST += scripts/fuzz scripts/lint scripts/run scripts/setup.sh scripts/test
 EXTRA_DIST += debian/changelog debian/control debian/copyright debian/rules debian/source/format
 CLEANFILES = $(EXTRA_PROGRAMS)
 
@@ -56,6 +55,7 @@ include tests/kernel/Makemodule.am
 include bench/Makemodule.am
 include completions/Makemodule.am
 include man/Makemodule.am
+include scripts/Makemodule.am
 include src/Makemodule.am
 include src/chart/Makemodule.am
 include src/collect/clients/Makemodule.am

@@ -303,7 +303,7 @@ struct answer collector_answer(const struct collector *collector, size_t index)
 	if (ticket->stage != TICKET_STUCK && slot->peeked == ticket->number)
 		answer.peek = &slot->peek;
 	if (ticket->stage == TICKET_ANSWERED) {
-		answer.state = slot->state <= GPU_IS_TIMEOUT ? slot->state : GPU_IS_LOST;
+		answer.state = slot->state <= GPU_IS_ERROR ? slot->state : GPU_IS_LOST;
 		answer.could_suspend = slot->could_suspend;
 		answer.full = slot->was_read ? &slot->full : NULL;
 	}

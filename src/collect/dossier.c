@@ -12,6 +12,7 @@ static const struct {
 	[GPU_IS_ASLEEP] = { "asleep", VALUE_ASLEEP },
 	[GPU_IS_LOST] = { "lost", VALUE_LOST },
 	[GPU_IS_TIMEOUT] = { "timeout", VALUE_TIMEOUT },
+	[GPU_IS_ERROR] = { "error", VALUE_INVALID },
 };
 
 bool dossier_knows_unasked(enum gpu_field field)

@@ -7,7 +7,7 @@
 #include "drivers/reading.h"
 #include "model/gpu.h"
 
-enum gpu_state { GPU_IS_ACTIVE, GPU_IS_ASLEEP, GPU_IS_LOST, GPU_IS_TIMEOUT };
+enum gpu_state { GPU_IS_ACTIVE, GPU_IS_ASLEEP, GPU_IS_LOST, GPU_IS_TIMEOUT, GPU_IS_ERROR };
 
 enum gpu_activity {
 	ACTIVITY_UNKNOWN, /* its clients have been read only once */

@@ -87,7 +87,7 @@ static void take_note(struct sampler *sampler, bool scan_answered)
 	FOREACH_SELECTED(i, sampler) {
 		const struct member *member = &sampler->roster.members[i];
 
-		answered &= member->state != GPU_IS_LOST && member->state != GPU_IS_TIMEOUT;
+		answered &= member->state == GPU_IS_ACTIVE || member->state == GPU_IS_ASLEEP;
 		if (sampler->request.let_sleep)
 			rest_observe(&sampler->records[i].rest, member,
 				     table_row(&sampler->sample.gpus, member->row)[GPU_UTIL],

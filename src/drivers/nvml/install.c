@@ -5,6 +5,7 @@
 #include <link.h>
 
 #include "drivers/nvml/abi.h"
+#include "drivers/nvml/library.h"
 #include "sys/text.h"
 
 /* The loader's own search, then where WSL2, NixOS and GKE keep the driver outside it. */
@@ -109,4 +110,25 @@ bool nvml_install_find(struct nvml_install *install)
 			return true;
 	}
 	return false;
+}
+
+static void bind_functions(void *handle)
+{
+#define FUNCTION(symbol, ...) nvml_api.symbol = dlsym(handle, #symbol);
+#include "drivers/nvml/functions.def"
+#undef FUNCTION
+
+	/* Only the libraries with the wide entries have the first of these without the second. */
+	const bool wide = dlsym(handle, "nvmlDeviceGetConfComputeMemSizeInfo") &&
+			  !dlsym(handle, "nvmlDeviceGetRunningProcessDetailList");
+
+	nvml_api.process_size_v3 = wide ? NV_WIDE_PROCESS_SIZE : sizeof(struct nvml_process);
+}
+
+bool nvml_install_load(struct nvml_install *install)
+{
+	if (!nvml_install_find(install))
+		return false;
+	bind_functions(install->handle);
+	return true;
 }

@@ -23,5 +23,7 @@ const char *nvml_named_library(void);
 bool nvml_may_load(void);
 /* Opens the library that gpuq uses, and so runs a vendor's code: call it in a helper. */
 bool nvml_install_find(struct nvml_install *install);
+/* Finds the library, and fills nvml_api from it. */
+bool nvml_install_load(struct nvml_install *install);
 /* The version of the kernel module that is loaded; false if none is. Reads only files. */
 bool nvml_module_version(char version[NVML_VERSION_SIZE]);

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "drivers/nvml/library.h"
 
-#include <dlfcn.h>
 #include <pthread.h>
 
 #include "drivers/nvml/install.h"
@@ -21,29 +20,13 @@ static unsigned int users;
 static enum nvml_code failure;
 static int64_t retry_interval, retry_time;
 
-static void bind_functions(void *handle)
-{
-#define FUNCTION(symbol, ...) nvml_api.symbol = dlsym(handle, #symbol);
-#include "drivers/nvml/functions.def"
-#undef FUNCTION
-
-	/* Only the libraries with the wide entries have the first of these without the second. */
-	const bool wide = dlsym(handle, "nvmlDeviceGetConfComputeMemSizeInfo") &&
-			  !dlsym(handle, "nvmlDeviceGetRunningProcessDetailList");
-
-	nvml_api.process_size_v3 = wide ? NV_WIDE_PROCESS_SIZE : sizeof(struct nvml_process);
-}
-
 static enum nvml_code start(void)
 {
 	unsigned int count = 0;
 	enum nvml_code code;
 
-	if (!install.handle) {
-		if (!nvml_install_find(&install))
-			return NV_ERROR_LIBRARY_NOT_FOUND;
-		bind_functions(install.handle);
-	}
+	if (!install.handle && !nvml_install_load(&install))
+		return NV_ERROR_LIBRARY_NOT_FOUND;
 	/* The stub would give the same answer, after running lsof. */
 	if (install.is_stub)
 		return NV_ERROR_DRIVER_NOT_LOADED;
