@@ -47,5 +47,6 @@ static inline bool option_suits(const struct option_spec *option, enum command_i
 /* By its name, given with LENGTH, or by its letter; NULL if there is none. */
 const struct option_spec *option_find(const char *name, size_t length);
 const struct option_spec *option_find_letter(char letter);
-/* Checks TEXT, and stores it in OPTIONS. Dies on bad usage. */
-void option_apply(const struct option_spec *option, const char *text, struct options *options);
+/* Checks TEXT, and stores it in OPTIONS. Dies on bad usage, with NAME for where TEXT came from. */
+void option_apply(const struct option_spec *option, const char *name, const char *text,
+		  struct options *options);

@@ -6,6 +6,7 @@
 #include "cli/command.h"
 #include "cli/option.h"
 #include "sys/alloc.h"
+#include "sys/deadline.h"
 #include "sys/message.h"
 #include "sys/sysroot.h"
 #include "sys/text.h"
@@ -100,8 +101,10 @@ static uint64_t read_words(struct options *options, int argc, char **argv)
 			add_operand(options, optarg);
 		} else if (code >= 0) {
 			const struct option_spec *option = identify(code, word);
+			char name[sizeof("--") + sizeof(option->name)];
 
-			option_apply(option, optarg, options);
+			stpcpy(stpcpy(name, "--"), option->name);
+			option_apply(option, name, optarg, options);
 			given |= UINT64_C(1) << (option - option_specs);
 		} else {
 			if (word && options->command == COMMAND_RECORD)
@@ -163,8 +166,22 @@ static const char *from_environment(const char *name)
 	return value && *value ? value : NULL;
 }
 
+static void settle_deadline(struct options *options)
+{
+	const struct option_spec *option = option_find("deadline", strlen("deadline"));
+	const char *text = from_environment("GPUQ_DEADLINE");
+
+	if (text && !options->deadline)
+		option_apply(option, "GPUQ_DEADLINE", text, options);
+	if (options->deadline)
+		deadline_set(options->deadline);
+	else
+		options->deadline = DEFAULT_DEADLINE;
+}
+
 static void apply_environment(struct options *options)
 {
+	settle_deadline(options);
 	/* `fields` would change its meaning under a -d that nobody typed. */
 	if (!options->device && options->command != COMMAND_FIELDS &&
 	    option_suits(option_find_letter('d'), options->command))
@@ -183,7 +200,6 @@ static struct options defaults(enum command_id command)
 		.command = command,
 		.limit = -1,
 		.window = DEFAULT_WINDOW,
-		.deadline = DEFAULT_DEADLINE,
 		.need = 1,
 	};
 }

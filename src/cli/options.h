@@ -57,7 +57,7 @@ struct options {
 	bool wake;
 	bool let_sleep;
 	int64_t window; /* 100 ms */
-	int64_t deadline; /* 2 s */
+	int64_t deadline; /* or GPUQ_DEADLINE, or 2 s; already in force for a library's start */
 
 	int64_t interval;
 	int64_t count;

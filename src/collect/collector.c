@@ -20,6 +20,9 @@
 #define LATER_HURRY (20 * MILLISECOND)
 #define LEARNING_ROUNDS 4
 #define LONGEST_RESTART_DELAY (30 * SECOND)
+/* How often a late job is looked at for progress, at least. */
+#define LOOK_PERIOD (100 * MILLISECOND)
+#define SLOW_START (2 * SECOND)
 
 /* One helper, and the board that it shares with us. */
 struct channel {
@@ -39,6 +42,9 @@ struct ticket {
 	struct channel *channel; /* NULL if it has no job, or its helper is dead */
 	unsigned int number;
 	int64_t asked_at;
+	size_t progress; /* as of the last look; SIZE_MAX before the first */
+	int64_t moved_at; /* when it was asked, or last seen to make progress */
+	int64_t usual; /* how long its last timely answer took */
 	enum { TICKET_VOID, TICKET_AWAITED, TICKET_ANSWERED, TICKET_OVERDUE, TICKET_STUCK } stage;
 	bool suspect;
 };
@@ -110,6 +116,7 @@ static int start_channel(struct collector *collector, struct channel *channel)
 		return -errno;
 	channel->board = (struct board *)shared;
 	channel->board->n_slots = channel->n_slots;
+	channel->board->isolated = channel == &collector->channels[true];
 	channel->board->concurrent = collector->config.concurrent;
 	channel->board->census = (struct gpu *)(shared + census_offset);
 	return helper_start(&channel->helper, crew_serve, channel->board);
@@ -162,7 +169,8 @@ static void ask(struct collector *collector, struct ticket *ticket, struct chann
 		if (late->answered != ticket->number)
 			return;
 		/* The answer is dropped, but it shows whether the GPU is well again. */
-		ticket->suspect = late->answered_at - ticket->asked_at > collector->config.deadline;
+		ticket->suspect = late->answered_at - ticket->asked_at >
+				  ticket->usual + collector->config.deadline;
 	}
 	if (!running || !channel->board) {
 		*ticket = (struct ticket){ 0 };
@@ -171,7 +179,8 @@ static void ask(struct collector *collector, struct ticket *ticket, struct chann
 
 	ticket->channel = channel;
 	ticket->stage = TICKET_AWAITED;
-	ticket->asked_at = clock_monotonic();
+	ticket->asked_at = ticket->moved_at = clock_monotonic();
+	ticket->progress = SIZE_MAX;
 	channel->has_new_jobs = true;
 
 	struct slot *slot = slot_of(collector, ticket);
@@ -193,15 +202,48 @@ static int64_t due_time(const struct collector *collector, const struct ticket *
 	const struct collector_config *config = &collector->config;
 	const int64_t load_began = ticket->channel->board->load_began;
 	const int64_t load_ended = ticket->channel->board->load_ended;
-	const int64_t longest = ticket->asked_at + (LOADING_FACTOR + 1) * config->deadline;
+	const int64_t latest_start = ticket->asked_at + deadline_for_start();
 
 	if (ticket->suspect)
 		return ticket->asked_at + config->second_chance;
 
-	const int64_t due = MAX(ticket->asked_at, load_ended) + config->deadline;
+	const int64_t began = MAX(ticket->asked_at, MIN(load_ended, latest_start));
+	const int64_t due = MIN(MAX(began, ticket->moved_at) + config->deadline,
+				began + LOADING_FACTOR * config->deadline);
 	const int64_t load_due =
-		load_began > load_ended ? load_began + LOADING_FACTOR * config->deadline : 0;
-	return MIN(MAX(due, load_due), longest);
+		load_began > load_ended ? MIN(load_began + deadline_for_start(), latest_start) : 0;
+	return MAX(due, load_due);
+}
+
+/* Changes as a driver's calls return, since it puts each result into the reading at once. */
+static size_t progress_of(const volatile struct reading *reading)
+{
+	size_t progress = reading->n_partitions + reading->n_processes;
+
+	for (size_t field = 0; field < GPU_FIELD_COUNT; field++)
+		progress += reading->cells[field].tried;
+	return progress;
+}
+
+static void look_at_late_jobs(struct collector *collector, int64_t now)
+{
+	for (struct ticket *ticket = collector->tickets;
+	     ticket < collector->tickets + collector->n_tickets; ticket++) {
+		if (ticket->stage != TICKET_AWAITED)
+			continue;
+
+		const struct board *board = ticket->channel->board;
+		const size_t progress = progress_of(&slot_of(collector, ticket)->full);
+
+		if (ticket->progress != SIZE_MAX && progress != ticket->progress)
+			ticket->moved_at = now;
+		ticket->progress = progress;
+		if (board->load_began > board->load_ended &&
+		    now - ticket->asked_at > MIN(SLOW_START, collector->config.deadline))
+			message_once(
+				"waiting up to %gs for NVIDIA's driver to start, which is slow without persistence mode; nvidia-persistenced turns that on",
+				(double)deadline_for_start() / SECOND);
+	}
 }
 
 /* Settles the tickets that are answered or overdue. Returns when the next is due; 0 for none. */
@@ -215,7 +257,12 @@ static int64_t settle(struct collector *collector, int64_t now)
 			continue;
 
 		const int64_t due = due_time(collector, ticket);
-		if (slot_of(collector, ticket)->answered == ticket->number) {
+		const struct slot *slot = slot_of(collector, ticket);
+		if (slot->answered == ticket->number) {
+			const int64_t began =
+				MAX(ticket->asked_at, ticket->channel->board->load_ended);
+
+			ticket->usual = MAX(slot->answered_at - began, 0);
 			ticket->stage = TICKET_ANSWERED;
 			ticket->suspect = false;
 		} else if (!ticket->channel->helper.pid) {
@@ -264,13 +311,19 @@ void collector_wait(struct collector *collector)
 					 ? FIRST_HURRY
 					 : MIN(LATER_HURRY, collector->config.deadline / 4);
 	int64_t hurry_at = collector->config.concurrent ? began + patience : INT64_MAX;
+	const int64_t look_period = MIN(LOOK_PERIOD, collector->config.deadline / 8);
+	int64_t look_at = began + look_period;
 	int64_t due = settle(collector, began);
 
 	give_order(collector, ORDER_WORK);
 	/* Even with nothing to wait for, see whether a helper with a stuck GPU has died. */
 	for (int64_t now = began;;) {
-		listen_to_helpers(collector, MIN(due, hurry_at) - now);
+		listen_to_helpers(collector, MIN(due, MIN(hurry_at, look_at)) - now);
 		now = clock_monotonic();
+		if (now >= MIN(due, look_at)) {
+			look_at_late_jobs(collector, now);
+			look_at = now + look_period;
+		}
 		due = settle(collector, now);
 		if (!due)
 			break;
@@ -304,6 +357,7 @@ struct answer collector_answer(const struct collector *collector, size_t index)
 		answer.peek = &slot->peek;
 	if (ticket->stage == TICKET_ANSWERED) {
 		answer.state = slot->state <= GPU_IS_ERROR ? slot->state : GPU_IS_LOST;
+		answer.time = slot->answered_at;
 		answer.could_suspend = slot->could_suspend;
 		answer.full = slot->was_read ? &slot->full : NULL;
 	}

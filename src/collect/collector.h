@@ -1,14 +1,13 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * The main process's side of reading GPUs: it hands jobs to the helpers, and waits for them no
- * longer than the deadline. A GPU that is stuck is not asked again until it has answered.
+ * longer than the deadline after their last sign of progress, and LOADING_FACTOR deadlines in all.
+ * A library's start comes on top. A GPU that is stuck is not asked again until it has answered.
  */
 #pragma once
 
 #include "collect/job.h"
-
-/* Loading a vendor's library gets this many deadlines. */
-#define LOADING_FACTOR 5
+#include "sys/deadline.h"
 
 struct collector_config {
 	int64_t deadline;
@@ -20,6 +19,7 @@ struct collector_config {
 /* What came of a job. The readings last until the next job for that GPU. */
 struct answer {
 	enum gpu_state state;
+	int64_t time; /* when it came, on the monotonic clock; 0 if it did not */
 	bool could_suspend;
 	const struct reading *peek; /* NULL if it did not get that far */
 	const struct reading *full;

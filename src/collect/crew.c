@@ -13,6 +13,8 @@
 
 #define SLOW_JOB (2 * MILLISECOND)
 #define SPARE_LISTENERS 2
+#define LIBRARY_DESCRIPTORS 4096
+#define SENSOR_DESCRIPTORS 65536
 
 struct post {
 	unsigned int claimed; /* the number of the last job that a thread took */
@@ -150,14 +152,20 @@ static void *listen_for_orders(UNUSED void *unused)
 	return NULL;
 }
 
-/* Every sensor file stays open, and a large machine has thousands. */
-static void raise_descriptor_limit(void)
+static void set_descriptor_limit(void)
 {
 	struct rlimit limit;
 
 	if (getrlimit(RLIMIT_NOFILE, &limit) < 0)
 		return;
-	limit.rlim_cur = MAX(limit.rlim_cur, MIN(limit.rlim_max, 65536));
+	if (crew.board->isolated) {
+		/* NVML allocates in proportion to the limit, and has taken 52 GB at 2^30. */
+		limit.rlim_max = MIN(limit.rlim_max, LIBRARY_DESCRIPTORS);
+		limit.rlim_cur = MIN(limit.rlim_cur, limit.rlim_max);
+	} else {
+		/* Every sensor file stays open, and a large machine has thousands. */
+		limit.rlim_cur = MAX(limit.rlim_cur, MIN(limit.rlim_max, SENSOR_DESCRIPTORS));
+	}
 	setrlimit(RLIMIT_NOFILE, &limit);
 }
 
@@ -168,8 +176,8 @@ void crew_serve(int fd, void *board)
 	crew.posts = xcalloc(crew.board->n_slots, sizeof(*crew.posts));
 	crew.n_listeners = 1;
 	driver_on_loading(note_loading);
-	if (crew.board->concurrent)
-		raise_descriptor_limit();
+	if (crew.board->isolated || crew.board->concurrent)
+		set_descriptor_limit();
 
 	listen_for_orders(NULL);
 	/* Other threads have taken over, and the process must outlive this one's job. */

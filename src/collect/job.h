@@ -44,6 +44,7 @@ struct slot {
 struct board {
 	size_t n_slots;
 	atomic_size_t n_used; /* no later slot has ever had a job */
+	bool isolated; /* the helper runs a vendor's library */
 	bool concurrent; /* a GPU that hangs could hold up another */
 	/* When a library last began and ended loading, on the monotonic clock. */
 	_Atomic int64_t load_began;

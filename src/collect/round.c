@@ -38,7 +38,8 @@ void round_ask(struct sampler *sampler, enum job_kind kind, const struct field_s
 		job.wake = sampler->request.wake;
 		if (!member->present)
 			job.kind = JOB_RELEASE;
-		if (ask && (member->present || sampler->records[i].held)) {
+		if (ask && !sampler->records[i].is_current &&
+		    (member->present || sampler->records[i].held)) {
 			collector_ask(sampler->collector, i, &job);
 			sampler->records[i].held = member->present;
 		}

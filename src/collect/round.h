@@ -11,6 +11,7 @@ struct record {
 	struct dossier dossier;
 	struct rest rest;
 	bool held; /* a helper may have its files, nodes or perf events open */
+	bool is_current; /* its last answer stands, and it is not asked */
 };
 
 struct sampler {

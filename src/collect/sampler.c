@@ -9,8 +9,8 @@
 #include "sys/clock.h"
 #include "sys/signals.h"
 
-/* A first sample that waited longer for a library is taken again, so that its time is true. */
-#define SLOW_LOAD (50 * MILLISECOND)
+/* A reading that is this much older than a library's start does not belong to the same sample. */
+#define STALE (100 * MILLISECOND)
 
 struct sampler *sampler_open(const struct sampler_request *request)
 {
@@ -62,9 +62,11 @@ static bool sample_has_reason(const struct sampler *sampler, enum value_state re
 static bool read_all(struct sampler *sampler, const struct ticker *ticker, int64_t *began,
 		     bool again)
 {
+	const int64_t start = clock_monotonic();
+
 	*began = clock_boot();
 
-	const struct stamp stamp = {
+	struct stamp stamp = {
 		.time = clock_wall(),
 		.elapsed = ticker->taken ? *began - ticker->start : 0,
 		.missed = ticker->missed,
@@ -75,8 +77,35 @@ static bool read_all(struct sampler *sampler, const struct ticker *ticker, int64
 		dossier_forget(&sampler->records[i].dossier);
 
 	round_ask(sampler, JOB_READ, &sampler->fields, sampler->extras, true);
+	if (!ticker->taken) {
+		/* The readings began only when the library had started. */
+		const int64_t delay = MAX(collector_loaded_at(sampler->collector) - start, 0);
+
+		stamp.time += delay;
+		*began += delay;
+	}
 	round_make_rows(sampler, &sampler->fields, &stamp);
 	return clients_collect(sampler->clients, &sampler->roster, &sampler->sample, again);
+}
+
+/* Reads those GPUs again that answered while a library was still starting for the others. */
+static void refresh_stale(struct sampler *sampler, const struct ticker *ticker, int64_t *began,
+			  bool *scan_answered)
+{
+	const int64_t oldest = collector_loaded_at(sampler->collector) - STALE;
+	bool any = false;
+
+	FOREACH_SELECTED(i, sampler) {
+		struct record *record = &sampler->records[i];
+
+		record->is_current =
+			!record->dossier.answer.time || record->dossier.answer.time >= oldest;
+		any |= !record->is_current;
+	}
+	if (any)
+		*scan_answered = read_all(sampler, ticker, began, true);
+	FOREACH_SELECTED(i, sampler)
+		sampler->records[i].is_current = false;
 }
 
 static void take_note(struct sampler *sampler, bool scan_answered)
@@ -107,15 +136,14 @@ struct sample *sampler_take(struct sampler *sampler, struct ticker *ticker)
 	if (sampler->request.let_sleep)
 		round_choose_resting(sampler, first);
 
-	const int64_t start = clock_monotonic();
 	bool scan_answered = read_all(sampler, ticker, &began, false);
 	if (first && choice_complete(sampler))
 		scan_answered = read_all(sampler, ticker, &began, false);
 	if (first && sample_has_reason(sampler, VALUE_PENDING)) {
 		round_pause(sampler);
 		scan_answered = read_all(sampler, ticker, &began, true);
-	} else if (first && collector_loaded_at(sampler->collector) - start > SLOW_LOAD) {
-		scan_answered = read_all(sampler, ticker, &began, true);
+	} else if (first) {
+		refresh_stale(sampler, ticker, &began, &scan_answered);
 	}
 	/* What was cut short by a signal did not time out. */
 	if (signals_stopping())

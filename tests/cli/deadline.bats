@@ -93,6 +93,67 @@ has_rows() { (($(grep -c "$2" rows) >= $1)); }
 	same "$output" $'active,45\nactive,45\ntimeout,'
 }
 
+@test "a start may take longer than five default deadlines, with a word on why" {
+	add_nvidia 0000:41:00.0
+	sed -i '1a slow nvmlInit* 10500' "$NVML_STANDIN"
+	run -0 --separate-stderr values temp -d nvidia
+	same "$output" 59
+	contains "$stderr" "up to 60s"
+	contains "$stderr" "persistence mode"
+}
+
+@test "GPUQ_DEADLINE sets the deadline, also for smi, and yields to the option" {
+	add_nvidia 0000:41:00.0
+	sed -i '1a hang nvmlInit*' "$NVML_STANDIN"
+	GPUQ_DEADLINE=200ms run -3 --separate-stderr values state,temp -d nvidia
+	contains "$stderr" "up to 1s"
+	GPUQ_DEADLINE=1h run -3 --separate-stderr values state,temp -d nvidia --deadline 200ms
+	contains "$stderr" "up to 1s"
+	GPUQ_DEADLINE=100ms run timeout 30 gpuq smi --query-gpu=temperature.gpu --format=csv
+	((status != 0 && status != 124))
+	GPUQ_DEADLINE=5 run -2 --separate-stderr gpuq
+	contains "$stderr" "GPUQ_DEADLINE: '5' needs a unit"
+}
+
+@test "after a slow start each GPU is read once, and the time is that of the reading" {
+	add_nvidia 0000:41:00.0
+	sed -i '1a slow nvmlInit* 1000' "$NVML_STANDIN"
+	before=$(date +%s%3N)
+	time=$(values time,util -d nvidia)
+	(($(date -d "${time%,*}" +%s%3N) >= before + 1000))
+	same "$(nvml_calls Utilization | wc -l)" 1
+}
+
+@test "a GPU that answered during another's slow start is read anew" {
+	add_nvidia 0000:41:00.0
+	sed -i '1a hang nvmlInit*' "$NVML_STANDIN"
+	start slowly gpuq query -H -f csv -o util >rows 2>errors
+	eventually grep -q persistence errors
+	echo 55 >"$SICK/gpu_busy_percent"
+	nvml_drop ^hang
+	wait "$PID"
+	same "$(xargs <rows)" "55 7 87"
+	same "$(nvml_calls Utilization | wc -l)" 1
+}
+
+@test "a GPU whose calls keep returning is waited for, up to five deadlines" {
+	add_nvidia 0000:41:00.0 "slow *Utilization* 400" "slow *ClockInfo 400" "slow *Temperature* 400"
+	run -0 values util,freq,freq.mem,temp -d nvidia --deadline 1s
+	same "$output" 87,1980,2619,59
+	nvml "slow nvmlDeviceGet* 100"
+	run -3 --separate-stderr values all -d nvidia --deadline 250ms
+	contains "$output" timeout
+}
+
+@test "NVML gets a small limit on descriptors" {
+	add_nvidia 0000:41:00.0
+	ulimit -n "$(ulimit -Hn)"
+	(($(ulimit -n) > 4096)) || skip "the limit is small already"
+	start gpuq watch -n 20 -H -f csv -o index,util -d nvidia >rows
+	eventually has_rows 1 2,87
+	same "$(awk '/open files/ { print $4, $5 }' "/proc/$(pgrep -nP "$PID")/limits")" "4096 4096"
+}
+
 @test "a library that keeps crashing is restarted ever less often" {
 	add_nvidia 0000:41:00.0 "crash nvmlDeviceGetTemperature*"
 	ulimit -c 0
