@@ -2,9 +2,9 @@
 /* The highest clocks of a GPU whose clock tables are empty, or show only zeros while it idles. */
 #include <amdgpu_drm.h>
 #include <errno.h>
-#include <xf86drm.h>
 
 #include "drivers/amdgpu/amdgpu.h"
+#include "drivers/ioctl.h"
 
 #define SOURCE "AMDGPU_INFO_DEV_INFO"
 
@@ -24,7 +24,7 @@ static int query(const struct device *device, struct drm_amdgpu_info_device *inf
 	};
 	AUTO(closep) int fd = device_open_render(device);
 
-	return fd < 0 ? fd : drmCommandWrite(fd, DRM_AMDGPU_INFO, &request, sizeof(request));
+	return fd < 0 ? fd : ioctl_call(fd, DRM_IOCTL_AMDGPU_INFO, &request);
 }
 
 void amd_read_device_info(struct device *device, struct reading *reading)

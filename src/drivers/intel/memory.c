@@ -3,7 +3,8 @@
 
 #include <errno.h>
 #include <i915_drm.h>
-#include <xf86drm.h>
+
+#include "drivers/ioctl.h"
 
 /* Room for the regions of any card: one for the system, and one a tile. */
 #define REPLY_WORDS 256
@@ -61,7 +62,7 @@ static int query_i915(int fd, struct memory_regions *out)
 	};
 	struct drm_i915_query query = { .num_items = 1, .items_ptr = (uintptr_t)&item };
 
-	if (drmIoctl(fd, DRM_IOCTL_I915_QUERY, &query) < 0)
+	if (ioctl_call(fd, DRM_IOCTL_I915_QUERY, &query) < 0)
 		return -errno;
 	/* A kernel before 5.14 does not know this query. */
 	if (item.length < 0)
@@ -92,7 +93,7 @@ static int query_xe(int fd, struct memory_regions *out)
 	struct xe_device_query query = { .query = XE_QUERY_MEMORY_REGIONS };
 
 	/* The kernel takes only the exact size, which a first call gives. */
-	if (drmIoctl(fd, XE_IOCTL_DEVICE_QUERY, &query) < 0)
+	if (ioctl_call(fd, XE_IOCTL_DEVICE_QUERY, &query) < 0)
 		return -errno;
 	if (query.size > sizeof(reply))
 		return -EBADMSG;
@@ -100,7 +101,7 @@ static int query_xe(int fd, struct memory_regions *out)
 	const size_t length = query.size;
 
 	query.data = (uintptr_t)&reply;
-	if (drmIoctl(fd, XE_IOCTL_DEVICE_QUERY, &query) < 0)
+	if (ioctl_call(fd, XE_IOCTL_DEVICE_QUERY, &query) < 0)
 		return -errno;
 	if (!reply_holds(length, sizeof(reply.list), reply.list.count, sizeof(struct xe_region)))
 		return -EBADMSG;
