@@ -22,14 +22,13 @@ static struct sampler *open_sampler(const struct options *options)
 	struct sampler_request request = live_request(options, &(struct ticker){ 0 });
 
 	for (size_t field = SAMPLE_FIELD_COUNT; field < GPU_FIELD_COUNT; field++)
-		if (!(gpu_schema()->fields[field].flags & INTERNAL))
-			field_set_add(&request.fields, field);
+		field_set_add(&request.fields, field);
 	field_set_remove(&request.fields, GPU_SERIAL);
-	field_set_add(&request.fields, GPU_PCI_SUBSYSTEM);
 	field_set_add(&request.fields, CLIENT_PID);
 	field_set_add(&request.fields, CLIENT_USER);
 	field_set_add(&request.fields, CLIENT_FOREIGN);
 	field_set_add(&request.fields, CLIENT_MEM_USED);
+	field_set_add(&request.fields, CLIENT_UTIL);
 	request.devices = NULL;
 	request.clients = request.idle_clients = true;
 	request.display_adapters = request.partitions = request.may_be_empty = true;
@@ -56,6 +55,8 @@ static enum status capture(const struct options *options, struct census *census)
 {
 	enum status status = STATUS_OK;
 
+	/* The version of the layout of the answers. */
+	mirror_write(SYSROOT_ANSWERS "/version", "1\n", 2);
 	sysroot_observe(capture_path);
 
 	struct sampler *sampler = open_sampler(options);
@@ -114,7 +115,7 @@ static void report_losses(const struct census *machine, const struct census *cop
 				buffer_printf(&lost, "%s%s", lost.length ? "," : "",
 					      gpu_schema()->fields[field].name);
 		if (lost.length)
-			message("GPU %zu: could not capture rates, or what comes from ioctls, perf or NVML: %s",
+			message("GPU %zu: the copy cannot give %s",
 				i, lost.data);
 	}
 }
@@ -148,7 +149,7 @@ int snapshot_run(const struct options *options)
 		if (!signals_stopping())
 			report_losses(&machine, &copy);
 		message("left out serial numbers, host and user names and command lines; UUIDs and the clients' short names are in");
-		message("its counters stand still, so rates mean nothing; read it with: gpuq --sysroot %s",
+		message("its counters stand still, so rates are missing; read it with: gpuq --sysroot %s",
 			directory);
 	}
 	free(machine.fields);

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Whether a ROCm profiler could lock a GPU's counters. */
+#include "doctor/amd.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/ioctl.h>
@@ -7,7 +9,11 @@
 #include "doctor/check.h"
 #include "doctor/host.h"
 #include "drivers/amdgpu/kfd.h"
+#include "snapshot/answer.h"
 #include "sys/text.h"
+
+/* Its code is the result of opening /dev/kfd, and its part whether the process had CAP_PERFMON. */
+#define OPEN_KEY "ioctl/kfd/open"
 
 /* Mainline and AMD's own build of the driver give the profiler ioctl different numbers. */
 static const uint8_t ioctl_numbers[] = { 0x28, 0x86 };
@@ -23,6 +29,8 @@ struct profiler {
 	int fd;
 	unsigned int number;
 	size_t first_argument;
+	bool played_back; /* FD is then 0 or an error, and no descriptor */
+	bool has_capability;
 };
 
 /* The kernel goes by the number alone. The cause is in errno, never in the return value. */
@@ -33,19 +41,75 @@ static int call(const struct profiler *profiler, struct request *request)
 		       : 0;
 }
 
+static int ask_version(const struct profiler *profiler, struct request *request)
+{
+	const char *key = PATHF("ioctl/kfd/PROFILER_VERSION,%u", profiler->number);
+	AUTO(answer_free) struct answer answer = { 0 };
+
+	if (!profiler->played_back) {
+		answer.code = call(profiler, request);
+		answer_add(&answer, request, sizeof(*request));
+	} else if (answer_find(key, &answer) < 0 || answer.n_parts != 1 ||
+		   answer.parts[0].length != sizeof(*request)) {
+		return -EBADMSG;
+	}
+	answer_keep(key, &answer);
+	memcpy(request, answer.parts[0].data, sizeof(*request));
+	return answer.code ? -ENOTTY : 0;
+}
+
+static struct profiler open_profiler(void)
+{
+	AUTO(answer_free) struct answer answer = { 0 };
+	const int error = answer_find(OPEN_KEY, &answer);
+	struct profiler profiler = { .fd = -EBADMSG, .played_back = error != -ENOENT };
+
+	if (!profiler.played_back) {
+		profiler.fd = sysroot_open("/dev/kfd", O_RDWR);
+		profiler.has_capability = host_grants_perfmon();
+		answer.code = MIN(profiler.fd, 0);
+		answer_add(&answer, &(char){ profiler.has_capability }, 1);
+	} else if (!error && answer.code <= 0 && answer.code > INT16_MIN && answer.n_parts == 1 &&
+		   answer.parts[0].length == 1) {
+		profiler.fd = (int)answer.code;
+		profiler.has_capability = answer.parts[0].data[0];
+	}
+	answer_keep(OPEN_KEY, &answer);
+	return profiler;
+}
+
+static void close_profiler(struct profiler *profiler)
+{
+	if (!profiler->played_back)
+		closep(&profiler->fd);
+}
+
 /* Asks for the version, which needs no privilege, and sees where the answer lands. */
-static bool find_ioctl(struct profiler *profiler)
+static int find_ioctl(struct profiler *profiler)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(ioctl_numbers); i++) {
 		struct request request = { { OPERATION_VERSION } };
 
 		profiler->number = ioctl_numbers[i];
-		if (call(profiler, &request) == 0 && (request.words[1] || request.words[2])) {
+
+		const int error = ask_version(profiler, &request);
+
+		if (error == -EBADMSG)
+			return error;
+		if (!error && (request.words[1] || request.words[2])) {
 			profiler->first_argument = request.words[1] ? 1 : 2;
-			return true;
+			return 0;
 		}
 	}
-	return false;
+	return -ENOTTY;
+}
+
+void amd_profiler_capture(void)
+{
+	AUTO(close_profiler) struct profiler profiler = open_profiler();
+
+	if (profiler.fd >= 0)
+		find_ioctl(&profiler);
 }
 
 static int set_lock(const struct profiler *profiler, uint32_t gpu_id, bool locked)
@@ -98,17 +162,21 @@ static void try_lock(const struct profiler *profiler, uint32_t gpu_id, struct ve
 
 static void examine(const struct exam *exam, uint32_t gpu_id, struct verdict *verdict)
 {
-	AUTO(closep) int fd = sysroot_open("/dev/kfd", O_RDWR);
-	struct profiler profiler = { .fd = fd };
+	AUTO(close_profiler) struct profiler profiler = open_profiler();
+	const int error = profiler.fd < 0 ? profiler.fd : find_ioctl(&profiler);
 
-	if (fd < 0)
-		verdict_set(verdict, RESULT_UNKNOWN, "cannot open /dev/kfd: %s", strerror(-fd));
-	else if (!find_ioctl(&profiler))
+	if (error == -EBADMSG)
+		verdict_set(verdict, RESULT_UNKNOWN, "the snapshot's answer from KFD is damaged");
+	else if (profiler.fd < 0)
+		verdict_set(verdict, RESULT_UNKNOWN, "cannot open /dev/kfd: %s", strerror(-error));
+	else if (error)
 		blame_driver(verdict,
 			     "KFD has no profiler ioctl, so a profiler cannot lock the counters");
+	else if (exam->try_lock && profiler.played_back)
+		verdict_set(verdict, RESULT_UNKNOWN, "a snapshot has no counter lock to try");
 	else if (exam->try_lock)
 		try_lock(&profiler, gpu_id, verdict);
-	else if (!host_grants_perfmon())
+	else if (!profiler.has_capability)
 		blame_permission(
 			verdict,
 			"KFD has the profiler ioctl, but its counter lock needs a capability that this process lacks");

@@ -2,6 +2,7 @@
 #include "drivers/rate.h"
 
 #include "sys/clock.h"
+#include "sys/sysroot.h"
 
 struct value rate_update(struct rate *rate, struct value count, int64_t wrap, double scale)
 {
@@ -18,7 +19,8 @@ struct value rate_update_at(struct rate *rate, struct value count, int64_t wrap,
 		return value_missing(value_ok(&count) ? VALUE_INVALID : count.state);
 	}
 	*rate = (struct rate){ .started = true, .count = count.number, .time = now };
-	if (!before.started || now <= before.time)
+	if (!before.started || now <= before.time ||
+	    (count.number == before.count && sysroot_is_frozen()))
 		return value_missing(VALUE_PENDING);
 
 	int64_t growth = count.number - before.count;

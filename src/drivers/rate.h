@@ -11,8 +11,9 @@ struct rate {
 };
 
 /*
- * Takes COUNT, read just now. Returns its growth a second times SCALE: pending the first time,
- * invalid when it fell, and COUNT's own reason if it is missing, after which it starts anew.
+ * Takes COUNT, read just now. Returns its growth a second times SCALE: pending the first time and
+ * in a snapshot, invalid when it fell, and COUNT's own reason if it is missing, after which it
+ * starts anew.
  * A counter that wraps at WRAP (0 for never) may fall from the top of its range to the bottom.
  */
 struct value rate_update(struct rate *rate, struct value count, int64_t wrap, double scale);

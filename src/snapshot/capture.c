@@ -5,7 +5,9 @@
 
 #include "collect/clients/procfs.h"
 #include "collect/power.h"
+#include "doctor/amd.h"
 #include "doctor/errand.h"
+#include "snapshot/answer.h"
 #include "snapshot/mirror.h"
 #include "sys/text.h"
 
@@ -32,6 +34,11 @@ void capture_path(const char *path, bool opening)
 {
 	if (strstr(path_basename(path), "serial"))
 		return;
+	/* Under WSL2 and gVisor, a node is all that tells of NVIDIA's GPUs. */
+	if (!opening && text_after(path, "/dev/") &&
+	    (faccessat(sysroot_fd(), path + !sysroot_is_live(), F_OK, 0) == 0 ||
+	     answer_exists(path + 1)))
+		mirror_write(PATHF(SYSROOT_ANSWERS "%s", path), "", 0);
 	for (size_t i = 0; i < ARRAY_SIZE(public_trees); i++)
 		if (text_after(path, public_trees[i]))
 			mirror_copy(path, opening);
@@ -167,11 +174,31 @@ static void capture_sleep_settings(const struct roster *roster)
 	sysroot_observe(NULL);
 }
 
-/* Step 0 is the machine, and each of the others a client. */
+/* As in doctor, KFD is left alone while one of its GPUs sleeps or hangs. */
+static void capture_kfd(const struct roster *roster)
+{
+	bool any = false;
+
+	for (size_t i = 0; i < roster->n_members; i++) {
+		if (!text_equal(roster->members[i].gpu.driver, "amdgpu"))
+			continue;
+		if (roster->members[i].state != GPU_IS_ACTIVE)
+			return;
+		any = true;
+	}
+	if (any)
+		amd_profiler_capture();
+}
+
+/* Step 0 is the machine, the last KFD, and each of the others a client. */
 static void capture_step(const void *context, size_t step, UNUSED void *answer)
 {
 	const struct capture *capture = context;
 
+	if (step > capture->sample->clients.n_rows) {
+		capture_kfd(capture->roster);
+		return;
+	}
 	if (step == 0) {
 		for (size_t i = 0; i < ARRAY_SIZE(settings); i++)
 			mirror_copy(settings[i], true);
@@ -194,7 +221,7 @@ bool capture_rest(const struct roster *roster, const struct sample *sample, int6
 	char answer;
 
 	/* After one that hangs, the others would too, each for the whole deadline. */
-	for (size_t step = 0; step <= sample->clients.n_rows && answered; step++)
+	for (size_t step = 0; step <= sample->clients.n_rows + 1 && answered; step++)
 		answered = errand_do(&errand, step, &answer, deadline) == 0;
 	errand_end(&errand);
 	return answered;

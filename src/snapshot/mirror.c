@@ -73,6 +73,11 @@ int mirror_close(void)
 	return error;
 }
 
+bool mirror_is_open(void)
+{
+	return destination;
+}
+
 static void make_directory(const char *path)
 {
 	if (mkdir(TARGET(path), ACCESSPERMS) < 0)
@@ -110,6 +115,12 @@ void mirror_link(const char *path, const char *target)
 {
 	make_parents(path);
 	make_link(path, target);
+}
+
+void mirror_rename(const char *from, const char *to)
+{
+	if (rename(TARGET(from), TARGET(to)) < 0)
+		note_error(-errno);
 }
 
 /* A file that cannot be read is left out, which a sysroot takes for "unsupported". */

@@ -12,9 +12,11 @@
 int mirror_open(const char *directory);
 /* Returns the first failure to write, in whichever process, as a negative errno; else 0. */
 int mirror_close(void);
+bool mirror_is_open(void);
 
 /* Without CONTENTS a file is left empty, since to read it could wake a GPU. */
 void mirror_copy(const char *path, bool contents);
 /* These make PATH out of nothing, and its directories. */
 void mirror_write(const char *path, const char *bytes, size_t length);
 void mirror_link(const char *path, const char *target);
+void mirror_rename(const char *from, const char *to);

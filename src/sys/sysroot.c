@@ -3,15 +3,18 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <stdarg.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
+#include <sys/vfs.h>
 
 #include "sys/parse.h"
 #include "sys/text.h"
 
 static int root_fd = AT_FDCWD;
 static const char *root_name = "";
+static bool frozen;
 static void (*path_observer)(const char *path, bool opening);
 
 const char *path_format(char path[PATH_SIZE], const char *format, ...)
@@ -33,6 +36,28 @@ const char *path_basename(const char *path)
 	return slash ? slash + 1 : path;
 }
 
+static bool root_has(const char *name)
+{
+	return faccessat(root_fd, name, F_OK, 0) == 0;
+}
+
+/* Of a running machine's root, only sys and proc may have been mounted here. */
+static bool is_mounted(const char *name, unsigned long type)
+{
+	AUTO(closep) int fd = openat(root_fd, name, O_PATH | O_CLOEXEC);
+	struct statfs filesystem;
+
+	return fd >= 0 && fstatfs(fd, &filesystem) == 0 && (unsigned long)filesystem.f_type == type;
+}
+
+/* Older snapshots and plain copies of sysfs have no mark, but lack what any machine has. */
+static bool is_copy(void)
+{
+	return root_has(&SYSROOT_ANSWERS[1]) ||
+	       (!root_has("dev") && !root_has("etc") && !is_mounted("sys", SYSFS_MAGIC) &&
+		!is_mounted("proc", PROC_SUPER_MAGIC));
+}
+
 int sysroot_set(const char *directory)
 {
 	const int fd = open(directory, O_PATH | O_DIRECTORY | O_CLOEXEC);
@@ -43,12 +68,18 @@ int sysroot_set(const char *directory)
 		close(root_fd);
 	root_fd = fd;
 	root_name = directory;
+	frozen = is_copy();
 	return 0;
 }
 
 bool sysroot_is_live(void)
 {
 	return root_fd == AT_FDCWD;
+}
+
+bool sysroot_is_frozen(void)
+{
+	return frozen;
 }
 
 const char *sysroot_name(void)
@@ -95,7 +126,8 @@ DIR *sysroot_opendir(const char *path)
 
 bool sysroot_exists(const char *path)
 {
-	return faccessat(root_fd, locate(path, false), F_OK, 0) == 0;
+	return faccessat(root_fd, locate(path, false), F_OK, 0) == 0 ||
+	       (frozen && text_after(path, "/dev/") && root_has(PATHF(SYSROOT_ANSWERS "%s", path) + 1));
 }
 
 int sysroot_read(const char *path, char *text, size_t size)

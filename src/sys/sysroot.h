@@ -13,6 +13,8 @@
 #include "sys/macros.h"
 
 #define PATH_SIZE 768
+/* Where a snapshot keeps what came from calls and not from files. */
+#define SYSROOT_ANSWERS "/answers"
 
 /* A path that lives until the end of the block. One that does not fit names no file. */
 #define PATHF(...) path_format((char[PATH_SIZE]){ 0 }, __VA_ARGS__)
@@ -21,6 +23,8 @@ const char *path_basename(const char *path);
 
 int sysroot_set(const char *directory);
 bool sysroot_is_live(void);
+/* Whether it is a copy of one moment, as a snapshot is, so that its counters give no rates. */
+bool sysroot_is_frozen(void);
 /* The directory, for messages; "" on the live system. */
 const char *sysroot_name(void);
 /* The root's own descriptor, which a helper must keep; AT_FDCWD on the live system. */
@@ -30,6 +34,7 @@ int sysroot_fd(void);
 int sysroot_open(const char *path, int flags);
 /* NULL with errno set on failure. */
 DIR *sysroot_opendir(const char *path);
+/* A snapshot has no device nodes, but knows those that were found with this. */
 bool sysroot_exists(const char *path);
 /* A small text file, up to its first NUL and without trailing blanks. -EFBIG if it does not fit. */
 int sysroot_read(const char *path, char *text, size_t size);

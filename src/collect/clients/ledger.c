@@ -4,6 +4,7 @@
 #include "drivers/rate.h"
 #include "sys/alloc.h"
 #include "sys/clock.h"
+#include "sys/sysroot.h"
 #include "sys/text.h"
 
 struct account {
@@ -78,7 +79,7 @@ static struct value share_of(const struct engine *before, struct engine *now, in
 	if (now->measure == MEASURE_GARBLED ||
 	    (now->measure == MEASURE_CYCLES_AT_PEAK && !now->reference))
 		return value_missing(VALUE_INVALID);
-	if (!before)
+	if (!before || (now->busy == before->busy && sysroot_is_frozen()))
 		return value_missing(VALUE_PENDING);
 	if (now->measure == MEASURE_CYCLES && now->reference < before->reference)
 		return value_missing(VALUE_INVALID);

@@ -2,6 +2,7 @@
 /* The highest clocks of a GPU whose clock tables are empty, or show only zeros while it idles. */
 #include <amdgpu_drm.h>
 #include <errno.h>
+#include <string.h>
 
 #include "drivers/amdgpu/amdgpu.h"
 #include "drivers/ioctl.h"
@@ -15,16 +16,31 @@ static struct value from_kilohertz(uint64_t clock)
 	return clock ? value_number((int64_t)clock * 1000) : value_missing(VALUE_UNSUPPORTED);
 }
 
-static int query(const struct device *device, struct drm_amdgpu_info_device *info)
+static int ask(int fd, void *reply, UNUSED size_t size)
 {
 	struct drm_amdgpu_info request = {
-		.return_pointer = (uintptr_t)info,
-		.return_size = sizeof(*info),
+		.return_pointer = (uintptr_t)reply,
+		.return_size = sizeof(struct drm_amdgpu_info_device),
 		.query = AMDGPU_INFO_DEV_INFO,
 	};
-	AUTO(closep) int fd = device_open_render(device);
 
-	return fd < 0 ? fd : ioctl_call(fd, DRM_IOCTL_AMDGPU_INFO, &request);
+	return ioctl_call(fd, DRM_IOCTL_AMDGPU_INFO, &request) ?: (int)request.return_size;
+}
+
+static int query(const struct device *device, struct drm_amdgpu_info_device *info)
+{
+	/* The struct grows, and a snapshot may come from a build with other headers. */
+	char reply[4096] = { 0 };
+	AUTO(closep) int fd = -1;
+	const int length =
+		ioctl_ask(device, &(struct ioctl_query){ SOURCE, ask }, &fd, reply, sizeof(reply));
+
+	if (length < 0)
+		return length;
+	if ((size_t)length < offsetof(struct drm_amdgpu_info_device, cu_active_number))
+		return -EBADMSG;
+	memcpy(info, reply, sizeof(*info));
+	return 0;
 }
 
 void amd_read_device_info(struct device *device, struct reading *reading)
@@ -43,6 +59,8 @@ void amd_read_device_info(struct device *device, struct reading *reading)
 		amdgpu->top_memory_clock = from_kilohertz(info.max_memory_clock);
 		if (error == -EACCES || error == -EPERM)
 			amdgpu->top_clock = amdgpu->top_memory_clock = value_missing(VALUE_DENIED);
+		else if (error == -EBADMSG)
+			amdgpu->top_clock = amdgpu->top_memory_clock = value_missing(VALUE_INVALID);
 	}
 	reading_put(reading, GPU_FREQ_MAX, amdgpu->top_clock, SOURCE);
 	reading_put(reading, GPU_FREQ_MEM_MAX, amdgpu->top_memory_clock, SOURCE);

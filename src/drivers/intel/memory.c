@@ -4,10 +4,10 @@
 #include <errno.h>
 #include <i915_drm.h>
 
-#include "drivers/ioctl.h"
+#include "sys/alloc.h"
 
 /* Room for the regions of any card: one for the system, and one a tile. */
-#define REPLY_WORDS 256
+#define REPLY_SIZE 2048
 
 /* From the kernel's xe_drm.h, which older releases of libdrm lack. */
 #define XE_QUERY_MEMORY_REGIONS 1
@@ -48,31 +48,30 @@ static bool reply_holds(size_t length, size_t header, size_t count, size_t each)
 	return length >= header && count <= (length - header) / each;
 }
 
-static int query_i915(int fd, struct memory_regions *out)
+/* The kernel takes any buffer that is large enough. */
+static int ask_i915(int fd, void *reply, size_t size)
 {
-	/* The kernel takes any buffer that is large enough, and wants it zeroed. */
-	union {
-		struct drm_i915_query_memory_regions list;
-		uint64_t room[REPLY_WORDS];
-	} reply = { .room = { 0 } };
 	struct drm_i915_query_item item = {
 		.query_id = DRM_I915_QUERY_MEMORY_REGIONS,
-		.length = sizeof(reply),
-		.data_ptr = (uintptr_t)&reply,
+		.length = (int32_t)size,
+		.data_ptr = (uintptr_t)reply,
 	};
 	struct drm_i915_query query = { .num_items = 1, .items_ptr = (uintptr_t)&item };
+	const int error = ioctl_call(fd, DRM_IOCTL_I915_QUERY, &query);
 
-	if (ioctl_call(fd, DRM_IOCTL_I915_QUERY, &query) < 0)
-		return -errno;
 	/* A kernel before 5.14 does not know this query. */
-	if (item.length < 0)
-		return item.length == -EINVAL ? -ENOTTY : item.length;
-	if (!reply_holds(MIN((size_t)item.length, sizeof(reply)), sizeof(reply.list),
-			 reply.list.num_regions, sizeof(reply.list.regions[0])))
+	return error ?: item.length == -EINVAL ? -ENOTTY : MIN(item.length, (int32_t)size);
+}
+
+static int decode_i915(const void *reply, size_t length, struct memory_regions *out)
+{
+	const struct drm_i915_query_memory_regions *list = reply;
+
+	if (!reply_holds(length, sizeof(*list), list->num_regions, sizeof(list->regions[0])))
 		return -EBADMSG;
 
-	for (uint32_t i = 0; i < reply.list.num_regions; i++) {
-		const struct drm_i915_memory_region_info *region = &reply.list.regions[i];
+	for (uint32_t i = 0; i < list->num_regions; i++) {
+		const struct drm_i915_memory_region_info *region = &list->regions[i];
 
 		if (region->region.memory_class == I915_MEMORY_CLASS_SYSTEM) {
 			out->system.total += region->probed_size;
@@ -84,30 +83,28 @@ static int query_i915(int fd, struct memory_regions *out)
 	return 0;
 }
 
-static int query_xe(int fd, struct memory_regions *out)
+static int ask_xe(int fd, void *reply, size_t size)
 {
-	union {
-		struct xe_regions list;
-		uint64_t room[REPLY_WORDS];
-	} reply = { .room = { 0 } };
 	struct xe_device_query query = { .query = XE_QUERY_MEMORY_REGIONS };
-
 	/* The kernel takes only the exact size, which a first call gives. */
-	if (ioctl_call(fd, XE_IOCTL_DEVICE_QUERY, &query) < 0)
-		return -errno;
-	if (query.size > sizeof(reply))
-		return -EBADMSG;
-
+	const int error = ioctl_call(fd, XE_IOCTL_DEVICE_QUERY, &query);
 	const size_t length = query.size;
 
-	query.data = (uintptr_t)&reply;
-	if (ioctl_call(fd, XE_IOCTL_DEVICE_QUERY, &query) < 0)
-		return -errno;
-	if (!reply_holds(length, sizeof(reply.list), reply.list.count, sizeof(struct xe_region)))
+	if (error || length > size)
+		return error ?: -EBADMSG;
+	query.data = (uintptr_t)reply;
+	return ioctl_call(fd, XE_IOCTL_DEVICE_QUERY, &query) ?: (int)length;
+}
+
+static int decode_xe(const void *reply, size_t length, struct memory_regions *out)
+{
+	const struct xe_regions *list = reply;
+
+	if (!reply_holds(length, sizeof(*list), list->count, sizeof(struct xe_region)))
 		return -EBADMSG;
 
-	for (uint32_t i = 0; i < reply.list.count; i++) {
-		const struct xe_region *region = &reply.list.regions[i];
+	for (uint32_t i = 0; i < list->count; i++) {
+		const struct xe_region *region = &list->regions[i];
 
 		if (region->class != XE_REGION_SYSTEM && region->class != XE_REGION_VRAM)
 			continue;
@@ -122,8 +119,10 @@ static int query_xe(int fd, struct memory_regions *out)
 	return 0;
 }
 
-const struct memory_query i915_memory_query = { "ioctl DRM_I915_QUERY_MEMORY_REGIONS", query_i915 };
-const struct memory_query xe_memory_query = { "ioctl DRM_XE_DEVICE_QUERY_MEM_REGIONS", query_xe };
+const struct memory_query i915_memory_query = { { "DRM_I915_QUERY_MEMORY_REGIONS", ask_i915 },
+						decode_i915 };
+const struct memory_query xe_memory_query = { { "DRM_XE_DEVICE_QUERY_MEM_REGIONS", ask_xe },
+					      decode_xe };
 
 void render_node_close(struct render_node *node)
 {
@@ -138,11 +137,13 @@ static int run_query(struct render_node *node, const struct memory_query *query,
 	if (node->lasting_error)
 		return node->lasting_error;
 	if (!node->open)
-		node->fd = device_open_render(device);
+		node->fd = -1;
+
+	AUTO(freep) void *reply = xcalloc(1, REPLY_SIZE);
+	const int length = ioctl_ask(device, &query->ioctl, &node->fd, reply, REPLY_SIZE);
+	int error = length < 0 ? length : query->decode(reply, (size_t)length, regions);
+
 	node->open = node->fd >= 0;
-
-	int error = node->open ? query->run(node->fd, regions) : node->fd;
-
 	/* From a device cgroup, which is how a container is kept from a GPU. */
 	if (error == -EPERM)
 		error = -EACCES;
@@ -199,12 +200,13 @@ void memory_read(struct render_node *node, const struct memory_query *query, boo
 		return;
 
 	const int error = run_query(node, query, device, &regions);
+	const char *source = PATHF("ioctl %s", query->ioctl.name);
 
 	if (!error) {
-		report_regions(reading, &regions, query->name);
+		report_regions(reading, &regions, source);
 		return;
 	}
 	for (enum gpu_field field = first; field <= GPU_SYSMEM_TOTAL; field++)
 		if (field != GPU_MEM_FREE && field != GPU_MEM_PERCENT)
-			reading_fail(reading, field, reason_for(error), query->name);
+			reading_fail(reading, field, reason_for(error), source);
 }

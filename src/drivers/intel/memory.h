@@ -3,6 +3,7 @@
 #pragma once
 
 #include "drivers/device.h"
+#include "drivers/ioctl.h"
 #include "drivers/reading.h"
 
 struct memory_use {
@@ -17,8 +18,8 @@ struct memory_regions {
 };
 
 struct memory_query {
-	const char *name;
-	int (*run)(int fd, struct memory_regions *regions);
+	struct ioctl_query ioctl;
+	int (*decode)(const void *reply, size_t length, struct memory_regions *regions);
 };
 
 extern const struct memory_query i915_memory_query;

@@ -39,6 +39,8 @@ static struct value watts_of_powered(struct meter *meter, struct value energy)
 	struct rate *rate = &meter->rate;
 	const int64_t now = clock_monotonic();
 
+	if (sysroot_is_frozen() && value_ok(&energy) && energy.number > 0)
+		return rate_update_at(rate, energy, 0, 1, now);
 	/* The next step may hold this span's energy too, so the span's start is kept. */
 	if (rate->started && value_ok(&energy) && energy.number == rate->count) {
 		meter->stuck = now - rate->time > UPDATE_SPAN;

@@ -6,6 +6,7 @@
 
 #include "drivers/nvml/abi.h"
 #include "drivers/nvml/library.h"
+#include "snapshot/nvml.h"
 #include "sys/text.h"
 
 /* The loader's own search, then where WSL2, NixOS and GKE keep the driver outside it. */
@@ -16,16 +17,26 @@ static const char directories[][32] = {
 	"/usr/local/nvidia/lib64/",
 };
 
-const char *nvml_named_library(void)
+static const char *environment_library(void)
 {
 	const char *path = secure_getenv("GPUQ_NVML");
 
 	return path && *path ? path : NULL;
 }
 
+static bool is_played_back(void)
+{
+	return !environment_library() && nvml_answers_exist();
+}
+
+const char *nvml_named_library(void)
+{
+	return environment_library() ?: nvml_answers_were_named() ? NVML_SONAME : NULL;
+}
+
 bool nvml_may_load(void)
 {
-	return sysroot_is_live() || nvml_named_library();
+	return sysroot_is_live() || environment_library() || nvml_answers_exist();
 }
 
 /* Copies the first word of TEXT that is all digits and dots, such as 550.127.05. */
@@ -95,9 +106,11 @@ static bool try_library(struct nvml_install *install, const char *name)
 
 bool nvml_install_find(struct nvml_install *install)
 {
-	const char *named = nvml_named_library();
+	const char *named = environment_library();
 
 	*install = (struct nvml_install){ 0 };
+	if (is_played_back())
+		return nvml_answers_find(install);
 	if (!nvml_may_load()) {
 		text_copy(install->error, sizeof(install->error),
 			  "under a sysroot, only the library that GPUQ_NVML names is loaded");
@@ -127,8 +140,12 @@ static void bind_functions(void *handle)
 
 bool nvml_install_load(struct nvml_install *install)
 {
-	if (!nvml_install_find(install))
-		return false;
-	bind_functions(install->handle);
-	return true;
+	const bool found = nvml_install_find(install);
+
+	if (found && is_played_back())
+		nvml_answers_bind();
+	else if (found)
+		bind_functions(install->handle);
+	nvml_answers_keep(install);
+	return found;
 }

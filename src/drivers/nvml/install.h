@@ -17,9 +17,9 @@ struct nvml_install {
 	bool is_stub; /* the CUDA toolkit's, which is only for linking */
 };
 
-/* The value of GPUQ_NVML, or NULL. */
+/* The value of GPUQ_NVML, or NULL. A snapshot that was taken with it set gives NVML_SONAME. */
 const char *nvml_named_library(void);
-/* False under a sysroot, unless GPUQ_NVML is set. */
+/* False under a sysroot, unless GPUQ_NVML is set or the sysroot has NVML's answers. */
 bool nvml_may_load(void);
 /* Opens the library that gpuq uses, and so runs a vendor's code: call it in a helper. */
 bool nvml_install_find(struct nvml_install *install);
