@@ -82,6 +82,11 @@ bool sysroot_is_frozen(void)
 	return frozen;
 }
 
+bool sysroot_is_snapshot(void)
+{
+	return frozen && (root_has(&SYSROOT_ANSWERS[1]) || root_has("proc/sys/kernel/osrelease"));
+}
+
 const char *sysroot_name(void)
 {
 	return root_name;

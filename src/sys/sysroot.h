@@ -25,6 +25,8 @@ int sysroot_set(const char *directory);
 bool sysroot_is_live(void);
 /* Whether it is a copy of one moment, as a snapshot is, so that its counters give no rates. */
 bool sysroot_is_frozen(void);
+/* Whether that copy was made by the snapshot command, of this release or an earlier one. */
+bool sysroot_is_snapshot(void);
 /* The directory, for messages; "" on the live system. */
 const char *sysroot_name(void);
 /* The root's own descriptor, which a helper must keep; AT_FDCWD on the live system. */

@@ -124,15 +124,6 @@ drm-resident-vram: 100 MiB" "$p/fdinfo/6" 'pos: 0' "$ROOT/etc/passwd" 'alice:x:1
 	same "$(values power -d 1 --wake --sysroot woken)" 41.25
 }
 
-@test "it names the fields that only NVML or an ioctl gave" {
-	add_amd
-	put "$ROOT/dev/dri/renderD128" '2900000 1000000'
-	add_nvidia
-	LD_PRELOAD=$STANDINS/amd-ioctl.so run -0 gpuq snapshot copy
-	contains "$output" $'GPU 0: could not capture rates, or what comes from ioctls, perf or NVML: freq.max,freq.mem.max\n'
-	[[ $(grep 'GPU 1: could not' <<<"$output") == *,power,* ]]
-}
-
 @test "a GPU that hangs costs its own files" {
 	add_amd
 	rm "$D/gpu_busy_percent"

@@ -70,7 +70,8 @@ static void read_fans(struct device *device, struct reading *reading)
 	}
 	if (fastest.state == VALUE_UNSUPPORTED)
 		return;
-	if (value_ok(&fastest) && (!intel->fans_read_at || sysroot_is_frozen()))
+	/* A snapshot holds a first answer. */
+	if (value_ok(&fastest) && (!intel->fans_read_at || sysroot_is_snapshot()))
 		fastest = value_missing(VALUE_PENDING);
 	intel->fans_read_at = now;
 	reading_put(reading, GPU_FAN_RPM, fastest, source);
