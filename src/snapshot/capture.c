@@ -151,13 +151,18 @@ static void capture_process(const struct roster *roster, pid_t pid, const struct
 }
 
 /* A count of the clients that could be seen must not pass for the whole in the copy either. */
-static void capture_partial_view(const struct table *gpus)
+static void capture_partial_view(const struct roster *roster, const struct table *gpus)
 {
 	static const char mount[] = "1 1 0:1 / /proc rw - proc proc rw,hidepid=invisible\n";
 
-	for (size_t i = 0; i < gpus->n_rows; i++)
-		if (table_row(gpus, i)[GPU_CLIENTS].state == VALUE_DENIED)
+	for (size_t i = 0; i < roster->n_members; i++) {
+		const struct member *member = &roster->members[i];
+
+		/* A library's refusal is among the answers. */
+		if (table_row(gpus, member->row)[GPU_CLIENTS].state == VALUE_DENIED &&
+		    !(member->reading && member->reading->processes_state == VALUE_DENIED))
 			mirror_write("/proc/self/mountinfo", mount, strlen(mount));
+	}
 }
 
 /* What --let-sleep goes by, which a plain sample does not read. */
@@ -202,7 +207,7 @@ static void capture_step(const void *context, size_t step, UNUSED void *answer)
 	if (step == 0) {
 		for (size_t i = 0; i < ARRAY_SIZE(settings); i++)
 			mirror_copy(settings[i], true);
-		capture_partial_view(&capture->sample->gpus);
+		capture_partial_view(capture->roster, &capture->sample->gpus);
 		capture_sleep_settings(capture->roster);
 		return;
 	}

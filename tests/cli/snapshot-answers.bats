@@ -6,6 +6,11 @@ load nvidia
 
 GIB=$((1 << 30))
 
+setup() {
+	common_setup
+	put "$ROOT/dev/nvidiactl" "" "$ROOT/dev/nvidia0" "" "$ROOT/dev/nvidia1" ""
+}
+
 # played COMMAND...: runs it on the snapshot, with no library at hand.
 played() { (unset GPUQ_NVML NVML_STANDIN && GPUQ_SYSROOT=$PWD/copy "$@"); }
 
@@ -49,7 +54,7 @@ add_xe() {
 		"uuid MIG-1" "memory 10GiB 0 1GiB" "engines 16 1 1 0 1 0" "process 77 C 1GiB"
 	nvml_gpu 0000:43:00.0 "temp 33"
 	run -0 gpuq snapshot copy
-	[[ $output != *"cannot give"* ]]
+	same "$(grep 'cannot give' <<<"$output")" ""
 	same "$(played values temp,fan.rpm,power.instant)" $'59,1900,640\n59,,\n33,,'
 	same "$(played gpuq clients -d 0 -f csv -H -o pid,util --sort pid)" $'4242,80\n4243,5'
 	same_everywhere
@@ -85,10 +90,11 @@ add_xe() {
 	gpuq snapshot first
 	# As if the library had been found and not named; the node then decides.
 	rm first/answers/nvml/named
+	rm -rf first/answers/dev
 	put first/answers/dev/dxg ""
 	(unset GPUQ_NVML && gpuq --sysroot first snapshot copy)
 	same "$(played values util)" 87
-	rm copy/answers/dev/dxg
+	rm -r copy/answers/dev
 	run -4 played gpuq query
 }
 
@@ -146,10 +152,10 @@ add_xe() {
 	same "$(played values clients)" 1
 	for count in 00000000 02000000 ffffffff; do
 		sed -i "2c$count" copy/answers/nvml/*/nvmlDeviceGetGraphicsRunningProcesses*
-		same "$(played values clients)" ""
+		same "$(played values clients,missing)" ,clients:invalid
 	done
 	rm copy/answers/nvml/*/nvmlDeviceGetGraphicsRunningProcesses*
-	same "$(played values clients)" ""
+	same "$(played values clients,missing)" ,clients:invalid
 }
 
 @test "Intel's memory ioctls are played back, refusals too, and a damaged one is invalid" {
@@ -198,7 +204,7 @@ add_xe() {
 	gpuq snapshot copy
 	for _ in new old; do
 		same "$(played values energy,util,power,fan.rpm,missing)" \
-			'4242,,,,"util:pending,power:pending,fan.rpm:pending"'
+			'4242.000,,,,"util:pending,power:pending,fan.rpm:pending"'
 		same "$(played gpuq clients -f csv -H -o pid,util,cpu,missing)" \
 			'700,,,"util:pending,cpu:pending"'
 		rm -rf copy/answers
