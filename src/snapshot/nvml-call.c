@@ -6,7 +6,6 @@
 #include <inttypes.h>
 #include <pthread.h>
 
-#include "drivers/nvml/library.h"
 #include "sys/alloc.h"
 #include "sys/clock.h"
 #include "sys/text.h"
@@ -33,8 +32,9 @@ static const struct {
 static const char private_words[][12] = { "Serial", "ProcessName", "Hostname" };
 
 /*
- * In a snapshot a device is the hash of the key of the call that first gave its handle. Played
- * back, the handle is that number, which nothing dereferences.
+ * In a snapshot a GPU is its index plus one, however it was looked up, and any other device is the
+ * hash of the key that gave its handle. Played back, the handle is that number, and is never
+ * dereferenced.
  */
 static struct known_device {
 	const void *handle;
@@ -43,18 +43,19 @@ static struct known_device {
 static size_t n_devices, device_capacity;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
-static uint32_t device_number(const void *handle, const char *key)
+/* The number that HANDLE has, or else PROPOSED from now on. */
+static uint32_t device_number(const struct nvml_call *call, const void *handle, uint32_t proposed)
 {
 	size_t i = 0;
 
-	if (!answer_is_wanted())
+	if (!call->library)
 		return (uint32_t)(uintptr_t)handle;
 	pthread_mutex_lock(&lock);
 	while (i < n_devices && devices[i].handle != handle)
 		i++;
 	if (i == n_devices) {
 		devices = xreserve(devices, &device_capacity, ++n_devices, sizeof(*devices));
-		devices[i] = (struct known_device){ handle, text_hash(key) ?: 1 };
+		devices[i] = (struct known_device){ handle, proposed ?: 1 };
 	}
 
 	const uint32_t number = devices[i].number;
@@ -129,7 +130,7 @@ void nvml_call_begin(struct nvml_call *call)
 	FOREACH_ARGUMENT (argument, call) {
 		switch (argument->role) {
 		case ARGUMENT_DEVICE: {
-			const uint32_t number = device_number(argument->pointer, call->name);
+			const uint32_t number = device_number(call, argument->pointer, UINT32_MAX);
 
 			if (argument == call->arguments)
 				path_format(device, "device-%08" PRIx32, number);
@@ -212,7 +213,7 @@ static void add_output(struct answer *answer, const struct nvml_call *call,
 	size_t length = argument->size;
 
 	if (argument->role == ARGUMENT_NEW_DEVICE) {
-		const uint32_t number = device_number(*(void **)argument->pointer, call->key);
+		const uint32_t number = device_number(call, *(void **)argument->pointer, text_hash(call->key));
 
 		answer_add(answer, &number, sizeof(number));
 		return;
@@ -237,13 +238,33 @@ static void keep(const struct nvml_call *call, enum nvml_code code)
 	answer_keep(call->key, &answer);
 }
 
+/* Keeps a GPU's handle. Another command may look the GPU up by index, so that is kept too. */
+static void keep_lookup(const struct nvml_call *call)
+{
+	struct nvml_device *handle = *(struct nvml_device **)call->arguments[1].pointer;
+	const bool by_index = strstr(call->name, "ByIndex");
+	unsigned int index = (unsigned int)call->arguments[0].number;
+	const bool has_index =
+		by_index || (call->library->nvmlDeviceGetIndex &&
+			     call->library->nvmlDeviceGetIndex(handle, &index) == NV_SUCCESS);
+
+	if (has_index)
+		device_number(call, handle, index + 1);
+	keep(call, NV_SUCCESS);
+	if (has_index && !by_index &&
+	    NVML(nvmlDeviceGetHandleByIndex_v2, index, &handle) == NV_SUCCESS)
+		(void)NVML(nvmlDeviceGetPciInfo_v3, handle, &(struct nvml_pci_info){ 0 });
+}
+
 enum nvml_code nvml_call_end(const struct nvml_call *call, enum nvml_code code)
 {
 	if (!answer_is_wanted() || is_private(call))
 		return code;
 	if (is_start(call))
 		forget_devices();
-	if (!call->fields)
+	if (call->library && code == NV_SUCCESS && text_after(call->name, "nvmlDeviceGetHandleBy"))
+		keep_lookup(call);
+	else if (!call->fields)
 		keep(call, code);
 	for (size_t i = 0; call->fields && i < call->fields[-1].number; i++) {
 		const struct nvml_call one = field_call(call, i);

@@ -2,7 +2,7 @@
 /* One call to NVML, whatever its function: the key of its answer, and the bytes that it fills. */
 #pragma once
 
-#include "drivers/nvml/abi.h"
+#include "drivers/nvml/library.h"
 #include "snapshot/answer.h"
 #include "sys/sysroot.h"
 
@@ -35,10 +35,11 @@ struct nvml_argument {
 	size_t input_size; /* how much of that the caller fills */
 };
 
-/* Set the first two, and zero the rest. */
+/* Set the first three, and zero the rest. */
 struct nvml_call {
 	const char *name;
 	struct nvml_argument arguments[ARGUMENT_LIMIT];
+	const struct nvml_api *library; /* the functions that answer; NULL if a snapshot does */
 
 	char key[PATH_SIZE];
 	unsigned int *count;

@@ -65,7 +65,7 @@ static bool damaged;
 #define FUNCTION(symbol, ...)                                                               \
 	static enum nvml_code wrap_##symbol(EACH(PARAMETER, __VA_ARGS__))                   \
 	{                                                                                   \
-		struct nvml_call call = { .name = #symbol,                                  \
+		struct nvml_call call = { .name = #symbol, .library = library.symbol ? &library : NULL,                                 \
 					  .arguments = { EACH(DESCRIBE, __VA_ARGS__) } };   \
                                                                                             \
 		nvml_call_begin(&call);                                                     \

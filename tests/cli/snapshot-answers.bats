@@ -29,6 +29,8 @@ same_everywhere() {
 	same_played doctor -f csv -w 'check = nvml or check = state or check = ecc'
 	same_played smi
 	same_played smi -L
+	same_played smi -L -i 1
+	same_played list -d 0000:99:00.0
 	same_played smi -q
 	same_played smi --query-compute-apps=pid,gpu_uuid,used_memory --format=csv
 }
