@@ -115,8 +115,7 @@ static void report_losses(const struct census *machine, const struct census *cop
 				buffer_printf(&lost, "%s%s", lost.length ? "," : "",
 					      gpu_schema()->fields[field].name);
 		if (lost.length)
-			message("GPU %zu: the copy cannot give %s",
-				i, lost.data);
+			message("GPU %zu: the copy cannot give %s", i, lost.data);
 	}
 }
 

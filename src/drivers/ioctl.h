@@ -9,7 +9,8 @@ int ioctl_call(int fd, unsigned long request, void *argument);
 
 struct ioctl_query {
 	const char *name;
-	/* Makes the calls, and returns how many bytes of REPLY, which is zeroed, the driver filled. */
+	/* Makes the calls, and returns how many bytes of REPLY, which is zeroed, the driver filled.
+	 */
 	int (*ask)(int fd, void *reply, size_t size);
 };
 

@@ -39,7 +39,7 @@ static const char private_words[][12] = { "Serial", "ProcessName", "Hostname" };
 static struct known_device {
 	const void *handle;
 	uint32_t number;
-} *devices;
+} * devices;
 static size_t n_devices, device_capacity;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
@@ -117,8 +117,8 @@ static void apply_shape(struct nvml_call *call)
 	}
 }
 
-#define FOREACH_ARGUMENT(argument, call)                                      \
-	for (__auto_type(argument) = &(call)->arguments[0];                   \
+#define FOREACH_ARGUMENT(argument, call)                    \
+	for (__auto_type(argument) = &(call)->arguments[0]; \
 	     (argument) < (call)->arguments + ARGUMENT_LIMIT; (argument)++)
 
 void nvml_call_begin(struct nvml_call *call)
@@ -127,7 +127,8 @@ void nvml_call_begin(struct nvml_call *call)
 	char device[PATH_SIZE] = "system";
 
 	apply_shape(call);
-	FOREACH_ARGUMENT (argument, call) {
+	FOREACH_ARGUMENT(argument, call)
+	{
 		switch (argument->role) {
 		case ARGUMENT_DEVICE: {
 			const uint32_t number = device_number(call, argument->pointer, UINT32_MAX);
@@ -213,7 +214,8 @@ static void add_output(struct answer *answer, const struct nvml_call *call,
 	size_t length = argument->size;
 
 	if (argument->role == ARGUMENT_NEW_DEVICE) {
-		const uint32_t number = device_number(call, *(void **)argument->pointer, text_hash(call->key));
+		const uint32_t number =
+			device_number(call, *(void **)argument->pointer, text_hash(call->key));
 
 		answer_add(answer, &number, sizeof(number));
 		return;
@@ -230,9 +232,9 @@ static void keep(const struct nvml_call *call, enum nvml_code code)
 	AUTO(answer_free) struct answer answer = { .code = code };
 	const int64_t now = clock_wall();
 
-	FOREACH_ARGUMENT (argument, call)
-		if (is_filled(argument, code))
-			add_output(&answer, call, argument);
+	FOREACH_ARGUMENT(argument, call)
+	if (is_filled(argument, code))
+		add_output(&answer, call, argument);
 	if (has_samples(call))
 		answer_add(&answer, &now, sizeof(now));
 	answer_keep(call->key, &answer);
@@ -274,7 +276,8 @@ enum nvml_code nvml_call_end(const struct nvml_call *call, enum nvml_code code)
 	return code;
 }
 
-/* A caller judges a process's sample by its age, so each is as old now as it was when it was kept. */
+/* A caller judges a process's sample by its age, so each is as old now as it was when it was kept.
+ */
 static void age_samples(const struct nvml_call *call, const struct buffer *time)
 {
 	struct nvml_process_sample *samples = call->arguments[1].pointer;
@@ -318,12 +321,13 @@ enum nvml_code nvml_call_fill(const struct nvml_call *call, const struct answer 
 	const struct buffer *part = answer->parts;
 	size_t n_parts = has_samples(call), list_length = 0, entry_size = 0;
 
-	FOREACH_ARGUMENT (argument, call)
-		n_parts += is_filled(argument, answer->code);
+	FOREACH_ARGUMENT(argument, call)
+	n_parts += is_filled(argument, answer->code);
 	if (answer->code < 0 || answer->code > NV_ERROR_UNKNOWN || answer->n_parts != n_parts)
 		return NVML_CODE_DAMAGED;
 
-	FOREACH_ARGUMENT (argument, call) {
+	FOREACH_ARGUMENT(argument, call)
+	{
 		if (!is_filled(argument, answer->code))
 			continue;
 		if (argument->role == ARGUMENT_LIST) {

@@ -59,19 +59,26 @@ static bool damaged;
 	struct nvml_field_value *: 2 * sizeof(unsigned int),	\
 	default: IS_STRUCT(TARGET(x)) ? sizeof(TARGET(x)) : 0)
 /* clang-format on */
-#define DESCRIBE(type, x) { ROLE(x), (void *)POINTER(x), NUMBER(x), sizeof(TARGET(x)), INPUT_SIZE(x) }
-#define DESCRIBE_NONE { ARGUMENT_NONE }
+#define DESCRIBE(type, x)                                                                \
+	{                                                                                \
+		ROLE(x), (void *)POINTER(x), NUMBER(x), sizeof(TARGET(x)), INPUT_SIZE(x) \
+	}
+#define DESCRIBE_NONE         \
+	{                     \
+		ARGUMENT_NONE \
+	}
 
-#define FUNCTION(symbol, ...)                                                               \
-	static enum nvml_code wrap_##symbol(EACH(PARAMETER, __VA_ARGS__))                   \
-	{                                                                                   \
-		struct nvml_call call = { .name = #symbol, .library = library.symbol ? &library : NULL,                                 \
-					  .arguments = { EACH(DESCRIBE, __VA_ARGS__) } };   \
-                                                                                            \
-		nvml_call_begin(&call);                                                     \
-		return nvml_call_end(&call,                                                 \
-				     library.symbol ? library.symbol(EACH(NAME, __VA_ARGS__)) \
-						    : nvml_call_play(&call, damaged));      \
+#define FUNCTION(symbol, ...)                                                                 \
+	static enum nvml_code wrap_##symbol(EACH(PARAMETER, __VA_ARGS__))                     \
+	{                                                                                     \
+		struct nvml_call call = { .name = #symbol,                                    \
+					  .library = library.symbol ? &library : NULL,        \
+					  .arguments = { EACH(DESCRIBE, __VA_ARGS__) } };     \
+                                                                                              \
+		nvml_call_begin(&call);                                                       \
+		return nvml_call_end(&call, library.symbol                                    \
+						    ? library.symbol(EACH(NAME, __VA_ARGS__)) \
+						    : nvml_call_play(&call, damaged));        \
 	}
 #include "drivers/nvml/functions.def"
 #undef FUNCTION

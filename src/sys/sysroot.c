@@ -132,7 +132,8 @@ DIR *sysroot_opendir(const char *path)
 bool sysroot_exists(const char *path)
 {
 	return faccessat(root_fd, locate(path, false), F_OK, 0) == 0 ||
-	       (frozen && text_after(path, "/dev/") && root_has(PATHF(SYSROOT_ANSWERS "%s", path) + 1));
+	       (frozen && text_after(path, "/dev/") &&
+		root_has(PATHF(SYSROOT_ANSWERS "%s", path) + 1));
 }
 
 int sysroot_read(const char *path, char *text, size_t size)

@@ -57,7 +57,7 @@ add_xe() {
 	nvml_gpu 0000:43:00.0 "temp 33"
 	run -0 gpuq snapshot copy
 	same "$(grep 'cannot give' <<<"$output")" ""
-	same "$(played values temp,fan.rpm,power.instant)" $'59,1900,640\n59,,\n33,,'
+	same "$(played values temp,fan.rpm,temp.mem)" $'59,1900,71\n59,,\n33,,'
 	same "$(played gpuq clients -d 0 -f csv -H -o pid,util --sort pid)" $'4242,80\n4243,5'
 	same_everywhere
 }

@@ -79,8 +79,8 @@ static struct value share_of(const struct engine *before, struct engine *now, in
 	if (now->measure == MEASURE_GARBLED ||
 	    (now->measure == MEASURE_CYCLES_AT_PEAK && !now->reference))
 		return value_missing(VALUE_INVALID);
-	if (!before ||
-	    (sysroot_is_frozen() && now->busy == before->busy && now->reference == before->reference))
+	if (!before || (sysroot_is_frozen() && now->busy == before->busy &&
+			now->reference == before->reference))
 		return value_missing(VALUE_PENDING);
 	if (now->measure == MEASURE_CYCLES && now->reference < before->reference)
 		return value_missing(VALUE_INVALID);
