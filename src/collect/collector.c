@@ -22,6 +22,8 @@
 #define LONGEST_RESTART_DELAY (30 * SECOND)
 /* How often a late job is looked at for progress, at least. */
 #define LOOK_PERIOD (100 * MILLISECOND)
+/* Until a library's start is this late, more threads would only queue up behind it. */
+#define BRIEF_START (100 * MILLISECOND)
 #define SLOW_START (2 * SECOND)
 
 /* One helper, and the board that it shares with us. */
@@ -277,12 +279,27 @@ static int64_t settle(struct collector *collector, int64_t now)
 	return soonest;
 }
 
-static void give_order(const struct collector *collector, uint8_t order)
+static bool has_just_begun_loading(const struct board *board)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(collector->channels); i++)
-		if (collector->channels[i].has_new_jobs && collector->channels[i].helper.pid)
-			send(collector->channels[i].helper.fd, &order, 1,
-			     MSG_NOSIGNAL | MSG_DONTWAIT);
+	return board->load_began > board->load_ended &&
+	       clock_monotonic() - board->load_began < BRIEF_START;
+}
+
+/* Returns whether a helper was told. */
+static bool give_order(const struct collector *collector, uint8_t order)
+{
+	bool told = false;
+
+	for (size_t i = 0; i < ARRAY_SIZE(collector->channels); i++) {
+		const struct channel *channel = &collector->channels[i];
+
+		if (!channel->has_new_jobs || !channel->helper.pid ||
+		    (order == ORDER_HURRY && has_just_begun_loading(channel->board)))
+			continue;
+		send(channel->helper.fd, &order, 1, MSG_NOSIGNAL | MSG_DONTWAIT);
+		told = true;
+	}
+	return told;
 }
 
 static void listen_to_helpers(struct collector *collector, int64_t timeout)
@@ -327,10 +344,10 @@ void collector_wait(struct collector *collector)
 		due = settle(collector, now);
 		if (!due)
 			break;
-		if (now >= hurry_at) {
-			give_order(collector, ORDER_HURRY);
-			hurry_at = now + MIN(now - began, 100 * MILLISECOND);
-		}
+		if (now >= hurry_at)
+			hurry_at = now + (give_order(collector, ORDER_HURRY)
+						  ? MIN(now - began, look_period)
+						  : MIN(LATER_HURRY, look_period));
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(collector->channels); i++) {
 		struct channel *channel = &collector->channels[i];

@@ -2,6 +2,7 @@
 #include "collect/crew.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <pthread.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -48,6 +49,12 @@ static bool is_queued(size_t i)
 	return !crew.posts[i].busy_since && crew.board->slots[i].asked != crew.posts[i].claimed;
 }
 
+/* Whether its job had been going on for long at NOW, not counting a library's start. */
+static bool is_slow(const struct post *post, int64_t now)
+{
+	return post->busy_since && now - MAX(post->busy_since, crew.board->load_ended) > SLOW_JOB;
+}
+
 static void do_job(struct post *post, struct slot *slot)
 {
 	if (slot->job.kind == JOB_CENSUS) {
@@ -79,7 +86,7 @@ static void *work(UNUSED void *unused)
 		slot->answered_at = clock_monotonic();
 
 		pthread_mutex_lock(&crew.lock);
-		post->slow = slot->answered_at - post->busy_since > SLOW_JOB;
+		post->slow = is_slow(post, slot->answered_at);
 		post->busy_since = 0;
 		crew.board->n_heard_of = nvml_gpus_heard_of();
 		slot->answered = post->claimed;
@@ -109,7 +116,7 @@ static size_t threads_needed(enum order order)
 	for (size_t i = 0; i < crew.board->n_used; i++) {
 		const struct post *post = &crew.posts[i];
 
-		held_up |= post->busy_since && now - post->busy_since > SLOW_JOB;
+		held_up |= is_slow(post, now);
 		if (is_queued(i)) {
 			n_queued++;
 			n_slow += post->slow;
@@ -176,6 +183,8 @@ void crew_serve(int fd, void *board)
 	crew.posts = xcalloc(crew.board->n_slots, sizeof(*crew.posts));
 	crew.n_listeners = 1;
 	driver_on_loading(note_loading);
+	/* An arena of its own costs each thread more than it will ever allocate. */
+	mallopt(M_ARENA_MAX, 1);
 	if (crew.board->isolated || crew.board->concurrent)
 		set_descriptor_limit();
 

@@ -24,7 +24,10 @@ struct job {
 	struct gpu gpu;
 };
 
-/* One job is outstanding at most. The helper owns the slot until ANSWERED equals ASKED. */
+/*
+ * One job is outstanding at most. The helper owns the slot until ANSWERED equals ASKED. Only the
+ * start of a reading is usually touched, and the alignment keeps that within one page.
+ */
 struct slot {
 	atomic_uint asked;
 	atomic_uint peeked; /* PEEK is complete, even if the rest never comes */
@@ -36,7 +39,7 @@ struct slot {
 	bool could_suspend; /* JOB_PROBE: it is allowed to, and drives no display */
 	bool was_read; /* else FULL is stale */
 	struct reading peek;
-	struct reading full;
+	_Alignas(4096) struct reading full;
 };
 
 #define CENSUS_LIMIT 64

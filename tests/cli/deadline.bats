@@ -136,6 +136,13 @@ has_rows() { (($(grep -c "$2" rows) >= $1)); }
 	same "$(nvml_calls Utilization | wc -l)" 1
 }
 
+@test "a GPU that never attaches holds up no other" {
+	add_nvidia 0000:41:00.0 "hang nvmlDeviceGetHandle*"
+	add_nvidia 0000:61:00.0
+	run -3 --separate-stderr values state,util -d nvidia --deadline 500ms
+	same "$output" $'timeout,\nactive,87'
+}
+
 @test "a GPU whose calls keep returning is waited for, up to five deadlines" {
 	add_nvidia 0000:41:00.0 "slow *Utilization* 400" "slow *ClockInfo 400" "slow *Temperature* 400"
 	run -0 values util,freq,freq.mem,temp -d nvidia --deadline 1s
