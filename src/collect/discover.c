@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 #include "collect/discover.h"
 
+#include <fcntl.h>
+#include <limits.h>
+
 #include "sys/alloc.h"
 #include "sys/parse.h"
 #include "sys/text.h"
@@ -188,15 +191,30 @@ static void scan_nodes(struct found *found, const char *class)
 	}
 }
 
-static bool has_gpu_class(const char *directory)
+/* A server has hundreds of functions, so the path starts at their directory, which is open. */
+static uint64_t read_class(DIR *devices, const char *name)
 {
-	switch (read_id(directory, "class", 0xffffff) >> 8) {
+	char path[NAME_MAX + sizeof("/class")], text[32] = "";
+	uint64_t class;
+
+	stpcpy(stpcpy(path, name), "/class");
+
+	AUTO(closep)
+	int fd = openat(dirfd(devices), path, O_RDONLY | O_NONBLOCK | O_CLOEXEC | O_NOCTTY);
+	return fd >= 0 && read(fd, text, sizeof(text) - 1) > 0 && parse_hex(text, &class) == 0
+		       ? class
+		       : 0;
+}
+
+static bool has_gpu_class(DIR *devices, const char *name)
+{
+	switch (read_class(devices, name) >> 8) {
 	case 0x0300: /* VGA */
 	case 0x0302: /* 3D */
 	case 0x0380: /* other display */
 		return true;
 	case 0x1200: /* accelerators, such as an MI300; but also FPGAs */
-		return is_gpu_maker(read_id(directory, "vendor", UINT16_MAX));
+		return is_gpu_maker(read_id(PATHF(PCI_DEVICES "/%s", name), "vendor", UINT16_MAX));
 	default:
 		return false;
 	}
@@ -210,12 +228,12 @@ static void scan_pci(struct found *found)
 	struct gpu candidate = { .on_pci = true };
 
 	for (const struct dirent *entry; dir && (entry = readdir(dir));) {
-		char link[PATH_SIZE], directory[PATH_SIZE];
+		char directory[PATH_SIZE];
 
-		path_format(link, PCI_DEVICES "/%s", entry->d_name);
-		if (parse_slot_name(entry->d_name, &candidate.address) &&
-		    !gpu_find(found->gpus, found->n_gpus, &candidate) && has_gpu_class(link) &&
-		    resolve(link, directory))
+		if (entry->d_name[0] != '.' && has_gpu_class(dir, entry->d_name) &&
+		    parse_slot_name(entry->d_name, &candidate.address) &&
+		    !gpu_find(found->gpus, found->n_gpus, &candidate) &&
+		    resolve(PATHF(PCI_DEVICES "/%s", entry->d_name), directory))
 			find_or_add(found, directory);
 	}
 }

@@ -14,8 +14,10 @@ static bool file_says(struct device *device, const char *path, const char *word)
 
 bool power_is_suspended(struct device *device)
 {
-	return file_says(device, "power/runtime_status", "suspended") ||
-	       file_says(device, "power/runtime_status", "suspending");
+	const char *text;
+
+	return device_read_text(device, "power/runtime_status", &text) == 0 &&
+	       (text_equal(text, "suspended") || text_equal(text, "suspending"));
 }
 
 bool power_may_suspend(struct device *device)

@@ -31,7 +31,13 @@ struct sampler *sampler_open(const struct sampler_request *request)
 
 	if (request->interval)
 		sampler->hotplug = hotplug_open();
-	roster_discover(&sampler->roster);
+	/* A stream must look after it has begun to watch, or it could miss a GPU for good. */
+	if (request->roster && request->roster->was_discovered && !request->interval) {
+		sampler->roster = *request->roster;
+		*request->roster = (struct roster){ 0 };
+	} else {
+		roster_discover(&sampler->roster);
+	}
 
 	sampler->collector = collector_open(&(struct collector_config){
 		.deadline = request->deadline,

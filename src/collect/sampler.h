@@ -19,6 +19,8 @@ struct sampler_request {
 	bool keep_others; /* list the other processes too; CLIENT_CHOSEN tells them apart */
 	int64_t search_interval; /* look for new clients only this often; 0 for every sample */
 
+	/* Just discovered by the caller, or NULL. A one-shot takes it over, and leaves it empty. */
+	struct roster *roster;
 	const char *devices; /* as -d takes it, or NULL for all */
 	bool display_adapters;
 	bool partitions;

@@ -23,7 +23,6 @@
 
 struct cached_file {
 	char *path;
-	uint32_t hash;
 	int fd;
 	bool was_there;
 	bool absent;
@@ -38,6 +37,7 @@ struct file_cache {
 	struct cached_file *files;
 	size_t n_files;
 	size_t capacity;
+	size_t last; /* the file that was found last */
 	uint64_t sample;
 	enum { STORE_UNKNOWN, STORE_SYSFS, STORE_COPY } store;
 	bool lost_a_file;
@@ -54,15 +54,18 @@ static struct cached_file *find_file(struct device *device, const char *path)
 	}
 
 	struct file_cache *cache = device->files;
-	const uint32_t hash = text_hash(path);
 
-	for (size_t i = 0; i < cache->n_files; i++)
-		if (cache->files[i].hash == hash && text_equal(cache->files[i].path, path))
-			return &cache->files[i];
+	/* A driver asks in the same order every sample, so the search starts where it left off. */
+	for (size_t left = cache->n_files; left; left--) {
+		if (text_equal(cache->files[cache->last].path, path))
+			return &cache->files[cache->last];
+		if (++cache->last == cache->n_files)
+			cache->last = 0;
+	}
+	cache->last = cache->n_files;
 	cache->files =
 		xreserve(cache->files, &cache->capacity, cache->n_files + 1, sizeof(*cache->files));
-	cache->files[cache->n_files] =
-		(struct cached_file){ .path = xstrdup(path), .hash = hash, .fd = -1 };
+	cache->files[cache->n_files] = (struct cached_file){ .path = xstrdup(path), .fd = -1 };
 	return &cache->files[cache->n_files++];
 }
 
