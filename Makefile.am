@@ -6,7 +6,7 @@ AM_LDFLAGS = $(LINK_FLAGS)
 # The program and the unit tests link the same library.
 noinst_LIBRARIES = libgpuq.a
 libgpuq_a_SOURCES =
-GPUQ_LIBS = libgpuq.a $(UDEV_LIBS) $(DRM_LIBS) $(JANSSON_LIBS) $(CSV_LIBS)
+GPUQ_LIBS = libgpuq.a $(JANSSON_LIBS) $(CSV_LIBS)
 LDADD = $(GPUQ_LIBS) $(CMOCKA_LIBS)
 
 bin_PROGRAMS = gpuq

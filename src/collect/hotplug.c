@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "collect/hotplug.h"
 
-#include <libudev.h>
-
+#include "drivers/generic/udev.h"
 #include "sys/alloc.h"
 #include "sys/clock.h"
 #include "sys/text.h"
@@ -17,6 +16,7 @@ static const char watched[][24] = { "/sys/class/drm", "/sys/class/accel", "/sys/
  * containers. So the directories that discovery reads are also listed now and then.
  */
 struct hotplug {
+	const struct libudev *libudev; /* NULL under a sysroot, or if there is none */
 	struct udev *udev;
 	struct udev_monitor *monitor;
 	DIR *directories[ARRAY_SIZE(watched)];
@@ -28,17 +28,20 @@ struct hotplug {
 static void start_monitor(struct hotplug *hotplug)
 {
 	static const char subsystems[][8] = { "drm", "accel", "pci", "hwmon" };
+	const struct libudev *libudev = hotplug->libudev = libudev_load();
 
-	hotplug->udev = udev_new();
+	if (!libudev)
+		return;
+	hotplug->udev = libudev->new ();
 	if (hotplug->udev)
-		hotplug->monitor = udev_monitor_new_from_netlink(hotplug->udev, "kernel");
+		hotplug->monitor = libudev->monitor_new_from_netlink(hotplug->udev, "kernel");
 	if (!hotplug->monitor)
 		return;
 	for (size_t i = 0; i < ARRAY_SIZE(subsystems); i++)
-		udev_monitor_filter_add_match_subsystem_devtype(hotplug->monitor, subsystems[i],
-								NULL);
-	if (udev_monitor_enable_receiving(hotplug->monitor) < 0)
-		hotplug->monitor = udev_monitor_unref(hotplug->monitor);
+		libudev->monitor_filter_add_match_subsystem_devtype(hotplug->monitor, subsystems[i],
+								    NULL);
+	if (libudev->monitor_enable_receiving(hotplug->monitor) < 0)
+		hotplug->monitor = libudev->monitor_unref(hotplug->monitor);
 }
 
 static uint64_t take_fingerprint(const struct hotplug *hotplug)
@@ -83,33 +86,36 @@ void hotplug_close(struct hotplug *hotplug)
 		return;
 	for (size_t i = 0; i < ARRAY_SIZE(watched); i++)
 		closedirp(&hotplug->directories[i]);
-	udev_monitor_unref(hotplug->monitor);
-	udev_unref(hotplug->udev);
+	if (hotplug->libudev) {
+		hotplug->libudev->monitor_unref(hotplug->monitor);
+		hotplug->libudev->unref(hotplug->udev);
+	}
 	free(hotplug);
 }
 
 /* A screen being plugged in is a "change" too, and means nothing here. */
-static bool is_upheaval(struct udev_device *event)
+static bool is_upheaval(const struct libudev *libudev, struct udev_device *event)
 {
-	return !text_equal(udev_device_get_action(event) ?: "", "change") ||
-	       udev_device_get_property_value(event, "RESET") ||
-	       udev_device_get_property_value(event, "WEDGED");
+	return !text_equal(libudev->device_get_action(event) ?: "", "change") ||
+	       libudev->device_get_property_value(event, "RESET") ||
+	       libudev->device_get_property_value(event, "WEDGED");
 }
 
 static bool take_events(struct hotplug *hotplug, struct roster *roster)
 {
+	const struct libudev *libudev = hotplug->libudev;
 	bool any = false;
 
 	for (struct udev_device *event;
-	     hotplug->monitor && (event = udev_monitor_receive_device(hotplug->monitor));
-	     udev_device_unref(event)) {
-		if (!is_upheaval(event))
+	     hotplug->monitor && (event = libudev->monitor_receive_device(hotplug->monitor));
+	     libudev->device_unref(event)) {
+		if (!is_upheaval(libudev, event))
 			continue;
 		any = true;
 		for (size_t i = 0; i < roster->n_members; i++) {
 			struct member *member = &roster->members[i];
-			const char *rest =
-				text_after(udev_device_get_syspath(event) ?: "", member->gpu.path);
+			const char *rest = text_after(libudev->device_get_syspath(event) ?: "",
+						      member->gpu.path);
 
 			if (member->gpu.path[0] && rest && (!*rest || *rest == '/'))
 				member->generation++;

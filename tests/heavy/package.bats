@@ -41,6 +41,13 @@ teardown() {
 	same "$(find "$WORK/installed" -name nvidia-smi)" ""
 }
 
+@test "the package pulls in libudev, which is loaded late, and links the other libraries as shared" {
+	run -0 dpkg-deb --field "$WORK"/gpuq_*.deb Depends
+	for library in libudev1 libcsv3 libjansson4 libncursesw6; do
+		contains "$output" $library
+	done
+}
+
 @test "installed, it does the main job" {
 	same "$(gpuq query --fields=power,freq --format=csv)" $'power,freq\n41.25,1850'
 }

@@ -2,11 +2,11 @@
 #include "drivers/generic/names.h"
 
 #include <fcntl.h>
-#include <libudev.h>
 #include <pthread.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 
+#include "drivers/generic/udev.h"
 #include "model/gpu.h"
 #include "sys/text.h"
 
@@ -121,20 +121,21 @@ static bool search_file(const char *path, bool in_sysroot,
 
 static bool search_hwdb(const struct ids *ids, struct product *product)
 {
-	struct udev_hwdb *hwdb = udev_hwdb_new(NULL);
+	const struct libudev *libudev = libudev_load();
+	struct udev_hwdb *hwdb = libudev ? libudev->hwdb_new(NULL) : NULL;
 	struct udev_list_entry *entry;
 	const char *name;
 
 	if (!hwdb)
 		return false;
 	/* With no subsystem in the key, the board maker's name for it is left out. */
-	entry = udev_hwdb_get_properties_list_entry(
+	entry = libudev->hwdb_get_properties_list_entry(
 		hwdb, PATHF("pci:v%08Xd%08Xsv", ids->vendor, ids->device), 0);
-	entry = entry ? udev_list_entry_get_by_name(entry, "ID_MODEL_FROM_DATABASE") : NULL;
-	name = entry ? udev_list_entry_get_value(entry) : NULL;
+	entry = entry ? libudev->list_entry_get_by_name(entry, "ID_MODEL_FROM_DATABASE") : NULL;
+	name = entry ? libudev->list_entry_get_value(entry) : NULL;
 	text_copy(product->name, sizeof(product->name), name ?: "");
 	text_copy(product->source, sizeof(product->source), "udev's hardware database");
-	udev_hwdb_unref(hwdb);
+	libudev->hwdb_unref(hwdb);
 	drop_chip(product->name);
 	return product->name[0];
 }
