@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* gpuq-top, which `gpuq top` runs, so that no other command pays for loading ncurses. */
+/* top itself. In gpuq-top and the portable gpuq, this file takes the place of commands/top.c. */
 #include <time.h>
 
+#include "commands/commands.h"
 #include "commands/live.h"
 #include "sys/clock.h"
 #include "sys/message.h"
@@ -183,24 +184,18 @@ static enum status show_recorded(struct view *view, const struct options *option
 	return status;
 }
 
-int main(int argc, char **argv)
+int top_run(const struct options *options)
 {
-	struct options options;
 	struct view view = { 0 };
 
-	options_parse(&options, argc, argv);
-	if (options.command != COMMAND_TOP || options.help || options.version)
-		die(STATUS_USAGE, "this program is a part of gpuq; run 'gpuq top'");
-	list_init(&view.list, options.sort);
+	list_init(&view.list, options->sort);
 
 	const enum status status =
-		options.n_operands ? show_recorded(&view, &options) : show_live(&view, &options);
+		options->n_operands ? show_recorded(&view, options) : show_live(&view, options);
 
 	screen_close();
 	list_free(&view.list);
 	clientlog_free(&view.log);
 	chart_free(&view.chart);
-	options_free(&options);
-	signals_finish();
 	return (int)status;
 }
