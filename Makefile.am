@@ -38,6 +38,7 @@ nobase_dist_doc_DATA = README.md \
 	docs/kernel-tests.md \
 	docs/logs.md \
 	docs/nvidia-smi.md \
+	docs/portable.md \
 	docs/recipes.md \
 	docs/recording-format.md \
 	docs/selection.md \
@@ -55,6 +56,7 @@ include tests/kernel/Makemodule.am
 include bench/Makemodule.am
 include completions/Makemodule.am
 include man/Makemodule.am
+include portable/Makemodule.am
 include scripts/Makemodule.am
 include src/Makemodule.am
 include src/chart/Makemodule.am
