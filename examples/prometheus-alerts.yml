@@ -4,7 +4,7 @@ groups:
   - name: gpuq
     rules:
       - alert: GpuLost
-        expr: max without (state) (gpuq_state{state=~"lost|timeout"}) == 1
+        expr: max without (state) (gpuq_state{state=~"lost|timeout|error"}) == 1
         for: 1m
         labels: {severity: critical}
         annotations:

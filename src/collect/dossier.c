@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "collect/dossier.h"
 
+#include <inttypes.h>
+
 #include "drivers/driver.h"
 #include "sys/message.h"
 
@@ -125,11 +127,12 @@ static struct value live_value(const struct answer *answer, enum gpu_field field
 {
 	const struct value peeked = peeked_value(answer, field), read = read_value(answer, field);
 
-	if (value_ok(&read))
+	if (value_ok(&read) || (read.error && read.state == states[answer->state].reason))
 		return read;
 	if (answer->state == GPU_IS_LOST || answer->state == GPU_IS_TIMEOUT)
 		return value_missing(states[answer->state].reason);
-	return value_ok(&peeked) || read.state == VALUE_UNSUPPORTED ? peeked : read;
+	return value_ok(&peeked) || (read.state == VALUE_UNSUPPORTED && !read.error) ? peeked
+										     : read;
 }
 
 static struct value constant_value(struct dossier *dossier, const struct member *member,
@@ -218,6 +221,10 @@ void dossier_add_rows(struct dossier *dossier, struct member *member,
 	member->row = table->n_rows;
 	pass_on_note(answer->peek);
 	pass_on_note(answer->full);
+	if (answer->state == GPU_IS_ERROR && !(answer->full && answer->full->note))
+		message_once("every reading of GPU %" PRId64
+			     " failed with an error; look for the cause in the kernel log",
+			     known[GPU_INDEX].number);
 
 	struct value *row = table_add_row(table);
 	for (size_t field = SAMPLE_FIELD_COUNT; field < GPU_STATE; field++)
@@ -231,7 +238,8 @@ void dossier_add_rows(struct dossier *dossier, struct member *member,
 				     ? constant_value(dossier, member, field)
 				     : own(table, field, live_value(answer, field));
 	}
-	if (row[GPU_TEMP].state == VALUE_UNSUPPORTED && field_set_has(fields, GPU_TEMP))
+	if (row[GPU_TEMP].state == VALUE_UNSUPPORTED && field_set_has(fields, GPU_TEMP) &&
+	    !row[GPU_TEMP].error)
 		row[GPU_TEMP] = read_value(answer, GPU_TEMP_HOTSPOT);
 	derive_memory(row);
 

@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 #include "collect/station.h"
 
+#include <errno.h>
+
+#include "collect/failure.h"
 #include "collect/power.h"
 #include "sys/alloc.h"
 #include "sys/clock.h"
@@ -94,10 +97,12 @@ static void explain_refusals(struct station *station, struct slot *slot)
 		if (!looked_again)
 			device_next_sample(&station->device);
 		looked_again = true;
-		if (power_is_suspended(&station->device))
+		if (power_is_suspended(&station->device)) {
 			slot->state = GPU_IS_ASLEEP;
-		else
+		} else {
 			cell->state = VALUE_INVALID;
+			cell->error = -EBUSY;
+		}
 	}
 }
 
@@ -124,6 +129,10 @@ static void read_awake(struct station *station, struct slot *slot, const struct 
 		slot->state = reading->outcome == VALUE_LOST ? GPU_IS_LOST : GPU_IS_TIMEOUT;
 		return;
 	}
+	explain_refusals(station, slot);
+	/* Before the link is read: the bus knows it, whether or not the GPU works. */
+	if (slot->state == GPU_IS_ACTIVE)
+		slot->state = failure_state(&station->device, slot);
 	pcie_read(&station->device, reading);
 	explain_refusals(station, slot);
 }

@@ -17,7 +17,8 @@
 struct run {
 	struct smi_options options;
 	struct sampler_request request;
-	bool any_vendor;
+	struct smi_choice choice;
+	bool chose_wrongly;
 	struct buffer header;
 	struct sink *sink;
 };
@@ -44,10 +45,16 @@ static enum smi_exit print_samples(struct run *run, struct sampler *sampler)
 	const struct sample *sample;
 
 	while ((sample = sampler_next(sampler, &ticker))) {
-		const enum smi_exit code = smi_view_build(&view, sample, sampler_roster(sampler),
-							  options->ids, run->any_vendor);
+		const struct roster *roster = sampler_roster(sampler);
 		enum sink_result result;
 
+		run->chose_wrongly = run->choice.needs_check && !smi_choice_holds(sample, roster);
+		run->choice.needs_check = false;
+		if (run->chose_wrongly)
+			break;
+
+		const enum smi_exit code =
+			smi_view_build(&view, sample, roster, options->ids, &run->choice);
 		if (code != SMI_OK)
 			return code;
 		buffer_truncate(&rows, 0);
@@ -57,29 +64,34 @@ static enum smi_exit print_samples(struct run *run, struct sampler *sampler)
 		set_remarks(false);
 		if (result != SINK_WRITTEN)
 			return result == SINK_FAILED ? SMI_OTHER : health;
-		health = health ?: smi_check_gpus(&view);
+		health = health
+				 ?: smi_check_gpus(&view, options->mode == &smi_app_query ||
+								  options->mode == &smi_pmon);
 	}
 	return health;
 }
 
-static enum smi_exit sample_gpus(struct run *run)
+/* IDS may narrow the choice of GPUs; -i applies to what is printed in any case. */
+static enum smi_exit sample_gpus(struct run *run, const char *ids)
 {
-	AUTO(freep) char *vendor = NULL;
+	struct sampler_request request = run->request;
 	struct sampler *sampler;
 	enum smi_exit code;
 
 	signals_catch_stop();
-	run->any_vendor = run->request.devices;
-	set_remarks(run->any_vendor);
-	if (!run->any_vendor)
-		run->request.devices = vendor = smi_choose_vendor(&run->request);
+	set_remarks(request.devices);
+	run->chose_wrongly = false;
+	run->choice = request.devices ? (struct smi_choice){ .any_vendor = true }
+				      : smi_choose(&request, ids);
+	request.devices = request.devices ?: run->choice.devices;
 
 	die_always_with(SMI_NOT_FOUND);
-	sampler = sampler_open(&run->request);
+	sampler = sampler_open(&request);
 	die_always_with(SMI_OTHER);
 	set_remarks(false);
 	code = print_samples(run, sampler);
 	sampler_close(sampler);
+	free(run->choice.devices);
 	return code;
 }
 
@@ -94,7 +106,9 @@ static enum smi_exit open_and_sample(struct run *run)
 		return smi_complain(SMI_OTHER, "ERROR: Cannot write to %s: %s", path,
 				    strerror(errno));
 	run->sink = sink_open(&(struct sink_spec){ .fd = path ? file : STDOUT_FILENO });
-	code = sample_gpus(run);
+	code = sample_gpus(run, run->options.ids);
+	if (run->chose_wrongly)
+		code = sample_gpus(run, NULL);
 	sink_close(run->sink);
 	return code;
 }
@@ -124,10 +138,11 @@ int smi_run(int n_words, char **words)
 	smi_view_needs(run.options.ids, &run.request.fields);
 	code = run.options.mode->prepare(&run.options, &run.request, &run.header);
 	/*
-	 * There is no --deadline here, and a full report of eight GPUs is hundreds of calls that
-	 * queue in the driver. Twice the usual is still within the 5 s that Telegraf waits.
+	 * A full report of eight GPUs is hundreds of calls that queue in the driver. Twice the
+	 * usual deadline is still within the 5 s that Telegraf waits.
 	 */
-	if (field_set_count(&run.request.fields) > FULL_REPORT_FIELDS)
+	if (field_set_count(&run.request.fields) > FULL_REPORT_FIELDS &&
+	    !*(getenv("GPUQ_DEADLINE") ?: ""))
 		run.request.deadline *= 2;
 	code = code ?: open_and_sample(&run);
 	buffer_free(&run.header);

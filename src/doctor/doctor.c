@@ -93,6 +93,8 @@ void doctor_needs(struct field_set *fields)
 		GPU_NVML_INDEX,
 		GPU_NVML_START_ERROR,
 		GPU_NVML_HANDLE_ERROR,
+		GPU_NVML_FAULT,
+		GPU_INFOROM_CORRUPT,
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(needed); i++)

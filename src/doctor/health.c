@@ -5,6 +5,8 @@
 #include "doctor/check.h"
 #include "drivers/amdgpu/dpm.h"
 #include "drivers/generic/pcie.h"
+#include "drivers/nvml/abi.h"
+#include "drivers/nvml/codes.h"
 #include "sys/text.h"
 
 #define BUSY (50 * PERCENT)
@@ -25,11 +27,36 @@ static void explain_loss(const struct member *member, struct verdict *verdict)
 		       "look for the cause in the kernel log, then reset the GPU or reboot");
 }
 
+/* Returns whether NVML has named a fault of the hardware. */
+static bool explain_fault(const struct value *row, struct verdict *verdict)
+{
+	const bool corrupt = value_ok(&row[GPU_INFOROM_CORRUPT]) && row[GPU_INFOROM_CORRUPT].number;
+	const int code = value_ok(&row[GPU_NVML_FAULT]) ? (int)row[GPU_NVML_FAULT].number
+			 : corrupt			? NV_ERROR_CORRUPTED_INFOROM
+							: NV_SUCCESS;
+	const struct nvml_fault *fault = nvml_code_fault(code);
+
+	if (!fault)
+		return false;
+	/* A GPU goes on computing with a corrupt infoROM. */
+	verdict_set(verdict, code == NV_ERROR_CORRUPTED_INFOROM ? RESULT_WARNING : RESULT_FAULT,
+		    "the GPU %s", fault->finding);
+	verdict_advise(verdict, "%s", fault->remedy);
+	return true;
+}
+
 void check_state(const struct exam *exam, struct verdict *verdict)
 {
 	switch (exam->member->state) {
 	case GPU_IS_ACTIVE:
-		verdict_set(verdict, RESULT_OK, "awake");
+		if (!explain_fault(exam->row, verdict))
+			verdict_set(verdict, RESULT_OK, "awake");
+		break;
+	case GPU_IS_ERROR:
+		if (explain_fault(exam->row, verdict) && verdict->result == RESULT_FAULT)
+			break;
+		verdict_set(verdict, RESULT_FAULT, "every reading failed with an error");
+		verdict_advise(verdict, "look for the cause in the kernel log, then reset the GPU");
 		break;
 	case GPU_IS_ASLEEP:
 		verdict_set(verdict, RESULT_OK, "asleep, and left so");

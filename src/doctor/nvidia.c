@@ -47,7 +47,7 @@ static void explain_mismatch(const struct nvml_install *install, struct verdict 
 
 static bool is_withheld(int64_t code)
 {
-	return code == NV_ERROR_NOT_FOUND || library_reason((enum nvml_code)code) == VALUE_DENIED;
+	return code == NV_ERROR_NOT_FOUND || nvml_code_reason((int)code) == VALUE_DENIED;
 }
 
 static void judge(const struct exam *exam, const struct nvml_install *install,
@@ -77,10 +77,10 @@ static void judge(const struct exam *exam, const struct nvml_install *install,
 		verdict_set(verdict, RESULT_WARNING,
 			    "NVML works, but does not show this GPU to this process");
 		verdict_advise(verdict, "ask for this GPU when starting the container or job");
-	} else if (value_ok(handle) && exam->member->state == GPU_IS_ACTIVE) {
+	} else if (value_ok(handle) && exam->member->state != GPU_IS_LOST) {
 		verdict_set(verdict, RESULT_FAULT,
-			    "NVML started, but does not give this GPU (error %" PRId64 ")",
-			    handle->number);
+			    "NVML started, but does not give this GPU (error %" PRId64 ": %s)",
+			    handle->number, nvml_code_text((int)handle->number));
 	} else if (!verdict_unless_active(verdict, exam)) {
 		verdict_set(verdict, RESULT_OK, "%s works", install->path);
 	}

@@ -83,7 +83,7 @@ static bool is_plausible(enum gpu_field field, int64_t number)
 
 static struct cell make_cell(struct reading *reading, enum gpu_field field, struct value value)
 {
-	struct cell cell = { .state = value.state, .tried = true };
+	struct cell cell = { .state = value.state, .error = (int16_t)value.error, .tried = true };
 
 	if (!value_ok(&value))
 		return cell;
@@ -112,7 +112,9 @@ void reading_put(struct reading *reading, enum gpu_field field, struct value val
 			     (offered.state != VALUE_UNSUPPORTED || !cell->source));
 	if (!better)
 		return;
-	if ((reading->extras & WANT_SOURCES) && source && source[0])
+	/* The source of an invalid value tells a failed read from a file that holds nonsense. */
+	if ((reading->extras & WANT_SOURCES || offered.state == VALUE_INVALID) && source &&
+	    source[0])
 		offered.source = keep_text(reading, source, SOURCE_SIZE);
 	*cell = offered;
 }
@@ -186,7 +188,7 @@ struct value reading_value(const struct reading *reading, const struct cell *cel
 								  : reading->outcome;
 
 	if (state != VALUE_OK)
-		return value_missing(state < VALUE_STATE_COUNT ? state : VALUE_INVALID);
+		return value_failed(state < VALUE_STATE_COUNT ? state : VALUE_INVALID, cell->error);
 	if (!field_is_text(&gpu_schema()->fields[field]))
 		return value_number(cell->number);
 

@@ -20,6 +20,7 @@
 struct cell {
 	int64_t number;
 	uint16_t source; /* an offset into TEXT; 0 for none */
+	int16_t error; /* as in struct value */
 	uint8_t state; /* an enum value_state */
 	bool tried;
 };
@@ -65,6 +66,9 @@ struct reading {
 	uint32_t n_processes;
 	/* VALUE_OK if PROCESSES is the whole list; unsupported where /proc is the only source. */
 	enum value_state processes_state;
+	/* NVML's code, if neither the GPU's lists nor those of all its visible instances were read.
+	 */
+	int processes_error;
 
 	struct cell cells[GPU_FIELD_COUNT];
 	char text[16384];

@@ -22,14 +22,14 @@ struct state_set {
 	size_t id;
 	const char *label;
 	const char *help;
-	char words[4][8];
+	char words[5][8]; /* those that are not used are empty */
 };
 
 static const struct state_set gpu_state = {
 	GPU_STATE,
 	"state",
 	"1 for the state that the GPU is in",
-	{ "active", "asleep", "lost", "timeout" },
+	{ "active", "asleep", "lost", "timeout", "error" },
 };
 
 static const struct state_set gpu_throttle = {
@@ -243,6 +243,8 @@ static void print_state_set(const struct printer *printer, const struct table *t
 		buffer_truncate(&labels, 0);
 		add_labels(&labels, printer, &others, row);
 		for (size_t i = 0; i < ARRAY_SIZE(set->words) && value_ok(&row[set->id]); i++) {
+			if (!set->words[i][0])
+				break;
 			start_series(&family, buffer_text(&labels), r);
 			add_label(out, set->label, set->words[i]);
 			end_labels(out, text_has_word(row[set->id].text, "+", set->words[i]) ? "1"

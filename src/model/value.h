@@ -21,6 +21,7 @@ enum value_state {
 
 struct value {
 	enum value_state state;
+	int error; /* if a failure left it missing: NVML's code or a negative errno; else 0 */
 	union {
 		int64_t number; /* in the stored form of the field's unit */
 		const char *text; /* printable UTF-8 that lives at least as long as the row */
@@ -41,6 +42,11 @@ static inline struct value value_text(const char *text)
 static inline struct value value_missing(enum value_state reason)
 {
 	return (struct value){ .state = reason };
+}
+
+static inline struct value value_failed(enum value_state reason, int error)
+{
+	return (struct value){ .state = reason, .error = error };
 }
 
 static inline bool value_ok(const struct value *value)

@@ -9,7 +9,7 @@ static const struct traits known_traits[] = {
 	{ .name = "uuid", .any_case = true },
 	{ .name = "vendor", .any_case = true },
 	{ .name = "type", .any_case = true, .words = "discrete\0integrated\0virtual\0npu\0" },
-	{ .name = "state", .any_case = true, .words = "active\0asleep\0lost\0timeout\0" },
+	{ .name = "state", .any_case = true, .words = "active\0asleep\0lost\0timeout\0error\0" },
 	{ .name = "throttle.detail" },
 	{ .name = "throttle", .words = "none\0power\0thermal\0current\0other\0" },
 	{ .name = "kind", .words = "C\0G\0V\0MPS\0" },

@@ -5,6 +5,7 @@
 #include <stdarg.h>
 #include <time.h>
 
+#include "drivers/nvml/codes.h"
 #include "smi/processes.h"
 #include "sys/clock.h"
 #include "sys/parse.h"
@@ -212,6 +213,25 @@ static const char *spell_field(struct smi_cell *cell, const struct smi_subject *
 	    branch <= LAST_TRUNCATING_DRIVER)
 		value.number -= value.number % MEBIBYTE;
 	return value_ok(&value) ? spell_value(cell, source, field, value) : NULL;
+}
+
+const char *smi_cell_error(const struct smi_subject *subject, struct smi_source source)
+{
+	const size_t field = source.style == STYLE_UUID ? GPU_UUID : source.field;
+
+	if (!field)
+		return NULL;
+
+	struct value value = value_of(subject, field);
+
+	if (value.state == VALUE_UNSUPPORTED && source.fallback && !subject->gpu->is_nvidia)
+		value = value_of(subject, source.fallback);
+	if (value.error > 0 &&
+	    (value.state != VALUE_UNSUPPORTED || value.error == NV_ERROR_DEPRECATED))
+		return nvml_code_text(value.error);
+	return value.state == VALUE_INVALID && subject->gpu->member->state == GPU_IS_ERROR
+		       ? nvml_code_text(NV_ERROR_UNKNOWN)
+		       : NULL;
 }
 
 const char *smi_cell(struct smi_cell *cell, const struct smi_subject *subject,

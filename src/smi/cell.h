@@ -69,6 +69,8 @@ void smi_cell_needs(struct smi_source source, struct field_set *fields);
 /* The value without its unit, or NULL if there is none. It may point into CELL. */
 const char *smi_cell(struct smi_cell *cell, const struct smi_subject *subject,
 		     struct smi_source source);
+/* For a cell with no value: NVML's words for the failure behind that, or NULL for a plain N/A. */
+const char *smi_cell_error(const struct smi_subject *subject, struct smi_source source);
 /* "MiB", "W" and so on, or "". */
 const char *smi_unit(struct smi_source source);
 

@@ -2,8 +2,35 @@
 #include "smi/exit.h"
 
 #include <stdarg.h>
+#include <sys/stat.h>
 
+#include "drivers/nvml/abi.h"
 #include "sys/text.h"
+
+enum smi_exit smi_exit_for(int64_t nvml_code)
+{
+	switch (nvml_code) {
+	case NV_ERROR_INVALID_ARGUMENT ... NV_ERROR_NO_PERMISSION:
+	case NV_ERROR_NOT_FOUND:
+	case NV_ERROR_INSUFFICIENT_POWER:
+	case NV_ERROR_DRIVER_NOT_LOADED:
+	case NV_ERROR_IRQ_ISSUE ... NV_ERROR_GPU_IS_LOST:
+	case NV_ERROR_OPERATING_SYSTEM ... NV_ERROR_IN_USE:
+	case NV_ERROR_INSUFFICIENT_RESOURCES:
+		return (enum smi_exit)nvml_code;
+	default:
+		return SMI_OTHER;
+	}
+}
+
+/* As on a terminal, or after 2>&1. */
+static bool streams_are_one(void)
+{
+	struct stat out, err;
+
+	return fstat(STDOUT_FILENO, &out) == 0 && fstat(STDERR_FILENO, &err) == 0 &&
+	       out.st_dev == err.st_dev && out.st_ino == err.st_ino;
+}
 
 enum smi_exit smi_complain(enum smi_exit code, const char *format, ...)
 {
@@ -21,6 +48,9 @@ enum smi_exit smi_complain(enum smi_exit code, const char *format, ...)
 		text_sanitize(&clean, line, strlen(line));
 		buffer_add_char(&clean, '\n');
 	}
+	/* First, since stdout's reader may be gone. */
+	if (!streams_are_one())
+		write_all(STDERR_FILENO, clean.data, clean.length);
 	write_all(STDOUT_FILENO, clean.data, clean.length);
 	return code;
 }

@@ -20,7 +20,7 @@ void smi_help(void)
 	      "  -f, --filename=FILE        write to FILE\n"
 	      "  --version                  versions of the driver and of CUDA\n"
 	      "\n"
-	      "GPUQ_DEVICE chooses the GPUs, for example GPUQ_DEVICE=amd.\n"
+	      "GPUQ_DEVICE=amd chooses the GPUs. GPUQ_DEADLINE=10s waits longer for them.\n"
 	      "\n"
 	      "Examples:\n"
 	      "  gpuq smi --query-gpu=index,memory.used --format=csv,noheader,nounits\n"

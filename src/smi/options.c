@@ -75,7 +75,7 @@ static enum smi_exit take_text(struct parser *parser, const char **text)
 		*text = parser->next < parser->end ? *parser->next++ : "";
 	if (**text)
 		return SMI_OK;
-	return smi_complain(SMI_USAGE, "ERROR: Option %.*s is missing its value. " SEE_HELP,
+	return smi_complain(SMI_USAGE, "ERROR: Option %.*s is missing its value. " SEE_HELP "\n",
 			    (int)parser->length, parser->word);
 }
 

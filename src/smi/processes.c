@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "smi/processes.h"
 
+#include "drivers/nvml/abi.h"
 #include "sys/alloc.h"
 #include "sys/text.h"
 
@@ -32,6 +33,8 @@ const char *smi_process_type(const struct smi_gpu *gpu, const struct value *proc
 {
 	const bool graphics = has_kind(process, "G");
 
+	if (has_kind(process, "MPS") && has_kind(process, "C") && graphics)
+		return "M+C+G";
 	if (has_kind(process, "MPS"))
 		return has_kind(process, "C") ? "M+C" : "M";
 	if (gpu->is_nvidia ? has_kind(process, "C") : is_set(&process[CLIENT_COMPUTES]))
@@ -86,6 +89,23 @@ struct smi_processes smi_processes(const struct smi_view *view, const struct smi
 	}
 	qsort_r(list.rows, list.count, sizeof(void *), compare_ranks, (void *)nvml);
 	return list;
+}
+
+int smi_processes_failure(const struct smi_gpu *gpu)
+{
+	const struct reading *reading = gpu->member->reading;
+
+	if (reading && reading->processes_error)
+		return reading->processes_error;
+	switch (gpu->row[GPU_CLIENTS].state) {
+	case VALUE_TIMEOUT:
+		return NV_ERROR_TIMEOUT;
+	case VALUE_LOST:
+	case VALUE_INVALID:
+		return NV_ERROR_UNKNOWN;
+	default:
+		return NV_SUCCESS;
+	}
 }
 
 void smi_processes_free(struct smi_processes *processes)

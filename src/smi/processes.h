@@ -24,5 +24,8 @@ struct smi_processes smi_processes(const struct smi_view *view, const struct smi
 				   enum smi_listing listing);
 void smi_processes_free(struct smi_processes *processes);
 
+/* Why the GPU's list may lack processes, as a code of NVML's; 0 if it was read. */
+int smi_processes_failure(const struct smi_gpu *gpu);
+
 /* C, G, C+G, M, M+C and so on. */
 const char *smi_process_type(const struct smi_gpu *gpu, const struct value *process);

@@ -69,9 +69,12 @@ static void print_cell(const struct query *query, const struct smi_column *colum
 {
 	struct smi_cell cell;
 	const char *text = smi_cell(&cell, subject, column->source);
+	const char *error = text ? NULL : smi_cell_error(subject, column->source);
 
 	if (is_deprecated(column, subject->gpu->driver_branch)) {
 		buffer_add_text(out, "[Requested functionality has been deprecated]");
+	} else if (error) {
+		buffer_printf(out, "[%s]", error);
 	} else if (!text) {
 		buffer_add_text(out, column->flags & BARE_NA ? "N/A" : "[N/A]");
 	} else {

@@ -140,6 +140,12 @@ static bool is_pci_number(enum smi_style style)
 	return style == STYLE_PCI_ID || (style >= STYLE_DOMAIN && style <= STYLE_SUB_CLASS);
 }
 
+static const char *label_of(const struct node *node, const struct smi_subject *subject)
+{
+	return node->source.field == GPU_UTIL && smi_has_old_layout(subject->view) ? "Gpu"
+										   : node->label;
+}
+
 static void print_value(struct writer writer, const struct node *node,
 			const struct smi_subject *subject)
 {
@@ -153,7 +159,8 @@ static void print_value(struct writer writer, const struct node *node,
 	if (text)
 		buffer_printf(&whole, "%s%s%s%s", text, *unit ? " " : "", unit, node->unit);
 	writer.level += node->kind == NODE_DETAIL && !writer.xml;
-	write_value(&writer, node->tag, node->label, text ? buffer_text(&whole) : "N/A");
+	write_value(&writer, node->tag, label_of(node, subject),
+		    text ? buffer_text(&whole) : smi_cell_error(subject, node->source) ?: "N/A");
 }
 
 static void print_node(struct writer writer, const struct node *node,
@@ -169,6 +176,11 @@ static void print_group(struct writer writer, const struct node *group,
 
 	for (const struct node *node = group + 1; node < after(group); node = after(node))
 		print_node(inner, node, subject);
+	if (!inside.length && group[1].kind == NODE_PROCESS &&
+	    smi_processes_failure(subject->gpu)) {
+		write_value(&writer, group->tag, group->label, "N/A");
+		return;
+	}
 	if (!inside.length && !writer.xml) {
 		write_value(&writer, group->tag, group->label, "None");
 		return;

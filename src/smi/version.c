@@ -4,6 +4,7 @@
 #include "smi/cell.h"
 #include "smi/mode.h"
 
+#define LAST_OLD_LAYOUT 550
 #define FIRST_RENAMING_DRIVER 610
 
 void smi_versions_needs(struct field_set *fields)
@@ -19,6 +20,11 @@ static const char *first_known(const struct smi_view *view, enum gpu_field field
 			return view->gpus[i].row[field].text;
 	}
 	return "N/A";
+}
+
+bool smi_has_old_layout(const struct smi_view *view)
+{
+	return view->gpus[0].driver_branch && view->gpus[0].driver_branch <= LAST_OLD_LAYOUT;
 }
 
 struct smi_versions smi_versions(const struct smi_view *view)

@@ -14,4 +14,6 @@ struct smi_versions {
 };
 
 void smi_versions_needs(struct field_set *fields);
+/* Whether to lay the summary and the report out as nvidia-smi 550 does. */
+bool smi_has_old_layout(const struct smi_view *view);
 struct smi_versions smi_versions(const struct smi_view *view);

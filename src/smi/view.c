@@ -5,6 +5,7 @@
 #include <strings.h>
 
 #include "drivers/driver.h"
+#include "drivers/nvml/census.h"
 #include "smi/failure.h"
 #include "smi/options.h"
 #include "sys/alloc.h"
@@ -51,15 +52,35 @@ static char *first_discrete_vendor(const struct sampler_request *request)
 	return vendor;
 }
 
-char *smi_choose_vendor(const struct sampler_request *request)
+static bool is_same_kind(const struct gpu *a, const struct gpu *b)
 {
-	AUTO(roster_free) struct roster roster = { 0 };
+	return text_equal(a->vendor, b->vendor) && is_nvidia(a) == is_nvidia(b);
+}
+
+static int64_t ordinal_of(const struct member *member, const struct roster *roster)
+{
+	int64_t ordinal = 0;
+
+	for (const struct member *other = roster->members; other < member; other++)
+		ordinal += has_ordinal(&other->gpu) && is_same_kind(&other->gpu, &member->gpu);
+	return ordinal;
+}
+
+/* Negative if ID is no index. A serial number is all digits too, but longer. */
+static int64_t index_in(const char *id)
+{
+	int64_t index;
+
+	return strlen(id) <= 4 && parse_int(id, &index) == 0 ? index : -1;
+}
+
+static char *choose_vendor(const struct sampler_request *request, const struct roster *roster)
+{
 	const char *vendor = NULL;
 	bool mixed = false;
 
-	roster_discover(&roster);
-	for (size_t i = 0; i < roster.n_members; i++) {
-		const struct gpu *gpu = &roster.members[i].gpu;
+	for (size_t i = 0; i < roster->n_members; i++) {
+		const struct gpu *gpu = &roster->members[i].gpu;
 
 		if (!has_ordinal(gpu))
 			continue;
@@ -71,12 +92,90 @@ char *smi_choose_vendor(const struct sampler_request *request)
 	return mixed ? first_discrete_vendor(request) : NULL;
 }
 
-/* Negative if ID is no index. A serial number is all digits too, but longer. */
-static int64_t index_in(const char *id)
+/* In a container or job that lacks some, NVML's numbers are known not to be the bus's. */
+static bool may_use_all_nodes(size_t n_gpus)
 {
-	int64_t index;
+	if (!sysroot_exists("/dev/nvidiactl"))
+		return true;
+	for (size_t minor = 0; minor < n_gpus; minor++) {
+		const char *node = PATHF("/dev/nvidia%zu", minor);
 
-	return strlen(id) <= 4 && parse_int(id, &index) == 0 ? index : -1;
+		if (sysroot_is_live() ? access(node, R_OK) < 0 : !sysroot_exists(node))
+			return false;
+	}
+	return true;
+}
+
+static const struct gpu *find_nvidia(const struct roster *roster, const char *id)
+{
+	struct pci_address address;
+	const bool is_address = pci_address_parse(id, &address);
+
+	for (size_t i = 0; i < roster->n_members; i++) {
+		const struct gpu *gpu = &roster->members[i].gpu;
+
+		if (is_nvidia(gpu) && has_ordinal(gpu) && gpu->on_pci &&
+		    (is_address ? pci_address_compare(&address, &gpu->address) == 0
+				: index_in(id) == ordinal_of(&roster->members[i], roster)))
+			return gpu;
+	}
+	return NULL;
+}
+
+/* The addresses of the NVIDIA GPUs that IDS probably names, or NULL if sysfs cannot tell. */
+static char *addresses_of(const struct roster *roster, const char *ids)
+{
+	AUTO(freep) char *list = xstrdup(ids);
+	AUTO(buffer_free) struct buffer addresses = { 0 };
+
+	for (char *rest = list, *id; (id = smi_next_item(&rest));) {
+		const struct gpu *gpu = find_nvidia(roster, id);
+		char text[PCI_ADDRESS_SIZE];
+
+		if (!gpu)
+			return NULL;
+		buffer_printf(&addresses, "%s%s", addresses.length ? "," : "",
+			      pci_address_format(text, &gpu->address));
+	}
+	return addresses.length ? xstrdup(addresses.data) : NULL;
+}
+
+struct smi_choice smi_choose(const struct sampler_request *request, const char *ids)
+{
+	AUTO(roster_free) struct roster roster = { 0 };
+	struct smi_choice choice = { 0 };
+
+	roster_discover(&roster);
+
+	const size_t n_nvidia = roster_count_nvidia(&roster);
+	if (ids && n_nvidia && may_use_all_nodes(n_nvidia))
+		choice.devices = addresses_of(&roster, ids);
+	choice.is_narrow = choice.needs_check = choice.devices;
+	if (ids && !n_nvidia && index_in(ids) >= 0) {
+		nvml_census_narrow((unsigned int)index_in(ids));
+		choice.is_narrow = true;
+	}
+	choice.devices = choice.devices ?: choose_vendor(request, &roster);
+	return choice;
+}
+
+bool smi_choice_holds(const struct sample *sample, const struct roster *roster)
+{
+	for (size_t i = 0; i < roster->n_members; i++) {
+		const struct member *member = &roster->members[i];
+
+		if (!member->selected)
+			continue;
+
+		const struct value *row = table_row(&sample->gpus, member->row);
+		/* Asking again would only take as long to fail again. */
+		if (member->state == GPU_IS_TIMEOUT || value_ok(&row[GPU_NVML_START_ERROR]))
+			continue;
+		if (!value_ok(&row[GPU_NVML_INDEX]) ||
+		    row[GPU_NVML_INDEX].number != ordinal_of(member, roster))
+			return false;
+	}
+	return true;
 }
 
 void smi_view_needs(const char *ids, struct field_set *fields)
@@ -192,20 +291,6 @@ static void drop_withheld(struct smi_view *view)
 	view->n_gpus = kept;
 }
 
-static bool is_same_kind(const struct gpu *a, const struct gpu *b)
-{
-	return text_equal(a->vendor, b->vendor) && is_nvidia(a) == is_nvidia(b);
-}
-
-static int64_t ordinal_of(const struct member *member, const struct roster *roster)
-{
-	int64_t ordinal = 0;
-
-	for (const struct member *other = roster->members; other < member; other++)
-		ordinal += has_ordinal(&other->gpu) && is_same_kind(&other->gpu, &member->gpu);
-	return ordinal;
-}
-
 static bool is_taken(const struct smi_view *view, int64_t index)
 {
 	for (size_t i = 0; i < view->n_gpus; i++) {
@@ -223,7 +308,7 @@ static int compare_indexes(const void *a, const void *b)
 }
 
 /* GPUs of several vendors have no common ordinals, and are simply counted. */
-static void number_gpus(struct smi_view *view, const struct roster *roster)
+static void number_gpus(struct smi_view *view, const struct roster *roster, bool is_narrow)
 {
 	struct smi_gpu *const end = view->gpus + view->n_gpus;
 	bool one_kind = true;
@@ -237,6 +322,10 @@ static void number_gpus(struct smi_view *view, const struct roster *roster)
 			gpu->index = ordinal_of(gpu->member, roster);
 		else if (value_ok(&gpu->row[GPU_NVML_INDEX]))
 			gpu->index = gpu->row[GPU_NVML_INDEX].number;
+		else if (is_narrow && gpu->member->gpu.nvml_index >= 0)
+			gpu->index = gpu->member->gpu.nvml_index;
+		else if (is_narrow)
+			gpu->index = ordinal_of(gpu->member, roster);
 	}
 	/* That leaves the NVIDIA GPUs that are asleep or lost too, which fill the gaps. */
 	for (struct smi_gpu *gpu = view->gpus; gpu < end; gpu++) {
@@ -250,22 +339,31 @@ static void number_gpus(struct smi_view *view, const struct roster *roster)
 }
 
 enum smi_exit smi_view_build(struct smi_view *view, const struct sample *sample,
-			     const struct roster *roster, const char *ids, bool any_vendor)
+			     const struct roster *roster, const char *ids,
+			     const struct smi_choice *choice)
 {
 	enum smi_exit code;
 
 	view->sample = sample;
 	view->n_gpus = 0;
-	gather_gpus(view, roster, any_vendor);
+	gather_gpus(view, roster, choice->any_vendor);
 	code = smi_check_nvml(view);
 	if (code != SMI_OK)
 		return code;
-	drop_withheld(view);
 	if (view->n_gpus == 0)
 		return smi_no_devices(roster);
 
-	number_gpus(view, roster);
+	const struct value *first = view->gpus[0].row;
+	drop_withheld(view);
+	if (view->n_gpus == 0)
+		return smi_all_withheld(first);
+
+	number_gpus(view, roster, choice->is_narrow);
 	view->n_attached = view->n_gpus;
+	if (choice->is_narrow && view->gpus[0].is_nvidia)
+		view->n_attached = value_ok(&first[GPU_NVML_COUNT])
+					   ? (size_t)first[GPU_NVML_COUNT].number
+					   : roster_count_nvidia(roster);
 	return !ids || keep_named(view, ids) ? SMI_OK : smi_no_devices(&(struct roster){ 0 });
 }
 

@@ -25,13 +25,24 @@ struct smi_view {
 	size_t capacity;
 };
 
-/* The GPUs to read when the user names none, as -d takes them; NULL for all. Free it. */
-char *smi_choose_vendor(const struct sampler_request *request);
+/* The GPUs to read. */
+struct smi_choice {
+	char *devices; /* as -d takes them; NULL for all. Free it. */
+	bool any_vendor; /* the user chose them */
+	bool is_narrow; /* of NVIDIA's, only those that -i names, since bringing one up is slow */
+	bool needs_check; /* that took NVML's order to be the bus's; see smi_choice_holds() */
+};
+
+/* For when GPUQ_DEVICE names none. IDS is the value of -i, or NULL for a whole vendor's GPUs. */
+struct smi_choice smi_choose(const struct sampler_request *request, const char *ids);
+/* Whether NVML numbers the GPUs of SAMPLE as they lie on the bus. */
+bool smi_choice_holds(const struct sample *sample, const struct roster *roster);
 /* Adds the fields that smi_view_build() looks at. */
 void smi_view_needs(const char *ids, struct field_set *fields);
-/* With ANY_VENDOR, it has every GPU of the sample. Complains if there is nothing to show. */
+/* Complains if there is nothing to show. */
 enum smi_exit smi_view_build(struct smi_view *view, const struct sample *sample,
-			     const struct roster *roster, const char *ids, bool any_vendor);
+			     const struct roster *roster, const char *ids,
+			     const struct smi_choice *choice);
 void smi_view_free(struct smi_view *view);
 
 /* The rows of a GPU's MIG instances, from 0; NULL after the last. */

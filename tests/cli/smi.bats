@@ -195,7 +195,7 @@ add_amd_desktop() {
 
 @test "errors have nvidia-smi's texts and codes, on stdout" {
 	run -6 --separate-stderr nvidia-smi -L
-	same "$output$stderr" "No devices were found"
+	same "$output|$stderr" "No devices were found|No devices were found"
 	run -2 --separate-stderr --keep-empty-lines nvidia-smi --query-gpu=name,bogus
 	same "$output" $'Field "bogus" is not a valid field to query.\n\n'
 	run -2 --separate-stderr nvidia-smi -lms100
@@ -263,7 +263,7 @@ add_amd_desktop() {
 	add_nvidia 0000:41:00.0 "fail nvmlDevice* 15"
 	add_nvidia 0000:61:00.0
 	run -15 --separate-stderr ask index,temperature.gpu
-	same "$(joined <<<"$output")" "0, [N/A]|1, 59"
+	same "$(joined <<<"$output")" "0, [GPU is lost]|1, 59"
 	contains "$stderr" "Unable to determine the device handle for GPU 0000:41:00.0: GPU is lost."
 	run -0 ask index -i 1
 	run -15 --separate-stderr nvidia-smi --query-compute-apps=pid "$BARE"

@@ -333,6 +333,12 @@ PLAY_GET(InforomVersion, unsigned int object, char *text, unsigned int size)
 	return script_text(&script, keys[object], text, size);
 }
 
+PLAY(nvmlDeviceValidateInforom, struct nvml_device *device)
+{
+	ENTER(device);
+	return NV_SUCCESS;
+}
+
 PLAY_GET(EncoderStats, unsigned int *sessions, unsigned int *fps, unsigned int *latency)
 {
 	ENTER(device);

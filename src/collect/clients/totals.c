@@ -27,7 +27,8 @@ static unsigned int classes_needed(struct site *site, const struct field_set *wa
 				   const struct value *row, enum gpu_field field)
 {
 	if (!field_set_has(wanted, field) || !site->engines ||
-	    site->member->state != GPU_IS_ACTIVE || site->member->resting ||
+	    (site->member->state != GPU_IS_ACTIVE && site->member->state != GPU_IS_ERROR) ||
+	    site->member->resting ||
 	    (row[field].state != VALUE_UNSUPPORTED && row[field].state != VALUE_DENIED))
 		return 0;
 

@@ -6,6 +6,13 @@
 #include "drivers/nvml/query.h"
 #include "sys/text.h"
 
+static unsigned int only_index = UINT_MAX;
+
+void nvml_census_narrow(unsigned int index)
+{
+	only_index = index;
+}
+
 bool nvml_may_know_more(void)
 {
 	if (nvml_named_library())
@@ -34,8 +41,11 @@ static struct gpu describe_gpu(unsigned int index)
 	gpu.vendor_id = VENDOR_NVIDIA;
 	gpu.nvml_index = (int)index;
 
-	if (NVML(nvmlDeviceGetHandleByIndex_v2, index, &handle) == NV_SUCCESS &&
-	    NVML(nvmlDeviceGetPciInfo_v3, handle, &pci) == NV_SUCCESS) {
+	if (NVML(nvmlDeviceGetHandleByIndex_v2, index, &handle) != NV_SUCCESS)
+		return gpu;
+	if (index < ARRAY_SIZE(library_gpus.handles))
+		library_gpus.handles[index] = handle;
+	if (NVML(nvmlDeviceGetPciInfo_v3, handle, &pci) == NV_SUCCESS) {
 		gpu.on_pci = nvml_pci_address(&pci, &gpu.address);
 		gpu.device_id = (uint16_t)(pci.id >> 16);
 	}
@@ -44,12 +54,18 @@ static struct gpu describe_gpu(unsigned int index)
 
 static size_t list_gpus(struct gpu *gpus, size_t limit, struct reading *reading)
 {
-	unsigned int count = 0;
-	const enum nvml_code code = NVML(nvmlDeviceGetCount_v2, &count);
+	const unsigned int count = library_gpus.counted;
+	const int code = library_gpus.count_failure;
 
 	if (code != NV_SUCCESS) {
-		reading_note(reading, "NVML failed to count its GPUs with error %u", code);
+		reading_note(reading, "NVML failed to count its GPUs with error %d: %s", code,
+			     nvml_code_text(code));
+		reading_set(reading, GPU_NVML_START_ERROR, code, "NVML");
 		return 0;
+	}
+	if (only_index < count) {
+		gpus[0] = describe_gpu(only_index);
+		return 1;
 	}
 	for (unsigned int index = 0; index < MIN(count, limit); index++)
 		gpus[index] = describe_gpu(index);

@@ -12,6 +12,14 @@
 		}                                                                             \
 	} while (0)
 
+static void read_driver_version(struct query *query)
+{
+	char text[NV_TEXT_SIZE + 1];
+
+	query_put_text(query, GPU_DRIVER_VERSION, library_driver_version(text), text,
+		       "nvmlSystemGetDriverVersion");
+}
+
 static void read_cuda_version(struct query *query)
 {
 	char text[32];
@@ -80,6 +88,13 @@ static void read_inforom(struct query *query)
 		   NV_INFOROM_ECC);
 	QUERY_TEXT(query, GPU_INFOROM_POWER, nvmlDeviceGetInforomVersion, query->handle,
 		   NV_INFOROM_POWER);
+	if (query_wants(query, GPU_INFOROM_CORRUPT)) {
+		const enum nvml_code code = NVML(nvmlDeviceValidateInforom, query->handle);
+		const bool corrupt = code == NV_ERROR_CORRUPTED_INFOROM;
+
+		query_put(query, GPU_INFOROM_CORRUPT, corrupt ? NV_SUCCESS : code, corrupt, 1,
+			  "nvmlDeviceValidateInforom");
+	}
 }
 
 void nvml_read_identity(struct query *query)
@@ -88,8 +103,11 @@ void nvml_read_identity(struct query *query)
 	QUERY_TEXT(query, GPU_UUID, nvmlDeviceGetUUID, query->handle);
 	QUERY_TEXT(query, GPU_SERIAL, nvmlDeviceGetSerial, query->handle);
 	QUERY_TEXT(query, GPU_VBIOS, nvmlDeviceGetVbiosVersion, query->handle);
-	QUERY_TEXT(query, GPU_DRIVER_VERSION, nvmlSystemGetDriverVersion);
+	if (query_wants(query, GPU_DRIVER_VERSION))
+		read_driver_version(query);
 	QUERY_UINT(query, GPU_MINOR, 1, nvmlDeviceGetMinorNumber);
+	if (query->gpu->nvml_index >= 0 && query_wants(query, GPU_NVML_INDEX))
+		reading_set(query->reading, GPU_NVML_INDEX, query->gpu->nvml_index, "NVML");
 	QUERY_UINT(query, GPU_NVML_INDEX, 1, nvmlDeviceGetIndex);
 	QUERY_UINT(query, GPU_GENERATION, 1, nvmlDeviceGetArchitecture);
 	if (query_wants(query, GPU_CUDA_VERSION))
@@ -102,6 +120,8 @@ void nvml_read_identity(struct query *query)
 		read_subsystem(query);
 	read_modes(query);
 	read_inforom(query);
+	if (query->kept->holds_library)
+		reading_set(query->reading, GPU_NVML_COUNT, library_gpus.counted, "NVML");
 	if (query->tried_attaching && !query->handle && query->kept->holds_library)
 		reading_set(query->reading, GPU_NVML_HANDLE_ERROR, query->kept->failure, "NVML");
 }

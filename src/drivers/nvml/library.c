@@ -2,6 +2,7 @@
 #include "drivers/nvml/library.h"
 
 #include <pthread.h>
+#include <string.h>
 
 #include "drivers/nvml/install.h"
 #include "sys/clock.h"
@@ -18,6 +19,7 @@ static struct nvml_install install;
 static bool running;
 static unsigned int users;
 static enum nvml_code failure;
+static char driver_version[NV_TEXT_SIZE + 1];
 static int64_t retry_interval, retry_time;
 
 static enum nvml_code start(void)
@@ -30,9 +32,14 @@ static enum nvml_code start(void)
 	/* The stub would give the same answer, after running lsof. */
 	if (install.is_stub)
 		return NV_ERROR_DRIVER_NOT_LOADED;
+	driver_version[0] = '\0';
+	for (size_t i = 0; i < ARRAY_SIZE(library_gpus.handles); i++)
+		library_gpus.handles[i] = NULL;
 	code = NVML(nvmlInit_v2);
-	if (code == NV_SUCCESS && NVML(nvmlDeviceGetCount_v2, &count) == NV_SUCCESS)
-		library_gpus.counted = count;
+	if (code != NV_SUCCESS)
+		return code;
+	library_gpus.count_failure = NVML(nvmlDeviceGetCount_v2, &count);
+	library_gpus.counted = library_gpus.count_failure == NV_SUCCESS ? count : 0;
 	return code;
 }
 
@@ -51,6 +58,8 @@ static void explain_mismatch(struct reading *reading)
 
 static void explain_failure(struct reading *reading)
 {
+	const struct nvml_fault *fault = nvml_code_fault(failure);
+
 	reading_set(reading, GPU_NVML_START_ERROR, failure, "NVML");
 	if (!install.handle)
 		reading_note(reading, "NVIDIA's readings need NVML, which was not loaded: %s",
@@ -68,14 +77,18 @@ static void explain_failure(struct reading *reading)
 		reading_note(
 			reading,
 			"NVML cannot reach NVIDIA's driver: its module is not loaded, or /dev/nvidiactl is missing");
-	else if (library_reason(failure) == VALUE_DENIED)
+	else if (nvml_code_reason(failure) == VALUE_DENIED)
 		reading_note(reading, "NVML was denied access to /dev/nvidia* (error %u)", failure);
 	else if (failure == NV_ERROR_UNKNOWN)
 		reading_note(
 			reading,
 			"NVML failed to start with an unknown error, as it does in a container that has lost access to /dev/nvidia*");
+	else if (fault)
+		reading_note(reading, "NVML failed to start, since a GPU %s; %s", fault->finding,
+			     fault->remedy);
 	else
-		reading_note(reading, "NVML failed to start with error %u", failure);
+		reading_note(reading, "NVML failed to start with error %u: %s", failure,
+			     nvml_code_text(failure));
 }
 
 enum nvml_code library_acquire(struct reading *reading)
@@ -99,6 +112,20 @@ enum nvml_code library_acquire(struct reading *reading)
 	return code;
 }
 
+enum nvml_code library_driver_version(char *text)
+{
+	enum nvml_code code = NV_SUCCESS;
+
+	pthread_mutex_lock(&lock);
+	if (!driver_version[0])
+		code = NVML(nvmlSystemGetDriverVersion, driver_version, NV_TEXT_SIZE);
+	if (code != NV_SUCCESS)
+		driver_version[0] = '\0';
+	memcpy(text, driver_version, sizeof(driver_version));
+	pthread_mutex_unlock(&lock);
+	return code;
+}
+
 void library_release(void)
 {
 	pthread_mutex_lock(&lock);
@@ -114,34 +141,4 @@ void library_hand_over(void)
 	pthread_mutex_lock(&lock);
 	users--;
 	pthread_mutex_unlock(&lock);
-}
-
-enum value_state library_reason(enum nvml_code code)
-{
-	switch (code) {
-	case NV_SUCCESS:
-		return VALUE_OK;
-	case NV_ERROR_NOT_SUPPORTED:
-	case NV_ERROR_FUNCTION_NOT_FOUND:
-	case NV_ERROR_VGPU_ECC_NOT_SUPPORTED:
-	case NV_ERROR_ARGUMENT_VERSION_MISMATCH:
-	case NV_ERROR_DEPRECATED:
-	case NV_ERROR_NOT_FOUND:
-		return VALUE_UNSUPPORTED;
-	case NV_ERROR_NO_PERMISSION:
-	case NV_ERROR_OPERATING_SYSTEM:
-		return VALUE_DENIED;
-	case NV_ERROR_GPU_IS_LOST:
-	case NV_ERROR_RESET_REQUIRED:
-	case NV_ERROR_IRQ_ISSUE:
-	case NV_ERROR_INSUFFICIENT_POWER:
-		return VALUE_LOST;
-	case NV_ERROR_TIMEOUT:
-	case NV_ERROR_NOT_READY:
-		return VALUE_TIMEOUT;
-	case NV_ERROR_NO_DATA:
-		return VALUE_PENDING;
-	default:
-		return VALUE_INVALID;
-	}
 }

@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 
 #include "drivers/nvml/abi.h"
+#include "drivers/nvml/codes.h"
 #include "drivers/reading.h"
 
 /* Filled by the first library_acquire(). What this driver's library lacks is NULL. */
@@ -19,7 +20,10 @@ extern struct nvml_api nvml_api;
 
 struct library_gpus {
 	atomic_uint counted; /* when NVML last started */
+	atomic_int count_failure; /* NVML's code, if it did not count them then */
 	atomic_uint not_found; /* in sysfs, but not among those */
+	/* By NVML's index: those that the census got, each until a reading takes it. */
+	_Atomic(struct nvml_device *) handles[64];
 };
 
 extern struct library_gpus library_gpus;
@@ -32,10 +36,9 @@ extern struct library_gpus library_gpus;
  * READING gets a note, and nothing is held.
  */
 enum nvml_code library_acquire(struct reading *reading);
+/* The driver's version, which is asked once after each start. TEXT holds NV_TEXT_SIZE + 1. */
+enum nvml_code library_driver_version(char *text);
 /* The last release shuts NVML down, which lets the GPUs sleep. */
 void library_release(void);
 /* Lets go, but leaves NVML running for whoever acquires it next. */
 void library_hand_over(void);
-
-/* Why a call that returned CODE gave no value; VALUE_OK if it did. */
-enum value_state library_reason(enum nvml_code code);

@@ -27,7 +27,7 @@ struct memory_figures nvml_get_memory(struct query *query, struct nvml_device *h
 	struct memory_figures figures;
 	enum nvml_code code = NVML(nvmlDeviceGetMemoryInfo_v2, handle, &split);
 
-	if (library_reason(code) == VALUE_UNSUPPORTED || code == NV_ERROR_INVALID_ARGUMENT) {
+	if (nvml_code_reason(code) == VALUE_UNSUPPORTED || code == NV_ERROR_INVALID_ARGUMENT) {
 		code = NVML(nvmlDeviceGetMemoryInfo, handle, &memory);
 		return convert(query, code, &memory,
 			       "nvmlDeviceGetMemoryInfo (counts the driver's reserve as used)");

@@ -19,13 +19,15 @@ size_t nvml_list_instances(struct query *query, struct mig_instance instances[PA
 	size_t count = 0;
 
 	if (!is_partitioned(query) ||
-	    NVML(nvmlDeviceGetMaxMigDeviceCount, query->handle, &n_indexes) != NV_SUCCESS)
+	    query_reason(query, NVML(nvmlDeviceGetMaxMigDeviceCount, query->handle, &n_indexes)) !=
+		    VALUE_OK)
 		return 0;
 
 	for (unsigned int i = 0; i < MIN(n_indexes, INDEX_LIMIT) && count < PARTITION_LIMIT; i++) {
 		struct mig_instance instance = { .number = (int)i };
 
-		if (NVML(nvmlDeviceGetMigDeviceHandleByIndex, query->handle, i, &instance.handle))
+		if (query_reason(query, NVML(nvmlDeviceGetMigDeviceHandleByIndex, query->handle, i,
+					     &instance.handle)) != VALUE_OK)
 			continue;
 		if (NVML(nvmlDeviceGetGpuInstanceId, instance.handle, &instance.gpu_instance))
 			instance.gpu_instance = NV_NO_INSTANCE;
@@ -59,11 +61,11 @@ static void read_text(const struct partition *partition, enum gpu_field field,
 		      __typeof__(nvml_api.nvmlDeviceGetName) get)
 {
 	char text[NV_TEXT_SIZE + 1] = "";
-	const enum value_state state =
-		get ? library_reason(get(partition->handle, text, NV_TEXT_SIZE))
-		    : VALUE_UNSUPPORTED;
+	const enum nvml_code code =
+		get ? get(partition->handle, text, NV_TEXT_SIZE) : NV_ERROR_FUNCTION_NOT_FOUND;
 
-	put(partition, field, state == VALUE_OK ? value_text(text) : value_missing(state));
+	put(partition, field,
+	    code == NV_SUCCESS ? value_text(text) : query_failure(partition->query, code));
 }
 
 static void read_memory(const struct partition *partition)

@@ -41,8 +41,12 @@ static void check_alive(struct query *query)
 {
 	unsigned int pstate;
 
-	if (reading_wants(query->reading, GPU_STATE) && !query->has_asked && query_attach(query))
-		query_reason(query, NVML(nvmlDeviceGetPerformanceState, query->handle, &pstate));
+	if (query->has_asked || !query_wants(query, GPU_STATE))
+		return;
+
+	const enum nvml_code code = NVML(nvmlDeviceGetPerformanceState, query->handle, &pstate);
+	if (nvml_code_reason(code) != VALUE_UNSUPPORTED && code != NV_SUCCESS)
+		reading_put(query->reading, GPU_STATE, query_failure(query, code), NULL);
 }
 
 static void nvml_read(struct device *device, struct reading *reading)

@@ -11,8 +11,10 @@
 #define ATTEMPTS 5
 #define ENTRY_LIMIT 65536
 
-/* The driver samples a process between once and six times in this long. */
-#define LOAD_SPAN SECOND
+/* The driver samples a GPU's only process between once and six times in this long. */
+#define FRESH_SPAN SECOND
+/* It samples one process at a time, so on a shared GPU a busy one's turn can be 9 s ago. */
+#define LOAD_SPAN (10 * SECOND)
 /* From this load on, in percent, some process must have a sample. */
 #define CLEARLY_BUSY 10
 
@@ -54,10 +56,12 @@ static bool add_process(struct reading *reading, const struct nvml_process *entr
 	return true;
 }
 
+typedef __typeof__(nvml_api.nvmlDeviceGetComputeRunningProcesses_v2) list_function;
+
 struct list {
 	enum process_kind kind;
 	/* The _v2 call has the one layout that every driver agrees on. */
-	__typeof__(nvml_api.nvmlDeviceGetComputeRunningProcesses_v2) v2, v3;
+	list_function v2, v3;
 };
 
 static enum nvml_code add_entries(struct reading *reading, const char *entries, size_t count,
@@ -76,13 +80,12 @@ static enum nvml_code add_entries(struct reading *reading, const char *entries, 
 	return NV_SUCCESS;
 }
 
-static enum nvml_code read_list(struct reading *reading, struct nvml_device *handle,
-				const struct list *list)
+static enum nvml_code call_list(struct reading *reading, struct nvml_device *handle,
+				list_function call, size_t stride, enum process_kind kind)
 {
-	const size_t stride = list->v2 ? sizeof(struct nvml_process) : nvml_api.process_size_v3;
 	unsigned int count = 0;
 
-	if (!list->v2 && !list->v3)
+	if (!call)
 		return NV_ERROR_FUNCTION_NOT_FOUND;
 	for (int attempt = 0; attempt < ATTEMPTS && count < ENTRY_LIMIT; attempt++) {
 		const unsigned int capacity = 2 * count + SLACK;
@@ -90,18 +93,28 @@ static enum nvml_code read_list(struct reading *reading, struct nvml_device *han
 		enum nvml_code code;
 
 		count = capacity;
-		code = (list->v2 ? list->v2 : list->v3)(handle, &count, entries);
+		code = call(handle, &count, entries);
 		if (code == NV_SUCCESS)
-			return add_entries(reading, entries, MIN(count, capacity), stride,
-					   list->kind);
+			return add_entries(reading, entries, MIN(count, capacity), stride, kind);
 		if (code != NV_ERROR_INSUFFICIENT_SIZE)
 			return code;
 	}
 	return NV_ERROR_INSUFFICIENT_SIZE;
 }
 
-/* Returns VALUE_OK if every process of that GPU or instance is now in the reading. */
-static enum value_state read_lists(struct query *query, struct nvml_device *handle)
+static enum nvml_code read_list(struct reading *reading, struct nvml_device *handle,
+				const struct list *list)
+{
+	const enum nvml_code code =
+		call_list(reading, handle, list->v2, sizeof(struct nvml_process), list->kind);
+
+	if (nvml_code_reason(code) != VALUE_UNSUPPORTED || !list->v3)
+		return code;
+	return call_list(reading, handle, list->v3, nvml_api.process_size_v3, list->kind);
+}
+
+/* Succeeds if every process of that GPU or instance is now in the reading. */
+static enum nvml_code read_lists(struct query *query, struct nvml_device *handle)
 {
 	const struct list compute = { KIND_COMPUTE,
 				      nvml_api.nvmlDeviceGetComputeRunningProcesses_v2,
@@ -112,17 +125,17 @@ static enum value_state read_lists(struct query *query, struct nvml_device *hand
 	const struct list mps = { KIND_MPS, nvml_api.nvmlDeviceGetMPSComputeRunningProcesses_v2,
 				  nvml_api.nvmlDeviceGetMPSComputeRunningProcesses_v3 };
 	const struct list *const optional[] = { &graphics, &mps };
-	enum value_state state = query_reason(query, read_list(query->reading, handle, &compute));
+	enum nvml_code first = read_list(query->reading, handle, &compute);
 
+	query_reason(query, first);
 	for (size_t i = 0; i < ARRAY_SIZE(optional); i++) {
-		const enum value_state other =
-			query_reason(query, read_list(query->reading, handle, optional[i]));
+		const enum nvml_code code = read_list(query->reading, handle, optional[i]);
 
 		/* A GPU that cannot run such processes has none. */
-		if (state == VALUE_OK && other != VALUE_UNSUPPORTED)
-			state = other;
+		if (query_reason(query, code) != VALUE_UNSUPPORTED)
+			first = first ?: code;
 	}
-	return state;
+	return first;
 }
 
 static void place_in_instance(struct vendor_process *process, const struct mig_instance *instance)
@@ -133,16 +146,17 @@ static void place_in_instance(struct vendor_process *process, const struct mig_i
 }
 
 /* The whole GPU's lists need privilege under MIG, but those of a visible instance do not. */
-static void read_instance_lists(struct query *query, const struct mig_instance *instance)
+static enum nvml_code read_instance_lists(struct query *query, const struct mig_instance *instance)
 {
 	struct reading *reading = query->reading;
 	const size_t first = reading->n_processes;
+	const enum nvml_code code = read_lists(query, instance->handle);
 
-	read_lists(query, instance->handle);
 	for (size_t i = first; i < reading->n_processes; i++) {
 		if (reading->processes[i].mig_gi < 0)
 			place_in_instance(&reading->processes[i], instance);
 	}
+	return code;
 }
 
 static void assign_instance(struct reading *reading, const struct mig_instance *instance)
@@ -172,10 +186,35 @@ static void set_every_load(struct reading *reading, struct value load)
 	}
 }
 
-/* Gives each process its newest sample. Returns whether any had one. */
-static bool apply_samples(struct reading *reading, const struct nvml_process_sample *samples,
+static bool is_quiet(struct query *query, __typeof__(nvml_api.nvmlDeviceGetEncoderUtilization) get)
+{
+	unsigned int percent = 0, period = 0;
+
+	return !get || get(query->handle, &percent, &period) != NV_SUCCESS || percent == 0;
+}
+
+/* The GPU's own load leaves the video engines out. */
+static bool is_idle(struct query *query)
+{
+	struct nvml_utilization rates = { 0 };
+
+	return NVML(nvmlDeviceGetUtilizationRates, query->handle, &rates) == NV_SUCCESS &&
+	       rates.gpu == 0 && is_quiet(query, nvml_api.nvmlDeviceGetEncoderUtilization) &&
+	       is_quiet(query, nvml_api.nvmlDeviceGetDecoderUtilization);
+}
+
+static unsigned long long time_ago(int64_t span)
+{
+	return (unsigned long long)MAX(clock_wall() - span, 0);
+}
+
+/* Gives each process its newest sample, unless the GPU has gone idle since. Returns if any had one.
+ */
+static bool apply_samples(struct query *query, const struct nvml_process_sample *samples,
 			  size_t count)
 {
+	struct reading *reading = query->reading;
+	const unsigned long long since = count && is_idle(query) ? time_ago(FRESH_SPAN) : 0;
 	AUTO(freep) unsigned long long *newest = xcalloc(reading->n_processes, sizeof(*newest));
 	bool any = false;
 
@@ -183,7 +222,8 @@ static bool apply_samples(struct reading *reading, const struct nvml_process_sam
 	     sample++) {
 		struct vendor_process *process = find_process(reading, sample->pid);
 
-		if (!process || sample->timestamp < newest[process - reading->processes])
+		if (!process ||
+		    sample->timestamp < MAX(since, newest[process - reading->processes]))
 			continue;
 		newest[process - reading->processes] = sample->timestamp;
 		process->util = share(sample->sm);
@@ -197,7 +237,7 @@ static bool apply_samples(struct reading *reading, const struct nvml_process_sam
 
 static enum nvml_code read_samples(struct query *query, bool *any)
 {
-	const unsigned long long since = (unsigned long long)MAX(clock_wall() - LOAD_SPAN, 0);
+	const unsigned long long since = time_ago(LOAD_SPAN);
 	unsigned int count = 0;
 	enum nvml_code code =
 		NVML(nvmlDeviceGetProcessUtilization, query->handle, NULL, &count, since);
@@ -212,7 +252,7 @@ static enum nvml_code read_samples(struct query *query, bool *any)
 		count = capacity;
 		code = NVML(nvmlDeviceGetProcessUtilization, query->handle, samples, &count, since);
 		if (code == NV_SUCCESS)
-			*any = apply_samples(query->reading, samples, MIN(count, capacity));
+			*any = apply_samples(query, samples, MIN(count, capacity));
 		if (code != NV_ERROR_INSUFFICIENT_SIZE)
 			return code;
 	}
@@ -236,32 +276,53 @@ static void read_load(struct query *query)
 	set_every_load(query->reading, value_number(0));
 	code = read_samples(query, &any);
 	if (code != NV_SUCCESS && code != NV_ERROR_NOT_FOUND)
-		set_every_load(query->reading, value_missing(query_reason(query, code)));
+		set_every_load(query->reading, query_failure(query, code));
 	else if (!any && is_busy(query))
 		/* The samples are late, or have another namespace's pids: 0 would be a guess. */
 		set_every_load(query->reading, value_missing(VALUE_PENDING));
+}
+
+static void note_failure(struct query *query, enum nvml_code code)
+{
+	char name[PCI_ADDRESS_SIZE];
+
+	query->reading->processes_error = (int)code;
+	if (code != NV_SUCCESS && !query->reading->note)
+		reading_note(query->reading, "NVML did not list the processes of GPU %s: %s",
+			     query_gpu_name(query, name), nvml_code_text(code));
 }
 
 void nvml_read_processes(struct query *query)
 {
 	struct reading *reading = query->reading;
 	struct mig_instance instances[PARTITION_LIMIT];
-	size_t n_instances;
 
 	if (!query_attach(query)) {
 		reading->processes_state = query->reason;
+		reading->processes_error = (int)query->kept->failure;
 		return;
 	}
-	reading->processes_state = read_lists(query, query->handle);
-	if (reading->processes_state == VALUE_OK && reading->n_processes == 0)
+
+	const enum nvml_code whole = read_lists(query, query->handle);
+	/* "No data" is no list, and none is on its way. */
+	reading->processes_state =
+		whole == NV_ERROR_NO_DATA ? VALUE_INVALID : nvml_code_reason(whole);
+	if (whole == NV_SUCCESS && reading->n_processes == 0)
 		return;
 
-	n_instances = nvml_list_instances(query, instances);
+	const size_t n_instances = nvml_list_instances(query, instances);
+	/* The instances that a job was given are all that it needs to know of. */
+	enum nvml_code failure =
+		n_instances && reading->processes_state == VALUE_DENIED ? NV_SUCCESS : whole;
+
 	for (size_t i = 0; i < n_instances; i++) {
-		if (reading->processes_state != VALUE_OK)
-			read_instance_lists(query, &instances[i]);
+		const enum nvml_code code =
+			whole ? read_instance_lists(query, &instances[i]) : whole;
+
+		failure = failure ?: code;
 		assign_instance(reading, &instances[i]);
 	}
+	note_failure(query, failure);
 	/* The driver keeps no samples under MIG. */
 	if ((reading->extras & WANT_PROCESS_LOAD) && reading->n_processes > 0 && n_instances == 0)
 		read_load(query);

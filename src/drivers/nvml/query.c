@@ -31,9 +31,10 @@ static enum nvml_code search_by_index(const struct pci_address *address,
 {
 	enum nvml_code failure = NV_ERROR_NOT_FOUND;
 	unsigned int count = 0;
+	const enum nvml_code counting = NVML(nvmlDeviceGetCount_v2, &count);
 
-	if (NVML(nvmlDeviceGetCount_v2, &count) != NV_SUCCESS)
-		return failure;
+	if (counting != NV_SUCCESS)
+		return counting;
 	for (unsigned int index = 0; index < MIN(count, GPU_LIMIT); index++) {
 		const enum nvml_code code = NVML(nvmlDeviceGetHandleByIndex_v2, index, handle);
 
@@ -45,13 +46,21 @@ static enum nvml_code search_by_index(const struct pci_address *address,
 	return failure;
 }
 
+static enum nvml_code handle_by_index(unsigned int index, struct nvml_device **handle)
+{
+	*handle = index < ARRAY_SIZE(library_gpus.handles)
+			  ? atomic_exchange(&library_gpus.handles[index], NULL)
+			  : NULL;
+	return *handle ? NV_SUCCESS : NVML(nvmlDeviceGetHandleByIndex_v2, index, handle);
+}
+
 static enum nvml_code find_handle(const struct gpu *gpu, struct nvml_device **handle)
 {
 	char bus_id[PCI_ADDRESS_SIZE];
 	enum nvml_code direct, searched;
 
 	if (gpu->nvml_index >= 0)
-		return NVML(nvmlDeviceGetHandleByIndex_v2, (unsigned int)gpu->nvml_index, handle);
+		return handle_by_index((unsigned int)gpu->nvml_index, handle);
 	if (!gpu->on_pci)
 		return NV_ERROR_NOT_FOUND;
 
@@ -91,16 +100,31 @@ static void connect_gpu(struct query *query)
 		kept->retry_time = clock_monotonic() + HANDLE_RETRY_INTERVAL;
 }
 
+static enum value_state reason_for_no_start(enum nvml_code code)
+{
+	switch (code) {
+	case NV_ERROR_UNKNOWN:
+		/* A container without /dev/nvidia* gets this. */
+		return VALUE_DENIED;
+	case NV_ERROR_DRIVER_NOT_LOADED:
+	case NV_ERROR_LIBRARY_NOT_FOUND:
+	case NV_ERROR_LIB_RM_VERSION_MISMATCH:
+	case NV_ERROR_GPU_NOT_FOUND:
+		/* These are about what is installed, and say nothing of the GPU. */
+		return VALUE_UNSUPPORTED;
+	default:
+		return nvml_code_reason(code);
+	}
+}
+
 static enum value_state explain_no_handle(struct query *query)
 {
 	const enum nvml_code code = query->kept->failure;
-	const enum value_state reason = library_reason(code);
 
-	/* An unknown error at the start is what a container without /dev/nvidia* gets. */
-	if (!query->kept->holds_library && code == NV_ERROR_UNKNOWN)
-		return VALUE_DENIED;
 	if (!query->kept->holds_library)
-		return reason == VALUE_INVALID ? VALUE_UNSUPPORTED : reason;
+		return reason_for_no_start(code);
+
+	const enum value_state reason = query_reason(query, code);
 	if (code == NV_ERROR_NOT_FOUND || reason == VALUE_DENIED) {
 		reading_note(
 			query->reading,
@@ -133,6 +157,19 @@ bool query_attach(struct query *query)
 	return query->handle;
 }
 
+struct value query_unreached(const struct query *query)
+{
+	return value_failed(query->reason, query->kept->failure);
+}
+
+const char *query_gpu_name(const struct query *query, char text[PCI_ADDRESS_SIZE])
+{
+	if (query->gpu->on_pci)
+		return pci_address_format(text, &query->gpu->address);
+	snprintf(text, PCI_ADDRESS_SIZE, "%d of NVML", query->gpu->nvml_index);
+	return text;
+}
+
 bool query_wants(struct query *query, enum gpu_field field)
 {
 	if (!reading_wants(query->reading, field) ||
@@ -142,7 +179,8 @@ bool query_wants(struct query *query, enum gpu_field field)
 		query->has_asked = true;
 		return true;
 	}
-	reading_fail(query->reading, field, query->reason, "NVML, which does not reach this GPU");
+	reading_put(query->reading, field, query_unreached(query),
+		    "NVML, which does not reach this GPU");
 	return false;
 }
 
@@ -157,10 +195,16 @@ bool query_wants_any(struct query *query, const enum gpu_field *fields, size_t n
 
 enum value_state query_reason(struct query *query, enum nvml_code code)
 {
-	const enum value_state reason = library_reason(code);
+	const enum value_state reason = nvml_code_reason(code);
 
 	query->lost |= reason == VALUE_LOST;
+	query->fault = query->fault ?: nvml_code_fault(code);
 	return reason;
+}
+
+struct value query_failure(struct query *query, enum nvml_code code)
+{
+	return value_failed(query_reason(query, code), MIN(code, NV_ERROR_UNKNOWN));
 }
 
 struct value query_value(struct query *query, enum nvml_code code, unsigned long long number,
@@ -169,7 +213,7 @@ struct value query_value(struct query *query, enum nvml_code code, unsigned long
 	int64_t scaled;
 
 	if (code != NV_SUCCESS)
-		return value_missing(query_reason(query, code));
+		return query_failure(query, code);
 	if (__builtin_mul_overflow(number, scale, &scaled))
 		return value_missing(VALUE_INVALID);
 	return value_number(scaled);
@@ -196,9 +240,8 @@ void query_put_text(struct query *query, enum gpu_field field, enum nvml_code co
 	if (code == NV_SUCCESS && *text)
 		reading_set_text(query->reading, field, text, source);
 	else
-		reading_fail(query->reading, field,
-			     code == NV_SUCCESS ? VALUE_UNSUPPORTED : query_reason(query, code),
-			     source);
+		reading_put(query->reading, field,
+			    query_failure(query, code ?: NV_ERROR_NOT_SUPPORTED), source);
 }
 
 void query_begin(struct query *query, struct device *device, struct reading *reading)
@@ -216,17 +259,27 @@ void query_begin(struct query *query, struct device *device, struct reading *rea
 void query_end(struct query *query)
 {
 	struct reading *reading = query->reading;
+	char name[PCI_ADDRESS_SIZE];
 
-	if (query->lost) {
+	if (query->fault) {
+		reading_set(reading, GPU_NVML_FAULT, query->fault->code, "NVML");
+		reading_note(reading, "GPU %s %s; %s", query_gpu_name(query, name),
+			     query->fault->finding, query->fault->remedy);
+	}
+	if (query->lost || query->fault) {
 		/* A reset makes the handle stale. */
 		query->kept->handle = NULL;
 		query->kept->unsupported = (struct field_set){ 0 };
+	}
+	if (query->lost) {
 		reading_give_up(reading, VALUE_LOST);
 	} else if (query->handle) {
 		for (size_t field = 0; field < GPU_FIELD_COUNT; field++) {
 			const struct cell *cell = &reading->cells[field];
 
-			if (cell->tried && cell->state == VALUE_UNSUPPORTED)
+			/* smi prints other words for a deprecated call, and so needs its code. */
+			if (cell->tried && cell->state == VALUE_UNSUPPORTED &&
+			    cell->error != NV_ERROR_DEPRECATED)
 				field_set_add(&query->kept->unsupported, field);
 		}
 	} else if (query->tried_attaching) {

@@ -32,6 +32,7 @@ struct query {
 	enum value_state reason;
 	bool has_asked; /* some call has been made on the handle */
 	bool lost;
+	const struct nvml_fault *fault; /* one that a call named */
 };
 
 void query_begin(struct query *query, struct device *device, struct reading *reading);
@@ -47,8 +48,14 @@ bool query_wants_any(struct query *query, const enum gpu_field *fields, size_t n
 	query_wants_any(query, (const enum gpu_field[]){ __VA_ARGS__ }, \
 			sizeof((enum gpu_field[]){ __VA_ARGS__ }) / sizeof(enum gpu_field))
 
-/* Like library_reason(), and notices a lost GPU. */
+/* Like nvml_code_reason(), and notices a GPU that is lost or faulty. */
 enum value_state query_reason(struct query *query, enum nvml_code code);
+/* The missing value of a call that failed with CODE. */
+struct value query_failure(struct query *query, enum nvml_code code);
+/* The missing value of a GPU for which query_attach() got no handle. */
+struct value query_unreached(const struct query *query);
+/* The GPU's address or NVML index, for a note. */
+const char *query_gpu_name(const struct query *query, char text[PCI_ADDRESS_SIZE]);
 /* NUMBER times SCALE, if the call that returned CODE gave it. */
 struct value query_value(struct query *query, enum nvml_code code, unsigned long long number,
 			 int64_t scale);

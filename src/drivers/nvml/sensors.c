@@ -198,7 +198,7 @@ static void put_degrees(struct query *query, enum gpu_field field, enum nvml_cod
 	if (code == NV_SUCCESS)
 		reading_set(query->reading, field, degrees * DEGREE, source);
 	else
-		reading_fail(query->reading, field, query_reason(query, code), source);
+		reading_put(query->reading, field, query_failure(query, code), source);
 }
 
 static void read_temperature(struct query *query)
@@ -209,7 +209,7 @@ static void read_temperature(struct query *query)
 	};
 	const enum nvml_code code = NVML(nvmlDeviceGetTemperatureV, query->handle, &temperature);
 
-	if (code == NV_SUCCESS)
+	if (nvml_code_reason(code) != VALUE_UNSUPPORTED && code != NV_ERROR_INVALID_ARGUMENT)
 		put_degrees(query, GPU_TEMP, code, temperature.degrees,
 			    "nvmlDeviceGetTemperatureV");
 	else
@@ -344,8 +344,9 @@ static void read_clock_reasons(struct query *query)
 					 source);
 		throttle_report(&throttle, query->reading, source);
 	} else {
-		reading_fail(query->reading, GPU_THROTTLE, library_reason(code), source);
-		reading_fail(query->reading, GPU_THROTTLE_DETAIL, library_reason(code), source);
+		reading_put(query->reading, GPU_THROTTLE, query_failure(query, code), source);
+		reading_put(query->reading, GPU_THROTTLE_DETAIL, query_failure(query, code),
+			    source);
 	}
 }
 
