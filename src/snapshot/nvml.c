@@ -45,7 +45,8 @@ static bool damaged;
 #define POINTER(x) __builtin_choose_expr(IS_POINTER(x), x, (char *)0)
 #define NUMBER(x) __builtin_choose_expr(IS_POINTER(x), 0, x)
 /* clang-format off */
-#define TARGET(x) (*_Generic(x, struct nvml_device *: "", default: POINTER(x)))
+#define TARGET(x) \
+	(*_Generic(x, struct nvml_device *: "", struct nvml_device **: "", default: POINTER(x)))
 #define IS_STRUCT(x) (__builtin_classify_type(x) == __builtin_classify_type(library))
 #define ROLE(x) _Generic(x,					\
 	struct nvml_device *: ARGUMENT_DEVICE,			\

@@ -188,7 +188,7 @@ add_xe() {
 		$'simd_count 8\nlocation_id 768\ndomain 0\ndrm_render_minor 128' \
 		"$ROOT/proc/self/status" $'CapEff:\t000001ffffffffff'
 	profiler() { gpuq doctor -f csv -H -o result,finding -w 'check = profiler' "$@" || true; }
-	live=$(LD_PRELOAD=$STANDINS/amd-ioctl.so profiler)
+	live=$(LD_PRELOAD=$STANDINS/amd-ioctl.so profiler -d 0)
 	contains "$live" "ok,KFD has the profiler ioctl"
 	AMD_IOCTL_LOG=locks LD_PRELOAD=$STANDINS/amd-ioctl.so gpuq snapshot copy
 	[[ ! -e locks ]]
