@@ -116,7 +116,8 @@ def files_under(root):
 def files_read(root):
     with tempfile.TemporaryDirectory() as copy:
         subprocess.run(["gpuq", "--sysroot", root, "snapshot", copy], capture_output=True, check=True)
-        return files_under(copy) | {p for p in files_under(root) if p.name == "serial_number"}
+        copied = files_under(copy)
+        return {p for p in files_under(root) if p in copied or p.name == "serial_number"}
 
 
 def faults(root):

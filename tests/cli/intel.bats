@@ -302,5 +302,5 @@ none,none"
 	same "$(values type,voltage,energy,freq.min,throttle,power)" discrete,0.603,25637.162,300,none,
 	unpack_machine b580
 	same "$(values type,temp.limit,energy,freq.video,throttle,missing,util)" \
-		discrete,100,19014.248,0,none,util:invalid,
+		discrete,100,19014.248,0,none,util:pending,
 }

@@ -7,7 +7,8 @@ load nvidia
 # everything [OPTION]...: every value and reason that a snapshot is meant to keep.
 everything() {
 	gpuq query -a --partitions -o all -f jsonl "$@" |
-		sed -E 's/"(time|time.unix|host|serial)":("[^"]*"|[^,]*),//g; s/serial:[a-z]*,//'
+		sed -E 's/"(time|time.unix|host|serial)":("[^"]*"|[^,]*),//g; s/serial:[a-z]*,//' |
+		sed -E '/"driver":"(i915|xe)"/s/"fan.rpm":[^,]*,|fan.rpm:[a-z]*,//g' # a rate there
 }
 
 # add_client PID NODE DRIVER: a process of alice's that holds 100 MiB on the GPU at 0000:03:00.0.

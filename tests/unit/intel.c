@@ -280,7 +280,8 @@ static int make_root(UNUSED void **state)
 {
 	path_format(root, "%s/gpuq-intel-XXXXXX", getenv("TMPDIR") ?: "/tmp");
 	now = HOUR;
-	return mkdtemp(root) ? sysroot_set(root) : -1;
+	/* Without dev it would be a copy, whose counters give no rates. */
+	return mkdtemp(root) && mkdir(PATHF("%s/dev", root), 0700) == 0 ? sysroot_set(root) : -1;
 }
 
 static int remove_entry(const char *path, UNUSED const struct stat *status, UNUSED int type,
