@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "collect/discover.h"
 
-#include <fcntl.h>
 #include <limits.h>
 
 #include "sys/alloc.h"
@@ -191,24 +190,14 @@ static void scan_nodes(struct found *found, const char *class)
 	}
 }
 
-/* A server has hundreds of functions, so the path starts at their directory, which is open. */
-static uint64_t read_class(DIR *devices, const char *name)
+/* A server has hundreds of functions, so this path is made without printf. */
+static bool has_gpu_class(const char *name)
 {
-	char path[NAME_MAX + sizeof("/class")], text[32] = "";
+	char path[sizeof(PCI_DEVICES "//class") + NAME_MAX];
 	uint64_t class;
 
-	stpcpy(stpcpy(path, name), "/class");
-
-	AUTO(closep)
-	int fd = openat(dirfd(devices), path, O_RDONLY | O_NONBLOCK | O_CLOEXEC | O_NOCTTY);
-	return fd >= 0 && read(fd, text, sizeof(text) - 1) > 0 && parse_hex(text, &class) == 0
-		       ? class
-		       : 0;
-}
-
-static bool has_gpu_class(DIR *devices, const char *name)
-{
-	switch (read_class(devices, name) >> 8) {
+	stpcpy(stpcpy(stpcpy(path, PCI_DEVICES "/"), name), "/class");
+	switch (sysroot_read_hex(path, &class) == 0 ? class >> 8 : 0) {
 	case 0x0300: /* VGA */
 	case 0x0302: /* 3D */
 	case 0x0380: /* other display */
@@ -230,7 +219,7 @@ static void scan_pci(struct found *found)
 	for (const struct dirent *entry; dir && (entry = readdir(dir));) {
 		char directory[PATH_SIZE];
 
-		if (entry->d_name[0] != '.' && has_gpu_class(dir, entry->d_name) &&
+		if (entry->d_name[0] != '.' && has_gpu_class(entry->d_name) &&
 		    parse_slot_name(entry->d_name, &candidate.address) &&
 		    !gpu_find(found->gpus, found->n_gpus, &candidate) &&
 		    resolve(PATHF(PCI_DEVICES "/%s", entry->d_name), directory))
