@@ -47,6 +47,8 @@ void smi_cell_needs(struct smi_source source, struct field_set *fields)
 		field_set_add(fields, source.fallback);
 	if (source.style == STYLE_UUID)
 		field_set_add(fields, GPU_UUID);
+	if (source.style == STYLE_BASE_CLASS || source.style == STYLE_SUB_CLASS)
+		field_set_add(fields, GPU_PCI_CLASS);
 }
 
 const char *smi_unit(struct smi_source source)
@@ -95,9 +97,12 @@ static const char *spell_number(struct smi_cell *cell, enum unit unit, int64_t n
 	return cell->text;
 }
 
-static const char *spell_location(struct smi_cell *cell, const struct gpu *gpu,
+static const char *spell_location(struct smi_cell *cell, const struct smi_gpu *shown,
 				  enum smi_style style)
 {
+	const struct gpu *gpu = &shown->member->gpu;
+	const struct value *told = &shown->row[GPU_PCI_CLASS];
+	const uint32_t class = value_ok(told) ? (uint32_t)told->number : gpu->pci_class;
 	const struct pci_address *at = &gpu->address;
 
 	if (!gpu->on_pci)
@@ -109,10 +114,9 @@ static const char *spell_location(struct smi_cell *cell, const struct gpu *gpu,
 		return print(cell, "0x%04" PRIX32, at->domain);
 	if (style == STYLE_BUS || style == STYLE_DEVICE)
 		return print(cell, "0x%02X", style == STYLE_BUS ? at->bus : at->device);
-	if (!gpu->pci_class)
+	if (!class)
 		return NULL;
-	return print(cell, "0x%" PRIX32,
-		     (gpu->pci_class >> (style == STYLE_BASE_CLASS ? 16 : 8)) & 0xff);
+	return print(cell, "0x%" PRIX32, (class >> (style == STYLE_BASE_CLASS ? 16 : 8)) & 0xff);
 }
 
 /* From vendor:device. */
@@ -249,7 +253,7 @@ const char *smi_cell(struct smi_cell *cell, const struct smi_subject *subject,
 	case STYLE_UUID:
 		return smi_uuid(cell->text, subject->gpu);
 	case STYLE_BUS_ID ... STYLE_SUB_CLASS:
-		return spell_location(cell, &subject->gpu->member->gpu, source.style);
+		return spell_location(cell, subject->gpu, source.style);
 	case STYLE_PROCESS_NAME:
 		return spell_field(cell, subject, source) ?: "[Not Found]";
 	case STYLE_PROCESS_TYPE:

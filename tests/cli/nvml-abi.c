@@ -115,6 +115,11 @@ MEMBER(nvml_pci_info, id, pciDeviceId)
 MEMBER(nvml_pci_info, subsystem_id, pciSubSystemId)
 MEMBER(nvml_pci_info, bus_id, busId)
 
+STRUCT(nvml_pci_details, nvmlPciInfoExt_t)
+MEMBER(nvml_pci_details, version, version)
+MEMBER(nvml_pci_details, base_class, baseClass)
+MEMBER(nvml_pci_details, sub_class, subClass)
+
 STRUCT(nvml_utilization, nvmlUtilization_t)
 MEMBER(nvml_utilization, gpu, gpu)
 MEMBER(nvml_utilization, memory, memory)

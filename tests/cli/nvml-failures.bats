@@ -259,6 +259,11 @@ add_eight() {
 	run -6 ask index -i 2
 }
 
+@test "a GPU that only NVML shows has its PCI class" {
+	nvml_gpu 0000:41:00.0 "class 3 2"
+	same "$(ask pci.baseClass,pci.subClass)" "0x3, 0x2"
+}
+
 @test "three fields of eight GPUs take fewer calls than nvidia-smi's 52" {
 	local add
 	for add in nvml_gpu add_nvidia; do

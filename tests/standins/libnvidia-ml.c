@@ -24,7 +24,7 @@
  *
  * Library:	driver, cuda (13010), banner TEXT (printed by init), without SYMBOL
  * Identity:	name, uuid, serial, vbios, minor, pci ID SUBSYSTEM, capability 9 0, architecture,
- *		inforom, inforom_oem, inforom_ecc, inforom_power
+ *		class BASE SUB, inforom, inforom_oem, inforom_ecc, inforom_power
  * Modes:	pstate, persistence, compute_mode, display_attached, display_active, power_mode,
  *		accounting MODE SIZE, gsp NOW DEFAULT,
  *		ecc_mode NOW PENDING, mig_mode NOW PENDING (on by default if there are instances)
@@ -272,6 +272,16 @@ PLAY_GET(PciInfo_v3, struct nvml_pci_info *pci)
 	describe_address(script_gpu(&script, script.scope.gpu), pci);
 	pci->id = (unsigned int)script_number_or(&script, "pci", 0, 0x233010de);
 	pci->subsystem_id = (unsigned int)script_number_or(&script, "pci", 1, 0x16c110de);
+	return NV_SUCCESS;
+}
+
+PLAY_GET(PciInfoExt, struct nvml_pci_details *pci)
+{
+	ENTER(device);
+	if (pci->version != NV_VERSION(*pci, 1))
+		return NV_ERROR_ARGUMENT_VERSION_MISMATCH;
+	ANSWER(pci->base_class, "class", 0);
+	ANSWER(pci->sub_class, "class", 1);
 	return NV_SUCCESS;
 }
 
@@ -688,6 +698,7 @@ static bool is_exported(const char *symbol)
 		{ "*ClocksEventReasons", 0, DRIVER(535, 0) },
 		{ "*ConfComputeMemSizeInfo", 0, DRIVER(535, 0) },
 		{ "*RunningProcessDetailList", 0, DRIVER(535, 98) },
+		{ "*PciInfoExt", 0, DRIVER(550, 0) },
 		{ "*TemperatureV", 0, DRIVER(565, 0) },
 		{ "*FanSpeedRPM", 0, DRIVER(565, 0) },
 		{ "*MarginTemperature", 0, DRIVER(570, 0) },

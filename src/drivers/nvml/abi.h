@@ -100,6 +100,18 @@ struct nvml_pci_info {
 	char bus_id[32];
 };
 
+struct nvml_pci_details {
+	unsigned int version;
+	unsigned int domain;
+	unsigned int bus;
+	unsigned int device;
+	unsigned int id;
+	unsigned int subsystem_id;
+	unsigned int base_class;
+	unsigned int sub_class;
+	char bus_id[32];
+};
+
 struct nvml_utilization {
 	unsigned int gpu;
 	unsigned int memory;

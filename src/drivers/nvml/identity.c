@@ -54,6 +54,15 @@ static void read_subsystem(struct query *query)
 	query_put_text(query, GPU_PCI_SUBSYSTEM, code, text, "nvmlDeviceGetPciInfo_v3");
 }
 
+static void read_class(struct query *query)
+{
+	struct nvml_pci_details pci = { .version = NV_VERSION(pci, 1) };
+	const enum nvml_code code = NVML(nvmlDeviceGetPciInfoExt, query->handle, &pci);
+
+	query_put(query, GPU_PCI_CLASS, code, pci.base_class << 16 | pci.sub_class << 8, 1,
+		  "nvmlDeviceGetPciInfoExt");
+}
+
 static void read_pstate(struct query *query)
 {
 	char text[16];
@@ -118,6 +127,8 @@ void nvml_read_identity(struct query *query)
 		read_pstate(query);
 	if (!query->gpu->path[0] && query_wants(query, GPU_PCI_SUBSYSTEM))
 		read_subsystem(query);
+	if (!query->gpu->pci_class && query_wants(query, GPU_PCI_CLASS))
+		read_class(query);
 	read_modes(query);
 	read_inforom(query);
 	if (query->kept->holds_library)

@@ -135,12 +135,20 @@ static void read_field(struct query *query, enum gpu_field field, unsigned int i
 /* The limit is read only when the one last seen does not account for the reading. */
 static bool is_plausible_power(struct query *query, unsigned int milliwatts)
 {
+	/* A model's PCI id above its limit: on a machine with eight alike, one call does for all.
+	 */
+	static _Atomic uint64_t last_seen;
+	const uint64_t model = query->gpu->device_id, seen = last_seen;
 	unsigned int *limit = &query->kept->power_limit;
 
+	if (!*limit && model && seen >> 32 == model)
+		*limit = (unsigned int)seen;
 	if (milliwatts / POWER_OVERSHOOT <= *limit)
 		return true;
 	if (NVML(nvmlDeviceGetEnforcedPowerLimit, query->handle, limit) != NV_SUCCESS || !*limit)
 		*limit = UINT_MAX;
+	else
+		last_seen = model << 32 | *limit;
 	return milliwatts / POWER_OVERSHOOT <= *limit;
 }
 
