@@ -318,13 +318,11 @@ static void number_gpus(struct smi_view *view, const struct roster *roster, bool
 		one_kind &= has_ordinal(&gpu->member->gpu) &&
 			    is_same_kind(&gpu->member->gpu, &view->gpus[0].member->gpu);
 	for (struct smi_gpu *gpu = view->gpus; gpu < end && one_kind; gpu++) {
-		if (!gpu->is_nvidia)
-			gpu->index = ordinal_of(gpu->member, roster);
-		else if (value_ok(&gpu->row[GPU_NVML_INDEX]))
+		if (gpu->is_nvidia && value_ok(&gpu->row[GPU_NVML_INDEX]))
 			gpu->index = gpu->row[GPU_NVML_INDEX].number;
 		else if (is_narrow && gpu->member->gpu.nvml_index >= 0)
 			gpu->index = gpu->member->gpu.nvml_index;
-		else if (is_narrow)
+		else if (is_narrow || !gpu->is_nvidia)
 			gpu->index = ordinal_of(gpu->member, roster);
 	}
 	/* That leaves the NVIDIA GPUs that are asleep or lost too, which fill the gaps. */

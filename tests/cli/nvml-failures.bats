@@ -7,7 +7,7 @@ load common
 load nvidia
 
 ask() { gpuq smi "--query-gpu=$1" --format=csv,noheader,nounits "${@:2}"; }
-pids() { gpuq smi --query-compute-apps=pid --format=csv,noheader "$@"; }
+pids() { gpuq smi --query-compute-apps=pid --format=csv,noheader; }
 
 # fail FUNCTION CODE: in place of any earlier failure.
 fail() {
