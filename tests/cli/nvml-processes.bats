@@ -89,3 +89,8 @@ many_processes() { nvml "$(seq -f 'process %g C 1MiB' 1001 $((1000 + $1)))"; }
 	same "$(rows pid,partition,mig.gi,mig.ci,mem.used,util)" "800,0,2,0,512, 900,3,9,1,64,"
 	same "$(values clients,missing 2>/dev/null)" ,clients:denied
 }
+
+@test "without MIG a process has no instance, whatever its entry says" {
+	add_nvidia 0000:41:00.0 "instance 0 0" "process 800 C 1MiB"
+	same "$(rows pid,mig.gi,mig.ci)" 800,,
+}

@@ -322,6 +322,9 @@ void nvml_read_processes(struct query *query)
 		failure = failure ?: code;
 		assign_instance(reading, &instances[i]);
 	}
+	/* Without instances the ids in a list mean nothing, and need not be all ones. */
+	for (size_t i = 0; i < reading->n_processes && n_instances == 0; i++)
+		reading->processes[i].mig_gi = reading->processes[i].mig_ci = -1;
 	note_failure(query, failure);
 	/* The driver keeps no samples under MIG. */
 	if ((reading->extras & WANT_PROCESS_LOAD) && reading->n_processes > 0 && n_instances == 0)
