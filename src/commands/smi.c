@@ -74,6 +74,7 @@ static enum smi_exit print_samples(struct run *run, struct sampler *sampler)
 /* IDS may narrow the choice of GPUs; -i applies to what is printed in any case. */
 static enum smi_exit sample_gpus(struct run *run, const char *ids)
 {
+	AUTO(roster_free) struct roster roster = { 0 };
 	struct sampler_request request = run->request;
 	struct sampler *sampler;
 	enum smi_exit code;
@@ -81,6 +82,7 @@ static enum smi_exit sample_gpus(struct run *run, const char *ids)
 	signals_catch_stop();
 	set_remarks(request.devices);
 	run->chose_wrongly = false;
+	request.roster = &roster;
 	run->choice = request.devices ? (struct smi_choice){ .any_vendor = true }
 				      : smi_choose(&request, ids);
 	request.devices = request.devices ?: run->choice.devices;

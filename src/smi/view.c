@@ -142,20 +142,20 @@ static char *addresses_of(const struct roster *roster, const char *ids)
 
 struct smi_choice smi_choose(const struct sampler_request *request, const char *ids)
 {
-	AUTO(roster_free) struct roster roster = { 0 };
+	struct roster *roster = request->roster;
 	struct smi_choice choice = { 0 };
 
-	roster_discover(&roster);
+	roster_discover(roster);
 
-	const size_t n_nvidia = roster_count_nvidia(&roster);
+	const size_t n_nvidia = roster_count_nvidia(roster);
 	if (ids && n_nvidia && may_use_all_nodes(n_nvidia))
-		choice.devices = addresses_of(&roster, ids);
+		choice.devices = addresses_of(roster, ids);
 	choice.is_narrow = choice.needs_check = choice.devices;
 	if (ids && !n_nvidia && index_in(ids) >= 0) {
 		nvml_census_narrow((unsigned int)index_in(ids));
 		choice.is_narrow = true;
 	}
-	choice.devices = choice.devices ?: choose_vendor(request, &roster);
+	choice.devices = choice.devices ?: choose_vendor(request, roster);
 	return choice;
 }
 

@@ -151,8 +151,7 @@ static void peek_driver_version(const struct gpu *gpu, struct reading *reading)
 	char taint[32];
 	const bool knows_taint =
 		sysroot_read(PATHF("/sys/module/%s/taint", gpu->driver), taint, sizeof(taint)) == 0;
-	const bool out_of_tree =
-		text_equal(gpu->driver, "nvidia") || (knows_taint && strchr(taint, 'O'));
+	const bool out_of_tree = knows_taint && strchr(taint, 'O');
 
 	/* The few modules in the kernel's tree that have a version never change it. */
 	if (out_of_tree || !knows_taint)
@@ -184,7 +183,9 @@ void identity_peek(struct device *device, struct reading *reading)
 		peek_type(device, reading);
 	if (reading_wants(reading, GPU_NUMA))
 		peek_numa(device, reading);
-	if (reading_wants(reading, GPU_DRIVER_VERSION) && gpu->driver[0])
+	/* NVIDIA's driver has read its module's version already. */
+	if (reading_wants(reading, GPU_DRIVER_VERSION) && gpu->driver[0] &&
+	    !text_equal(gpu->driver, "nvidia"))
 		peek_driver_version(gpu, reading);
 	if (reading_wants(reading, GPU_PCI_SUBSYSTEM) && gpu->on_pci)
 		peek_subsystem(gpu, reading);
