@@ -75,6 +75,9 @@ static enum status capture(const struct options *options, struct census *census)
 		if (roster->members[i].state == GPU_IS_ASLEEP)
 			message("GPU %zu is asleep, so its sensors were not copied; --wake copies them",
 				i);
+		else if (roster->members[i].state == GPU_IS_ERROR)
+			message("every reading of GPU %zu failed, so its copy has no sensor values",
+				i);
 		else if (roster->members[i].state != GPU_IS_ACTIVE)
 			message("GPU %zu did not answer, so its copy is incomplete", i);
 	}

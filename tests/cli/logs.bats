@@ -285,6 +285,13 @@ is_still_clean() { gives time,index,util,mem.used,power,name "$CLEAN"; }
 	gives freq 1850
 }
 
+@test "readings of a GPU in error, or that needs a reset, are invalid and not lost" {
+	log time,index,state,power 2026-07-14T08:00:00Z,0,error,
+	gives state,missing,power error,power:invalid,
+	log 'index, power.draw [W]' '0, [GPU requires reset]'
+	gives missing,power power:invalid,
+}
+
 @test "a state or a throttle in another letter case means the same" {
 	log TIME,STATE,THROTTLE,POWER 2026-07-14T08:0{0,1}:00Z,ACTIVE,None,10
 	same "$(gpuq report -H -f csv -o coverage,throttled,energy log.csv)" 100,0.000,600.000

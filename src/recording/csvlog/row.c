@@ -44,7 +44,7 @@ static enum value_state absence_in(const char *text, bool is_text)
 		{ "[Insufficient Permissions]", VALUE_DENIED, false },
 		{ "[Unknown Error]", VALUE_INVALID, false },
 		{ "[GPU is lost]", VALUE_LOST, false },
-		{ "[GPU requires reset]", VALUE_LOST, false },
+		{ "[GPU requires reset]", VALUE_INVALID, false },
 		{ "-", VALUE_UNSUPPORTED, true },
 		{ "NA", VALUE_UNSUPPORTED, true },
 		{ "NaN", VALUE_UNSUPPORTED, true },
@@ -291,10 +291,13 @@ static void restore_reasons(struct value *values, const struct schema *schema, c
 /* The state of a GPU that was not read is the reason for its empty cells. */
 static void spread_state(struct value *values, const struct log_header *header)
 {
-	enum value_state reason;
+	const struct value *state = &values[GPU_STATE];
+	enum value_state reason = VALUE_INVALID;
 
-	if (!value_ok(&values[GPU_STATE]) || !value_state_parse(values[GPU_STATE].text, &reason) ||
-	    reason == VALUE_OK)
+	if (!value_ok(state))
+		return;
+	if (!text_equal(state->text, "error") &&
+	    (!value_state_parse(state->text, &reason) || reason == VALUE_OK))
 		return;
 	FIELD_SET_FOREACH(id, &header->fields)
 		if (id >= GPU_UTIL && id < GPU_FIELD_COUNT && values[id].state == VALUE_UNSUPPORTED)
