@@ -94,6 +94,9 @@ void doctor_needs(struct field_set *fields)
 		GPU_NVML_START_ERROR,
 		GPU_NVML_HANDLE_ERROR,
 		GPU_NVML_FAULT,
+		GPU_NVML_RECOVERY,
+		GPU_NVML_RESET,
+		GPU_NVML_DRAIN,
 		GPU_INFOROM_CORRUPT,
 	};
 
@@ -181,7 +184,7 @@ enum status doctor_examine(const struct doctor_request *request, struct table *f
 			continue;
 
 		const int64_t deadline =
-			request->deadline * (check->loads_library ? LOADING_FACTOR : 1);
+			check->loads_library ? deadline_for_start() : request->deadline;
 		const int error = hung[check - checks]
 					  ? -ETIMEDOUT
 					  : errand_do(&errand, step, &verdict, deadline);

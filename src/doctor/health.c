@@ -27,15 +27,54 @@ static void explain_loss(const struct member *member, struct verdict *verdict)
 		       "look for the cause in the kernel log, then reset the GPU or reboot");
 }
 
+static int64_t number_or_zero(const struct value *value)
+{
+	return value_ok(value) ? value->number : 0;
+}
+
+/* Returns whether NVIDIA's driver asks for more than a reset, or for something else. */
+static bool explain_recovery(const struct value *row, struct verdict *verdict)
+{
+	const int64_t action = number_or_zero(&row[GPU_NVML_RECOVERY]);
+
+	if (action == NV_GPU_RECOVERY_ACTION_NODE_REBOOT) {
+		verdict_set(verdict, RESULT_FAULT, "the driver asks for a reboot");
+		verdict_advise(verdict, "look for the cause in the kernel log, then reboot");
+		return true;
+	}
+	if (action != NV_GPU_RECOVERY_ACTION_DRAIN_P2P &&
+	    action <= NV_GPU_RECOVERY_ACTION_DRAIN_AND_RESET)
+		return false;
+	verdict_set(verdict, RESULT_FAULT, "the driver asks for %s",
+		    action == NV_GPU_RECOVERY_ACTION_DRAIN_P2P
+			    ? "an end to the traffic between GPUs"
+			    : "a recovery that gpuq does not know");
+	verdict_advise(verdict, "stop its processes, and look for Xid 154 in the kernel log");
+	return true;
+}
+
+/* NVML's code for what is wrong with the hardware, or 0. A GPU that needs a reset may still answer.
+ */
+static int fault_code(const struct value *row)
+{
+	const int named = (int)number_or_zero(&row[GPU_NVML_FAULT]);
+
+	if (named && named != NV_ERROR_CORRUPTED_INFOROM)
+		return named;
+	if (number_or_zero(&row[GPU_NVML_RECOVERY]) || number_or_zero(&row[GPU_NVML_RESET]) ||
+	    number_or_zero(&row[GPU_NVML_DRAIN]))
+		return NV_ERROR_RESET_REQUIRED;
+	return number_or_zero(&row[GPU_INFOROM_CORRUPT]) ? NV_ERROR_CORRUPTED_INFOROM : named;
+}
+
 /* Returns whether NVML has named a fault of the hardware. */
 static bool explain_fault(const struct value *row, struct verdict *verdict)
 {
-	const bool corrupt = value_ok(&row[GPU_INFOROM_CORRUPT]) && row[GPU_INFOROM_CORRUPT].number;
-	const int code = value_ok(&row[GPU_NVML_FAULT]) ? (int)row[GPU_NVML_FAULT].number
-			 : corrupt			? NV_ERROR_CORRUPTED_INFOROM
-							: NV_SUCCESS;
+	const int code = fault_code(row);
 	const struct nvml_fault *fault = nvml_code_fault(code);
 
+	if (explain_recovery(row, verdict))
+		return true;
 	if (!fault)
 		return false;
 	/* A GPU goes on computing with a corrupt infoROM. */

@@ -145,7 +145,12 @@ static const char *spell_choice(enum smi_style style, int64_t number)
 		[2] = "Kepler", "Maxwell",	"Pascal", "Volta",     "Turing",
 		"Ampere",	"Ada Lovelace", "Hopper", "Blackwell",
 	};
+	static const char actions[][16] = { "None", "Reset", "Reboot", "Drain P2P",
+					    "Drain and Reset" };
 
+	/* N/A would pass for a GPU that needs nothing. */
+	if (style == STYLE_RECOVERY)
+		return (uint64_t)number < ARRAY_SIZE(actions) ? actions[number] : "Unknown";
 	if (style == STYLE_COMPUTE_MODE)
 		return (uint64_t)number < ARRAY_SIZE(modes) ? modes[number] : NULL;
 	return (uint64_t)number < ARRAY_SIZE(generations) && generations[number][0]
@@ -183,12 +188,15 @@ static const char *spell_value(struct smi_cell *cell, struct smi_source source, 
 		return value.number ? "Enabled" : "Disabled";
 	case STYLE_YES:
 		return value.number ? "Yes" : "No";
+	case STYLE_CHECKSUM:
+		return value.number ? "corrupted" : "valid";
 	case STYLE_MASK:
 		return print(cell, "0x%016" PRIX64, (uint64_t)value.number);
 	case STYLE_REASON:
 		return value.number & source.bit ? "Active" : "Not Active";
 	case STYLE_COMPUTE_MODE:
 	case STYLE_GENERATION:
+	case STYLE_RECOVERY:
 		return spell_choice(source.style, value.number);
 	case STYLE_CAPABILITY:
 		return spell_capability(cell, value.text);

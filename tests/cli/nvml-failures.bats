@@ -110,6 +110,39 @@ add_eight() {
 	done
 }
 
+@test "the recovery that the driver asks for shows in smi and doctor while the readings work" {
+	local answers cells result words
+	add_nvidia
+	while IFS='|' read -r answers cells result words; do
+		nvml_drop '^recovery\|^reset_required\|^drain_and_reset'
+		nvml "${answers//,/$'\n'}"
+		same "$(ask gpu_recovery_action,reset_status.reset_required,reset_status.drain_and_reset_recommended)" "$cells"
+		run gpuq doctor -H -f csv -o result,finding -w 'check = state'
+		same "${output%%,*}" "$result"
+		contains "$output" "$words"
+	done <<-EOF
+		recovery 0,reset_required !26,drain_and_reset !26|None, No, No|ok|awake
+		recovery 1|Reset, Yes, No|fault|needs a reset
+		recovery 2|Reboot, Yes, No|fault|asks for a reboot
+		recovery 3|Drain P2P, No, No|fault|traffic between GPUs
+		recovery 4|Drain and Reset, No, Yes|fault|needs a reset
+		recovery 40|Unknown, [N/A], [N/A]|fault|does not know
+		reset_required 0,drain_and_reset 0|[N/A], No, No|ok|awake
+		reset_required 1,drain_and_reset 0|[N/A], Yes, No|fault|needs a reset
+		reset_required 0,drain_and_reset 1|[N/A], No, Yes|fault|needs a reset
+	EOF
+	nvml "recovery 2"
+	gpuq smi -q | grep -q '^    GPU Recovery Action  *: Reboot$'
+}
+
+@test "a snapshot of a GPU whose readings all fail says so, and plays the failure back" {
+	add_nvidia 0000:41:00.0 "fail nvmlDeviceGet[!HI]* 999"
+	run -3 gpuq snapshot copy
+	contains "$output" "every reading of GPU 0 failed"
+	GPUQ_NVML='' GPUQ_SYSROOT=copy run -3 --separate-stderr values state,temp
+	same "$output" error,
+}
+
 @test "a GPU that needs a reset comes back after it" {
 	add_nvidia 0000:41:00.0 "fail nvmlDevice* 16"
 	start gpuq watch -n 20 -f csv -o state,temp >rows 2>/dev/null
@@ -166,7 +199,10 @@ add_eight() {
 @test "a corrupt infoROM is a warning after the summary, with status 14" {
 	add_nvidia 0000:4a:00.0
 	run -0 gpuq smi
+	same "$(ask inforom.checksum_validation)" valid
 	fail nvmlDeviceValidateInforom 14
+	run -14 ask inforom.checksum_validation
+	same "$output" corrupted
 	run -14 gpuq smi
 	same "${lines[-1]}" "WARNING: infoROM is corrupted at gpu 0000:4A:00.0"
 	same "$(ask temperature.gpu)" 59

@@ -11,12 +11,13 @@ import re
 import sys
 from pathlib import Path
 
-WORDS = {"Enabled": "1", "Yes": "1", "Disabled": "0", "No": "0", "Default": "0"}
+WORDS = {"Enabled": "1", "Yes": "1", "Disabled": "0", "No": "0", "Default": "0", "None": "0"}
 ECC = [f"ecc.errors.{t}.{s}" for s in ("volatile", "aggregate") for t in ("corrected", "uncorrected")]
 KEYS = {
     "pci": "pci.device_id pci.sub_device_id",
     "persistence": "persistence_mode",
     "compute_mode": "compute_mode",
+    "recovery": "gpu_recovery_action",
     "accounting": "accounting.mode accounting.buffer_size",
     "gsp": "gsp.mode.current gsp.mode.default",
     "inforom": "inforom.img",

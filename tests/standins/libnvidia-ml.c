@@ -37,7 +37,8 @@
  *		min_clock, reasons, known_reasons
  * Link:	link GEN WIDTH, max_link GEN WIDTH [CARD_GEN], replays, throughput TX RX
  * Errors:	ecc, ecc_dram and ecc_sram CORRECTED UNCORRECTED [and both for its whole life],
- *		remapped CORRECTED UNCORRECTED PENDING FAILED, retired SINGLE DOUBLE PENDING
+ *		remapped CORRECTED UNCORRECTED PENDING FAILED, retired SINGLE DOUBLE PENDING,
+ *		recovery ACTION, reset_required, drain_and_reset
  * MIG:		instance GI CI, engines SM COPY DECODERS ENCODERS JPEG OFA
  * Processes:	process PID KINDS MEMORY [SM MEMORY ENCODER DECODER], with KINDS of C, G and M
  *		(MPS) and -1 for no memory figure; sample PID SM MEMORY ENCODER DECODER AGE_MS;
@@ -410,6 +411,12 @@ static enum nvml_code answer_field(const struct script *script, struct nvml_fiel
 		key = entry->scope == NV_POWER_SCOPE_MODULE ? "power_module" : "power_average";
 	else if (has_power && entry->id == NV_FI_DEV_POWER_INSTANT)
 		key = "power_instant";
+	else if (entry->id == NV_FI_DEV_RESET_STATUS)
+		key = "reset_required";
+	else if (entry->id == NV_FI_DEV_DRAIN_AND_RESET_STATUS)
+		key = "drain_and_reset";
+	else if (entry->id == NV_FI_DEV_GET_GPU_RECOVERY_ACTION)
+		key = "recovery";
 	else
 		return NV_ERROR_INVALID_ARGUMENT;
 	TRY(script_number(script, key, 0, &number));

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The PCIe link, and errors of memory. */
+/* The PCIe link, errors of memory, and the recovery that the driver asks for. */
 #include "drivers/nvml/query.h"
 
 static void read_link(struct query *query)
@@ -71,12 +71,51 @@ static void read_retired_pages(struct query *query, enum gpu_field field, unsign
 		  "nvmlDeviceGetRetiredPages");
 }
 
+/* The recovery action has replaced the flag with that ID, and ACTIONS is a mask of those that set
+ * it. */
+static void read_reset_flag(struct query *query, enum gpu_field field, unsigned int id,
+			    unsigned int actions)
+{
+	unsigned int number;
+	enum nvml_code code;
+
+	if (!query_wants(query, field))
+		return;
+	code = query_field(query, id, 0, &number);
+	if (nvml_code_reason(code) == VALUE_UNSUPPORTED) {
+		code = query_field(query, NV_FI_DEV_GET_GPU_RECOVERY_ACTION, 0, &number);
+		/* A newer action may or may not include a reset. */
+		if (number > NV_GPU_RECOVERY_ACTION_DRAIN_AND_RESET)
+			code = code ?: NV_ERROR_NOT_SUPPORTED;
+		else
+			number = actions & 1U << number;
+	}
+	query_put(query, field, code, number != 0, 1, "nvmlDeviceGetFieldValues");
+}
+
+static void read_recovery(struct query *query)
+{
+	if (query_wants(query, GPU_NVML_RECOVERY)) {
+		unsigned int action;
+		const enum nvml_code code =
+			query_field(query, NV_FI_DEV_GET_GPU_RECOVERY_ACTION, 0, &action);
+
+		query_put(query, GPU_NVML_RECOVERY, code, action, 1, "nvmlDeviceGetFieldValues");
+	}
+	read_reset_flag(query, GPU_NVML_RESET, NV_FI_DEV_RESET_STATUS,
+			1U << NV_GPU_RECOVERY_ACTION_GPU_RESET |
+				1U << NV_GPU_RECOVERY_ACTION_NODE_REBOOT);
+	read_reset_flag(query, GPU_NVML_DRAIN, NV_FI_DEV_DRAIN_AND_RESET_STATUS,
+			1U << NV_GPU_RECOVERY_ACTION_DRAIN_AND_RESET);
+}
+
 void nvml_read_health(struct query *query)
 {
 	/* An integrated GPU has a PCI address, but no link behind it. */
 	if (!nvml_is_integrated(query->gpu))
 		read_link(query);
 	read_ecc(query);
+	read_recovery(query);
 	if (QUERY_WANTS_ANY(query, GPU_REMAP_CORRECTED, GPU_REMAP_UNCORRECTED, GPU_REMAP_PENDING,
 			    GPU_REMAP_FAILED))
 		read_remapped_rows(query);

@@ -244,6 +244,49 @@ void query_put_text(struct query *query, enum gpu_field field, enum nvml_code co
 			    query_failure(query, code ?: NV_ERROR_NOT_SUPPORTED), source);
 }
 
+/* No field that gpuq asks for is negative or has 32 bits; those come out as UINT_MAX. */
+static unsigned int decode_field(const struct nvml_field_value *entry)
+{
+	double number;
+
+	switch (entry->type) {
+	case NV_VALUE_TYPE_DOUBLE:
+		number = entry->as_double;
+		break;
+	case NV_VALUE_TYPE_UNSIGNED_INT:
+		return entry->as_uint;
+	case NV_VALUE_TYPE_UNSIGNED_LONG:
+		number = (double)entry->as_ulong;
+		break;
+	case NV_VALUE_TYPE_UNSIGNED_LONG_LONG:
+		number = (double)entry->as_ullong;
+		break;
+	case NV_VALUE_TYPE_SIGNED_LONG_LONG:
+		number = (double)entry->as_llong;
+		break;
+	case NV_VALUE_TYPE_SIGNED_INT:
+		number = entry->as_int;
+		break;
+	case NV_VALUE_TYPE_UNSIGNED_SHORT:
+		return entry->as_ushort;
+	default:
+		return UINT_MAX;
+	}
+	return number >= 0 && number < UINT_MAX ? (unsigned int)(number + 0.5) : UINT_MAX;
+}
+
+enum nvml_code query_field(struct query *query, unsigned int id, unsigned int scope,
+			   unsigned int *number)
+{
+	struct nvml_field_value entry = { .id = id, .scope = scope };
+	const enum nvml_code code =
+		NVML(nvmlDeviceGetFieldValues, query->handle, 1, &entry) ?: entry.code;
+
+	*number = decode_field(&entry);
+	/* A driver older than the field refuses its id. */
+	return code == NV_ERROR_INVALID_ARGUMENT ? NV_ERROR_NOT_SUPPORTED : code;
+}
+
 void query_begin(struct query *query, struct device *device, struct reading *reading)
 {
 	struct nvml_gpu *kept = device->data;

@@ -65,6 +65,10 @@ void query_put(struct query *query, enum gpu_field field, enum nvml_code code,
 void query_put_text(struct query *query, enum gpu_field field, enum nvml_code code,
 		    const char *text, const char *source);
 
+/* Asks nvmlDeviceGetFieldValues for one ID. */
+enum nvml_code query_field(struct query *query, unsigned int id, unsigned int scope,
+			   unsigned int *number);
+
 /* Reads FIELD, if it is wanted, from a function whose last parameter points to a TYPE. */
 #define QUERY_AS(type, query, field, scale, symbol, ...)                               \
 	do {                                                                           \

@@ -74,50 +74,13 @@ static void read_encoder_sessions(struct query *query)
 	query_put(query, GPU_ENCODER_LATENCY, code, latency, 1, source);
 }
 
-/* No field that gpuq asks for is negative or has 32 bits; those come out as UINT_MAX. */
-static unsigned int decode_field(const struct nvml_field_value *entry)
-{
-	double number;
-
-	switch (entry->type) {
-	case NV_VALUE_TYPE_DOUBLE:
-		number = entry->as_double;
-		break;
-	case NV_VALUE_TYPE_UNSIGNED_INT:
-		return entry->as_uint;
-	case NV_VALUE_TYPE_UNSIGNED_LONG:
-		number = (double)entry->as_ulong;
-		break;
-	case NV_VALUE_TYPE_UNSIGNED_LONG_LONG:
-		number = (double)entry->as_ullong;
-		break;
-	case NV_VALUE_TYPE_SIGNED_LONG_LONG:
-		number = (double)entry->as_llong;
-		break;
-	case NV_VALUE_TYPE_SIGNED_INT:
-		number = entry->as_int;
-		break;
-	case NV_VALUE_TYPE_UNSIGNED_SHORT:
-		return entry->as_ushort;
-	default:
-		return UINT_MAX;
-	}
-	return number >= 0 && number < UINT_MAX ? (unsigned int)(number + 0.5) : UINT_MAX;
-}
-
 static enum nvml_code get_field(struct query *query, unsigned int id, unsigned int scope,
 				unsigned int *number)
 {
-	struct nvml_field_value entry = { .id = id, .scope = scope };
-	enum nvml_code code = NVML(nvmlDeviceGetFieldValues, query->handle, 1, &entry);
+	const enum nvml_code code = query_field(query, id, scope, number);
 
-	if (code == NV_SUCCESS)
-		code = entry.code;
-	*number = decode_field(&entry);
-	/* A driver older than the field refuses its id, and a sensor that is not fitted reads 0. */
-	if (code == NV_ERROR_INVALID_ARGUMENT || (code == NV_SUCCESS && *number == 0))
-		return NV_ERROR_NOT_SUPPORTED;
-	return code;
+	/* A sensor that is not fitted reads 0. */
+	return code == NV_SUCCESS && *number == 0 ? NV_ERROR_NOT_SUPPORTED : code;
 }
 
 static void read_field(struct query *query, enum gpu_field field, unsigned int id,
