@@ -213,11 +213,15 @@ wrapped() { run --separate-stderr gpuq record -f csv -H -o "$@"; }
 	same "$(cat out)" 41.25
 }
 
+# Signals 32 and 33 are glibc's own, and before 2.34 it catches them in any program with threads.
+without_libc_signals() { sed -E '/^SigIgn/s/..(.{7})$/\1/'; }
+
 @test "a command inherits the caller's signals, limits and descriptors, and none of gpuq's" {
 	local setting='trap "" HUP CHLD; ulimit -Sn 200; exec 7</dev/null <&-; exec "$@"' probe
 	for probe in 'grep -hE ^(SigBlk|SigIgn|Max) /proc/self/status /proc/self/limits' 'ls /proc/self/fd'; do
 		# shellcheck disable=SC2086
-		same "$(bash -c "$setting" - gpuq record a --write out -- $probe)" "$(bash -c "$setting" - $probe)"
+		same "$(bash -c "$setting" - gpuq record a --write out -- $probe | without_libc_signals)" \
+			"$(bash -c "$setting" - $probe | without_libc_signals)"
 	done
 }
 
