@@ -10,6 +10,8 @@
 #include "sys/text.h"
 
 #define TEXT_INDENT 4
+#define FIRST_RECOVERY_DRIVER 565
+#define LAST_DISPLAY_MODE_DRIVER 570
 #define FIRST_WIDE_DRIVER 590
 
 enum node_kind { NODE_VALUE, NODE_DETAIL, NODE_GROUP, NODE_INSTANCE, NODE_PROCESS };
@@ -220,6 +222,23 @@ static void print_node(struct writer writer, const struct node *node,
 	}
 }
 
+/* The node as the nvidia-smi of that driver has it, or NULL if that has none. */
+static const struct node *for_driver(const struct node *node, long branch)
+{
+	static const struct node display_mode = {
+		.tag = "display_mode",
+		.label = "Display Mode",
+		.source = STYLED(ENABLED, GPU_DISPLAY_ATTACHED),
+	};
+
+	if (node->source.field == GPU_NVML_RECOVERY && branch < FIRST_RECOVERY_DRIVER)
+		return NULL;
+	if (node->source.field == GPU_DISPLAY_ATTACHED && branch &&
+	    branch <= LAST_DISPLAY_MODE_DRIVER)
+		return &display_mode;
+	return node;
+}
+
 static void print_gpu(struct writer writer, const char *sections, const struct smi_subject *subject)
 {
 	struct smi_cell cell;
@@ -228,8 +247,10 @@ static void print_gpu(struct writer writer, const char *sections, const struct s
 	buffer_printf(writer.out, writer.xml ? "\t<gpu id=\"%s\">\n" : "GPU %s\n", id);
 	writer.level++;
 	for (const struct node *top = nodes; top < NODES_END; top = after(top)) {
-		if (is_chosen(top, sections))
-			print_node(writer, top, subject);
+		const struct node *shown = for_driver(top, subject->gpu->driver_branch);
+
+		if (shown && is_chosen(top, sections))
+			print_node(writer, shown, subject);
 	}
 	buffer_add_text(writer.out, writer.xml ? "\t</gpu>\n\n" : "\n");
 }

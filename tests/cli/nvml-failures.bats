@@ -135,6 +135,19 @@ add_eight() {
 	gpuq smi -q | grep -q '^    GPU Recovery Action  *: Reboot$'
 }
 
+@test "the report has the display and recovery lines of the driver's own nvidia-smi" {
+	local driver expected
+	while read -r driver expected; do
+		use_nvml "$driver"
+		nvml_gpu 0000:41:00.0 "display_attached 1" "recovery 0"
+		same "$(gpuq smi -q -x | grep -E -o '(display_(mode|attached)|action)>\w+' | xargs)" "$expected"
+	done <<-EOF
+		550.163.01 display_mode>Enabled
+		570.124.04 display_mode>Enabled action>None
+		595.45.04 display_attached>Yes action>None
+	EOF
+}
+
 @test "a snapshot of a GPU whose readings all fail says so, and plays the failure back" {
 	add_nvidia 0000:41:00.0 "fail nvmlDeviceGet[!HI]* 999"
 	run -3 gpuq snapshot copy
