@@ -80,6 +80,17 @@ archive_lacks() {
 	archive_lacks 165492200653
 }
 
+@test "a reset status that nvidia-smi calls deprecated is no difference" {
+	nvidia_machine
+	nvml "recovery 0"
+	sed "s/^recovery 0/&\nreset_required 77\ndrain_and_reset 77/" "$NVML_STANDIN" >vendor.txt
+	tool nvidia-smi 'set -o pipefail
+		[[ $1 == --help ]] || NVML_STANDIN='"$PWD"'/vendor.txt "'"$BUILD"'/gpuq" smi "$@" |
+			sed "s/None, Yes, Yes/None, [deprecated], [deprecated]/"'
+	run -0 check
+	contains "$output" reset_status.reset_required
+}
+
 @test "rocm-smi is compared in gpuq's units, and a load that ends early is no pass" {
 	amd_machine
 	tool rocm-smi '[[ $1 == --showpids ]] || printf "GPU[0]\t\t: %s\n" "PCI Bus: 0000:03:00.0" \
