@@ -28,6 +28,7 @@ struct job {
  * One job is outstanding at most. The helper owns the slot until ANSWERED equals ASKED. Only the
  * start of a reading is usually touched, and the alignment keeps that within one page.
  */
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding) */
 struct slot {
 	atomic_uint asked;
 	atomic_uint peeked; /* PEEK is complete, even if the rest never comes */

@@ -32,6 +32,9 @@ enum process_kind {
 	KIND_MPS = 1 << 3,
 };
 
+/* NVIDIA samples one process at a time, so on a shared GPU a busy one's turn can be 9 s ago. */
+#define LOAD_SPAN (10 * SECOND)
+
 /* A process as a vendor's library lists it, once. Its pid may be from another namespace. */
 struct vendor_process {
 	int32_t pid;
@@ -39,6 +42,7 @@ struct vendor_process {
 	int32_t partition; /* -1 without MIG, as are the next two */
 	int32_t mig_gi;
 	int32_t mig_ci;
+	bool unsampled; /* its loads are 0 because a GPU at work had no sample of it in LOAD_SPAN */
 	/* Numbers only, so these values hold no pointers. */
 	struct value memory;
 	struct value util;

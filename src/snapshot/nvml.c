@@ -64,9 +64,9 @@ static bool damaged;
 	{                                                                                \
 		ROLE(x), (void *)POINTER(x), NUMBER(x), sizeof(TARGET(x)), INPUT_SIZE(x) \
 	}
-#define DESCRIBE_NONE         \
-	{                     \
-		ARGUMENT_NONE \
+#define DESCRIBE_NONE                 \
+	{                             \
+		.role = ARGUMENT_NONE \
 	}
 
 #define FUNCTION(symbol, ...)                                                                 \

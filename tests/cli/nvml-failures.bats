@@ -5,6 +5,7 @@
 
 load common
 load nvidia
+load processes
 
 ask() { gpuq smi "--query-gpu=$1" --format=csv,noheader,nounits "${@:2}"; }
 pids() { gpuq smi --query-compute-apps=pid --format=csv,noheader; }
@@ -270,6 +271,19 @@ add_eight() {
 	same "$(loads)" "40 0 20"
 	nvml "util 0 0"
 	same "$(loads)" "0 0 0"
+}
+
+@test "a process too new to have had a sample on a busy GPU has no load yet" {
+	add_nvidia 0000:41:00.0 "process 800 C 1MiB" "process 801 C 1MiB" "process 802 C 1MiB" \
+		"sample 800 40 0 0 0 1000"
+	put "$ROOT/proc/uptime" "100.00 150.00"
+	for process in 800:9500 801:8900 802:9100; do
+		add_process "${process%:*}" train 1 "${process#*:}"
+		hold "${process%:*}" 4 nvidia0
+	done
+	same "$(gpuq clients -H -f csv -s pid -o util,missing | xargs)" "40, 0, ,util:pending"
+	nvml "util 0 0"
+	same "$(gpuq clients -H -f csv -s pid -o util --limit 3 | tail -n 1)" 0
 }
 
 @test "smi's refusal reaches stderr too, but a shared stream only once" {

@@ -111,3 +111,14 @@ bool procfs_same_process(const struct process_stat *earlier, const struct proces
 {
 	return earlier->known == later->known && earlier->start == later->start;
 }
+
+bool procfs_is_younger(const struct process_stat *stat, int64_t age)
+{
+	char text[64];
+	const char *rest;
+	int64_t uptime;
+
+	return stat->known && sysroot_read("/proc/uptime", text, sizeof(text)) == 0 &&
+	       parse_decimal(text, SECOND, &uptime, &rest) == 0 &&
+	       (uptime - age) / (SECOND / sysconf(_SC_CLK_TCK)) < stat->start;
+}

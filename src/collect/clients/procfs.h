@@ -33,3 +33,5 @@ bool procfs_parse_stat(const char *text, struct process_stat *stat);
 bool procfs_read_stat(pid_t pid, struct process_stat *stat);
 /* Whether LATER, read after EARLIER under the same pid, is of the same process. */
 bool procfs_same_process(const struct process_stat *earlier, const struct process_stat *later);
+/* Whether the process is known to have started less than AGE ago. Never blocks. */
+bool procfs_is_younger(const struct process_stat *stat, int64_t age);

@@ -2,6 +2,7 @@
 #include "collect/clients/rows.h"
 
 #include "collect/clients/roles.h"
+#include "sys/clock.h"
 #include "sys/parse.h"
 #include "sys/text.h"
 
@@ -161,20 +162,28 @@ static bool surely_computes(const struct usage *usage)
 	       !(usage->nodes & NODE_CARD && usage->kinds & KIND_GRAPHICS);
 }
 
-static void put_listed_load(const struct writer *writer, const struct vendor_process *process)
+static void put_listed_load(const struct writer *writer, const struct vendor_process *listed)
 {
-	const struct value video = load_higher(process->util_encode, process->util_decode);
+	const struct holder *holder = writer->usage->holder;
+	struct vendor_process process = *listed;
+
+	/* A new process may not have had its turn to be sampled. */
+	if (listed->unsampled && holder && procfs_is_younger(&holder->stat, LOAD_SPAN))
+		process.util = process.util_mem = process.util_encode = process.util_decode =
+			value_missing(VALUE_PENDING);
+
+	const struct value video = load_higher(process.util_encode, process.util_decode);
 
 	put(writer, CLIENT_UTIL,
-	    value_ok(&process->util) && value_ok(&video) ? load_higher(process->util, video)
-							 : process->util);
-	put(writer, CLIENT_UTIL_SM, process->util);
-	put(writer, CLIENT_UTIL_MEM, process->util_mem);
+	    value_ok(&process.util) && value_ok(&video) ? load_higher(process.util, video)
+							: process.util);
+	put(writer, CLIENT_UTIL_SM, process.util);
+	put(writer, CLIENT_UTIL_MEM, process.util_mem);
 	put(writer, CLIENT_UTIL_VIDEO, video);
-	put(writer, CLIENT_UTIL_DECODE, process->util_decode);
-	put(writer, CLIENT_UTIL_ENCODE, process->util_encode);
-	put(writer, CLIENT_MIG_GI, optional_number(process->mig_gi));
-	put(writer, CLIENT_MIG_CI, optional_number(process->mig_ci));
+	put(writer, CLIENT_UTIL_DECODE, process.util_decode);
+	put(writer, CLIENT_UTIL_ENCODE, process.util_encode);
+	put(writer, CLIENT_MIG_GI, optional_number(process.mig_gi));
+	put(writer, CLIENT_MIG_CI, optional_number(process.mig_ci));
 }
 
 static void put_load(const struct writer *writer, enum value_state unread)

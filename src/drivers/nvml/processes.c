@@ -13,8 +13,6 @@
 
 /* The driver samples a GPU's only process between once and six times in this long. */
 #define FRESH_SPAN SECOND
-/* It samples one process at a time, so on a shared GPU a busy one's turn can be 9 s ago. */
-#define LOAD_SPAN (10 * SECOND)
 /* From this load on, in percent, some process must have a sample. */
 #define CLEARLY_BUSY 10
 
@@ -232,6 +230,8 @@ static bool apply_samples(struct query *query, const struct nvml_process_sample 
 		process->util_decode = share(sample->decoder);
 		any = true;
 	}
+	for (size_t i = 0; i < reading->n_processes; i++)
+		reading->processes[i].unsampled = any && !since && !newest[i];
 	return any;
 }
 
