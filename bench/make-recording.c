@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 /* usage: make-recording SECONDS. Prints a recording of 8 busy GPUs, with a sample a second. */
-#include "recording/encoder.h"
-#include "recording/writer.h"
-#include "sys/clock.h"
-#include "sys/message.h"
-#include "sys/parse.h"
+#include "history/recording/writer-encoder.h"
+#include "history/recording/writer.h"
+#include "util/clock.h"
+#include "util/message.h"
+#include "util/parse.h"
 
 #define GPUS 8
 #define START (1740787200 * SECOND)

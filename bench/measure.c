@@ -10,9 +10,9 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 
-#include "sys/alloc.h"
-#include "sys/clock.h"
-#include "sys/text.h"
+#include "util/alloc.h"
+#include "util/clock.h"
+#include "util/text.h"
 
 struct subject {
 	char **argv;

@@ -5,7 +5,7 @@
  */
 #include <fcntl.h>
 
-#include "sys/alloc.h"
+#include "util/alloc.h"
 
 int main(int argc, char **argv)
 {

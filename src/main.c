@@ -2,9 +2,9 @@
 #include <fcntl.h>
 
 #include "commands/commands.h"
-#include "sys/signals.h"
-#include "sys/sysroot.h"
-#include "sys/text.h"
+#include "linux/sysroot.h"
+#include "util/signals.h"
+#include "util/text.h"
 
 static int count_words(char **words)
 {

@@ -3,10 +3,10 @@
 
 #include <stdarg.h>
 
-#include "format/table-cell.h"
-#include "format/terminal.h"
-#include "sys/alloc.h"
-#include "sys/text.h"
+#include "format/table-layout-table-cell.h"
+#include "util/alloc.h"
+#include "util/terminal.h"
+#include "util/text.h"
 
 /* No line of a chart holds more. */
 #define LINE_SIZE 1024

@@ -5,8 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "chart/ink.h"
-#include "sys/buffer.h"
+#include "chart/canvas-ink.h"
+#include "util/buffer.h"
 
 struct glyph {
 	uint32_t code; /* 0 in the right half of a wide character */

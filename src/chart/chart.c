@@ -5,10 +5,10 @@
 
 #include "format/columns.h"
 #include "model/gpu.h"
-#include "sys/alloc.h"
-#include "sys/clock.h"
-#include "sys/message.h"
-#include "sys/text.h"
+#include "util/alloc.h"
+#include "util/clock.h"
+#include "util/message.h"
+#include "util/text.h"
 
 #define DEFAULT_FIELDS "util,mem.used,power,temp,freq"
 /* The end of the year 9999; well below it, sums of times cannot overflow. */

@@ -2,9 +2,9 @@
 /* The history of every GPU that a source shows, ready to be drawn. */
 #pragma once
 
-#include "chart/track.h"
-#include "recording/history.h"
-#include "sys/buffer.h"
+#include "chart/chart-track.h"
+#include "history/history.h"
+#include "util/buffer.h"
 
 /* Its texts are empty where the source has none. */
 struct chart_gpu {

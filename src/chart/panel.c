@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "chart/panel.h"
 
-#include "sys/text.h"
+#include "util/text.h"
 
 /* The other fields that go into a panel. 0, which is the time, stands for none. */
 struct panel_rule {

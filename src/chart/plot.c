@@ -2,8 +2,8 @@
 #include "chart/plot.h"
 
 #include "chart/ruler.h"
-#include "sys/alloc.h"
-#include "sys/text.h"
+#include "util/alloc.h"
+#include "util/text.h"
 
 #define DOTS_PER_LINE 4
 #define BRAILLE_BLANK 0x2800

@@ -4,8 +4,8 @@
 #include <inttypes.h>
 #include <time.h>
 
-#include "sys/clock.h"
-#include "sys/text.h"
+#include "util/clock.h"
+#include "util/text.h"
 
 #define YEAR (365 * DAY)
 #define LABEL_GAP 3

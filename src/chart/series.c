@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "chart/series.h"
 
-#include "sys/alloc.h"
+#include "util/alloc.h"
 
 static struct range *bucket(const struct series *series, int64_t number)
 {

@@ -2,7 +2,7 @@
 #include "chart/svg.h"
 
 #include "chart/ruler.h"
-#include "sys/text.h"
+#include "util/text.h"
 
 /* In pixels. A column of samples is one wide. */
 enum {

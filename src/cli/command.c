@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "cli/command.h"
 
-#include "sys/message.h"
-#include "sys/text.h"
+#include "util/message.h"
+#include "util/text.h"
 
 const struct command commands[COMMAND_COUNT] = {
 	[COMMAND_LIST] = {

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-#include "cli/option.h"
+#include "cli/option-table-option.h"
 
-#include "sys/macros.h"
-#include "sys/text.h"
+#include "util/macros.h"
+#include "util/text.h"
 
 #define IN(command) (1U << COMMAND_##command)
 #define EVERY_COMMAND ((1U << COMMAND_COUNT) - 1)

@@ -4,12 +4,12 @@
 #include <getopt.h>
 
 #include "cli/command.h"
-#include "cli/option.h"
-#include "sys/alloc.h"
-#include "sys/deadline.h"
-#include "sys/message.h"
-#include "sys/sysroot.h"
-#include "sys/text.h"
+#include "cli/option-table-option.h"
+#include "linux/sysroot.h"
+#include "util/alloc.h"
+#include "util/deadline.h"
+#include "util/message.h"
+#include "util/text.h"
 
 /* What getopt_long() returns for an operand, and for the first long option. */
 enum { OPERAND = 1, FIRST_LONG = 256 };

@@ -3,8 +3,8 @@
 
 #include "commands/commands.h"
 #include "commands/condition.h"
-#include "sys/message.h"
-#include "sys/text.h"
+#include "util/message.h"
+#include "util/text.h"
 
 /* A header alone would make cron send mail. Programs and files still get their empty sample. */
 static bool is_silent_when_empty(const struct options *options)

@@ -5,13 +5,13 @@
  * a tab and a description; or just :files or :directories.
  */
 #include "cli/command.h"
-#include "cli/option.h"
-#include "collect/roster.h"
+#include "cli/option-table-option.h"
 #include "commands/commands.h"
 #include "doctor/doctor.h"
 #include "format/format.h"
-#include "recording/summary.h"
-#include "sys/text.h"
+#include "live/gpu-list.h"
+#include "stats/summary.h"
+#include "util/text.h"
 
 struct completion {
 	enum command_id command;

@@ -2,9 +2,9 @@
 #include "commands/condition.h"
 
 #include "select/selection.h"
-#include "sys/buffer.h"
-#include "sys/message.h"
-#include "sys/signals.h"
+#include "util/buffer.h"
+#include "util/message.h"
+#include "util/signals.h"
 
 /* Which GPU it is, and the values that decided. */
 static char *default_fields(const struct expression *expression)

@@ -2,7 +2,7 @@
 /* What check and wait share: an expression that is tried on live GPUs, and their output. */
 #pragma once
 
-#include "commands/live.h"
+#include "cli/source.h"
 #include "select/expression.h"
 
 struct condition {

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 #include "doctor/doctor.h"
 
+#include "cli/source.h"
 #include "commands/commands.h"
-#include "commands/live.h"
-#include "sys/signals.h"
+#include "util/signals.h"
 
 int doctor_run(const struct options *options)
 {

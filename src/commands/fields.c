@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
+#include "cli/source.h"
 #include "commands/commands.h"
-#include "commands/live.h"
-#include "recording/summary.h"
-#include "sys/clock.h"
-#include "sys/signals.h"
+#include "stats/summary.h"
+#include "util/clock.h"
+#include "util/signals.h"
 
 enum about {
 	ABOUT_FIELD = SAMPLE_FIELD_COUNT,

@@ -2,11 +2,11 @@
 #include <errno.h>
 
 #include "cli/command.h"
-#include "cli/option.h"
+#include "cli/option-table-option.h"
 #include "commands/commands.h"
 #include "format/format.h"
-#include "sys/message.h"
-#include "sys/text.h"
+#include "util/message.h"
+#include "util/text.h"
 
 #define SCREEN_LINES 24
 #define SCREEN_COLUMNS 80

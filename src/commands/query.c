@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
+#include "cli/source.h"
 #include "commands/commands.h"
-#include "commands/live.h"
 
 #define READINGS "util,mem.used,mem.total,power,temp,freq,name"
 

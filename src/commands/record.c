@@ -1,16 +1,16 @@
 /* SPDX-License-Identifier: MIT */
+#include "cli/source.h"
 #include "commands/commands.h"
-#include "commands/live.h"
+#include "commands/record-child.h"
 #include "format/columns.h"
-#include "recording/child.h"
-#include "recording/encoder.h"
-#include "recording/summary.h"
-#include "recording/writer.h"
-#include "sys/alloc.h"
-#include "sys/clock.h"
-#include "sys/message.h"
-#include "sys/signals.h"
-#include "sys/text.h"
+#include "history/recording/writer-encoder.h"
+#include "history/recording/writer.h"
+#include "stats/summary.h"
+#include "util/alloc.h"
+#include "util/clock.h"
+#include "util/message.h"
+#include "util/signals.h"
+#include "util/text.h"
 
 #define RECORD_INTERVAL (100 * MILLISECOND)
 #define FIGURES                                                                   \

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: MIT */
+#include "cli/pipeline.h"
 #include "commands/commands.h"
-#include "commands/pipeline.h"
 #include "format/columns.h"
-#include "recording/downsample.h"
-#include "sys/message.h"
-#include "sys/signals.h"
+#include "stats/downsample.h"
+#include "util/message.h"
+#include "util/signals.h"
 
 struct replay {
 	bool of_clients;

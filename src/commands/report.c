@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: MIT */
-#include "chart/report.h"
+#include "commands/report-chart.h"
 
+#include "cli/pipeline.h"
 #include "commands/commands.h"
-#include "commands/pipeline.h"
-#include "recording/summary.h"
-#include "sys/alloc.h"
-#include "sys/text.h"
+#include "stats/summary.h"
+#include "util/alloc.h"
+#include "util/text.h"
 
 #define STATISTICS(name) name ".min," name ".mean," name ".p95," name ".peak"
 /* A table is for people, and has to fit a screen. */

@@ -4,13 +4,13 @@
 #include <fcntl.h>
 
 #include "commands/commands.h"
-#include "format/sink.h"
-#include "smi/failure.h"
+#include "sink/sink.h"
+#include "smi/errors.h"
 #include "smi/mode.h"
-#include "sys/clock.h"
-#include "sys/message.h"
-#include "sys/signals.h"
-#include "sys/text.h"
+#include "util/clock.h"
+#include "util/message.h"
+#include "util/signals.h"
+#include "util/text.h"
 
 #define FULL_REPORT_FIELDS 64
 

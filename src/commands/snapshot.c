@@ -2,14 +2,14 @@
 /* Takes one sample while every path is copied, then reads the copy to see what it lacks. */
 #include <errno.h>
 
+#include "cli/source.h"
 #include "commands/commands.h"
-#include "commands/live.h"
+#include "linux/snapshot-copy.h"
 #include "snapshot/capture.h"
-#include "snapshot/mirror.h"
-#include "sys/alloc.h"
-#include "sys/message.h"
-#include "sys/signals.h"
-#include "sys/text.h"
+#include "util/alloc.h"
+#include "util/message.h"
+#include "util/signals.h"
+#include "util/text.h"
 
 /* The fields of each GPU that have a value, by index. */
 struct census {

@@ -5,9 +5,9 @@
 #include <string.h>
 
 #include "commands/commands.h"
-#include "sys/alloc.h"
-#include "sys/buffer.h"
-#include "sys/message.h"
+#include "util/alloc.h"
+#include "util/buffer.h"
+#include "util/message.h"
 
 #define PROGRAM "gpuq-top"
 

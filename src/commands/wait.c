@@ -3,10 +3,10 @@
 
 #include "commands/commands.h"
 #include "commands/condition.h"
-#include "sys/alloc.h"
-#include "sys/clock.h"
-#include "sys/message.h"
-#include "sys/signals.h"
+#include "util/alloc.h"
+#include "util/clock.h"
+#include "util/message.h"
+#include "util/signals.h"
 
 #define LONGEST_DEFAULT_INTERVAL SECOND
 #define SHORTEST_DEFAULT_INTERVAL (100 * MILLISECOND)

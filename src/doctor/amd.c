@@ -8,9 +8,9 @@
 
 #include "doctor/check.h"
 #include "doctor/host.h"
-#include "drivers/amdgpu/kfd.h"
-#include "snapshot/answer.h"
-#include "sys/text.h"
+#include "linux/answer.h"
+#include "linux/kfd.h"
+#include "util/text.h"
 
 /* Its code is the result of opening /dev/kfd, and its part whether the process had CAP_PERFMON. */
 #define OPEN_KEY "ioctl/kfd/open"

@@ -2,8 +2,8 @@
 /* Whether a GPU has a driver, and one that is new enough. */
 #include "doctor/check.h"
 #include "doctor/host.h"
-#include "drivers/generic/identity.h"
-#include "sys/text.h"
+#include "drivers/common/identity.h"
+#include "util/text.h"
 
 #define PCI_CLASS_ACCELERATOR 0x1200
 

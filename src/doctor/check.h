@@ -2,7 +2,7 @@
 /* One thing that doctor looks at. Checks run in a helper, so they may block or load a library. */
 #pragma once
 
-#include "collect/roster.h"
+#include "live/gpu-list.h"
 #include "model/value.h"
 
 enum result {

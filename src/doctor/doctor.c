@@ -3,11 +3,11 @@
 
 #include <errno.h>
 
-#include "collect/collector.h"
 #include "doctor/check.h"
-#include "doctor/errand.h"
-#include "sys/signals.h"
-#include "sys/text.h"
+#include "linux/helper-steps.h"
+#include "live/dispatcher.h"
+#include "util/signals.h"
+#include "util/text.h"
 
 static bool any_gpu(UNUSED const struct gpu *gpu)
 {

@@ -2,9 +2,9 @@
 /* Runs every check, and makes rows of what they find. */
 #pragma once
 
-#include "collect/roster.h"
+#include "live/gpu-list.h"
 #include "model/table.h"
-#include "sys/status.h"
+#include "util/status.h"
 
 enum doctor_field {
 	DOCTOR_FIELDS_FOLLOW = SAMPLE_FIELD_COUNT - 1,

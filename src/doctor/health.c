@@ -4,10 +4,10 @@
 
 #include "doctor/check.h"
 #include "drivers/amdgpu/dpm.h"
-#include "drivers/generic/pcie.h"
+#include "drivers/common/pcie.h"
 #include "drivers/nvml/abi.h"
 #include "drivers/nvml/codes.h"
-#include "sys/text.h"
+#include "util/text.h"
 
 #define BUSY (50 * PERCENT)
 

@@ -5,9 +5,9 @@
 #include <fcntl.h>
 #include <linux/capability.h>
 
-#include "collect/clients/view.h"
-#include "sys/parse.h"
-#include "sys/text.h"
+#include "linux/proc/procfs-view.h"
+#include "util/parse.h"
+#include "util/text.h"
 
 #ifndef CAP_PERFMON
 #define CAP_PERFMON 38

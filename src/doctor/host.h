@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 
-#include "sys/sysroot.h"
+#include "linux/sysroot.h"
 
 /* A capability counts only in the initial user namespace: a rootless container's root has none. */
 bool host_grants(unsigned int capability);

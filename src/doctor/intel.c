@@ -7,7 +7,7 @@
 
 #include "doctor/check.h"
 #include "doctor/host.h"
-#include "sys/text.h"
+#include "util/text.h"
 
 #define PERF_PARANOID "/proc/sys/kernel/perf_event_paranoid"
 #define PMU_DIRECTORY "/sys/bus/event_source/devices"

@@ -2,9 +2,9 @@
 /* Checks of the whole machine. */
 #include <linux/capability.h>
 
-#include "collect/clients/view.h"
 #include "doctor/check.h"
 #include "doctor/host.h"
+#include "linux/proc/procfs-view.h"
 
 void check_gpus(const struct exam *exam, struct verdict *verdict)
 {

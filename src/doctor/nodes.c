@@ -7,8 +7,8 @@
 
 #include "doctor/check.h"
 #include "doctor/host.h"
-#include "drivers/amdgpu/kfd.h"
-#include "sys/text.h"
+#include "linux/kfd.h"
+#include "util/text.h"
 
 #define READ_WRITE (S_IRGRP | S_IWGRP)
 #define NVIDIA_CONTROL "/dev/nvidiactl"

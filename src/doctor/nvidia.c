@@ -8,7 +8,7 @@
 #include "drivers/nvml/abi.h"
 #include "drivers/nvml/install.h"
 #include "drivers/nvml/library.h"
-#include "sys/text.h"
+#include "util/text.h"
 
 #define PARAMS "/proc/driver/nvidia/params"
 #define UNRESTRICTED "NVreg_RestrictProfilingToAdminUsers"

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "drivers/driver.h"
 
-#include "sys/text.h"
+#include "util/text.h"
 
 static const struct driver *const drivers[] = {
 	&amdgpu_driver,

@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "drivers/device.h"
+#include "drivers/common/sysfs.h"
 #include "drivers/reading.h"
 
 struct driver {

@@ -3,7 +3,7 @@
 
 #include <stdarg.h>
 
-#include "sys/text.h"
+#include "util/text.h"
 
 #define SOURCE_SIZE 200
 

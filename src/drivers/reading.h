@@ -11,7 +11,7 @@
 
 #include "model/schema.h"
 #include "model/value.h"
-#include "sys/macros.h"
+#include "util/macros.h"
 
 #define PARTITION_LIMIT 16
 #define VENDOR_PROCESS_LIMIT 1024

@@ -4,9 +4,9 @@
 #include <ctype.h>
 #include <fnmatch.h>
 
-#include "sys/alloc.h"
-#include "sys/message.h"
-#include "sys/text.h"
+#include "util/alloc.h"
+#include "util/message.h"
+#include "util/text.h"
 
 #define WILDCARDS "*?["
 

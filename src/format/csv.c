@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 #include <csv.h>
 
-#include "format/first-line.h"
+#include "format/format-first-line.h"
 #include "format/format.h"
-#include "sys/text.h"
+#include "util/text.h"
 
 static bool looks_like_formula(const char *text)
 {

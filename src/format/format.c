@@ -3,8 +3,8 @@
 
 #include <strings.h>
 
-#include "sys/message.h"
-#include "sys/text.h"
+#include "util/message.h"
+#include "util/text.h"
 
 static const struct format *const formats[] = {
 	&table_format, &csv_format,	   &json_format,   &jsonl_format,

@@ -3,10 +3,10 @@
 #pragma once
 
 #include "format/columns.h"
-#include "format/terminal.h"
 #include "model/table.h"
-#include "sys/buffer.h"
-#include "sys/clock.h"
+#include "util/buffer.h"
+#include "util/clock.h"
+#include "util/terminal.h"
 
 /* One run's output: what is printed, and how. */
 struct printer {

@@ -2,9 +2,9 @@
 /* InfluxDB's line protocol. */
 #include <inttypes.h>
 
-#include "format/series.h"
-#include "sys/alloc.h"
-#include "sys/text.h"
+#include "format/labels.h"
+#include "util/alloc.h"
+#include "util/text.h"
 
 #define TAG_SPECIALS ", ="
 

@@ -3,7 +3,7 @@
 #include <jansson.h>
 
 #include "format/format.h"
-#include "sys/message.h"
+#include "util/message.h"
 
 /* Numbers are rounded first, and 15 digits then print them as they were rounded. */
 #define DUMP_FLAGS (JSON_COMPACT | JSON_REAL_PRECISION(15))

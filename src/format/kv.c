@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "format/format.h"
-#include "sys/text.h"
+#include "util/text.h"
 
 /* A quote becomes '"'"' and not '\'', whose backslash a `read` without -r would remove. */
 static void add_quoted(struct buffer *out, const char *text)

@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-#include "sys/message.h"
+#include "util/message.h"
 
 void missing_fill(const struct printer *printer, struct table *table, struct buffer *scratch)
 {

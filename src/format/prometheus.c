@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /* The Prometheus text format, without timestamps, which the textfile collector refuses. */
-#include "format/series.h"
-#include "sys/alloc.h"
-#include "sys/text.h"
+#include "format/labels.h"
+#include "util/alloc.h"
+#include "util/text.h"
 
 #define GPU_TEXT "pci.id,vendor,name,arch,type,driver,driver.version,cuda.version,vbios,throttle"
 /* Not the command line: it is long, and may hold secrets. */

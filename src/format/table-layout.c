@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "sys/alloc.h"
+#include "util/alloc.h"
 
 /* Text is not squeezed below these, when it is cut and when it is wrapped. */
 #define LEAST_CUT 7

@@ -2,7 +2,7 @@
 /* How wide the table's columns are. It is settled at the first sample, so a stream never shifts. */
 #pragma once
 
-#include "format/table-cell.h"
+#include "format/table-layout-table-cell.h"
 
 /* If no table fits the terminal, it is turned on its side: a line a field, a column a row. */
 #define LIST_GAP 2

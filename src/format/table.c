@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-#include "format/first-line.h"
+#include "format/format-first-line.h"
 #include "format/table-layout.h"
-#include "sys/alloc.h"
-#include "sys/text.h"
+#include "util/alloc.h"
+#include "util/text.h"
 
 #define BOLD "\033[1m"
 #define DIM "\033[2m"

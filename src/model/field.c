@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "model/field.h"
 
-#include "sys/macros.h"
+#include "util/macros.h"
 
 void field_set_merge(struct field_set *set, const struct field_set *other)
 {

@@ -4,7 +4,7 @@
 #include <ctype.h>
 #include <inttypes.h>
 
-#include "sys/text.h"
+#include "util/text.h"
 
 #define HEX_DIGITS "0123456789abcdefABCDEF"
 

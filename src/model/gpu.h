@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "sys/sysroot.h"
+#include "linux/sysroot.h"
 
 #define GPU_LIMIT 1024
 

@@ -3,8 +3,8 @@
 
 #include <ctype.h>
 
-#include "sys/message.h"
-#include "sys/text.h"
+#include "util/message.h"
+#include "util/text.h"
 
 _Static_assert(CLIENT_FIELD_COUNT <= FIELD_SET_LIMIT, "a field set must hold any schema");
 

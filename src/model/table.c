@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 #include "model/table.h"
 
-#include "sys/alloc.h"
-#include "sys/clock.h"
-#include "sys/text.h"
+#include "util/alloc.h"
+#include "util/clock.h"
+#include "util/text.h"
 
 /* Text never moves, so a full block is kept behind a larger one. */
 struct text_block {

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "model/unit.h"
 
-#include "sys/clock.h"
+#include "util/clock.h"
 
 static const struct unit_info units[UNIT_COUNT] = {
 	[UNIT_NONE] = { .symbol = "", .scale = 1 },

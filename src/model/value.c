@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "model/value.h"
 
-#include "sys/text.h"
+#include "util/text.h"
 
 static const char state_names[VALUE_STATE_COUNT][12] = {
 	[VALUE_UNSUPPORTED] = "unsupported",

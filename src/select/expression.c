@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 #include <strings.h>
 
-#include "select/tree.h"
-#include "sys/clock.h"
-#include "sys/macros.h"
-#include "sys/text.h"
+#include "select/parser-tree.h"
+#include "util/clock.h"
+#include "util/macros.h"
+#include "util/text.h"
 
 void expression_free(struct expression *expression)
 {

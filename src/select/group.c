@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "select/group.h"
 
-#include "select/traits.h"
-#include "sys/alloc.h"
+#include "model/field-traits.h"
+#include "util/alloc.h"
 
 /*
  * Whose figure a value is. A client's row repeats its GPU's figures, and a process has a row for

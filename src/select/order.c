@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "select/order.h"
 
-#include "select/traits.h"
-#include "sys/alloc.h"
+#include "model/field-traits.h"
+#include "util/alloc.h"
 
 void row_list_add(struct row_list *list, const struct value *row)
 {

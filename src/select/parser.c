@@ -13,7 +13,7 @@
 #include <ctype.h>
 #include <strings.h>
 
-#include "sys/alloc.h"
+#include "util/alloc.h"
 
 #define OPERATOR_CHARACTERS "=!<>~"
 

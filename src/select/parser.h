@@ -2,8 +2,8 @@
 /* What the two halves of the parser share: parser.c has the syntax, and bind.c the values. */
 #pragma once
 
-#include "select/tree.h"
-#include "sys/text.h"
+#include "select/parser-tree.h"
+#include "util/text.h"
 
 #define BLANKS " \t\n\r\v\f"
 /* The most of a wrong word that a message repeats. */

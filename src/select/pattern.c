@@ -10,7 +10,7 @@
 #include <stdbool.h>
 
 #include "select/expression.h"
-#include "sys/text.h"
+#include "util/text.h"
 
 #define HAZARD_LIMIT 6
 

@@ -3,9 +3,9 @@
 
 #include "select/expression.h"
 #include "select/group.h"
-#include "sys/alloc.h"
-#include "sys/message.h"
-#include "sys/text.h"
+#include "util/alloc.h"
+#include "util/message.h"
+#include "util/text.h"
 
 struct selection {
 	struct expression *where;

@@ -7,9 +7,9 @@
 
 #include "drivers/nvml/codes.h"
 #include "smi/processes.h"
-#include "sys/clock.h"
-#include "sys/parse.h"
-#include "sys/text.h"
+#include "util/clock.h"
+#include "util/parse.h"
+#include "util/text.h"
 
 /* From this driver on, NVML has each of its finer fields on every GPU that has it at all. */
 #define FIRST_COMPLETE_DRIVER 535

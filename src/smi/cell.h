@@ -3,7 +3,7 @@
 #pragma once
 
 #include "drivers/nvml/abi.h"
-#include "smi/view.h"
+#include "smi/gpus.h"
 
 enum smi_style {
 	STYLE_ABSENT, /* gpuq does not read it */

@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 
 #include "drivers/nvml/abi.h"
-#include "sys/text.h"
+#include "util/text.h"
 
 enum smi_exit smi_exit_for(int64_t nvml_code)
 {

@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-#include "sys/macros.h"
+#include "util/macros.h"
 
 enum smi_exit {
 	SMI_OK = 0,

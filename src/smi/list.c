@@ -4,7 +4,7 @@
 
 #include "smi/cell.h"
 #include "smi/mode.h"
-#include "sys/text.h"
+#include "util/text.h"
 
 static const char *text_of(const struct value *value)
 {

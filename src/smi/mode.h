@@ -2,9 +2,9 @@
 /* The things that nvidia-smi prints, each a translation of one sample's rows. */
 #pragma once
 
+#include "smi/gpus.h"
 #include "smi/options.h"
-#include "smi/view.h"
-#include "sys/buffer.h"
+#include "util/buffer.h"
 
 struct smi_mode {
 	/* Checks the options, adds to REQUEST what it will print, and gives the header, if any. */

@@ -3,10 +3,10 @@
 #include <inttypes.h>
 
 #include "smi/cell.h"
-#include "smi/fit.h"
 #include "smi/mode.h"
 #include "smi/processes.h"
-#include "sys/text.h"
+#include "util/text.h"
+#include "util/utf8.h"
 
 #define COMMAND_WIDTH 15
 

@@ -4,10 +4,10 @@
 #include <ctype.h>
 
 #include "smi/mode.h"
-#include "sys/alloc.h"
-#include "sys/clock.h"
-#include "sys/parse.h"
-#include "sys/text.h"
+#include "util/alloc.h"
+#include "util/clock.h"
+#include "util/parse.h"
+#include "util/text.h"
 
 #define DEFAULT_LOOP (5 * SECOND)
 #define SEE_HELP "Please run 'nvidia-smi -h' for help."

@@ -2,8 +2,8 @@
 #include "smi/processes.h"
 
 #include "drivers/nvml/abi.h"
-#include "sys/alloc.h"
-#include "sys/text.h"
+#include "util/alloc.h"
+#include "util/text.h"
 
 void smi_processes_needs(struct sampler_request *request)
 {

@@ -2,7 +2,7 @@
 /* Which processes to list. Scripts kill them, and take an empty list for a free GPU. */
 #pragma once
 
-#include "smi/view.h"
+#include "smi/gpus.h"
 
 enum smi_listing {
 	/* On NVIDIA, those with a compute context; elsewhere, those that are known to compute. */

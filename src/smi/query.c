@@ -3,8 +3,8 @@
 #include "smi/columns.h"
 #include "smi/mode.h"
 #include "smi/processes.h"
-#include "sys/alloc.h"
-#include "sys/text.h"
+#include "util/alloc.h"
+#include "util/text.h"
 
 struct query {
 	const struct smi_column **columns;

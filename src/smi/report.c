@@ -6,8 +6,8 @@
 #include "smi/mode.h"
 #include "smi/processes.h"
 #include "smi/version.h"
-#include "sys/alloc.h"
-#include "sys/text.h"
+#include "util/alloc.h"
+#include "util/text.h"
 
 #define TEXT_INDENT 4
 #define FIRST_RECOVERY_DRIVER 565

@@ -2,7 +2,7 @@
 /* The versions at the head of the summary and of the reports. */
 #pragma once
 
-#include "smi/view.h"
+#include "smi/gpus.h"
 
 /* Each is "N/A" if unknown: scripts take a CUDA version as proof that CUDA is there. */
 struct smi_versions {

@@ -3,13 +3,13 @@
 
 #include <ctype.h>
 
-#include "collect/clients/procfs.h"
-#include "collect/power.h"
 #include "doctor/amd.h"
-#include "doctor/errand.h"
-#include "snapshot/answer.h"
-#include "snapshot/mirror.h"
-#include "sys/text.h"
+#include "drivers/common/runtime-pm.h"
+#include "linux/answer.h"
+#include "linux/helper-steps.h"
+#include "linux/proc/procfs.h"
+#include "linux/snapshot-copy.h"
+#include "util/text.h"
 
 /* The rest of proc names the host and its users, or is of processes that never touch a GPU. */
 static const char public_trees[][24] = {

@@ -2,7 +2,7 @@
 /* What goes into a snapshot, and what must not. The mirror must be open. */
 #pragma once
 
-#include "collect/roster.h"
+#include "live/gpu-list.h"
 #include "model/table.h"
 
 /* For sysroot_observe(): copies what is about to be used, unless it is private. */

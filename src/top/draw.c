@@ -4,10 +4,10 @@
 
 #include "chart/plot.h"
 #include "chart/ruler.h"
-#include "sys/alloc.h"
-#include "sys/text.h"
-#include "top/list.h"
-#include "top/view.h"
+#include "top/client-list.h"
+#include "top/state.h"
+#include "util/alloc.h"
+#include "util/text.h"
 
 #define LEAST_WIDTH 20
 #define LEAST_HEIGHT 5

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-#include "top/list.h"
-#include "top/view.h"
+#include "top/client-list.h"
+#include "top/state.h"
 
 void view_draw_help(struct canvas *canvas, struct box box)
 {

@@ -2,13 +2,13 @@
 /* top itself. In gpuq-top and the portable gpuq, this file takes the place of commands/top.c. */
 #include <time.h>
 
+#include "cli/source.h"
 #include "commands/commands.h"
-#include "commands/live.h"
-#include "sys/clock.h"
-#include "sys/message.h"
-#include "sys/signals.h"
-#include "top/list.h"
+#include "top/client-list.h"
 #include "top/screen.h"
+#include "util/clock.h"
+#include "util/message.h"
+#include "util/signals.h"
 
 #define DEFAULT_INTERVAL (100 * MILLISECOND)
 #define LEAST_INTERVAL (10 * MILLISECOND)

@@ -15,11 +15,11 @@
 /* term.h makes a macro of the name of every capability. */
 #undef columns
 
-#include "sys/alloc.h"
-#include "sys/clock.h"
-#include "sys/message.h"
-#include "sys/text.h"
-#include "top/view.h"
+#include "top/state.h"
+#include "util/alloc.h"
+#include "util/clock.h"
+#include "util/message.h"
+#include "util/text.h"
 
 #define NOTICE_TIME (8 * SECOND)
 #define KEPT_MESSAGES_SIZE 65536

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 /* The clock and link tables, the RAS files, KFD's properties, and v3d's statistics. */
 #include "drivers/amdgpu/dpm.h"
-#include "drivers/amdgpu/kfd.h"
 #include "drivers/amdgpu/ras.h"
-#include "drivers/generic/generic.h"
-#include "sys/alloc.h"
+#include "drivers/generic.h"
+#include "linux/kfd.h"
+#include "util/alloc.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: MIT */
 /* A snapshot's answer, played back into a call of each shape and into Intel's memory queries. */
-#include "snapshot/answer.h"
+#include "linux/answer.h"
 
 #include <string.h>
 
 #include "drivers/intel/memory.h"
-#include "snapshot/nvml-call.h"
-#include "sys/alloc.h"
+#include "drivers/nvml/playback-call.h"
+#include "util/alloc.h"
 
 #define ROOM 2
 

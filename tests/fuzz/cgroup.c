@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 /* The text of /proc/PID/cgroup. */
-#include "collect/clients/cgroup.h"
+#include "linux/proc/cgroup.h"
 
 #include <stdint.h>
 #include <string.h>
 
-#include "sys/alloc.h"
+#include "util/alloc.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -2,7 +2,7 @@
 /* The field list of -o. */
 #include "format/columns.h"
 
-#include "sys/alloc.h"
+#include "util/alloc.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-#include "recording/csvlog/csvlog.h"
+#include "history/csv/samples.h"
 
-#include "sys/message.h"
+#include "util/message.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

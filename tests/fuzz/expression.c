@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "select/expression.h"
 
-#include "sys/alloc.h"
-#include "sys/text.h"
+#include "util/alloc.h"
+#include "util/text.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 /* The text of a DRM descriptor's fdinfo, and the rates that two such texts give. */
-#include "collect/clients/ledger.h"
+#include "live/clients/load-ledger.h"
 
 #include <string.h>
 
-#include "sys/alloc.h"
-#include "sys/clock.h"
+#include "util/alloc.h"
+#include "util/clock.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

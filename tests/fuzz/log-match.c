@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* The first line of a log that is handed to --append, as each format reads it. */
 #include "format/format.h"
-#include "sys/alloc.h"
+#include "util/alloc.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* A GPU's information file in /proc/driver/nvidia. */
-#include "drivers/nvml/procfs.h"
-#include "sys/alloc.h"
+#include "drivers/nvml/nvml-procfs.h"
+#include "util/alloc.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

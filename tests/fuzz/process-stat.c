@@ -2,8 +2,8 @@
 /* The text of /proc/PID/stat. */
 #include <string.h>
 
-#include "collect/clients/procfs.h"
-#include "sys/alloc.h"
+#include "linux/proc/procfs.h"
+#include "util/alloc.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

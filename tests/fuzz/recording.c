@@ -2,11 +2,11 @@
 /* Whatever a file holds goes through the reader, and on into the summaries and --every. */
 #include <sys/mman.h>
 
-#include "recording/downsample.h"
-#include "recording/summary.h"
-#include "sys/buffer.h"
-#include "sys/clock.h"
-#include "sys/message.h"
+#include "stats/downsample.h"
+#include "stats/summary.h"
+#include "util/buffer.h"
+#include "util/clock.h"
+#include "util/message.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

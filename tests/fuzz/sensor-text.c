@@ -2,10 +2,10 @@
 /* A sensor file on its way to a printed number or text, and the other small parsers. */
 #include <sys/mman.h>
 
-#include "drivers/sensor.h"
-#include "sys/clock.h"
-#include "sys/parse.h"
-#include "sys/text.h"
+#include "drivers/common/hwmon.h"
+#include "util/clock.h"
+#include "util/parse.h"
+#include "util/text.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

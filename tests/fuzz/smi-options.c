@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "smi/mode.h"
-#include "sys/alloc.h"
+#include "util/alloc.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -6,9 +6,9 @@
  */
 #include <signal.h>
 
+#include "cli/source.h"
 #include "commands/commands.h"
-#include "commands/live.h"
-#include "sys/clock.h"
+#include "util/clock.h"
 
 int main(int argc, char **argv)
 {

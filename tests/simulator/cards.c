@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "simulator.h"
-#include "sys/buffer.h"
+#include "util/buffer.h"
 
 #define MIB 1048576.0
 

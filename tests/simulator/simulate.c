@@ -8,9 +8,9 @@
 #include <sys/wait.h>
 
 #include "simulator.h"
-#include "sys/clock.h"
-#include "sys/parse.h"
-#include "sys/text.h"
+#include "util/clock.h"
+#include "util/parse.h"
+#include "util/text.h"
 
 /* A rate over gpuq's 100 ms window is off by as much of it as a counter's tick takes. */
 #define COUNTER_TICK (2 * MILLISECOND)

@@ -5,8 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "sys/macros.h"
-#include "sys/sysroot.h"
+#include "linux/sysroot.h"
+#include "util/macros.h"
 
 enum vendor { AMD, INTEL, NVIDIA, VENDOR_COUNT };
 

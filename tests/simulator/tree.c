@@ -8,8 +8,8 @@
 #include <sys/stat.h>
 
 #include "simulator.h"
-#include "sys/alloc.h"
-#include "sys/text.h"
+#include "util/alloc.h"
+#include "util/text.h"
 
 /* Files that are written again stay open, as long as descriptors last. */
 #define OPEN_LIMIT 900

@@ -52,7 +52,7 @@
 
 #include "drivers/nvml/abi.h"
 #include "nvml-script.h"
-#include "sys/macros.h"
+#include "util/macros.h"
 
 static int starts;
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "nvml-script.h"
 
-#include "sys/macros.h"
+#include "util/macros.h"
 
 #define BLANKS " \t"
 

@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: MIT */
-#include "format/append.h"
+#include "sink/append.h"
 
 #include <fcntl.h>
 #include <sys/resource.h>
 
-#include "sys/clock.h"
-#include "sys/message.h"
-#include "sys/text.h"
 #include "unit.h"
+#include "util/clock.h"
+#include "util/message.h"
+#include "util/text.h"
 
 static char path[] = "append-test-XXXXXX";
 static char last_message[512];

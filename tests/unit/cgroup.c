@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-#include "collect/clients/cgroup.h"
+#include "linux/proc/cgroup.h"
 
-#include "sys/alloc.h"
 #include "unit.h"
+#include "util/alloc.h"
 
 #define ID "0123456789abcdef0123456789abcdef0123456789abcdeffedcba9876543210"
 #define OTHER_ID "ffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff"

@@ -5,7 +5,7 @@
 
 #include "chart/plot.h"
 #include "chart/ruler.h"
-#include "sys/clock.h"
+#include "util/clock.h"
 
 #define NOON (INT64_C(1740830400) * SECOND) /* 2025-03-01 12:00 UTC */
 

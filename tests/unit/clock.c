@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "sys/clock.h"
+#include "util/clock.h"
 
 #include <string.h>
 #include <time.h>

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 #include "unit.h"
 
-#include "select/devices.h"
-#include "sys/buffer.h"
-#include "sys/message.h"
-#include "sys/text.h"
+#include "select/device-filter.h"
+#include "util/buffer.h"
+#include "util/message.h"
+#include "util/text.h"
 
 #define WHOLE "8932f937-d72c-4106-c12f-20bd9faed9f6"
 #define SLICE "c6d4f1ef-42e4-5de3-91c7-45d71c87eb3f"

@@ -4,9 +4,9 @@
 #include <time.h>
 
 #include "select/expression.h"
-#include "sys/buffer.h"
-#include "sys/clock.h"
-#include "sys/text.h"
+#include "util/buffer.h"
+#include "util/clock.h"
+#include "util/text.h"
 
 static struct value row[CLIENT_FIELD_COUNT];
 

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: MIT */
-#include "collect/clients/fdinfo.h"
+#include "linux/proc/fdinfo.h"
 
 #include "model/unit.h"
-#include "sys/alloc.h"
-#include "sys/text.h"
 #include "unit.h"
+#include "util/alloc.h"
+#include "util/text.h"
 
 static struct fdinfo parse(const char *text)
 {

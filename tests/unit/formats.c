@@ -3,9 +3,9 @@
 #include <jansson.h>
 
 #include "format/format.h"
-#include "format/table-cell.h"
-#include "sys/text.h"
+#include "format/table-layout-table-cell.h"
 #include "unit.h"
+#include "util/text.h"
 
 /* 2026-03-01T12:00:00.250Z */
 static const struct stamp stamp = { .time = INT64_C(1772366400250000), .host = "node1" };

@@ -4,10 +4,10 @@
 #include <sys/stat.h>
 
 #include "drivers/driver.h"
-#include "sys/alloc.h"
-#include "sys/clock.h"
-#include "sys/text.h"
 #include "unit.h"
+#include "util/alloc.h"
+#include "util/clock.h"
+#include "util/text.h"
 
 #define GPU "/sys/devices/gpu"
 #define HWMON GPU "/hwmon/hwmon4"

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: MIT */
-#include "sys/parse.h"
+#include "util/parse.h"
 
 #include <errno.h>
 
-#include "sys/clock.h"
 #include "unit.h"
+#include "util/clock.h"
 
 TEST(an_integer_is_the_whole_text)
 {

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-#include "drivers/rate.h"
+#include "drivers/common/rate.h"
 
-#include "sys/clock.h"
 #include "unit.h"
+#include "util/clock.h"
 
 #define AT(second, count, wrap) rate_update_at(&rate, value_number(count), wrap, 1, (second)*SECOND)
 

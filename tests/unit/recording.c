@@ -3,14 +3,14 @@
 #include <sys/mman.h>
 #include <time.h>
 
-#include "recording/bound.h"
-#include "recording/encoder.h"
-#include "recording/format.h"
-#include "recording/reader.h"
-#include "sys/clock.h"
-#include "sys/message.h"
-#include "sys/text.h"
+#include "history/recording/codec.h"
+#include "history/recording/reader.h"
+#include "history/recording/writer-encoder.h"
 #include "unit.h"
+#include "util/clock.h"
+#include "util/date-bound.h"
+#include "util/message.h"
+#include "util/text.h"
 
 #define START (1740787200 * SECOND) /* 2025-03-01T00:00:00Z */
 

@@ -2,8 +2,8 @@
 #include "unit.h"
 
 #include "select/selection.h"
-#include "sys/buffer.h"
-#include "sys/text.h"
+#include "util/buffer.h"
+#include "util/text.h"
 
 #define ABSENT INT64_MIN
 

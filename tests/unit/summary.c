@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 /* The arithmetic of summaries. */
-#include "recording/summary.h"
+#include "stats/summary.h"
 
-#include "recording/meter.h"
-#include "recording/share.h"
-#include "sys/clock.h"
+#include "stats/command-usage.h"
+#include "stats/energy.h"
 #include "unit.h"
+#include "util/clock.h"
 
 struct weighted {
 	int64_t number;

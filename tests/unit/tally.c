@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: MIT */
 /* Rates and sums over successive surveys, each a second after the last. */
-#include "collect/clients/tally.h"
+#include "live/clients/accounting-tally.h"
 
-#include "collect/clients/totals.h"
-#include "sys/alloc.h"
-#include "sys/clock.h"
-#include "sys/text.h"
+#include "live/clients/gpu-totals.h"
 #include "unit.h"
+#include "util/alloc.h"
+#include "util/clock.h"
+#include "util/text.h"
 
 static struct member member;
 static struct sites sites;

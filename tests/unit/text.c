@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "sys/text.h"
+#include "util/text.h"
 
 #include "unit.h"
 

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-#include "collect/ticker.h"
+#include "util/ticker.h"
 
-#include "sys/clock.h"
 #include "unit.h"
+#include "util/clock.h"
 
 /* One that took its first sample that long ago. */
 static struct ticker started(int64_t ago)

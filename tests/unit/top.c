@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 #include "unit.h"
 
-#include "sys/clock.h"
-#include "sys/text.h"
-#include "top/list.h"
+#include "top/client-list.h"
+#include "util/clock.h"
+#include "util/text.h"
 
 #define NOON (INT64_C(1740830400) * SECOND)
 #define INTERVAL (100 * MILLISECOND)

@@ -10,7 +10,7 @@
 #include <cmocka.h>
 
 #include "model/value.h"
-#include "sys/macros.h"
+#include "util/macros.h"
 
 #define TEST(name) static void name(UNUSED void **state)
 

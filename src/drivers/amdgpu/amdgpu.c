@@ -6,7 +6,7 @@
 #include "drivers/amdgpu/amdgpu.h"
 
 #include "drivers/amdgpu/dpm.h"
-#include "drivers/sensor.h"
+#include "drivers/common/hwmon.h"
 
 #define MODEST_POWER (100 * WATT)
 #define CAP_MARGIN 4

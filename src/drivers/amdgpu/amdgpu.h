@@ -2,9 +2,9 @@
 /* What the files of the amdgpu driver share. */
 #pragma once
 
-#include "drivers/amdgpu/kfd.h"
 #include "drivers/amdgpu/metrics.h"
 #include "drivers/driver.h"
+#include "linux/kfd.h"
 
 #define VENDOR_AMD_CPU 0x1022
 #define METRICS_FILE "gpu_metrics"

@@ -4,10 +4,10 @@
 #include <ctype.h>
 #include <strings.h>
 
-#include "drivers/generic/pcie.h"
+#include "drivers/common/pcie.h"
 #include "model/unit.h"
-#include "sys/parse.h"
-#include "sys/text.h"
+#include "util/parse.h"
+#include "util/text.h"
 
 #define ROW_LIMIT 32
 #define DEEP_SLEEP (-1)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "drivers/amdgpu/amdgpu.h"
-#include "drivers/sensor.h"
-#include "sys/text.h"
+#include "drivers/common/hwmon.h"
+#include "util/text.h"
 
 /* PCI device ids. The first range that holds one decides. */
 static const struct {

@@ -3,7 +3,7 @@
 #include "drivers/amdgpu/amdgpu.h"
 #include "drivers/amdgpu/dpm.h"
 #include "drivers/amdgpu/ras.h"
-#include "drivers/generic/pcie.h"
+#include "drivers/common/pcie.h"
 
 #define BAD_PAGES "ras/gpu_vram_bad_pages"
 

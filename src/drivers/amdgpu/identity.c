@@ -6,9 +6,9 @@
 #include <pthread.h>
 
 #include "drivers/amdgpu/amdgpu.h"
-#include "drivers/generic/names.h"
-#include "sys/parse.h"
-#include "sys/text.h"
+#include "drivers/common/pci-names.h"
+#include "util/parse.h"
+#include "util/text.h"
 
 #define KFD_SOURCE KFD_DIRECTORY "/topology"
 

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "drivers/amdgpu/amdgpu.h"
-#include "drivers/ioctl.h"
+#include "drivers/common/ioctl.h"
 
 #define SOURCE "AMDGPU_INFO_DEV_INFO"
 

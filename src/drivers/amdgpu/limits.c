@@ -3,8 +3,8 @@
 #include <inttypes.h>
 
 #include "drivers/amdgpu/amdgpu.h"
-#include "drivers/sensor.h"
-#include "drivers/throttle.h"
+#include "drivers/common/hwmon.h"
+#include "model/throttle.h"
 
 #define HOTSPOT_BIT 36
 #define HOTSPOT_MARGIN (10 * DEGREE)

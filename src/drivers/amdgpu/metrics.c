@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "model/unit.h"
-#include "sys/macros.h"
+#include "util/macros.h"
 
 #define HEADER_SIZE 4
 #define PARTITION_BLOCKS 8

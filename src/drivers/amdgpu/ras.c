@@ -3,8 +3,8 @@
 
 #include <ctype.h>
 
-#include "sys/parse.h"
-#include "sys/text.h"
+#include "util/parse.h"
+#include "util/text.h"
 
 /* One read gives a memory page of lines at most, so a list that fills one may go on. */
 #define FULL_READ (4096 - 32)

@@ -3,7 +3,7 @@
 
 #include <errno.h>
 
-#include "sys/text.h"
+#include "util/text.h"
 
 #define I915_CLASS_SHIFT 12
 

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 #include "drivers/intel/gt.h"
 
-#include "drivers/throttle.h"
-#include "sys/clock.h"
-#include "sys/text.h"
+#include "model/throttle.h"
+#include "util/clock.h"
+#include "util/text.h"
 
 struct gt *gt_add(struct gt_set *set, const struct device *device, const char *dir, int number)
 {

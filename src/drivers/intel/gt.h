@@ -2,8 +2,8 @@
 /* Clocks, throttling and idle time of each GT: a tile's render or media half. */
 #pragma once
 
-#include "drivers/device.h"
-#include "drivers/rate.h"
+#include "drivers/common/rate.h"
+#include "drivers/common/sysfs.h"
 #include "drivers/reading.h"
 
 #define GT_LIMIT 4

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "sys/clock.h"
+#include "util/clock.h"
 
 #define FAN_LIMIT 3
 /* In less, a fan at a usual speed may not finish one turn, and would read as stopped. */

@@ -4,7 +4,7 @@
 #include <errno.h>
 #include <i915_drm.h>
 
-#include "sys/alloc.h"
+#include "util/alloc.h"
 
 /* Room for the regions of any card: one for the system, and one a tile. */
 #define REPLY_SIZE 2048

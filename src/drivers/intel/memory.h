@@ -2,8 +2,8 @@
 /* Memory regions, which both drivers report only through an ioctl on the render node. */
 #pragma once
 
-#include "drivers/device.h"
-#include "drivers/ioctl.h"
+#include "drivers/common/ioctl.h"
+#include "drivers/common/sysfs.h"
 #include "drivers/reading.h"
 
 struct memory_use {

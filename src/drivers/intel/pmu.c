@@ -8,9 +8,9 @@
 #include <sys/syscall.h>
 #include <sys/vfs.h>
 
-#include "sys/parse.h"
-#include "sys/sysroot.h"
-#include "sys/text.h"
+#include "linux/sysroot.h"
+#include "util/parse.h"
+#include "util/text.h"
 
 /* Any real sysfs is the running kernel's, also one that is mounted under a sysroot. */
 static bool is_of_this_kernel(const char *path)

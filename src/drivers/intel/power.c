@@ -3,8 +3,8 @@
 
 #include <errno.h>
 
-#include "sys/clock.h"
-#include "sys/text.h"
+#include "util/clock.h"
+#include "util/text.h"
 
 #define POWERCAP "/sys/class/powercap"
 

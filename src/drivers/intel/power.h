@@ -2,9 +2,9 @@
 /* Intel GPUs have no power sensor: watts come from how fast an energy counter grows. */
 #pragma once
 
+#include "drivers/common/hwmon.h"
+#include "drivers/common/rate.h"
 #include "drivers/intel/pmu.h"
-#include "drivers/rate.h"
-#include "drivers/sensor.h"
 
 enum power_domain {
 	DOMAIN_GPU,

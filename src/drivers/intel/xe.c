@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "drivers/intel/intel.h"
-#include "sys/text.h"
+#include "util/text.h"
 
 #define TILE_LIMIT 2
 

@@ -2,7 +2,7 @@
 #include "drivers/nvml/codes.h"
 
 #include "drivers/nvml/abi.h"
-#include "sys/macros.h"
+#include "util/macros.h"
 
 static const struct {
 	uint8_t reason;

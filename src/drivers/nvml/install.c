@@ -6,8 +6,8 @@
 
 #include "drivers/nvml/abi.h"
 #include "drivers/nvml/library.h"
-#include "snapshot/nvml.h"
-#include "sys/text.h"
+#include "drivers/nvml/playback.h"
+#include "util/text.h"
 
 /* The loader's own search, then where WSL2, NixOS and GKE keep the driver outside it. */
 static const char directories[][32] = {

@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "sys/sysroot.h"
+#include "linux/sysroot.h"
 
 #define NVML_SONAME "libnvidia-ml.so.1"
 #define NVML_VERSION_SIZE 32

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "drivers/nvml/install.h"
-#include "sys/clock.h"
+#include "util/clock.h"
 
 /* A start that fails can take seconds, and some try to load the kernel module. */
 #define FIRST_RETRY SECOND

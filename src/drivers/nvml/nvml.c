@@ -2,9 +2,9 @@
 /* GPUs bound to NVIDIA's own driver, 470 and up. */
 #include "drivers/driver.h"
 #include "drivers/nvml/install.h"
-#include "drivers/nvml/procfs.h"
+#include "drivers/nvml/nvml-procfs.h"
 #include "drivers/nvml/query.h"
-#include "sys/text.h"
+#include "util/text.h"
 
 /* From this version on, procfs prints what the module has cached and leaves the GPU alone. */
 #define FIRST_QUIET_PROCFS 590

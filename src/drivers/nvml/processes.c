@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "drivers/nvml/mig.h"
-#include "sys/alloc.h"
-#include "sys/clock.h"
+#include "util/alloc.h"
+#include "util/clock.h"
 
 /* A list can grow between the call that sizes it and the one that fills it. */
 #define SLACK 64

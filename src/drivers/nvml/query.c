@@ -2,7 +2,7 @@
 #include "drivers/nvml/query.h"
 
 #include "drivers/driver.h"
-#include "sys/clock.h"
+#include "util/clock.h"
 
 #define HANDLE_RETRY_INTERVAL SECOND
 #define SUPPORT_RECHECK_INTERVAL (10 * SECOND)

@@ -2,7 +2,7 @@
 /* One reading of one GPU through NVML, which is started only when a wanted field needs it. */
 #pragma once
 
-#include "drivers/device.h"
+#include "drivers/common/sysfs.h"
 #include "drivers/nvml/library.h"
 
 /* What is kept between readings: the DATA of a device. */

@@ -1,0 +1,233 @@
+/* SPDX-License-Identifier: MIT */
+#include "cli/pipeline.h"
+
+#include "format/missing.h"
+#include "model/field-traits.h"
+#include "select/selection.h"
+#include "sink/sink.h"
+#include "util/alloc.h"
+#include "util/message.h"
+#include "util/text.h"
+
+struct pipeline {
+	const struct format *format;
+	struct printer printer;
+	struct field_set needs;
+	struct sink *sink;
+	enum sink_result result;
+
+	struct selection *selection;
+	/* Sort and limit, where they must wait for the groups' own `missing`; else NULL. */
+	struct selection *ordering;
+	bool missing_before; /* when `missing` is worked out: before the selection, or after it */
+	bool missing_after;
+	bool advises;
+
+	bool started;
+	struct buffer header;
+	struct buffer rows;
+};
+
+static const struct format *choose_format(const struct options *options)
+{
+	const struct format *format =
+		format_require(options->format ?: (options->append ? "csv" : "table"));
+
+	if (options->append && options->write)
+		die(STATUS_USAGE, "--append and --write cannot be used together");
+	if (options->append && !format->match)
+		die(STATUS_USAGE,
+		    "a file in the %s format holds one sample, so use --write instead of --append",
+		    format->name);
+	return format;
+}
+
+/* The defaults of a group: when and where, what it is grouped by, and what can be summed. */
+static void group_defaults(struct printer *printer, const size_t *groups, size_t n_groups)
+{
+	AUTO(columns_free) struct columns usual = printer->columns;
+
+	printer->columns = (struct columns){ 0 };
+	for (size_t c = 0; c < usual.count; c++)
+		if (usual.ids[c] < SAMPLE_FIELD_COUNT)
+			columns_add(&printer->columns, usual.ids[c]);
+	for (size_t i = 0; i < n_groups; i++)
+		columns_add(&printer->columns, groups[i]);
+	for (size_t c = 0; c < usual.count; c++)
+		if (field_adds_up(&printer->schema->fields[usual.ids[c]]))
+			columns_add(&printer->columns, usual.ids[c]);
+}
+
+/* A row in a log must say when and where it is from. */
+static void log_defaults(struct printer *printer)
+{
+	AUTO(columns_free) struct columns usual = printer->columns;
+
+	printer->columns = columns_parse(printer->schema, NULL, "time,host");
+	for (size_t c = 0; c < usual.count; c++)
+		columns_add(&printer->columns, usual.ids[c]);
+}
+
+/* The source has checked the names, and may take some that its rows do not have. */
+static void note_source_groups(struct printer *printer, const char *group_by)
+{
+	AUTO(freep) char *copy = xstrdup(group_by);
+
+	for (char *rest = copy, *name; (name = strsep(&rest, ","));) {
+		const int id = schema_find(printer->schema, text_trim(name));
+
+		if (id >= 0)
+			field_set_add(&printer->groups, id);
+		/* Rows by segment are still of one GPU each. */
+		printer->only_groups |= id >= 0 && !field_name_matches("segment", text_trim(name));
+	}
+}
+
+static void choose_columns(struct pipeline *pipeline, const struct options *options,
+			   const struct pipeline_spec *spec)
+{
+	struct printer *printer = &pipeline->printer;
+	const size_t *groups;
+	const size_t n_groups = selection_groups(pipeline->selection, &groups);
+
+	printer->only_groups = n_groups;
+	for (size_t i = 0; i < n_groups; i++)
+		field_set_add(&printer->groups, groups[i]);
+	if (spec->already_grouped && options->group_by)
+		note_source_groups(printer, options->group_by);
+
+	printer->columns = columns_parse(spec->schema, NULL, spec->default_fields);
+	if (pipeline->format->defaults)
+		pipeline->format->defaults(printer);
+	if (n_groups)
+		group_defaults(printer, groups, n_groups);
+	if (options->append)
+		log_defaults(printer);
+	columns_choose(&printer->columns, spec->schema, options->fields);
+}
+
+/* --where sees each row's `missing`; --sort and the output see that of its group. */
+static void plan_missing(struct pipeline *pipeline, struct selection_spec wanted)
+{
+	const struct printer *printer = &pipeline->printer;
+	const bool selected = field_set_has(&pipeline->needs, SAMPLE_MISSING);
+	const bool printed = field_set_has(&printer->columns.fields, SAMPLE_MISSING);
+	const bool regrouped =
+		printer->only_groups && !field_set_has(&printer->groups, SAMPLE_MISSING);
+
+	pipeline->missing_before = selected;
+	pipeline->missing_after = selected ? regrouped : printed;
+	if (!selected || !regrouped || !wanted.sort)
+		return;
+
+	pipeline->ordering =
+		selection_new(printer->schema, &(struct selection_spec){ .sort = wanted.sort,
+									 .limit = wanted.limit });
+	wanted.sort = NULL;
+	wanted.limit = -1;
+	selection_free(pipeline->selection);
+	pipeline->selection = selection_new(printer->schema, &wanted);
+}
+
+static void free_pipeline(struct pipeline *pipeline)
+{
+	if (pipeline->format->close)
+		pipeline->format->close(&pipeline->printer);
+	columns_free(&pipeline->printer.columns);
+	selection_free(pipeline->selection);
+	selection_free(pipeline->ordering);
+	buffer_free(&pipeline->header);
+	buffer_free(&pipeline->rows);
+	free(pipeline);
+}
+
+struct pipeline *pipeline_open(const struct options *options, const struct pipeline_spec *spec)
+{
+	const int fd = spec->to_stderr ? STDERR_FILENO : STDOUT_FILENO;
+	const struct format *format = choose_format(options);
+	const struct selection_spec wanted = {
+		.where = options->where,
+		.group_by = spec->already_grouped ? NULL : options->group_by,
+		.sort = options->sort,
+		.limit = options->limit,
+	};
+	struct pipeline *pipeline = xcalloc(1, sizeof(*pipeline));
+
+	pipeline->format = format;
+	pipeline->printer = (struct printer){
+		.schema = spec->schema,
+		.no_header = options->no_header,
+		.exact_bytes = options->bytes,
+		.stream = spec->stream || options->append,
+	};
+	if (format == &table_format)
+		pipeline->printer.terminal =
+			terminal_probe(options->append || options->write ? -1 : fd);
+	/* There is nothing to be done about what a recording lacks. */
+	pipeline->advises = pipeline->printer.terminal.width && options->command != COMMAND_REPLAY;
+
+	pipeline->selection = selection_new(spec->schema, &wanted);
+	selection_needs(pipeline->selection, &pipeline->needs);
+	choose_columns(pipeline, options, spec);
+	plan_missing(pipeline, wanted);
+	field_set_merge(&pipeline->needs, &pipeline->printer.columns.fields);
+	if (format->open)
+		format->open(&pipeline->printer, &pipeline->needs);
+
+	pipeline->sink = sink_open(&(struct sink_spec){ .fd = fd,
+							.append = options->append,
+							.write = options->write,
+							.deadline = options->deadline,
+							.format = format,
+							.printer = &pipeline->printer });
+	if (!pipeline->sink) {
+		free_pipeline(pipeline);
+		die_quietly(STATUS_IO);
+	}
+	return pipeline;
+}
+
+const struct field_set *pipeline_needs(const struct pipeline *pipeline)
+{
+	return &pipeline->needs;
+}
+
+static struct table *select_rows(struct pipeline *pipeline, struct table *table)
+{
+	if (pipeline->missing_before)
+		missing_fill(&pipeline->printer, table, &pipeline->rows);
+	table = selection_apply(pipeline->selection, table);
+	if (pipeline->missing_after)
+		missing_fill(&pipeline->printer, table, &pipeline->rows);
+	return pipeline->ordering ? selection_apply(pipeline->ordering, table) : table;
+}
+
+bool pipeline_emit(struct pipeline *pipeline, struct table *table)
+{
+	const struct format *format = pipeline->format;
+	struct printer *printer = &pipeline->printer;
+
+	if (pipeline->result != SINK_WRITTEN)
+		return false;
+
+	table = select_rows(pipeline, table);
+	buffer_truncate(&pipeline->rows, 0);
+	format->rows(printer, table, &pipeline->rows);
+	if (!pipeline->started && format->header && !printer->no_header)
+		format->header(printer, &pipeline->header);
+	pipeline->started = true;
+
+	pipeline->result = sink_write(pipeline->sink, &pipeline->header, &pipeline->rows);
+	if (pipeline->advises)
+		missing_advise(printer, table);
+	return pipeline->result == SINK_WRITTEN;
+}
+
+enum status pipeline_close(struct pipeline *pipeline)
+{
+	const enum status status = pipeline->result == SINK_FAILED ? STATUS_IO : STATUS_OK;
+
+	sink_close(pipeline->sink);
+	free_pipeline(pipeline);
+	return status;
+}

@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: MIT */
+/* Everything after the source: selection, formatter and sink, as the options ask. */
+#pragma once
+
+#include "cli/options.h"
+#include "model/table.h"
+#include "util/status.h"
+
+struct pipeline_spec {
+	const struct schema *schema;
+	const char *default_fields; /* as -o takes them */
+	bool stream; /* more than one sample may come */
+	bool to_stderr; /* rather than stdout, unless the options name a file */
+	bool already_grouped; /* the source has applied -g itself */
+};
+
+/* Dies on bad usage, before anything is written, or if the output cannot be opened. */
+struct pipeline *pipeline_open(const struct options *options, const struct pipeline_spec *spec);
+/* The fields that are printed, filtered, sorted or grouped on: all that a source must give. */
+const struct field_set *pipeline_needs(const struct pipeline *pipeline);
+/* Prints one sample, and may change TABLE. Returns false when the output has ended or failed. */
+bool pipeline_emit(struct pipeline *pipeline, struct table *table);
+/* Returns STATUS_IO if the output failed, which has been reported. A closed pipe is no failure. */
+enum status pipeline_close(struct pipeline *pipeline);

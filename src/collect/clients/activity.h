@@ -1,7 +1,0 @@
-/* SPDX-License-Identifier: MIT */
-/* Whether a GPU has work, judged without touching it. */
-#pragma once
-
-#include "collect/clients/tally.h"
-
-enum gpu_activity activity_of(const struct tally *tally, size_t gpu);

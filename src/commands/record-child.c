@@ -1,0 +1,146 @@
+/* SPDX-License-Identifier: MIT */
+#include "commands/record-child.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/eventfd.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include "util/message.h"
+
+static const int forwarded_signals[] = {
+	SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM
+};
+
+/* For the signal handlers. */
+static pid_t parent_pid;
+static volatile sig_atomic_t child_pid;
+static int wake_fd;
+
+static void wake(UNUSED int number)
+{
+	const int saved = errno;
+
+	eventfd_write(wake_fd, 1);
+	errno = saved;
+}
+
+static void forward(int number, siginfo_t *info, UNUSED void *context)
+{
+	const int saved = errno;
+	/* The terminal's keys reach the whole process group, so the command has that one already.
+	 */
+	const bool from_keys =
+		info->si_code == SI_KERNEL && (number == SIGINT || number == SIGQUIT);
+
+	if (child_pid > 0 && getpid() == parent_pid && !from_keys && info->si_pid != child_pid)
+		kill(child_pid, number);
+	errno = saved;
+}
+
+static _Noreturn void run_when_released(int gate, char **argv)
+{
+	char go;
+
+	if (TEMP_FAILURE_RETRY(read(gate, &go, 1)) != 1)
+		_exit(EXIT_WRAPPER_FAILED);
+	execvp(argv[0], argv);
+
+	const int error = errno;
+	send(gate, &error, sizeof(error), MSG_NOSIGNAL);
+	_exit(error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
+}
+
+void child_prepare(struct child *child, char **argv)
+{
+	const struct sigaction action = { .sa_handler = wake,
+					  .sa_flags = SA_RESTART | SA_NOCLDSTOP };
+	sigset_t exits;
+	int gate[2] = { -1, -1 };
+
+	*child = (struct child){ .argv = argv, .pid = -1 };
+	child->wake_fd = wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	if (wake_fd >= 0 && socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, gate) == 0)
+		child->pid = fork();
+	if (child->pid < 0)
+		die(STATUS_IO, "cannot start %s: %s", argv[0], strerror(errno));
+	if (child->pid == 0) {
+		close(gate[0]);
+		run_when_released(gate[1], argv);
+	}
+	close(gate[1]);
+	child->gate = gate[0];
+
+	sigaction(SIGCHLD, &action, NULL);
+	sigemptyset(&exits);
+	sigaddset(&exits, SIGCHLD);
+	sigprocmask(SIG_UNBLOCK, &exits, NULL);
+}
+
+bool child_release(struct child *child)
+{
+	const struct sigaction action = { .sa_sigaction = forward,
+					  .sa_flags = SA_SIGINFO | SA_RESTART };
+	AUTO(closep) int gate = child->gate;
+	int error;
+
+	parent_pid = getpid();
+	child_pid = child->pid;
+	for (size_t i = 0; i < ARRAY_SIZE(forwarded_signals); i++)
+		sigaction(forwarded_signals[i], &action, NULL);
+
+	/* A successful exec closes the other end. */
+	send(gate, "", 1, MSG_NOSIGNAL);
+	if (TEMP_FAILURE_RETRY(read(gate, &error, sizeof(error))) != sizeof(error))
+		return true;
+	message("cannot run %s: %s", child->argv[0], strerror(error));
+	return false;
+}
+
+static void reap(struct child *child, int flags)
+{
+	siginfo_t info = { 0 };
+
+	if (child->ended)
+		return;
+	/* Its pid must stay its own until no signal is forwarded to it any more. */
+	TEMP_FAILURE_RETRY(waitid(P_PID, (id_t)child->pid, &info, WEXITED | WNOWAIT | flags));
+	if (info.si_pid == 0 && flags & WNOHANG)
+		return;
+	child_pid = 0;
+	child->ended = true;
+	if (waitpid(child->pid, &child->wait_status, 0) < 0)
+		child->wait_status = W_EXITCODE(EXIT_WRAPPER_FAILED, 0);
+}
+
+bool child_has_ended(struct child *child)
+{
+	eventfd_t unused;
+
+	eventfd_read(child->wake_fd, &unused);
+	reap(child, WNOHANG);
+	return child->ended;
+}
+
+int child_finish(struct child *child)
+{
+	reap(child, 0);
+	if (WIFEXITED(child->wait_status))
+		return WEXITSTATUS(child->wait_status);
+
+	const int number = WTERMSIG(child->wait_status);
+	sigset_t only;
+
+	/* The only core dump of interest is the command's. */
+	prctl(PR_SET_DUMPABLE, 0);
+	signal(number, SIG_DFL);
+	sigemptyset(&only);
+	sigaddset(&only, number);
+	sigprocmask(SIG_UNBLOCK, &only, NULL);
+	raise(number);
+	/* As pid 1 of a container, we are not killed by that. */
+	return 128 + number;
+}

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: MIT */
+/* report --chart and --svg. */
+#pragma once
+
+#include "cli/options.h"
+#include "history/history.h"
+
+/* Whether charts are printed instead of the summary: with --chart, or --svg -. */
+bool chart_report_takes_stdout(const struct options *options);
+/* Dies on bad usage. Where they are, -o names the GPU fields to draw. */
+struct chart_report *chart_report_open(const struct options *options);
+/* Takes every sample of the history in turn, in bounded memory. */
+void chart_report_add(struct chart_report *report, const struct sample *sample,
+		      const struct segment *segment);
+/* Draws to stdout, to the SVG file or both, and frees REPORT. */
+enum status chart_report_close(struct chart_report *report);

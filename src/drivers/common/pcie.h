@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: MIT */
+/* The PCIe link between a card and its slot. */
+#pragma once
+
+#include "drivers/common/sysfs.h"
+
+/* From a speed in 0.1 GT/s, and from a count of lanes. In both, 0 stands for unknown. */
+struct value pcie_generation(struct value speed);
+struct value pcie_lanes(struct value width);
+
+/* How many of the bridges above the GPU are on its own card. Wakes nothing. */
+unsigned int pcie_card_bridges(struct device *device);
+/* Whether the link's limits take in the slot's, which a virtual machine may not show. */
+bool pcie_sees_slot(const struct gpu *gpu);

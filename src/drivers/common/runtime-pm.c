@@ -1,0 +1,73 @@
+/* SPDX-License-Identifier: MIT */
+#include "drivers/common/runtime-pm.h"
+
+#include <errno.h>
+
+#include "util/text.h"
+
+static bool file_says(struct device *device, const char *path, const char *word)
+{
+	const char *text;
+
+	return device_read_text(device, path, &text) == 0 && text_equal(text, word);
+}
+
+bool power_is_suspended(struct device *device)
+{
+	const char *text;
+
+	return device_read_text(device, "power/runtime_status", &text) == 0 &&
+	       (text_equal(text, "suspended") || text_equal(text, "suspending"));
+}
+
+bool power_may_suspend(struct device *device)
+{
+	return !file_says(device, "power/runtime_status", "unsupported") &&
+	       file_says(device, "power/control", "auto");
+}
+
+static bool connector_is_lit(struct device *device, const char *name)
+{
+	const int card = device->gpu.card;
+	const char *enabled;
+
+	if (device_read_text(device, PATHF("drm/card%d/%s/enabled", card, name), &enabled) < 0)
+		return file_says(device, PATHF("drm/card%d/%s/status", card, name), "connected");
+	return text_equal(enabled, "enabled") &&
+	       !file_says(device, PATHF("drm/card%d/%s/dpms", card, name), "Off");
+}
+
+static bool drives_a_display(struct device *device)
+{
+	AUTO(closedirp)
+	DIR *dir = sysroot_opendir(PATHF("%s/drm/card%d", device->gpu.path, device->gpu.card));
+
+	for (const struct dirent *entry; dir && (entry = readdir(dir));)
+		if (text_after(entry->d_name, "card") && connector_is_lit(device, entry->d_name))
+			return true;
+	return false;
+}
+
+/* "auto" only allows it: the driver has to take part too. */
+static bool driver_suspends(struct device *device)
+{
+	char address[PCI_ADDRESS_SIZE];
+	char file[1024];
+	const char *text;
+
+	if (!text_equal(device->gpu.driver, "nvidia"))
+		return device_read_text(device, "power/autosuspend_delay_ms", &text) != -EIO;
+
+	pci_address_format(address, &device->gpu.address);
+	/* Not kept open like a sensor: older modules hold a lock against suspend while it is. */
+	if (sysroot_read(PATHF("/proc/driver/nvidia/gpus/%s/power", address), file, sizeof(file)))
+		return true;
+	text = text_after(file, "Runtime D3 status:") ?: "";
+	text += strspn(text, " \t");
+	return !text_after(text, "Disabled") && !text_after(text, "Not supported");
+}
+
+bool power_could_suspend(struct device *device)
+{
+	return power_may_suspend(device) && driver_suspends(device) && !drives_a_display(device);
+}

@@ -1,0 +1,316 @@
+/* SPDX-License-Identifier: MIT */
+#include "history/csv/log-reader.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <stdarg.h>
+#include <strings.h>
+
+#include "history/csv/ambiguity-numeral.h"
+#include "util/alloc.h"
+#include "util/message.h"
+#include "util/text.h"
+
+#define DELIMITERS ",;\t|"
+#define TITLE_LINE_LIMIT 100
+#define DAMAGE_REPORT_LIMIT 100
+#define NAMES_NO_FIELDS \
+	"names gpuq's or nvidia-smi's fields (a log written without its header needs one put above it)"
+
+PRINTF_LIKE(3, 0)
+static void say(const struct log_reader *reader, const char *ending, const char *format,
+		va_list arguments)
+{
+	char text[512];
+
+	if (reader->silent)
+		return;
+	vsnprintf(text, sizeof(text), format, arguments);
+	message("%s: line %" PRIu64 ": %s%s", reader->name, reader->records->line, text, ending);
+}
+
+void log_reader_note(const struct log_reader *reader, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	say(reader, "", format, arguments);
+	va_end(arguments);
+}
+
+void log_reader_skip(struct log_reader *reader, const char *format, ...)
+{
+	va_list arguments;
+
+	reader->status = STATUS_IO;
+	va_start(arguments, format);
+	if (++reader->n_damaged <= DAMAGE_REPORT_LIMIT)
+		say(reader, "; skipped", format, arguments);
+	va_end(arguments);
+}
+
+void log_reader_refuse(struct log_reader *reader, const char *format, ...)
+{
+	va_list arguments;
+
+	reader->status = STATUS_IO;
+	reader->ended = true;
+	va_start(arguments, format);
+	say(reader, "", format, arguments);
+	va_end(arguments);
+}
+
+static void refuse_kind(struct log_reader *reader, const char *cause)
+{
+	reader->status = STATUS_IO;
+	reader->ended = true;
+	message("%s: not a recording or a CSV log: %s", reader->name, cause);
+}
+
+/* Leaves the record split at the delimiter that gives the most known columns, and returns those. */
+static size_t parse_any_header(struct log_header *header, struct records *records)
+{
+	char best = records->delimiter;
+	size_t most = log_header_parse(header, records);
+
+	for (const char *delimiter = DELIMITERS; *delimiter; delimiter++) {
+		records_split_at(records, *delimiter);
+
+		const size_t known = log_header_parse(header, records);
+
+		if (known > most) {
+			most = known;
+			best = *delimiter;
+		}
+	}
+	records_split_at(records, best);
+	return log_header_parse(header, records);
+}
+
+/* One known word may also be a title ("Host,node1") or a value (a throttle of "power"). */
+static bool is_convincing(const struct log_reader *reader)
+{
+	const struct log_header *header = reader->candidate;
+
+	if (header->n_columns != 1)
+		return header->n_columns > 1;
+	if (reader->header && log_header_equal(reader->header, header))
+		return true;
+	if (reader->n_rows > 0)
+		return false;
+	return header->width == 1 || column_field(header, header->columns)->role >= ROLE_GAUGE ||
+	       header->rows_stamped;
+}
+
+static bool take_header(struct log_reader *reader)
+{
+	const char delimiter = reader->records->delimiter;
+	struct log_header *header = reader->candidate;
+	const size_t known = parse_any_header(header, reader->records);
+
+	if (known && header->is_summary) {
+		log_reader_refuse(reader, "this is a summary, not a log of samples");
+		return true;
+	}
+	if (!known || !is_convincing(reader)) {
+		records_split_at(reader->records, delimiter);
+		return false;
+	}
+	if (header->bad_unit >= 0)
+		log_reader_refuse(reader,
+				  "column \"%.60s\" has a unit that gpuq does not know for it",
+				  record_cell(reader->records, header->bad_unit));
+	reader->after_header = true;
+	reader->new_columns |= !reader->header || !log_header_equal(reader->header, header);
+	reader->candidate = reader->header ?: xmalloc(sizeof(*header));
+	reader->header = header;
+	return true;
+}
+
+/* A row of units under the header gives them to the columns that have none. */
+static bool take_units(struct log_reader *reader)
+{
+	struct log_header *header = reader->header;
+	bool found = false;
+
+	for (size_t i = 0; i < header->n_columns; i++) {
+		const struct column *column = &header->columns[i];
+		const char *symbol = record_cell(reader->records, column->place);
+
+		if (text_equal(symbol, "-"))
+			found = true;
+		else if (*symbol && !unit_symbol_scale(column_field(header, column)->unit, symbol))
+			return false;
+	}
+	for (size_t i = 0; i < header->n_columns; i++) {
+		struct column *column = &header->columns[i];
+		const char *symbol = record_cell(reader->records, column->place);
+
+		if (*symbol && !text_equal(symbol, "-")) {
+			column->scale =
+				unit_symbol_scale(column_field(header, column)->unit, symbol);
+			found = true;
+		}
+	}
+	return found;
+}
+
+/* What people put around a table, and is no loss to leave out. */
+static bool is_furniture(const struct records *records)
+{
+	static const char words[][12] = {
+		"total", "totals", "sum", "average", "mean", "min", "max"
+	};
+	const char *first = record_cell(records, 0);
+
+	if (records->state != RECORD_OK)
+		return false;
+	for (size_t i = 0; i < ARRAY_SIZE(words); i++)
+		if (strcasecmp(first, words[i]) == 0)
+			return true;
+	return text_after(first, "```") || text_after(first, "# ") ||
+	       (records->n_cells == 1 && text_equal(first, "\x1a"));
+}
+
+static void pass_title(struct log_reader *reader)
+{
+	if (reader->records->state == RECORD_BINARY)
+		refuse_kind(reader, "it is not text (save a spreadsheet as CSV)");
+	else if (reader->records->line >= TITLE_LINE_LIMIT)
+		refuse_kind(reader, "none of its first 100 lines " NAMES_NO_FIELDS);
+}
+
+/* Whether a header of one word was only a title, as a real one further down shows. */
+static bool was_title(const struct log_reader *reader)
+{
+	if (reader->header->n_columns > 1 || reader->n_rows > 0 || reader->silent ||
+	    reader->records->line >= TITLE_LINE_LIMIT)
+		return false;
+
+	AUTO(records_closep) struct records *ahead = records_look_ahead(reader->records);
+
+	while (records_next(ahead) && ahead->line <= TITLE_LINE_LIMIT)
+		if (parse_any_header(reader->candidate, ahead) > 1)
+			return true;
+	return false;
+}
+
+/* A writer that is killed leaves 18 of 1850; but some spreadsheets do not end a whole line. */
+static void note_open_end(const struct log_reader *reader)
+{
+	const struct log_header *header = reader->header;
+	const struct records *records = reader->records;
+
+	for (size_t i = 0; record_is_unended(records) && i < header->n_columns; i++) {
+		const struct column *column = &header->columns[i];
+		const struct field *field = column_field(header, column);
+		const char *cell = record_cell(records, column->place);
+
+		if (column->place + 1 == records->n_given && !field_is_text(field) && *cell &&
+		    isdigit((unsigned char)cell[strlen(cell) - 1]))
+			log_reader_note(
+				reader,
+				"it has no end, so \"%.60s\" (%s) may be cut short; it was kept",
+				cell, field->name);
+	}
+}
+
+static bool take_row(struct log_reader *reader, bool has_number)
+{
+	AUTO(buffer_free) struct buffer why = { 0 };
+
+	if (reader->after_header && !has_number && reader->records->state == RECORD_OK &&
+	    take_units(reader))
+		return false;
+
+	const enum row_result result =
+		row_parse(&reader->row, reader->records, reader->header, &reader->spelling, &why);
+
+	/* A row with a time is a sample, even of a host named max. */
+	if ((result != ROW_OK || !reader->row.has_date) && is_furniture(reader->records))
+		return false;
+	if (result == ROW_AMBIGUOUS)
+		log_reader_refuse(reader, "%s", buffer_text(&why));
+	else if (result == ROW_DAMAGED && !was_title(reader))
+		log_reader_skip(reader, "%s", buffer_text(&why));
+	else if (result == ROW_OK)
+		note_open_end(reader);
+	reader->n_rows += result == ROW_OK;
+	return result == ROW_OK;
+}
+
+static void report_end(struct log_reader *reader)
+{
+	const struct records *records = reader->records;
+
+	reader->ended = true;
+	if (records->state == RECORD_UNREADABLE && records->input.error == EINTR)
+		return;
+	if (records->state == RECORD_TOO_LONG)
+		log_reader_refuse(reader, "it is longer than the limit of %zu MiB",
+				  RECORD_LINE_LIMIT >> 20);
+	else if (records->state == RECORD_UNREADABLE)
+		log_reader_refuse(reader, "cannot read it: %s", strerror(records->input.error));
+	else if (!reader->header)
+		refuse_kind(reader, "no line " NAMES_NO_FIELDS);
+	else if (reader->n_rows == 0 && reader->n_damaged == 0 && !reader->silent)
+		message("%s has a header but no rows", reader->name);
+}
+
+bool log_reader_next(struct log_reader *reader)
+{
+	reader->after_header = reader->new_columns = false;
+	while (!reader->ended) {
+		if (!records_next(reader->records)) {
+			report_end(reader);
+			break;
+		}
+
+		const bool has_number = record_has_number(reader->records);
+
+		if ((!reader->header || !has_number) && take_header(reader))
+			continue;
+		if (!reader->header)
+			pass_title(reader);
+		else if (take_row(reader, has_number))
+			return true;
+	}
+	return false;
+}
+
+void log_reader_open(struct log_reader *reader, FILE *file, const char *name)
+{
+	*reader = (struct log_reader){
+		.name = name,
+		.records = records_open(file),
+		.candidate = xmalloc(sizeof(struct log_header)),
+	};
+}
+
+void log_reader_look_ahead(struct log_reader *ahead, const struct log_reader *reader)
+{
+	*ahead = (struct log_reader){
+		.records = records_look_ahead(reader->records),
+		.header = xmalloc(sizeof(struct log_header)),
+		.candidate = xmalloc(sizeof(struct log_header)),
+		.spelling = reader->spelling,
+		.silent = true,
+	};
+	*ahead->header = *reader->header;
+	/* One look ahead at a time. */
+	for (int i = 0; i < QUESTION_COUNT; i++)
+		ahead->spelling.searched[i] = true;
+}
+
+enum status log_reader_close(struct log_reader *reader)
+{
+	if (!reader->silent && reader->n_damaged > DAMAGE_REPORT_LIMIT)
+		message("%s: %" PRIu64 " more damaged lines were skipped", reader->name,
+			reader->n_damaged - DAMAGE_REPORT_LIMIT);
+	records_close(reader->records);
+	table_free(&reader->row.table);
+	free(reader->header);
+	free(reader->candidate);
+	return reader->status;
+}

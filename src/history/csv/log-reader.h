@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: MIT */
+/* The rows of a log, with the headers, titles and damage between them dealt with. */
+#pragma once
+
+#include "history/csv/row.h"
+#include "util/status.h"
+
+struct log_reader {
+	const char *name;
+	struct records *records;
+	struct log_header *header; /* NULL until one is found */
+	struct log_header *candidate;
+	struct spelling spelling;
+	struct log_row row;
+	bool after_header; /* ROW is the first since one */
+	bool new_columns; /* and that one had other fields */
+
+	bool ended;
+	bool silent; /* it looks ahead for another reader */
+	uint64_t n_rows;
+	uint64_t n_damaged;
+	enum status status;
+};
+
+void log_reader_open(struct log_reader *reader, FILE *file, const char *name);
+/* A reader that starts at READER's row, and leaves it as it was. */
+void log_reader_look_ahead(struct log_reader *ahead, const struct log_reader *reader);
+/* Moves to the next good row. Returns false at the end, or when the file is refused. */
+bool log_reader_next(struct log_reader *reader);
+enum status log_reader_close(struct log_reader *reader);
+
+/* Reports the current record as skipped. */
+PRINTF_LIKE(2, 3) void log_reader_skip(struct log_reader *reader, const char *format, ...);
+/* Reports why the current record ends the file. */
+PRINTF_LIKE(2, 3) void log_reader_refuse(struct log_reader *reader, const char *format, ...);
+/* Says something of the current record. */
+PRINTF_LIKE(2, 3) void log_reader_note(const struct log_reader *reader, const char *format, ...);

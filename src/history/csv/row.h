@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: MIT */
+/* Turns a record into a row. */
+#pragma once
+
+#include "history/csv/ambiguity-spelling.h"
+#include "model/table.h"
+
+struct log_row {
+	struct table table; /* holds the one row, whose time is not yet set */
+	bool has_date;
+	struct date date;
+	int64_t gpu_count; /* nvidia-smi's count; 0 if it is not given */
+};
+
+enum row_result {
+	ROW_OK,
+	ROW_DAMAGED,
+	ROW_AMBIGUOUS,
+};
+
+/* Reads the current record. Unless it is ROW_OK, the cause is appended to WHY. */
+enum row_result row_parse(struct log_row *row, struct records *records,
+			  const struct log_header *header, struct spelling *spelling,
+			  struct buffer *why);
+
+static inline struct value *log_row_values(const struct log_row *row)
+{
+	return table_row(&row->table, 0);
+}

@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: MIT */
+/* One file of history, of whichever kind it turns out to be. */
+#pragma once
+
+#include "history/history.h"
+
+/* PATH is "-" for stdin. One that cannot be read is reported, and has no samples. */
+struct source *source_open(const char *path, bool with_clients);
+/* Fills SAMPLE, until the next call. SEGMENT's number counts from 1 within this file. */
+bool source_next(struct source *source, struct sample *sample, struct segment *segment);
+/* Returns STATUS_IO if anything was damaged or unreadable, which has been reported. */
+enum status source_close(struct source *source);

@@ -1,0 +1,323 @@
+/* SPDX-License-Identifier: MIT */
+#include "history/history.h"
+
+#include <string.h>
+
+#include "history/file.h"
+#include "history/interval.h"
+#include "select/device-filter.h"
+#include "util/alloc.h"
+#include "util/clock.h"
+#include "util/date-bound.h"
+#include "util/message.h"
+#include "util/signals.h"
+
+/* A busy machine, or a slow GPU, delays a sample by this much without anything being amiss. */
+#define SHORTEST_GAP (500 * MILLISECOND)
+
+struct history {
+	const struct options *options;
+	struct bound since;
+	struct bound until;
+	struct device_filter *filter;
+	struct cadence *cadence; /* NULL if intervals do not matter */
+	enum status status;
+
+	size_t n_opened;
+	struct source *source;
+	int64_t earlier_segments; /* in the files before it */
+	int64_t n_segments;
+	struct sample sample;
+	struct segment segment;
+
+	/* For saying why there was less to show than was asked for. */
+	int64_t earliest;
+	int64_t latest;
+	bool any_in_bounds;
+	bool any_with_clients;
+	enum value_state unseen_clients; /* why some samples may lack some */
+	struct field_set fields;
+	struct table first_gpus;
+};
+
+bool history_is_gap(int64_t step, int64_t interval)
+{
+	return step < 0 || step > MAX(interval + interval / 2, SHORTEST_GAP);
+}
+
+bool history_is_too_brief(int64_t step, const struct segment *segment)
+{
+	return segment->wraps_command && step < MIN(segment->interval / 2, 50 * MILLISECOND);
+}
+
+static bool same_number(const struct value *a, const struct value *b)
+{
+	return value_ok(a) == value_ok(b) && (!value_ok(a) || a->number == b->number);
+}
+
+int history_gpu_of(const struct sample *sample, const struct value *client)
+{
+	int whole = -1;
+
+	for (size_t place = 0; place < sample->gpus.n_rows; place++) {
+		const struct value *gpu = table_row(&sample->gpus, place);
+
+		if (!same_number(&gpu[GPU_INDEX], &client[GPU_INDEX]))
+			continue;
+		if (same_number(&gpu[GPU_PARTITION], &client[GPU_PARTITION]))
+			return (int)place;
+		if (!value_ok(&gpu[GPU_PARTITION]))
+			whole = (int)place;
+	}
+	return whole;
+}
+
+struct history *history_open(const struct options *options)
+{
+	struct history *history = xcalloc(1, sizeof(*history));
+	const int64_t now = clock_wall();
+
+	history->options = options;
+	history->since = bound_require("--since", options->since, now);
+	history->until = bound_require("--until", options->until, now);
+	if (options->since && options->until && history->since.elapsed == history->until.elapsed &&
+	    history->since.time > history->until.time)
+		die(STATUS_USAGE, "--since '%s' is later than --until '%s'", options->since,
+		    options->until);
+	if (options->device)
+		history->filter = device_filter_parse(options->device);
+	/* Looking ahead would delay the replay of a pipe, for nothing. */
+	if (options->command != COMMAND_REPLAY || options->every)
+		history->cadence = cadence_new();
+	sample_init(&history->sample);
+	history->first_gpus.schema = gpu_schema();
+	history->earliest = INT64_MAX;
+	return history;
+}
+
+static void close_source(struct history *history)
+{
+	if (history->source)
+		history->status =
+			status_worst(history->status, source_close(TAKE(history->source)));
+}
+
+static bool read_sample(struct history *history)
+{
+	const struct options *options = history->options;
+	struct segment *segment = &history->segment;
+
+	while (!signals_stopping()) {
+		if (history->source && source_next(history->source, &history->sample, segment)) {
+			segment->number += history->earlier_segments;
+			segment->file = history->n_opened - 1;
+			history->n_segments = MAX(history->n_segments, segment->number);
+			return true;
+		}
+		close_source(history);
+		if (history->n_opened == options->n_operands)
+			break;
+		history->source =
+			source_open(options->operands[history->n_opened++], options->clients);
+		history->earlier_segments = history->n_segments;
+	}
+	return false;
+}
+
+/* Whether the sample has the times that the options go by. A CSV log may have none. */
+static bool has_needed_times(struct history *history)
+{
+	const struct options *options = history->options;
+	const bool needs_date = (options->since && !history->since.elapsed) ||
+				(options->until && !history->until.elapsed);
+	const struct table *gpus = &history->sample.gpus;
+
+	if (!(options->since || options->until || options->every) || gpus->n_rows == 0 ||
+	    value_ok(&table_row(gpus, 0)[needs_date ? SAMPLE_TIME : SAMPLE_ELAPSED]))
+		return true;
+	message_once(
+		"%s: rows without a time are skipped, since --since, --until and --every need one",
+		options->operands[history->segment.file]);
+	history->status = STATUS_IO;
+	return false;
+}
+
+/* The GPUs that a log of processes names would pass for ones that gave no readings. */
+static bool has_asked_rows(const struct history *history)
+{
+	const struct segment *segment = &history->segment;
+
+	if (history->options->clients || !segment->has_clients ||
+	    field_set_next(&segment->fields, GPU_UTIL) < FIELD_SET_LIMIT)
+		return true;
+	message_once("%s has only processes, which --clients shows",
+		     history->options->operands[segment->file]);
+	return false;
+}
+
+/* The default columns tell GPUs apart by their index alone. */
+static void suggest_key(const struct history *history)
+{
+	const struct options *options = history->options;
+	const struct table *gpus = &history->sample.gpus;
+
+	if (options->fields || options->format || options->group_by || options->chart ||
+	    options->command == COMMAND_TOP || gpus->n_rows < 2 ||
+	    value_ok(&table_row(gpus, 0)[GPU_INDEX]))
+		return;
+
+	const struct value *row = table_row(gpus, 0);
+	if (value_ok(&row[GPU_PCI]) || value_ok(&row[GPU_UUID]))
+		message_once("the log has no index; '-o +%s' shows which GPU a row is of",
+			     value_ok(&row[GPU_PCI]) ? "pci" : "uuid");
+}
+
+static bool is_in_bounds(struct history *history)
+{
+	const struct stamp *stamp = &history->sample.gpus.stamp;
+
+	history->earliest = MIN(history->earliest, stamp->time);
+	history->latest = MAX(history->latest, stamp->time);
+	if (bound_compare(&history->since, stamp) < 0 || bound_compare(&history->until, stamp) > 0)
+		return false;
+	history->any_in_bounds = true;
+	history->any_with_clients |= history->segment.has_clients;
+	field_set_merge(&history->fields, &history->segment.fields);
+	return true;
+}
+
+/* Returns whether any GPU is left. */
+static bool choose_devices(struct history *history)
+{
+	struct sample *sample = &history->sample;
+
+	if (!history->filter)
+		return true;
+	if (history->first_gpus.n_rows == 0)
+		for (size_t place = 0; place < sample->gpus.n_rows; place++)
+			table_copy_row(&history->first_gpus, table_row(&sample->gpus, place));
+	device_filter_keep(history->filter, &sample->gpus);
+	device_filter_keep(history->filter, &sample->clients);
+	return sample->gpus.n_rows > 0;
+}
+
+/* As in a live command, a partition has a row only if it, or --partitions, is asked for. */
+static void drop_partitions(struct table *gpus)
+{
+	const size_t row_size = gpus->schema->n_fields * sizeof(struct value);
+	size_t kept = 0;
+
+	for (size_t place = 0; place < gpus->n_rows; place++) {
+		const struct value *row = table_row(gpus, place);
+		const struct value *before = table_row(gpus, kept ? kept - 1 : 0);
+
+		if (kept > 0 && value_ok(&row[GPU_PARTITION]) &&
+		    !value_ok(&before[GPU_PARTITION]) &&
+		    same_number(&row[GPU_INDEX], &before[GPU_INDEX]))
+			continue;
+		if (kept != place)
+			memcpy(table_row(gpus, kept), row, row_size);
+		kept++;
+	}
+	gpus->n_rows = kept;
+}
+
+/* The recorder said so once, perhaps to cron; whoever reads the clients must know it too. */
+static void note_unseen_clients(struct history *history)
+{
+	const struct table *gpus = &history->sample.gpus;
+
+	for (size_t place = 0; history->options->clients && place < gpus->n_rows; place++) {
+		const enum value_state count = table_row(gpus, place)[GPU_CLIENTS].state;
+
+		if (count == VALUE_DENIED || count == VALUE_TIMEOUT)
+			history->unseen_clients = count;
+	}
+}
+
+static bool read_chosen_sample(struct history *history)
+{
+	while (read_sample(history)) {
+		if (!has_asked_rows(history) || !has_needed_times(history) ||
+		    !is_in_bounds(history) || !choose_devices(history))
+			continue;
+		suggest_key(history);
+		note_unseen_clients(history);
+		if (!history->options->partitions)
+			drop_partitions(&history->sample.gpus);
+		return true;
+	}
+	return false;
+}
+
+struct sample *history_next(struct history *history)
+{
+	struct cadence *cadence = history->cadence;
+	struct segment *segment = &history->segment;
+
+	if (!cadence)
+		return read_chosen_sample(history) ? &history->sample : NULL;
+	for (;;) {
+		struct sample *released = cadence_release(cadence, false, segment);
+
+		if (released)
+			return released;
+		if (!read_chosen_sample(history))
+			return cadence_release(cadence, true, segment);
+		if (!cadence_hold(cadence, &history->sample, segment))
+			return &history->sample;
+	}
+}
+
+const struct segment *history_segment(const struct history *history)
+{
+	return &history->segment;
+}
+
+const struct field_set *history_fields(const struct history *history)
+{
+	return &history->fields;
+}
+
+/* Says why the history gave less than was asked for, if it did. */
+static enum status explain(const struct history *history)
+{
+	const struct options *options = history->options;
+	char earliest[TIMESTAMP_SIZE], latest[TIMESTAMP_SIZE];
+
+	if (history->earliest > history->latest)
+		return STATUS_OK;
+	if (!history->any_in_bounds) {
+		message("no sample is in the asked time; they run from %s to %s",
+			clock_format(earliest, history->earliest, true),
+			clock_format(latest, history->latest, true));
+		return STATUS_OK;
+	}
+	if (history->filter && !device_filter_verify(history->filter, &history->first_gpus))
+		return STATUS_NO_GPU;
+	if (options->clients && !history->any_with_clients && options->command != COMMAND_TOP) {
+		message("no clients were recorded; 'gpuq record --clients' records them");
+		return STATUS_IO;
+	}
+	if (history->unseen_clients)
+		message("clients may be missing: the recorder could not inspect every process (%s)",
+			value_state_name(history->unseen_clients));
+	return STATUS_OK;
+}
+
+enum status history_close(struct history *history)
+{
+	const bool read_all = !history->source && !signals_stopping();
+
+	close_source(history);
+
+	const enum status status =
+		status_worst(history->status, read_all ? explain(history) : STATUS_OK);
+	if (history->cadence)
+		cadence_free(history->cadence);
+	device_filter_free(history->filter);
+	table_free(&history->first_gpus);
+	sample_free(&history->sample);
+	free(history);
+	return status;
+}

@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: MIT */
+#include "history/recording/codec.h"
+
+const char *format_unit(const struct field *field)
+{
+	static const char names[UNIT_COUNT][16] = {
+		[UNIT_NONE] = "integer",
+		[UNIT_PERCENT] = "millipercent",
+		[UNIT_BYTES] = "bytes",
+		[UNIT_WATTS] = "microwatts",
+		[UNIT_JOULES] = "microjoules",
+		[UNIT_VOLTS] = "millivolts",
+		[UNIT_CELSIUS] = "millicelsius",
+		[UNIT_HERTZ] = "hertz",
+		[UNIT_RPM] = "rpm",
+		[UNIT_SECONDS] = "microseconds",
+	};
+
+	return field_is_text(field) ? "text" : names[field->unit];
+}
+
+json_t *format_encode(const struct field *field, const struct value *value)
+{
+	if (value_ok(value))
+		return field_is_text(field) ? json_string(value->text)
+					    : json_integer(value->number);
+	if (value->state == VALUE_UNSUPPORTED)
+		return json_null();
+	return json_pack("[s]", value_state_name(value->state));
+}
+
+static bool decode_reason(const json_t *json, struct value *value)
+{
+	const char *word = json_string_value(json_array_get(json, 0));
+	enum value_state reason;
+
+	if (!word)
+		return false;
+	/* A later release may know more reasons. */
+	if (!value_state_parse(word, &reason) || reason == VALUE_OK)
+		reason = VALUE_INVALID;
+	*value = value_missing(reason);
+	return true;
+}
+
+bool format_decode(const struct field *field, const json_t *json, struct table *texts,
+		   struct value *value)
+{
+	switch (json_typeof(json)) {
+	case JSON_INTEGER:
+		*value = value_number(json_integer_value(json));
+		return !field_is_text(field);
+	case JSON_STRING:
+		*value = table_bytes(texts, json_string_value(json), json_string_length(json));
+		return field_is_text(field);
+	case JSON_NULL:
+		*value = value_missing(VALUE_UNSUPPORTED);
+		return true;
+	default:
+		return decode_reason(json, value);
+	}
+}

@@ -1,0 +1,228 @@
+/* SPDX-License-Identifier: MIT */
+#include "history/recording/header.h"
+
+#include "history/recording/codec.h"
+#include "model/gpu.h"
+#include "util/alloc.h"
+#include "util/clock.h"
+#include "util/message.h"
+#include "util/text.h"
+
+/* The end of the year 9999. Sums and differences of a few such times cannot overflow. */
+#define LATEST_TIME (INT64_C(253402300800) * SECOND)
+#define ROW_LIMIT (64 * GPU_LIMIT)
+
+static bool get_integer(const json_t *object, const char *key, int64_t limit, int64_t *number)
+{
+	const json_t *json = json_object_get(object, key);
+
+	*number = json_integer_value(json);
+	return json_is_integer(json) && *number >= 0 && *number <= limit;
+}
+
+static bool is_recordable(const struct schema *schema, size_t id)
+{
+	if (schema == gpu_schema())
+		return id >= SAMPLE_FIELD_COUNT;
+	return id >= GPU_FIELD_COUNT || id == GPU_INDEX || id == GPU_PARTITION;
+}
+
+/* Returns a JSON object from name to id, of the fields in UNITS that this release knows. */
+static json_t *match_fields(struct layout *layout, const struct schema *schema, const json_t *units)
+{
+	json_t *ids = json_object();
+
+	for (size_t id = 0; id < schema->n_fields; id++) {
+		const struct field *field = &schema->fields[id];
+
+		if (field->flags & INTERNAL || !is_recordable(schema, id))
+			continue;
+
+		const char *unit = json_string_value(json_object_get(units, field->name));
+		if (!unit)
+			continue;
+		if (!text_equal(unit, format_unit(field))) {
+			message_once("ignoring %s, which is recorded in '%s' and not in %s",
+				     field->name, unit, format_unit(field));
+			continue;
+		}
+		field_set_add(&layout->fields, id);
+		json_object_set_new_nocheck(ids, field->name, json_integer((json_int_t)id));
+	}
+	return ids;
+}
+
+static int find_id(const json_t *ids, const char *name)
+{
+	const json_t *id = json_object_get(ids, name);
+
+	return id ? (int)json_integer_value(id) : -1;
+}
+
+static const char *parse_columns(struct layout *layout, const json_t *columns, const json_t *ids)
+{
+	layout->n_columns = json_array_size(columns);
+	layout->columns = xcalloc(layout->n_columns + 1, sizeof(*layout->columns));
+	for (size_t i = 0; i < layout->n_columns; i++) {
+		const char *name = json_string_value(json_array_get(columns, i));
+
+		if (!name)
+			return "a column has no name";
+		layout->columns[i] = find_id(ids, name);
+	}
+	return NULL;
+}
+
+static const char *parse_constants(struct layout *layout, const struct schema *schema,
+				   const json_t *rows, const json_t *ids, struct table *texts)
+{
+	size_t capacity = 0;
+
+	layout->n_rows = json_array_size(rows);
+	if (layout->n_rows > ROW_LIMIT)
+		return "it describes more than 65536 rows";
+	for (size_t row = 0; row < layout->n_rows; row++) {
+		json_t *object = json_array_get(rows, row), *json;
+		const char *name;
+
+		if (!json_is_object(object))
+			return "a row of the header is not an object";
+		json_object_foreach(object, name, json)
+		{
+			const int id = find_id(ids, name);
+			struct value value;
+
+			if (id < 0)
+				continue;
+			if (!format_decode(&schema->fields[id], json, texts, &value))
+				return "a value is of the wrong type";
+			layout->constants =
+				xreserve(layout->constants, &capacity, layout->n_constants + 1,
+					 sizeof(struct constant));
+			layout->constants[layout->n_constants++] =
+				(struct constant){ .row = row, .id = (size_t)id, .value = value };
+		}
+	}
+	return NULL;
+}
+
+static const char *parse_layout(struct layout *layout, const struct schema *schema,
+				const json_t *json, struct table *texts)
+{
+	const json_t *units = json_object_get(json, "fields");
+	const json_t *columns = json_object_get(json, "columns");
+	const json_t *rows = json_object_get(json, "rows");
+
+	if (!json_is_object(units) || !json_is_array(columns) || !json_is_array(rows))
+		return "the header lacks its fields, columns or rows";
+
+	json_auto_t *ids = match_fields(layout, schema, units);
+	return parse_columns(layout, columns, ids)
+		       ?: parse_constants(layout, schema, rows, ids, texts);
+}
+
+static const char *fill_header(struct header *header, const json_t *json)
+{
+	const json_t *clients = json_object_get(json, "clients");
+	const char *host = json_string_value(json_object_get(json, "host"));
+	int64_t id, segment_id;
+
+	if (!get_integer(json, "id", INT64_MAX, &id) ||
+	    !get_integer(json, "segment", INT64_MAX, &segment_id) ||
+	    !get_integer(json, "interval", LATEST_TIME, &header->segment.interval))
+		return "the header lacks a valid id, segment or interval";
+	header->id = id;
+	header->segment_id = segment_id;
+	header->host = host ? table_text(&header->texts, host).text : NULL;
+
+	const char *fault = parse_layout(&header->gpus, gpu_schema(), json_object_get(json, "gpus"),
+					 &header->texts);
+	if (!fault && clients)
+		fault = parse_layout(&header->clients, client_schema(), clients, &header->texts);
+	header->segment.fields = header->gpus.fields;
+	header->segment.has_clients = clients != NULL;
+	header->segment.wraps_command = json_is_true(json_object_get(json, "command"));
+	return fault;
+}
+
+const char *header_parse(const json_t *json, struct header **header)
+{
+	struct header *parsed = xcalloc(1, sizeof(*parsed));
+	const char *fault = fill_header(parsed, json);
+
+	if (fault)
+		header_free(parsed);
+	else
+		*header = parsed;
+	return fault;
+}
+
+void header_free(struct header *header)
+{
+	free(header->gpus.columns);
+	free(header->gpus.constants);
+	free(header->clients.columns);
+	free(header->clients.constants);
+	table_free(&header->texts);
+	free(header);
+}
+
+static const char *read_rows(const struct layout *layout, const json_t *rows, struct table *table)
+{
+	const struct field *fields = table->schema->fields;
+	size_t next = 0;
+
+	if (!json_is_array(rows) || json_array_size(rows) != layout->n_rows)
+		return "it does not have the rows that its header describes";
+	for (size_t place = 0; place < layout->n_rows; place++) {
+		const json_t *values = json_array_get(rows, place);
+		struct value *row = table_add_row(table);
+
+		if (!json_is_array(values) || json_array_size(values) != layout->n_columns)
+			return "a row does not have the columns that its header names";
+		for (; next < layout->n_constants && layout->constants[next].row == place; next++)
+			row[layout->constants[next].id] = layout->constants[next].value;
+		for (size_t i = 0; i < layout->n_columns; i++) {
+			const int id = layout->columns[i];
+
+			if (id >= 0 &&
+			    !format_decode(&fields[id], json_array_get(values, i), table, &row[id]))
+				return "a value is of the wrong type";
+		}
+	}
+	return NULL;
+}
+
+static const char *join_clients(struct sample *sample)
+{
+	for (size_t place = 0; place < sample->clients.n_rows; place++) {
+		struct value *client = table_row(&sample->clients, place);
+		const struct value partition = client[GPU_PARTITION];
+		const int gpu = history_gpu_of(sample, client);
+
+		if (gpu < 0)
+			return "a client is on a GPU that the sample does not have";
+		memcpy(client, table_row(&sample->gpus, (size_t)gpu),
+		       GPU_FIELD_COUNT * sizeof(*client));
+		client[GPU_PARTITION] = partition;
+	}
+	return NULL;
+}
+
+const char *header_read_sample(const struct header *header, const json_t *json, bool with_clients,
+			       struct sample *sample)
+{
+	struct stamp stamp = { .host = header->host };
+
+	if (!get_integer(json, "time", LATEST_TIME, &stamp.time) ||
+	    !get_integer(json, "elapsed", LATEST_TIME, &stamp.elapsed) ||
+	    !get_integer(json, "missed", INT32_MAX, &stamp.missed))
+		return "it lacks a valid time, elapsed or missed";
+	sample_reset(sample, &stamp);
+
+	const char *fault = read_rows(&header->gpus, json_object_get(json, "gpus"), &sample->gpus);
+	if (fault || !with_clients || !header->segment.has_clients)
+		return fault;
+	fault = read_rows(&header->clients, json_object_get(json, "clients"), &sample->clients);
+	return fault ?: join_clients(sample);
+}

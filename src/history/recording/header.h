@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: MIT */
+/* A header of a recording, parsed: the key to the sample lines that name it. */
+#pragma once
+
+#include <jansson.h>
+
+#include "history/history.h"
+
+struct constant {
+	size_t row;
+	size_t id;
+	struct value value;
+};
+
+struct layout {
+	struct field_set fields;
+	int *columns; /* ids; -1 for a field that this release does not know */
+	size_t n_columns;
+	size_t n_rows;
+	struct constant *constants; /* in order of row */
+	size_t n_constants;
+};
+
+struct header {
+	json_int_t id;
+	json_int_t segment_id;
+	struct segment segment; /* the reader numbers it */
+	const char *host;
+	struct layout gpus;
+	struct layout clients;
+	struct table texts;
+};
+
+/* These return NULL, or what is wrong with JSON. */
+const char *header_parse(const json_t *json, struct header **header);
+/* SAMPLE points into HEADER. Its clients are read only WITH_CLIENTS. */
+const char *header_read_sample(const struct header *header, const json_t *json, bool with_clients,
+			       struct sample *sample);
+
+void header_free(struct header *header);

@@ -1,0 +1,304 @@
+/* SPDX-License-Identifier: MIT */
+#include "history/recording/reader.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+
+#include "history/recording/codec.h"
+#include "history/recording/header.h"
+#include "util/alloc.h"
+#include "util/message.h"
+#include "util/text.h"
+
+/* How many segments may be interleaved. Past that, the one unused for longest is forgotten. */
+#define HEADER_LIMIT 256
+#define REPORT_LIMIT 20
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+struct reader {
+	struct input *input;
+	const char *name;
+	bool with_clients;
+
+	uint64_t line_number;
+	struct span rest; /* of the last line, still to be read */
+	bool recognized; /* as a recording */
+	bool refused;
+	uint64_t n_damaged;
+	uint64_t torn_line; /* one that ends too soon; what follows tells whether that is damage */
+	json_int_t lacking_id; /* of the header that the last sample could not find; else -1 */
+
+	struct header *headers[HEADER_LIMIT]; /* the latest of each segment, last used first */
+	size_t n_headers;
+	int64_t n_segments;
+};
+
+struct reader *reader_open(struct input *input, const char *name, bool with_clients)
+{
+	struct reader *reader = xmalloc(sizeof(*reader));
+
+	*reader = (struct reader){
+		.input = input,
+		.name = name,
+		.with_clients = with_clients,
+		.lacking_id = -1,
+	};
+	return reader;
+}
+
+static void report_damage(struct reader *reader, uint64_t line_number, const char *fault)
+{
+	if (++reader->n_damaged <= REPORT_LIMIT)
+		message("%s: line %" PRIu64 " is damaged, and skipped: %s", reader->name,
+			line_number, fault);
+}
+
+static void refuse_kind(struct reader *reader)
+{
+	message("%s: line %" PRIu64 " is not the header of a gpuq recording", reader->name,
+		reader->line_number);
+	message_once(
+		"gpuq reads CSV logs, and what 'gpuq record' writes, with one object a line; not the output of --format json");
+	reader->refused = true;
+}
+
+/* A recorder that is killed, or fills the disk, leaves half a line at the end of its segment. */
+static void settle_torn_line(struct reader *reader, bool ends_segment)
+{
+	if (!reader->torn_line)
+		return;
+	if (ends_segment)
+		message_once("%s: line %" PRIu64
+			     " is incomplete, and skipped: the recorder was cut off",
+			     reader->name, reader->torn_line);
+	else
+		report_damage(reader, reader->torn_line, "it ends too soon");
+	reader->torn_line = 0;
+}
+
+static void move_to_front(struct reader *reader, size_t place)
+{
+	struct header *header = reader->headers[place];
+
+	for (; place > 0; place--)
+		reader->headers[place] = reader->headers[place - 1];
+	reader->headers[0] = header;
+}
+
+static void forget_header(struct reader *reader, size_t place)
+{
+	header_free(reader->headers[place]);
+	for (reader->n_headers--; place < reader->n_headers; place++)
+		reader->headers[place] = reader->headers[place + 1];
+}
+
+static void keep_header(struct reader *reader, struct header *header)
+{
+	size_t place = 0;
+
+	while (place < reader->n_headers &&
+	       reader->headers[place]->segment_id != header->segment_id)
+		place++;
+	if (place < reader->n_headers) {
+		header->segment.number = reader->headers[place]->segment.number;
+		forget_header(reader, place);
+	} else {
+		header->segment.number = ++reader->n_segments;
+		if (reader->n_headers == HEADER_LIMIT)
+			forget_header(reader, HEADER_LIMIT - 1);
+	}
+	reader->headers[reader->n_headers++] = header;
+	move_to_front(reader, reader->n_headers - 1);
+}
+
+static void take_header(struct reader *reader, const json_t *json)
+{
+	const json_int_t version = json_integer_value(json_object_get(json, "version"));
+	struct header *header = NULL;
+
+	reader->recognized = true;
+	if (version > RECORDING_VERSION) {
+		message("%s: line %" PRIu64 " starts a recording of version %" JSON_INTEGER_FORMAT
+			", and this gpuq reads only up to version %d; a newer gpuq is needed",
+			reader->name, reader->line_number, version, RECORDING_VERSION);
+		reader->refused = true;
+		return;
+	}
+
+	const char *fault = version < 1 ? "the header has no version" : header_parse(json, &header);
+	if (fault)
+		report_damage(reader, reader->line_number, fault);
+	else
+		keep_header(reader, header);
+}
+
+static const struct header *find_header(struct reader *reader, json_int_t id)
+{
+	for (size_t place = 0; place < reader->n_headers; place++) {
+		if (reader->headers[place]->id != id)
+			continue;
+		move_to_front(reader, place);
+		reader->lacking_id = -1;
+		return reader->headers[0];
+	}
+	if (reader->lacking_id != id)
+		report_damage(reader, reader->line_number,
+			      "its header is missing, as for the lines that follow it");
+	reader->lacking_id = id;
+	return NULL;
+}
+
+static bool take_sample(struct reader *reader, const json_t *json, struct sample *sample,
+			struct segment *segment)
+{
+	const json_t *id = json_object_get(json, "header");
+	const bool is_sample = json_is_integer(id) && json_integer_value(id) >= 0;
+
+	if (!is_sample) {
+		if (reader->recognized)
+			report_damage(reader, reader->line_number,
+				      "it is neither a header nor a sample");
+		else
+			refuse_kind(reader);
+		return false;
+	}
+	reader->recognized = true;
+
+	const struct header *header = find_header(reader, json_integer_value(id));
+	if (!header)
+		return false;
+
+	const char *fault = header_read_sample(header, json, reader->with_clients, sample);
+	if (fault)
+		report_damage(reader, reader->line_number, fault);
+	*segment = header->segment;
+	return !fault;
+}
+
+/* Whether LINE starts as a header does, as far as it goes. */
+static bool starts_like_header(struct span line)
+{
+	return memcmp(line.bytes, RECORDING_MAGIC, MIN(line.length, strlen(RECORDING_MAGIC))) == 0;
+}
+
+static bool is_torn(struct span line, const json_error_t *error)
+{
+	const enum json_error_code code = json_error_code(error);
+
+	if (line.bytes[0] != '{' || code == json_error_end_of_input_expected)
+		return false;
+	/* Half a word or half a character is another error, at most three bytes from the end. */
+	return code == json_error_premature_end_of_input ||
+	       ((size_t)error->position + 3 >= line.length && line.bytes[line.length - 1] != '}');
+}
+
+static void take_bad_json(struct reader *reader, struct span line, const json_error_t *error)
+{
+	const bool of_header = starts_like_header(line);
+
+	settle_torn_line(reader, of_header);
+	if (!reader->recognized && !of_header)
+		refuse_kind(reader);
+	else if (is_torn(line, error))
+		reader->torn_line = reader->line_number;
+	else
+		report_damage(reader, reader->line_number, error->text);
+	reader->recognized |= of_header && line.length >= strlen(RECORDING_MAGIC);
+}
+
+/*
+ * Cuts LINE before a header that follows on the same line, which is read next. Nothing ends a
+ * recorder's last line when the shell does the appending.
+ */
+static bool split_at_header(struct reader *reader, struct span *line)
+{
+	const char *header =
+		memmem(line->bytes + 1, line->length - 1, RECORDING_MAGIC, strlen(RECORDING_MAGIC));
+
+	if (!header)
+		return false;
+	reader->rest = (struct span){ header, line->length - (size_t)(header - line->bytes) };
+	line->length -= reader->rest.length;
+	return true;
+}
+
+/* Returns whether LINE was a sample. */
+static bool take_line(struct reader *reader, struct span line, struct sample *sample,
+		      struct segment *segment)
+{
+	json_error_t error;
+	json_auto_t *json = json_loadb(line.bytes, line.length, 0, &error);
+
+	if (!json && split_at_header(reader, &line))
+		json = json_loadb(line.bytes, line.length, 0, &error);
+	if (!json) {
+		take_bad_json(reader, line, &error);
+		return false;
+	}
+
+	const char *format = json_string_value(json_object_get(json, "format"));
+	const bool is_header = format && text_equal(format, RECORDING_FORMAT);
+	settle_torn_line(reader, is_header);
+	if (!is_header)
+		return take_sample(reader, json, sample, segment);
+	take_header(reader, json);
+	return false;
+}
+
+/* Takes off what an editor may have added. */
+static void trim(struct span *line)
+{
+	const size_t mark = strlen(BYTE_ORDER_MARK);
+
+	if (line->length >= mark && memcmp(line->bytes, BYTE_ORDER_MARK, mark) == 0)
+		*line = (struct span){ line->bytes + mark, line->length - mark };
+	while (line->length > 0 && isspace((unsigned char)line->bytes[line->length - 1]))
+		line->length--;
+}
+
+static bool read_line(struct reader *reader, struct span *line)
+{
+	const int result = input_line(reader->input, line);
+
+	reader->line_number++;
+	if (result > 0) {
+		trim(line);
+		return true;
+	}
+	if (result == -E2BIG)
+		message("%s: line %" PRIu64 " is longer than the limit of 16 MiB", reader->name,
+			reader->line_number);
+	else if (result < 0 && result != -EINTR)
+		message("cannot read %s: %s", reader->name, strerror(-result));
+	reader->refused = result < 0 && result != -EINTR;
+	settle_torn_line(reader, true);
+	return false;
+}
+
+bool reader_next(struct reader *reader, struct sample *sample, struct segment *segment)
+{
+	while (!reader->refused) {
+		struct span line = reader->rest;
+
+		reader->rest.length = 0;
+		if (line.length == 0 && !read_line(reader, &line))
+			break;
+		if (line.length > 0 && take_line(reader, line, sample, segment))
+			return true;
+	}
+	return false;
+}
+
+enum status reader_close(struct reader *reader)
+{
+	const bool failed = reader->refused || reader->n_damaged > 0;
+
+	if (reader->n_damaged > REPORT_LIMIT)
+		message("%s: %" PRIu64 " more lines are damaged, and skipped", reader->name,
+			reader->n_damaged - REPORT_LIMIT);
+	for (size_t place = 0; place < reader->n_headers; place++)
+		header_free(reader->headers[place]);
+	free(reader);
+	return failed ? STATUS_IO : STATUS_OK;
+}

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: MIT */
+/* Reads one recording: every sample that is whole, whatever lies between them. */
+#pragma once
+
+#include "history/history.h"
+#include "history/lines.h"
+
+/* INPUT and NAME, which is for messages, stay the caller's. */
+struct reader *reader_open(struct input *input, const char *name, bool with_clients);
+/*
+ * Fills SAMPLE, which lasts until the next call. Returns false at the end, or when the file is
+ * refused. SEGMENT's number counts from 1 within this file.
+ */
+bool reader_next(struct reader *reader, struct sample *sample, struct segment *segment);
+/* Returns STATUS_IO if a line was damaged or the file was refused, which has been reported. */
+enum status reader_close(struct reader *reader);

@@ -1,0 +1,275 @@
+/* SPDX-License-Identifier: MIT */
+#include "linux/discover.h"
+
+#include <limits.h>
+
+#include "util/alloc.h"
+#include "util/parse.h"
+#include "util/text.h"
+
+#define PCI_DEVICES "/sys/bus/pci/devices"
+
+struct found {
+	struct gpu *gpus;
+	size_t n_gpus;
+	size_t capacity;
+};
+
+static bool is_one_of(const char *word, const char *words)
+{
+	return text_has_word(words, " ", word);
+}
+
+static bool is_gpu_maker(uint16_t vendor)
+{
+	return vendor == VENDOR_AMD || vendor == VENDOR_INTEL || vendor == VENDOR_NVIDIA;
+}
+
+static bool is_display_only(const struct gpu *gpu)
+{
+	if (is_gpu_maker(gpu->vendor_id) || gpu->accel >= 0 ||
+	    is_one_of(gpu->driver, "gk20a nvgpu"))
+		return false;
+	/* These offer a render node without having a GPU behind it. */
+	if (is_one_of(gpu->driver, "drm evdi exynos-drm faux_driver omapdrm udl vgem vkms"))
+		return true;
+	if (gpu->card >= 0 || gpu->render >= 0)
+		return gpu->render < 0 || !gpu->driver[0];
+	/* With no node to go by: the makers of BMCs and of virtual screens. */
+	return is_one_of(
+		gpu->vendor,
+		"amazon aspeed cirrus huawei matrox microsoft qemu redhat virtualbox vmware");
+}
+
+static const char *platform_vendor(const char *driver)
+{
+	static const char vendors[][2][36] = {
+		{ "arm", "lima panfrost panthor tyr ethosu" },
+		{ "qualcomm", "adreno msm msm_dpu msm_mdp" },
+		{ "broadcom", "v3d vc4 vc4-drm" },
+		{ "apple", "asahi" },
+		{ "vivante", "etnaviv" },
+		{ "imagination", "powervr" },
+		{ "nvidia", "gk20a nvgpu nouveau" },
+		{ "rockchip", "rocket RKNPU" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(vendors); i++)
+		if (is_one_of(driver, vendors[i][1]))
+			return vendors[i][0];
+	return NULL;
+}
+
+static bool read_uevent(const char *directory, const char *key, char *value, size_t size)
+{
+	char text[1024];
+	char *rest = text;
+
+	if (sysroot_read(PATHF("%s/uevent", directory), text, sizeof(text)) < 0)
+		return false;
+	for (const char *line; (line = strsep(&rest, "\n"));)
+		if (text_after(line, key))
+			return text_copy(value, size, text_after(line, key));
+	return false;
+}
+
+static void read_driver(struct gpu *gpu, const char *directory)
+{
+	char link[PATH_SIZE];
+
+	gpu->driver_is_linked =
+		sysroot_readlink(PATHF("%s/driver", directory), link, sizeof(link)) == 0;
+	if (gpu->driver_is_linked)
+		text_copy(gpu->driver, sizeof(gpu->driver), path_basename(link));
+	else if (!sysroot_is_live())
+		read_uevent(directory, "DRIVER=", gpu->driver, sizeof(gpu->driver));
+}
+
+static uint32_t read_id(const char *directory, const char *file, uint32_t limit)
+{
+	uint64_t id;
+
+	return sysroot_read_hex(PATHF("%s/%s", directory, file), &id) == 0 && id <= limit ? id : 0;
+}
+
+static bool parse_slot_name(const char *name, struct pci_address *address)
+{
+	/* A platform device can be named like a short address: 1f.0. */
+	return strlen(name) >= strlen("0000:00:00.0") && strchr(name, ':') &&
+	       pci_address_parse(name, address);
+}
+
+/* Where the device at DIRECTORY sits, which is enough to tell whether it is known already. */
+static struct gpu locate(const char *directory)
+{
+	struct gpu gpu = GPU_UNKNOWN;
+	char slot[PCI_ADDRESS_SIZE];
+
+	text_copy(gpu.path, sizeof(gpu.path), directory);
+	/* virtio-gpu is a child of its PCI function. */
+	if (parse_numbered_name(path_basename(directory), "virtio") >= 0)
+		*strrchr(gpu.path, '/') = '\0';
+	gpu.on_pci = parse_slot_name(path_basename(gpu.path), &gpu.address) ||
+		     (!sysroot_is_live() &&
+		      read_uevent(gpu.path, "PCI_SLOT_NAME=", slot, sizeof(slot)) &&
+		      parse_slot_name(slot, &gpu.address));
+	return gpu;
+}
+
+bool gpu_is_same(const struct gpu *a, const struct gpu *b)
+{
+	if (a->on_pci || b->on_pci)
+		return a->on_pci == b->on_pci && pci_address_compare(&a->address, &b->address) == 0;
+	return text_equal(a->path, b->path) && a->nvml_index == b->nvml_index;
+}
+
+struct gpu *gpu_find(struct gpu *gpus, size_t n_gpus, const struct gpu *gpu)
+{
+	for (size_t i = 0; i < n_gpus; i++)
+		if (gpu_is_same(&gpus[i], gpu))
+			return &gpus[i];
+	return NULL;
+}
+
+static struct gpu *find_or_add(struct found *found, const char *directory)
+{
+	const struct gpu located = locate(directory);
+	struct gpu *gpu = gpu_find(found->gpus, found->n_gpus, &located);
+
+	if (gpu)
+		return gpu;
+	found->gpus = xreserve(found->gpus, &found->capacity, found->n_gpus + 1, sizeof(*gpu));
+	gpu = &found->gpus[found->n_gpus++];
+	*gpu = located;
+	read_driver(gpu, directory);
+	if (gpu->on_pci) {
+		gpu->vendor_id = read_id(gpu->path, "vendor", UINT16_MAX);
+		gpu->device_id = read_id(gpu->path, "device", UINT16_MAX);
+		gpu->pci_class = read_id(gpu->path, "class", 0xffffff);
+	}
+	text_copy(gpu->vendor, sizeof(gpu->vendor),
+		  (gpu->on_pci ? pci_vendor_word(gpu->vendor_id) : platform_vendor(gpu->driver))
+			  ?: "");
+	return gpu;
+}
+
+/* In real sysfs one step leads into /sys/devices; a copy may take a detour, or have no link. */
+static bool resolve(const char *path, char directory[PATH_SIZE])
+{
+	for (int step = 0; step < 2; step++, path = directory) {
+		if (sysroot_follow(path, directory) < 0)
+			return false;
+		if (text_after(directory, "/sys/devices/"))
+			break;
+	}
+	return true;
+}
+
+static void scan_nodes(struct found *found, const char *class)
+{
+	AUTO(closedirp) DIR *dir = sysroot_opendir(class);
+
+	for (const struct dirent *entry; dir && (entry = readdir(dir));) {
+		const int card = parse_numbered_name(entry->d_name, "card");
+		const int render = parse_numbered_name(entry->d_name, "renderD");
+		const int accel = parse_numbered_name(entry->d_name, "accel");
+		char node[PATH_SIZE], directory[PATH_SIZE];
+
+		if ((card < 0 && render < 0 && accel < 0) ||
+		    !resolve(PATHF("%s/%s", class, entry->d_name), node) ||
+		    !resolve(PATHF("%s/device", node), directory))
+			continue;
+		/* The spare nodes of an Instinct's partitions: its own driver knows of them. */
+		if (text_after(path_basename(directory), "amdgpu_xcp"))
+			continue;
+
+		struct gpu *gpu = find_or_add(found, directory);
+		gpu->card = MAX(gpu->card, card);
+		gpu->render = MAX(gpu->render, render);
+		gpu->accel = MAX(gpu->accel, accel);
+	}
+}
+
+/* A server has hundreds of functions, so this path is made without printf. */
+static bool has_gpu_class(const char *name)
+{
+	char path[sizeof(PCI_DEVICES "//class") + NAME_MAX];
+	uint64_t class;
+
+	stpcpy(stpcpy(stpcpy(path, PCI_DEVICES "/"), name), "/class");
+	switch (sysroot_read_hex(path, &class) == 0 ? class >> 8 : 0) {
+	case 0x0300: /* VGA */
+	case 0x0302: /* 3D */
+	case 0x0380: /* other display */
+		return true;
+	case 0x1200: /* accelerators, such as an MI300; but also FPGAs */
+		return is_gpu_maker(read_id(PATHF(PCI_DEVICES "/%s", name), "vendor", UINT16_MAX));
+	default:
+		return false;
+	}
+}
+
+/* For GPUs with no node: NVIDIA's without nvidia-drm, those passed through, those with no driver.
+ */
+static void scan_pci(struct found *found)
+{
+	AUTO(closedirp) DIR *dir = sysroot_opendir(PCI_DEVICES);
+	struct gpu candidate = { .on_pci = true };
+
+	for (const struct dirent *entry; dir && (entry = readdir(dir));) {
+		char directory[PATH_SIZE];
+
+		if (entry->d_name[0] != '.' && has_gpu_class(entry->d_name) &&
+		    parse_slot_name(entry->d_name, &candidate.address) &&
+		    !gpu_find(found->gpus, found->n_gpus, &candidate) &&
+		    resolve(PATHF(PCI_DEVICES "/%s", entry->d_name), directory))
+			find_or_add(found, directory);
+	}
+}
+
+/* A Jetson's GPU has neither a node nor a PCI address. */
+static void scan_platform_driver(struct found *found, const char *driver)
+{
+	AUTO(closedirp) DIR *dir = sysroot_opendir(driver);
+
+	for (const struct dirent *entry; dir && (entry = readdir(dir));) {
+		char directory[PATH_SIZE];
+
+		if (entry->d_name[0] != '.' &&
+		    resolve(PATHF("%s/%s", driver, entry->d_name), directory) &&
+		    text_after(directory, "/sys/devices/"))
+			find_or_add(found, directory);
+	}
+}
+
+int gpu_compare(const void *a, const void *b)
+{
+	const struct gpu *first = a, *second = b;
+
+	/* Last, so that -a renumbers nothing. */
+	if (first->display_only != second->display_only)
+		return first->display_only - second->display_only;
+	if (first->on_pci != second->on_pci)
+		return second->on_pci - first->on_pci;
+	if (first->on_pci)
+		return pci_address_compare(&first->address, &second->address);
+	return strverscmp(first->path, second->path) ?: first->nvml_index - second->nvml_index;
+}
+
+struct gpu *discover_gpus(size_t *n_gpus)
+{
+	struct found found = { 0 };
+
+	scan_nodes(&found, "/sys/class/drm");
+	scan_nodes(&found, "/sys/class/accel");
+	scan_pci(&found);
+	scan_platform_driver(&found, "/sys/bus/platform/drivers/gk20a");
+	scan_platform_driver(&found, "/sys/bus/platform/drivers/nvgpu");
+
+	for (size_t i = 0; i < found.n_gpus; i++)
+		found.gpus[i].display_only = is_display_only(&found.gpus[i]);
+	if (found.n_gpus)
+		qsort(found.gpus, found.n_gpus, sizeof(*found.gpus), gpu_compare);
+	*n_gpus = found.n_gpus;
+	return found.gpus;
+}

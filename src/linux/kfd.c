@@ -1,0 +1,150 @@
+/* SPDX-License-Identifier: MIT */
+#include "linux/kfd.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <limits.h>
+
+#include "util/alloc.h"
+#include "util/parse.h"
+#include "util/text.h"
+
+#define NODES KFD_DIRECTORY "/topology/nodes"
+
+bool kfd_property(const char *text, const char *name, uint64_t limit, uint64_t *number)
+{
+	for (const char *line = text; *line; line += strspn(line, "\n")) {
+		const char *rest = text_after(line, name);
+		char *end;
+
+		line = strchrnul(line, '\n');
+		if (!rest || rest[0] != ' ' || !isdigit((unsigned char)rest[1]))
+			continue;
+		errno = 0;
+		*number = strtoull(rest + 1, &end, 10);
+		return errno == 0 && end == line && *number <= limit;
+	}
+	return false;
+}
+
+static uint64_t property_or_zero(const char *text, const char *name, uint64_t limit)
+{
+	uint64_t number;
+
+	return kfd_property(text, name, limit, &number) ? number : 0;
+}
+
+bool kfd_parse_properties(const char *text, struct kfd_node *node)
+{
+	const int render = (int)property_or_zero(text, "drm_render_minor", INT_MAX);
+	uint64_t location;
+
+	if (!property_or_zero(text, "simd_count", UINT32_MAX) ||
+	    !kfd_property(text, "location_id", UINT16_MAX, &location))
+		return false;
+	*node = (struct kfd_node){
+		.address = {
+			.domain = (uint32_t)property_or_zero(text, "domain", UINT32_MAX),
+			.bus = (uint8_t)(location >> 8),
+			.device = (location >> 3) & 0x1f,
+			.function = location & 0x7,
+		},
+		.partition = -1,
+		.render = render ? render : -1,
+		.target = (uint32_t)property_or_zero(text, "gfx_target_version", UINT32_MAX),
+		.n_dies = (uint32_t)property_or_zero(text, "num_xcc", UINT32_MAX),
+		.unique_id = property_or_zero(text, "unique_id", UINT64_MAX),
+	};
+	return true;
+}
+
+static void add_node(struct kfd_topology *topology, size_t *capacity, int number)
+{
+	char text[4096];
+	struct kfd_node node;
+	int64_t id;
+	const int error = sysroot_read(PATHF(NODES "/%d/properties", number), text, sizeof(text));
+
+	if (error == -EPERM || error == -EACCES)
+		topology->n_denied++;
+	if (error < 0 || !kfd_parse_properties(text, &node))
+		return;
+	node.number = number;
+	if (sysroot_read_int(PATHF(NODES "/%d/gpu_id", number), &id) == 0 && id > 0 &&
+	    id <= UINT32_MAX)
+		node.gpu_id = (uint32_t)id;
+	topology->nodes = xreserve(topology->nodes, capacity, topology->n_nodes + 1, sizeof(node));
+	topology->nodes[topology->n_nodes++] = node;
+}
+
+static int compare_nodes(const void *a, const void *b)
+{
+	return ((const struct kfd_node *)a)->number - ((const struct kfd_node *)b)->number;
+}
+
+static bool same_slot(const struct pci_address *a, const struct pci_address *b)
+{
+	return a->domain == b->domain && a->bus == b->bus && a->device == b->device;
+}
+
+/*
+ * KFD ORs a partition's number into the function of its address. Virtual functions differ in
+ * those same bits, but each of them has the render node on a PCI device of its own.
+ */
+static bool is_later_partition(const struct kfd_node *node)
+{
+	char address[PCI_ADDRESS_SIZE];
+
+	return !sysroot_exists(PATHF("/sys/bus/pci/devices/%s/drm/renderD%d",
+				     pci_address_format(address, &node->address), node->render));
+}
+
+/* A GPU's partitions are registered one after another, so they are neighbours. */
+static void number_partitions(struct kfd_topology *topology)
+{
+	for (size_t i = 1; i < topology->n_nodes; i++) {
+		struct kfd_node *previous = &topology->nodes[i - 1];
+		struct kfd_node *node = &topology->nodes[i];
+
+		if (!same_slot(&previous->address, &node->address) || !is_later_partition(node))
+			continue;
+		previous->partition = MAX(previous->partition, 0);
+		node->partition = previous->partition + 1;
+		node->address = previous->address;
+	}
+}
+
+int kfd_topology_read(struct kfd_topology *topology)
+{
+	AUTO(closedirp) DIR *dir = sysroot_opendir(NODES);
+	size_t capacity = 0;
+
+	*topology = (struct kfd_topology){ 0 };
+	if (!dir)
+		return -errno;
+	for (const struct dirent *entry; (entry = readdir(dir));) {
+		const int number = parse_numbered_name(entry->d_name, "");
+
+		if (number >= 0)
+			add_node(topology, &capacity, number);
+	}
+	if (topology->n_nodes > 1)
+		qsort(topology->nodes, topology->n_nodes, sizeof(*topology->nodes), compare_nodes);
+	number_partitions(topology);
+	return 0;
+}
+
+void kfd_topology_free(struct kfd_topology *topology)
+{
+	free(topology->nodes);
+	*topology = (struct kfd_topology){ 0 };
+}
+
+const struct kfd_node *kfd_find_address(const struct kfd_topology *topology,
+					const struct pci_address *address)
+{
+	for (size_t i = 0; i < topology->n_nodes; i++)
+		if (pci_address_compare(&topology->nodes[i].address, address) == 0)
+			return &topology->nodes[i];
+	return NULL;
+}

@@ -1,0 +1,215 @@
+/* SPDX-License-Identifier: MIT */
+#include "linux/proc/descriptors.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+
+#include "linux/proc/procfs.h"
+#include "linux/sysroot.h"
+#include "model/gpu.h"
+#include "util/alloc.h"
+#include "util/parse.h"
+#include "util/text.h"
+
+#define NVIDIA_MAJOR 195
+#define FIRST_RENDER_MINOR 128
+
+/* NAME is what follows /dev/. A node that was removed ends in " (deleted)", and has no number. */
+static struct node node_from_name(const char *name)
+{
+	static const struct {
+		char prefix[12];
+		enum node_kind kind;
+	} numbered[] = {
+		{ "dri/renderD", NODE_RENDER },
+		{ "dri/card", NODE_CARD },
+		{ "accel/accel", NODE_ACCEL },
+		{ "nvidia", NODE_NVIDIA },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(numbered); i++) {
+		const int number = parse_numbered_name(name, numbered[i].prefix);
+
+		if (number >= 0)
+			return (struct node){ numbered[i].kind, number };
+	}
+	if (text_equal(name, "kfd"))
+		return (struct node){ NODE_KFD, -1 };
+	if (text_equal(name, "nvidia-uvm"))
+		return (struct node){ NODE_NVIDIA_COMPUTE, -1 };
+	if (text_after(name, "nvidia") || text_equal(name, "dxg"))
+		return (struct node){ NODE_NVIDIA_OTHER, -1 };
+	return (struct node){ 0, -1 };
+}
+
+/* A container may have a node under another name, so its device number decides if it has one. */
+static struct node node_from_device(int dir_fd, const char *link, struct node named)
+{
+	struct stat file;
+
+	if (fstatat(dir_fd, link, &file, 0) < 0 || !S_ISCHR(file.st_mode))
+		return sysroot_is_live() ? (struct node){ 0, -1 } : named;
+
+	const int number = minor(file.st_rdev);
+	switch (major(file.st_rdev)) {
+	case DRM_MAJOR:
+		/* From 192 up, both kinds draw on one range, and only the name tells. */
+		if (number >= FIRST_RENDER_MINOR + 64 && named.kind & (NODE_CARD | NODE_RENDER))
+			return (struct node){ named.kind, number };
+		return (struct node){ number < FIRST_RENDER_MINOR ? NODE_CARD : NODE_RENDER,
+				      number };
+	case ACCEL_MAJOR:
+		return (struct node){ NODE_ACCEL, number };
+	case NVIDIA_MAJOR:
+		return (struct node){ named.kind, named.kind == NODE_NVIDIA ? number : -1 };
+	default:
+		return named;
+	}
+}
+
+/* A process in a chroot has /srv/jail/dev/kfd. Returns what follows the last /dev/, or NULL. */
+static const char *after_dev(const char *path)
+{
+	const char *name = NULL;
+
+	while ((path = strstr(path, "/dev/"))) {
+		path += strlen("/dev");
+		name = path + 1;
+	}
+	return name;
+}
+
+/* Only a link that names a GPU node is followed: stat() on any file can block on a dead mount. */
+static int identify(int dir_fd, const char *link, struct node *node)
+{
+	char target[PATH_MAX];
+	const ssize_t length = readlinkat(dir_fd, link, target, sizeof(target) - 1);
+
+	*node = (struct node){ 0, -1 };
+	if (length < 0)
+		return errno == EINVAL || errno == ENAMETOOLONG ? 0 : -errno;
+	target[length] = '\0';
+
+	const char *name = after_dev(target);
+	if (!name)
+		return 0;
+
+	const struct node named = node_from_name(name);
+	if (name != target + strlen("/dev/")) {
+		/* It may as well be ~/dev/nvidia-notes, so it takes a node's exact name. */
+		if (named.kind & ~NODE_NVIDIA_OTHER)
+			*node = node_from_device(dir_fd, link, named);
+	} else if (named.kind == NODE_NVIDIA || text_after(name, "dri/") ||
+		   text_after(name, "accel/")) {
+		*node = node_from_device(dir_fd, link, named);
+	} else {
+		*node = named;
+	}
+	return 0;
+}
+
+static void add(struct descriptors *descriptors, int fd, struct node node)
+{
+	/* A CUDA process has dozens of each, and they say nothing more than one does. */
+	for (size_t i = 0; !(node.kind & NODES_DRM) && i < descriptors->count; i++)
+		if (node_equal(descriptors->list[i].node, node))
+			return;
+	descriptors->list = xreserve(descriptors->list, &descriptors->capacity,
+				     descriptors->count + 1, sizeof(*descriptors->list));
+	descriptors->list[descriptors->count++] = (struct descriptor){ fd, node };
+}
+
+static int take_link(struct descriptors *descriptors, DIR *dir, const char *link)
+{
+	struct node node;
+	const int error = identify(dirfd(dir), link, &node);
+	const int fd = node.kind ? parse_numbered_name(link, "") : -1;
+
+	if (fd >= 0)
+		add(descriptors, fd, node);
+	return error;
+}
+
+/* Cheaper than snprintf(), which would show in a scan. Returns the start of the digits. */
+static const char *spell_number(char text[static 12], unsigned int number)
+{
+	char *start = text + 11;
+
+	*start = '\0';
+	do
+		*--start = '0' + number % 10;
+	while (number /= 10);
+	return start;
+}
+
+/*
+ * Most descriptors form a run from 0, and trying those numbers saves a tenth of the time that
+ * listing them first would take. Returns its length, and leaves DIR just after it.
+ */
+static ssize_t take_first_run(struct descriptors *descriptors, DIR *dir)
+{
+	char text[12];
+	int error, fd = 0;
+
+	while (!(error = take_link(descriptors, dir, spell_number(text, fd))))
+		fd++;
+	if (!procfs_is_gone(error))
+		return error;
+	/* In procfs a descriptor's place is its number, after those of . and .. */
+	seekdir(dir, fd + 2);
+	return fd;
+}
+
+ssize_t descriptors_list(struct descriptors *descriptors, pid_t pid, bool real_procfs)
+{
+	AUTO(closedirp) DIR *dir = sysroot_opendir(PATHF("/proc/%d/fd", pid));
+
+	if (!dir)
+		return -errno;
+	descriptors->holder = pid;
+
+	ssize_t n_open = real_procfs ? take_first_run(descriptors, dir) : 0;
+	for (const struct dirent *entry; n_open >= 0 && (entry = readdir(dir));) {
+		if (entry->d_name[0] == '.')
+			continue;
+		const int error = take_link(descriptors, dir, entry->d_name);
+		n_open = error && !procfs_is_gone(error) ? error : n_open + 1;
+	}
+	return n_open;
+}
+
+ssize_t descriptors_list_threads(struct descriptors *descriptors, pid_t pid)
+{
+	AUTO(closedirp) DIR *dir = sysroot_opendir(PATHF("/proc/%d/task", pid));
+
+	if (!dir)
+		return -errno;
+	for (const struct dirent *entry; (entry = readdir(dir));) {
+		const pid_t thread = parse_numbered_name(entry->d_name, "");
+		const ssize_t n_open = thread > 0 && thread != pid
+					       ? descriptors_list(descriptors, thread, false)
+					       : 0;
+
+		if (n_open && !procfs_is_gone(n_open))
+			return n_open;
+	}
+	return 0;
+}
+
+bool descriptor_is_open(pid_t holder, const struct descriptor *descriptor)
+{
+	const char *link = PATHF("/proc/%d/fd/%d", holder, descriptor->fd);
+	struct node node;
+
+	return identify(sysroot_fd(), sysroot_is_live() ? link : link + 1, &node) == 0 &&
+	       node_equal(node, descriptor->node);
+}
+
+void descriptors_free(struct descriptors *descriptors)
+{
+	free(descriptors->list);
+	*descriptors = (struct descriptors){ 0 };
+}

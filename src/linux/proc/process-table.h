@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: MIT */
+/* What the scan remembers of every process, so that it need not look at an idle one again. */
+#pragma once
+
+#include "linux/proc/scan-task.h"
+
+struct process {
+	pid_t pid;
+
+	/* While none of these changes, neither have its descriptors. */
+	uint64_t inode;
+	bool has_clock;
+	clockid_t clock;
+	int64_t cpu_time;
+	int64_t listing_expires; /* 0 forces a new listing */
+
+	bool listed; /* by NVML or KFD, for this scan */
+	bool in_scope; /* of this scan */
+	bool gone;
+	bool denied;
+	bool chosen;
+	bool details_stale;
+	struct process_stat stat; /* not kept for one that nothing is asked about */
+	struct descriptors descriptors;
+	struct details details;
+	struct probe *usage; /* from this scan, or NULL */
+	/* Those that are out. Between scans, they are stuck. */
+	const struct probe *probes[PROBE_KIND_COUNT];
+};
+
+/* A process that the caller named. */
+struct root {
+	pid_t pid;
+	bool seen;
+};
+
+/* Zeroed, it is empty. */
+struct processes {
+	struct process **list; /* by pid */
+	size_t count;
+	size_t capacity;
+
+	int64_t last_pid; /* that the kernel had handed out, at the last enumeration */
+	int64_t enumeration_expires;
+
+	struct root *roots;
+	size_t n_roots;
+};
+
+struct process *processes_find(const struct processes *processes, pid_t pid);
+/* Finds it, or adds it. */
+struct process *processes_get(struct processes *processes, pid_t pid);
+/*
+ * Adds those that /proc lists, and marks the rest gone. Returns 0 or a negative errno. With a
+ * NATIVE /proc it may leave those that have ended for their clocks to show.
+ */
+int processes_enumerate(struct processes *processes, bool native);
+void processes_drop_gone(struct processes *processes);
+
+/*
+ * Marks ROOTS and their descendants as chosen. They stay so, also as orphans, and a later process
+ * with a root's pid is not. Returns a root that there has never been, or 0.
+ */
+pid_t processes_choose(struct processes *processes, const pid_t *roots, size_t n_roots);

@@ -1,0 +1,114 @@
+/* SPDX-License-Identifier: MIT */
+/* What the main process asks of the scan, and what it is told. */
+#pragma once
+
+#include "linux/kfd.h"
+#include "linux/proc/descriptors.h"
+#include "linux/proc/fdinfo.h"
+#include "linux/proc/process-info.h"
+#include "linux/proc/procfs-view.h"
+#include "linux/proc/procfs.h"
+
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+enum interest {
+	INTEREST_NONE,
+	INTEREST_HOLDERS, /* who has its nodes open, and no more */
+	INTEREST_FDINFO_IF_AWAKE, /* reading it would wake the GPU */
+	INTEREST_FDINFO,
+};
+
+/* A GPU, in its place in the roster. */
+struct target {
+	enum interest interest;
+	struct pci_address address;
+	int card, render, accel;
+};
+
+enum scope {
+	SCOPE_LISTED, /* the processes that NVML lists */
+	SCOPE_KNOWN, /* and the clients that the last scan found */
+	SCOPE_ALL,
+};
+
+/* In both structures, everything before the arrays crosses between the processes as it is. */
+struct question {
+	enum scope scope;
+	unsigned int details; /* a mask of DETAIL_BITs */
+	bool parents; /* keep them up to date: a process can be orphaned without running */
+	unsigned int other_nodes; /* kinds that matter besides the targets'; NODE_KFD adds ROCm */
+	unsigned int epoch; /* changes with the set of GPUs */
+	int64_t deadline;
+
+	size_t n_targets, n_listed, n_roots;
+	const struct target *targets;
+	const pid_t *listed;
+	const pid_t *roots; /* these and their descendants are chosen */
+};
+
+/* One open descriptor. */
+struct handle {
+	struct descriptor descriptor;
+	int target; /* by its node; -1 if that is no target's */
+	enum value_state state; /* of INFO; unsupported if it was not asked for */
+	int64_t time; /* when INFO was read */
+	struct fdinfo info;
+};
+
+/* A process that holds a node, or that NVML or KFD lists. */
+struct holder {
+	pid_t pid;
+	enum value_state access; /* to its descriptors: ok, denied or timeout */
+	bool chosen;
+	bool ours; /* gpuq itself */
+	unsigned int nodes; /* the kinds that it holds */
+	struct process_stat stat;
+	struct value cpu_time;
+	int64_t time; /* when that was read */
+	size_t first_handle, n_handles;
+	struct value details[DETAIL_COUNT]; /* offsets are into the survey's text */
+};
+
+/* What KFD says of one process on one GPU or partition that it may use. */
+struct rocm_use {
+	pid_t pid; /* in the initial namespace */
+	bool has_queues;
+	size_t node; /* among the survey's KFD nodes */
+	int64_t pasid; /* 0 if unknown */
+	struct value memory;
+};
+
+struct survey {
+	int error; /* a negative errno if /proc could not be listed */
+	struct view view;
+	size_t n_processes;
+	size_t n_denied; /* processes that may hold any GPU, for all we know */
+	size_t n_stuck; /* the same, because they did not answer */
+	pid_t stuck; /* any process that did not answer, or 0 */
+	pid_t absent_root; /* one that there has never been, or 0 */
+
+	size_t n_holders, n_handles, n_rocm, n_kfd_nodes, text_length;
+	const struct holder *holders; /* by pid */
+	const struct handle *handles;
+	const struct rocm_use *rocm;
+	const struct kfd_node *kfd_nodes;
+	const char *text;
+};
+
+/* Packing appends to OUT. What is unpacked points into IN; false means that it is malformed. */
+void question_pack(const struct question *question, struct buffer *out);
+bool question_unpack(struct question *question, const struct buffer *in);
+void survey_pack(const struct survey *survey, struct buffer *out);
+bool survey_unpack(struct survey *survey, const struct buffer *in);
+
+/* Whether there may be clients that it was not allowed to see. */
+static inline bool survey_is_partial(const struct survey *survey)
+{
+	return survey->error || survey->n_denied || survey->view.namespaced || survey->view.hidden;
+}
+
+const struct holder *survey_find(const struct survey *survey, pid_t pid);
+/* Whether it asks who holds any GPU, and not just about listed processes. */
+bool question_has_interest(const struct question *question);
+/* The place of the target that NODE belongs to, or -1. */
+int question_find_target(const struct question *question, struct node node);

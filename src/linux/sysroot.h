@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The one way to sys, proc, dev and etc, so that --sysroot runs the real program on a copy.
+ * Paths are written as on a live system, "/sys/class/drm". Failures are negative errnos.
+ */
+#pragma once
+
+#include <dirent.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "util/macros.h"
+
+#define PATH_SIZE 768
+/* Where a snapshot keeps what came from calls and not from files. */
+#define SYSROOT_ANSWERS "/answers"
+
+/* A path that lives until the end of the block. One that does not fit names no file. */
+#define PATHF(...) path_format((char[PATH_SIZE]){ 0 }, __VA_ARGS__)
+PRINTF_LIKE(2, 3) const char *path_format(char path[PATH_SIZE], const char *format, ...);
+const char *path_basename(const char *path);
+
+int sysroot_set(const char *directory);
+bool sysroot_is_live(void);
+/* Whether it is a copy of one moment, as a snapshot is, so that its counters give no rates. */
+bool sysroot_is_frozen(void);
+/* Whether that copy was made by the snapshot command, of this release or an earlier one. */
+bool sysroot_is_snapshot(void);
+/* The directory, for messages; "" on the live system. */
+const char *sysroot_name(void);
+/* The root's own descriptor, which a helper must keep; AT_FDCWD on the live system. */
+int sysroot_fd(void);
+
+/* Adds O_CLOEXEC and O_NOCTTY. */
+int sysroot_open(const char *path, int flags);
+/* NULL with errno set on failure. */
+DIR *sysroot_opendir(const char *path);
+/* A snapshot has no device nodes, but knows those that were found with this. */
+bool sysroot_exists(const char *path);
+/* A small text file, up to its first NUL and without trailing blanks. -EFBIG if it does not fit. */
+int sysroot_read(const char *path, char *text, size_t size);
+int sysroot_read_int(const char *path, int64_t *number);
+int sysroot_read_hex(const char *path, uint64_t *number);
+/* The text of a link. */
+int sysroot_readlink(const char *path, char *target, size_t size);
+/* Where PATH leads if its last component is a link, else PATH. Its directories must be real. */
+int sysroot_follow(const char *path, char target[PATH_SIZE]);
+/* The machine's name: the kernel's, or under a sysroot the one that it records. */
+const char *sysroot_hostname(void);
+
+/* Reports every path that is looked up from now on, in helpers too: snapshot copies these. */
+void sysroot_observe(void (*observer)(const char *path, bool opening));

@@ -1,0 +1,8 @@
+/* SPDX-License-Identifier: MIT */
+/* Gives each open DRM file to one process, however many descriptors and processes share it. */
+#pragma once
+
+#include "live/clients/accounting-tally.h"
+
+/* Adds every file's figures to its owner's usage. GUESS is as for tally_count(). */
+void ownership_settle(struct tally *tally, bool guess);

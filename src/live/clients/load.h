@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: MIT */
+/* The load on each engine, summed over clients, and the fields that follow from it. */
+#pragma once
+
+#include "linux/proc/fdinfo.h"
+#include "model/schema.h"
+
+/* The fields from util to util.enhance, which GPUs and clients have in the same order. */
+#define LOAD_FIELD_COUNT (GPU_UTIL_ENHANCE - GPU_UTIL + 1)
+#define LOAD_FIELD(gpu_field) ((gpu_field)-GPU_UTIL)
+
+/* The classes that ROCm uses through queues of its own, which fdinfo does not count. */
+#define ENGINES_OF_KFD (ENGINE_COMPUTE | ENGINE_COPY)
+
+struct engine_load {
+	char name[ENGINE_NAME_SIZE];
+	enum engine_class class;
+	struct value share;
+};
+
+/* Zeroed, it has no engines. */
+struct load {
+	size_t n_engines;
+	struct engine_load engines[ENGINE_LIMIT];
+};
+
+/* A client that has only been read once adds nothing to those that have a rate. */
+void load_add(struct load *load, const char *name, enum engine_class class, struct value share);
+void load_merge(struct load *load, const struct load *other);
+/* The higher of two loads; missing if either is for a reason that could hide a higher one. */
+struct value load_higher(struct value a, struct value b);
+/* The busiest engine of those CLASSES. */
+struct value load_busiest(const struct load *load, unsigned int classes);
+/* The classes of engine that a GPU's load field is about; none for util.mem. */
+unsigned int load_classes(enum gpu_field field);

@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: MIT */
+/* Which GPUs the sampler reads: those that sysfs or NVML shows, and that -d and -a ask for. */
+#pragma once
+
+#include "live/sampler-jobs.h"
+
+/* After discovery. Dies with STATUS_NO_GPU if there is none, or a device matches none. */
+void choice_make(struct sampler *sampler);
+/* Decides on the GPUs that are not selected yet. One that is, stays so. */
+void choice_update(struct sampler *sampler);
+/* After the first reading: adds the GPUs that NVML has turned out to know. Returns whether it
+ * looked. */
+bool choice_complete(struct sampler *sampler);

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Adding whole lines to a file that others may append to, rotate or truncate at the same time.
+ * Each addition is one write under flock(), and is taken back if it falls short.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "util/buffer.h"
+
+struct append_spec {
+	const char *path;
+	int64_t deadline; /* how long to wait for the lock */
+	/*
+	 * Whether the lines may be added to a file that starts with HEAD; if not, it says why.
+	 * HEAD is at least the first line (up to 16 MiB), ends in a NUL, and may be changed.
+	 * Asked whenever the path leads to a file that is new to us and not empty.
+	 */
+	bool (*accepts)(void *context, char *head, size_t length);
+	void *context;
+	/* The header goes before any lines that do not directly follow our own, not only on top. */
+	bool repeats_header;
+};
+
+/* Creates or checks the file, and adds nothing. NULL if it cannot be used, which is reported. */
+struct appender *append_open(const struct append_spec *spec);
+/* Adds LINES, after HEADER if one is due. False if nothing was added, which is reported. */
+bool append_write(struct appender *appender, const struct buffer *header,
+		  const struct buffer *lines);
+void append_close(struct appender *appender);

@@ -1,0 +1,71 @@
+/* SPDX-License-Identifier: MIT */
+/* One row of a summary, while it is being worked out. */
+#pragma once
+
+#include "stats/statistic.h"
+#include "stats/tracked-gpu.h"
+
+/* A field of the rows that are summed up. */
+struct input_field {
+	size_t id;
+	const struct field *field;
+	bool adds_up; /* else a group has its highest member's value */
+	bool with_percentiles;
+};
+
+/* What every group of a summary keeps. */
+struct plan {
+	bool of_clients;
+	bool itemized; /* a group is one GPU, or one process on one GPU */
+	struct field_set outputs; /* of the summary schema */
+	struct input_field labels[CLIENT_FIELD_COUNT];
+	size_t n_labels;
+	struct input_field gauges[CLIENT_FIELD_COUNT];
+	size_t n_gauges;
+};
+
+void plan_outputs(struct plan *plan, const struct field_set *outputs);
+
+struct label {
+	struct value value; /* owns its text */
+	bool mixed;
+};
+
+struct member_gpu {
+	struct device *device;
+	bool in_sample;
+};
+
+/* Zeroed, it is empty. */
+struct group {
+	struct label *labels;
+	struct gauge *gauges;
+	struct member_gpu *gpus;
+	size_t n_gpus;
+	size_t capacity;
+
+	int64_t n_samples;
+	int64_t missed;
+	struct label segment;
+	struct stretch span; /* on the timelines of its GPUs */
+	struct value start; /* the same by the wall clock */
+	struct value end;
+	double gpu_time;
+	double busy_time;
+	enum value_state busy_state;
+
+	/* Of the sample at hand. */
+	struct value *sums;
+	size_t n_rows;
+	int64_t weight;
+};
+
+/* Adds ROW, which is on DEVICE, to the sample at hand. */
+void group_add_row(struct group *group, const struct plan *plan, const struct value *row,
+		   struct device *device);
+/* Counts that sample. */
+void group_end_sample(struct group *group, const struct plan *plan, const struct stamp *stamp,
+		      const struct segment *segment);
+/* Fills ROW, of the summary schema, with text that GROUP owns. */
+void group_fill(const struct group *group, const struct plan *plan, struct value *row);
+void group_free(struct group *group, const struct plan *plan);

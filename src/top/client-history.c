@@ -1,0 +1,131 @@
+/* SPDX-License-Identifier: MIT */
+#include "top/client-history.h"
+
+#include "util/alloc.h"
+#include "util/message.h"
+#include "util/text.h"
+
+/* How many clients are remembered after they have gone. */
+#define GONE_LIMIT 256
+
+static const size_t charted[] = {
+	CLIENT_UTIL,	   CLIENT_UTIL_RENDER, CLIENT_UTIL_COMPUTE,
+	CLIENT_UTIL_VIDEO, CLIENT_MEM_USED,    CLIENT_SYSMEM_USED,
+};
+
+void clientlog_needs(struct field_set *fields)
+{
+	static const size_t labels[] = { CLIENT_PID, CLIENT_USER, CLIENT_KIND, CLIENT_COMMAND };
+
+	for (size_t i = 0; i < ARRAY_SIZE(labels); i++)
+		field_set_add(fields, labels[i]);
+	for (size_t i = 0; i < ARRAY_SIZE(charted); i++)
+		field_set_add(fields, charted[i]);
+}
+
+static void client_free(struct logged_client *client)
+{
+	free(client->user);
+	free(client->kind);
+	free(client->command);
+	track_free(&client->track);
+}
+
+/* A process may rename itself, but a pid that comes back under another name is a new process. */
+static struct logged_client *find_client(struct clientlog *log, const struct value *row, size_t gpu)
+{
+	for (size_t i = 0; i < log->n_clients; i++) {
+		log->cursor = (log->cursor + 1) % log->n_clients;
+
+		struct logged_client *client = &log->clients[log->cursor];
+
+		if (client->gpu == gpu && client->pid == number_or(row, CLIENT_PID, -1) &&
+		    (client->track.latest == log->previous ||
+		     text_equal(client->command, text_or_empty(row, CLIENT_COMMAND))))
+			return client;
+	}
+	return NULL;
+}
+
+static struct logged_client *add_client(struct clientlog *log, const struct value *row, size_t gpu)
+{
+	const struct panel_list list = { client_schema(), charted, ARRAY_SIZE(charted) };
+	struct logged_client *client;
+
+	log->clients = xreserve(log->clients, &log->capacity, log->n_clients + 1, sizeof(*client));
+	client = &log->clients[log->n_clients++];
+	*client = (struct logged_client){
+		.serial = ++log->n_serials,
+		.gpu = gpu,
+		.pid = number_or(row, CLIENT_PID, -1),
+	};
+	track_init(&client->track, &list, &log->retention);
+	return client;
+}
+
+/* Live, the oldest goes first; from a recording, the one that was there for the shortest time. */
+static int64_t worth(const struct clientlog *log, const struct logged_client *client)
+{
+	const struct span span = client->track.span;
+
+	return log->retention.forgets ? span.to : span.to - span.from;
+}
+
+static void forget_one(struct clientlog *log, int64_t now)
+{
+	struct logged_client *least = NULL;
+
+	for (size_t i = 0; i < log->n_clients; i++) {
+		struct logged_client *client = &log->clients[i];
+
+		if (client->track.latest != now &&
+		    (!least || worth(log, client) < worth(log, least)))
+			least = client;
+	}
+	if (!least)
+		return;
+	if (!log->retention.forgets)
+		message_once(
+			"only the %d longest-lived past clients are listed; --since and --until show others",
+			GONE_LIMIT);
+	client_free(least);
+	*least = log->clients[--log->n_clients];
+}
+
+void clientlog_add(struct clientlog *log, const struct table *clients, struct chart *chart)
+{
+	for (size_t i = 0; i < clients->n_rows; i++) {
+		const struct value *row = table_row(clients, i);
+		const struct chart_gpu *gpu = chart_gpu_of(chart, row);
+
+		if (!gpu)
+			continue;
+
+		const size_t place = (size_t)(gpu - chart->gpus);
+		struct logged_client *client =
+			find_client(log, row, place) ?: add_client(log, row, place);
+
+		keep_text(&client->user, text_or_empty(row, CLIENT_USER));
+		keep_text(&client->kind, text_or_empty(row, CLIENT_KIND));
+		keep_text(&client->command, text_or_empty(row, CLIENT_COMMAND));
+		track_add(&client->track, row, &chart->arrival);
+	}
+	for (size_t n = log->n_clients; n > clients->n_rows + GONE_LIMIT; n--)
+		forget_one(log, chart->arrival.time);
+	log->previous = chart->arrival.time;
+}
+
+void clientlog_free(struct clientlog *log)
+{
+	for (size_t i = 0; i < log->n_clients; i++)
+		client_free(&log->clients[i]);
+	free(log->clients);
+}
+
+const struct logged_client *clientlog_find(const struct clientlog *log, uint64_t serial)
+{
+	for (size_t i = 0; i < log->n_clients; i++)
+		if (log->clients[i].serial == serial)
+			return &log->clients[i];
+	return NULL;
+}

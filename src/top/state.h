@@ -1,0 +1,69 @@
+/* SPDX-License-Identifier: MIT */
+/* All that top knows and shows. Only screen.c knows of ncurses. */
+#pragma once
+
+#include "chart/canvas.h"
+#include "top/client-history.h"
+#include "top/viewport.h"
+
+enum list_size { LIST_SMALL, LIST_FULL, LIST_HIDDEN, LIST_SIZE_COUNT };
+
+struct client_list {
+	enum list_size size;
+	size_t sort; /* a column */
+	bool descending;
+	uint64_t selected; /* a client's serial; 0 until a key chooses one */
+	size_t first_shown;
+
+	/* As it was last drawn. */
+	struct list_row *rows;
+	size_t n_rows;
+	size_t capacity;
+	int n_lines;
+};
+
+struct view {
+	struct chart chart;
+	struct clientlog log;
+	bool has_clients;
+	struct timeline timeline;
+	struct client_list list;
+
+	bool shows_all;
+	size_t gpu; /* the one that is shown otherwise */
+	size_t field; /* the panel of each GPU, where only one fits */
+	size_t page; /* where not even that fits */
+	size_t n_pages;
+	uint64_t client; /* the serial of the one whose own charts are shown, or 0 */
+	bool shows_help;
+};
+
+/* Whether TRACK's latest readings are of this very moment, and not old ones. */
+static inline bool view_is_current(const struct view *view, const struct track *track)
+{
+	return view->timeline.follows && track->latest == view->chart.arrival.time;
+}
+
+/* Draws on a blank canvas. NOTICE, if not NULL, takes the place of the line of keys. */
+void view_draw(struct view *view, struct canvas *canvas, const char *notice);
+
+/* Keys that are no character. */
+enum key {
+	PRESS_NONE = -1,
+	PRESS_ESCAPE = 27,
+	PRESS_UP = 256,
+	PRESS_DOWN,
+	PRESS_LEFT,
+	PRESS_RIGHT,
+	PRESS_PAGE_UP,
+	PRESS_PAGE_DOWN,
+	PRESS_HOME,
+	PRESS_END,
+	PRESS_BACK_TAB,
+	PRESS_OTHER, /* or a resize: it asks only for a new drawing */
+};
+
+/* Returns false if the key quits. */
+bool view_press(struct view *view, int key);
+/* The list of keys. */
+void view_draw_help(struct canvas *canvas, struct box box);

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: MIT */
+/* Lines for people, on stderr. They get the "gpuq: " prefix and the newline, and are made
+ * printable. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "util/macros.h"
+#include "util/status.h"
+
+PRINTF_LIKE(1, 2) void message(const char *format, ...);
+/* Says nothing if the same line has been said before. */
+PRINTF_LIKE(1, 2) void message_once(const char *format, ...);
+PRINTF_LIKE(2, 3) _Noreturn void die(enum status status, const char *format, ...);
+/* For when the cause has been reported already. */
+_Noreturn void die_quietly(enum status status);
+
+/* Sends lines to HANDLER instead, for a full-screen or silent command. NULL undoes it. */
+void message_divert(void (*handler)(const char *line, bool fatal));
+/* Makes die() exit with STATUS whatever it is given, as `record -- CMD` must. 0 undoes it. */
+void die_always_with(int status);

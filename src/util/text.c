@@ -1,0 +1,167 @@
+/* SPDX-License-Identifier: MIT */
+#include "util/text.h"
+
+#include <ctype.h>
+
+#define REPLACEMENT "\xef\xbf\xbd"
+
+bool text_has_word(const char *list, const char *separators, const char *word)
+{
+	const size_t wanted = strlen(word);
+
+	while (*(list += strspn(list, separators))) {
+		const size_t length = strcspn(list, separators);
+
+		if (length == wanted && memcmp(list, word, length) == 0)
+			return true;
+		list += length;
+	}
+	return false;
+}
+
+bool text_copy(char *to, size_t size, const char *from)
+{
+	const size_t length = strnlen(from, size - 1);
+
+	memcpy(to, from, length);
+	to[length] = '\0';
+	return !from[length];
+}
+
+char *text_trim(char *text)
+{
+	size_t length = strlen(text);
+
+	while (length && isspace((unsigned char)text[length - 1]))
+		text[--length] = '\0';
+	while (isspace((unsigned char)*text))
+		text++;
+	return text;
+}
+
+/* FNV-1a. */
+uint32_t text_hash(const char *text)
+{
+	uint32_t hash = 2166136261;
+
+	while (*text)
+		hash = (hash ^ (unsigned char)*text++) * 16777619;
+	return hash;
+}
+
+size_t utf8_decode(const char *bytes, size_t length, uint32_t *code)
+{
+	static const uint32_t smallest[] = { [2] = 0x80, [3] = 0x800, [4] = 0x10000 };
+	const unsigned char lead = bytes[0];
+
+	if (lead < 0x80) {
+		*code = lead;
+		return 1;
+	}
+	const size_t size = lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : 2;
+	if (lead < 0xc0 || lead > 0xf4 || size > length)
+		return 0;
+
+	uint32_t decoded = lead & (0x7f >> size);
+	for (size_t i = 1; i < size; i++) {
+		if ((bytes[i] & 0xc0) != 0x80)
+			return 0;
+		decoded = decoded << 6 | (bytes[i] & 0x3f);
+	}
+	if (decoded < smallest[size] || decoded > 0x10ffff ||
+	    (decoded >= 0xd800 && decoded <= 0xdfff))
+		return 0;
+	*code = decoded;
+	return size;
+}
+
+/* Also line separators, overrides of the text's direction, and what XML forbids. */
+static bool is_control(uint32_t code)
+{
+	return code < 0x20 || (code >= 0x7f && code < 0xa0) || (code >= 0x2028 && code <= 0x202e) ||
+	       (code >= 0x2066 && code <= 0x2069) || code == 0xfffe || code == 0xffff;
+}
+
+size_t text_plain_length(const char *bytes, size_t length)
+{
+	size_t plain = 0;
+
+	while (plain < length && bytes[plain] >= ' ' && bytes[plain] <= '~')
+		plain++;
+	return plain;
+}
+
+void text_sanitize(struct buffer *out, const char *bytes, size_t length)
+{
+	size_t done = text_plain_length(bytes, length);
+
+	buffer_add(out, bytes, done);
+	while (done < length) {
+		uint32_t code;
+		const size_t size = utf8_decode(bytes + done, length - done, &code);
+
+		if (size && (code == 0 || (code >= '\t' && code <= '\r')))
+			buffer_add_char(out, ' ');
+		else if (!size || is_control(code))
+			buffer_add_text(out, REPLACEMENT);
+		else
+			buffer_add(out, bytes + done, size);
+		done += size ?: 1;
+	}
+}
+
+bool text_locale_is_utf8(void)
+{
+	static const char variables[][9] = { "LC_ALL", "LC_CTYPE", "LANG" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(variables); i++) {
+		const char *locale = getenv(variables[i]);
+
+		if (locale && *locale)
+			return strcasestr(locale, "utf-8") || strcasestr(locale, "utf8");
+	}
+	return false;
+}
+
+static bool same_letter(char a, char b)
+{
+	return tolower((unsigned char)a) == tolower((unsigned char)b) || (a == '_' && b == '.');
+}
+
+/* Edits that turn A into B, where swapping two neighbours is one. Long words are cut. */
+static size_t edit_distance(const char *a, const char *b)
+{
+	enum { LONGEST = 48 };
+	const size_t n_a = strnlen(a, LONGEST), n_b = strnlen(b, LONGEST);
+	uint8_t edits[LONGEST + 1][LONGEST + 1] = { 0 };
+
+	for (size_t i = 0; i <= n_a; i++) {
+		for (size_t j = 0; j <= n_b; j++) {
+			if (!i || !j) {
+				edits[i][j] = i + j;
+				continue;
+			}
+			int best = edits[i - 1][j - 1] + !same_letter(a[i - 1], b[j - 1]);
+			best = MIN(best, MIN(edits[i - 1][j], edits[i][j - 1]) + 1);
+			if (i > 1 && j > 1 && same_letter(a[i - 1], b[j - 2]) &&
+			    same_letter(a[i - 2], b[j - 1]))
+				best = MIN(best, edits[i - 2][j - 2] + 1);
+			edits[i][j] = best;
+		}
+	}
+	return edits[n_a][n_b];
+}
+
+void suggestion_offer(struct suggestion *suggestion, const char *candidate)
+{
+	const size_t shared = MIN(strlen(suggestion->word), strlen(candidate));
+	size_t distance = 2 * edit_distance(suggestion->word, candidate);
+
+	/* "temperature" means temp and "dur" duration, but a single slip is likelier still. */
+	if (shared >= 3 && strncasecmp(suggestion->word, candidate, shared) == 0)
+		distance = MIN(distance, 3);
+	if (!suggestion->best || distance < suggestion->distance) {
+		suggestion->best = candidate;
+		suggestion->distance = distance;
+	}
+}

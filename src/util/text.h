@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: MIT */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#include "util/buffer.h"
+
+static inline bool text_equal(const char *a, const char *b)
+{
+	return strcmp(a, b) == 0;
+}
+
+/* What follows PREFIX in TEXT, or NULL if TEXT does not start with it. */
+static inline const char *text_after(const char *text, const char *prefix)
+{
+	const size_t length = strlen(prefix);
+
+	return strncmp(text, prefix, length) == 0 ? text + length : NULL;
+}
+
+/* Whether WORD is one of the items of LIST, which any of SEPARATORS divide. */
+bool text_has_word(const char *list, const char *separators, const char *word);
+/* Copies as much as fits, always with a NUL. Returns whether all of it did. */
+bool text_copy(char *to, size_t size, const char *from);
+/* Cuts the blanks off both ends in place, and returns the new start. */
+char *text_trim(char *text);
+uint32_t text_hash(const char *text);
+
+/* How many of the bytes, from the start, are printable ASCII. */
+size_t text_plain_length(const char *bytes, size_t length);
+/* Decodes one UTF-8 character of LENGTH > 0 bytes. Returns its size, or 0 if it is invalid. */
+size_t utf8_decode(const char *bytes, size_t length, uint32_t *code);
+/*
+ * Appends BYTES as valid UTF-8 with no control characters: NUL, tabs and line ends become
+ * spaces, and other controls and invalid bytes U+FFFD. Clean text is unchanged.
+ */
+void text_sanitize(struct buffer *out, const char *bytes, size_t length);
+/* Whether LC_ALL, LC_CTYPE or LANG names UTF-8. gpuq itself always runs in the C locale. */
+bool text_locale_is_utf8(void);
+
+/* Finds the right word nearest to a wrong one: set WORD, offer each candidate, read BEST. */
+struct suggestion {
+	const char *word;
+	const char *best;
+	size_t distance;
+};
+
+void suggestion_offer(struct suggestion *suggestion, const char *candidate);
