@@ -27,7 +27,8 @@ void track_add(struct track *track, const struct value *row, const struct arriva
 
 	for (size_t i = 0; i < track->n_panels; i++)
 		panel_add(&track->panels[i], row, since, arrival->time);
-	track->span = span_join(track->span, (struct span){ arrival->time, arrival->time + 1 });
+	track->span =
+		span_join(track->span, (struct time_range){ arrival->time, arrival->time + 1 });
 	track->latest = arrival->time;
 }
 
@@ -46,11 +47,11 @@ const struct panel *track_panel(const struct track *track, size_t id)
 	return NULL;
 }
 
-struct span span_join(struct span a, struct span b)
+struct time_range span_join(struct time_range a, struct time_range b)
 {
 	if (a.from == a.to)
 		return b;
 	if (b.from == b.to)
 		return a;
-	return (struct span){ MIN(a.from, b.from), MAX(a.to, b.to) };
+	return (struct time_range){ MIN(a.from, b.from), MAX(a.to, b.to) };
 }

@@ -21,7 +21,7 @@ struct panel_list {
 struct track {
 	struct panel *panels;
 	size_t n_panels;
-	struct span span; /* of all its samples; empty before the first */
+	struct time_range span; /* of all its samples; empty before the first */
 	int64_t latest; /* the time of the one that came last */
 };
 
@@ -33,4 +33,4 @@ void track_free(struct track *track);
 /* The panel of field ID, or NULL. */
 const struct panel *track_panel(const struct track *track, size_t id);
 /* The least span that holds both. One of no length holds nothing. */
-struct span span_join(struct span a, struct span b);
+struct time_range span_join(struct time_range a, struct time_range b);

@@ -218,8 +218,8 @@ bool chart_add(struct chart *chart, const struct table *gpus, const struct segme
 		keep_text(&gpu->name, text_or_empty(row, GPU_NAME));
 		track_add(&gpu->track, row, &chart->arrival);
 	}
-	chart->span = span_join(chart->span,
-				(struct span){ chart->arrival.time, chart->arrival.time + 1 });
+	chart->span = span_join(
+		chart->span, (struct time_range){ chart->arrival.time, chart->arrival.time + 1 });
 	return true;
 }
 
@@ -244,9 +244,9 @@ bool chart_shows(const struct chart *chart, const struct chart_gpu *gpu, const s
 	       !(standby && has_readings(gpu, standby->stands_for));
 }
 
-struct span chart_span_of(const struct chart *chart, const struct chart_gpu *gpu)
+struct time_range chart_span_of(const struct chart *chart, const struct chart_gpu *gpu)
 {
-	struct span span = gpu->track.span;
+	struct time_range span = gpu->track.span;
 
 	for (size_t i = 0; i < chart->n_gpus; i++) {
 		const struct chart_gpu *other = &chart->gpus[i];

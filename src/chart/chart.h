@@ -20,7 +20,7 @@ struct chart_gpu {
 struct chart {
 	struct chart_gpu *gpus; /* in the order of their first samples */
 	size_t n_gpus;
-	struct span span;
+	struct time_range span;
 	struct arrival arrival; /* of the sample that came last */
 	bool has_many_hosts;
 	bool splits_segments; /* set it before the first sample */
@@ -49,7 +49,7 @@ const struct chart_gpu *chart_gpu_of(struct chart *chart, const struct value *cl
 /* Whether to draw PANEL: it has readings, and does not merely stand by for another that has. */
 bool chart_shows(const struct chart *chart, const struct chart_gpu *gpu, const struct panel *panel);
 /* The time that GPU shares with the others of its host, so that their charts line up. */
-struct span chart_span_of(const struct chart *chart, const struct chart_gpu *gpu);
+struct time_range chart_span_of(const struct chart *chart, const struct chart_gpu *gpu);
 /* Appends "node7  GPU 0  Radeon RX 6900 XT". */
 void chart_gpu_title(const struct chart_gpu *gpu, bool with_host, struct buffer *out);
 /* Appends "no readings: power (asleep), fan (unsupported)", if any panel is left out for that. */

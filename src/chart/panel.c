@@ -132,7 +132,7 @@ static int64_t natural_top(const struct panel *panel, int64_t peak)
 	return round_up(peak, unit_of(panel)->scale);
 }
 
-struct scale panel_scale(const struct panel *panel, struct span span)
+struct scale panel_scale(const struct panel *panel, struct time_range span)
 {
 	const struct range seen = range_join(series_range(&panel->actual, span),
 					     series_range(&panel->requested, span));
@@ -208,7 +208,8 @@ const char *panel_quantity(char text[PANEL_TEXT_SIZE], const struct panel *panel
 	return text;
 }
 
-const char *panel_summary(char text[PANEL_TEXT_SIZE], const struct panel *panel, struct span span)
+const char *panel_summary(char text[PANEL_TEXT_SIZE], const struct panel *panel,
+			  struct time_range span)
 {
 	const struct range range = series_range(&panel->actual, span);
 

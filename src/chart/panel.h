@@ -35,7 +35,7 @@ void panel_add(struct panel *panel, const struct value *row, int64_t since, int6
 void panel_free(struct panel *panel);
 
 /* From the field's lower limit to its upper one, and further if a reading in SPAN lies outside. */
-struct scale panel_scale(const struct panel *panel, struct span span);
+struct scale panel_scale(const struct panel *panel, struct time_range span);
 /* Where VALUE lies on a scale of STEPS + 1 levels; 0 is the top. */
 int scale_level(struct scale scale, int64_t value, int steps);
 
@@ -51,4 +51,5 @@ const char *panel_label(char text[PANEL_TEXT_SIZE], const struct panel *panel, i
 const char *panel_quantity(char text[PANEL_TEXT_SIZE], const struct panel *panel,
 			   struct range range);
 /* The same for the readings in SPAN, or why there are none. */
-const char *panel_summary(char text[PANEL_TEXT_SIZE], const struct panel *panel, struct span span);
+const char *panel_summary(char text[PANEL_TEXT_SIZE], const struct panel *panel,
+			  struct time_range span);

@@ -35,7 +35,8 @@ struct stroke {
 
 #define NO_STROKE ((struct stroke){ 0, -1 })
 
-static struct range *read_columns(const struct series *series, struct span span, int n_columns)
+static struct range *read_columns(const struct series *series, struct time_range span,
+				  int n_columns)
 {
 	struct range *columns = xcalloc((size_t)n_columns, sizeof(*columns));
 
@@ -47,7 +48,7 @@ static struct range *read_columns(const struct series *series, struct span span,
  * Each stroke runs from its column's minimum to its maximum, and on to meet the one before, so
  * that they make a line. DOTTED leaves out every other dot where nothing changes.
  */
-static struct stroke *make_strokes(const struct series *series, struct span span,
+static struct stroke *make_strokes(const struct series *series, struct time_range span,
 				   struct scale scale, struct box box, bool dotted)
 {
 	const int n_columns = plot_dots(box.width), steps = box.height * DOTS_PER_LINE - 1;
@@ -95,7 +96,7 @@ static uint32_t nearest_ascii(unsigned int dots)
 }
 
 static void draw_dots(struct canvas *canvas, struct box box, const struct panel *panel,
-		      struct span span, struct scale scale)
+		      struct time_range span, struct scale scale)
 {
 	AUTO(freep) struct stroke *actual = make_strokes(&panel->actual, span, scale, box, false);
 	AUTO(freep) struct stroke *asked = make_strokes(&panel->requested, span, scale, box, true);
@@ -157,7 +158,7 @@ static void draw_axis(struct canvas *canvas, struct box box, const struct panel 
 }
 
 static void draw_throttling(struct canvas *canvas, struct box box, const struct panel *panel,
-			    struct span span)
+			    struct time_range span)
 {
 	const int n_columns = plot_dots(box.width);
 	AUTO(freep) struct range *columns = read_columns(&panel->throttled, span, n_columns);
@@ -173,7 +174,8 @@ int plot_extra_lines(const struct panel *panel)
 	return !series_is_empty(&panel->throttled);
 }
 
-void plot_panel(struct canvas *canvas, struct box box, const struct panel *panel, struct span span)
+void plot_panel(struct canvas *canvas, struct box box, const struct panel *panel,
+		struct time_range span)
 {
 	if (box.width <= PLOT_GUTTER || box.height < 1)
 		return;
@@ -201,7 +203,7 @@ static void write_latest(struct pen *pen, const struct panel *panel)
 		pen_append(pen, INK_RED, value_state_name(latest->state));
 }
 
-void plot_caption(struct pen *pen, const struct panel *panel, struct span span, bool live)
+void plot_caption(struct pen *pen, const struct panel *panel, struct time_range span, bool live)
 {
 	const struct symbols *symbols = symbols_of(pen->canvas);
 	const struct range range = series_range(&panel->actual, span);
@@ -229,7 +231,7 @@ void plot_caption(struct pen *pen, const struct panel *panel, struct span span, 
 		pen_append(pen, INK_RED, symbols->throttled_legend);
 }
 
-void plot_ruler(struct canvas *canvas, struct box box, struct span span)
+void plot_ruler(struct canvas *canvas, struct box box, struct time_range span)
 {
 	struct ruler ruler = ruler_start(span, plot_dots(box.width) / 2, 1);
 	struct ruler_mark mark;

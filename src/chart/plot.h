@@ -17,8 +17,9 @@ static inline int plot_dots(int width)
 /* Lines that a panel takes besides its caption and its dots: one if it marks throttling. */
 int plot_extra_lines(const struct panel *panel);
 /* Its name, with LIVE its latest reading, its range in SPAN, and a legend if there is room. */
-void plot_caption(struct pen *pen, const struct panel *panel, struct span span, bool live);
+void plot_caption(struct pen *pen, const struct panel *panel, struct time_range span, bool live);
 /* Its vertical axis, its dots and its marks. */
-void plot_panel(struct canvas *canvas, struct box box, const struct panel *panel, struct span span);
+void plot_panel(struct canvas *canvas, struct box box, const struct panel *panel,
+		struct time_range span);
 /* The time axis, on the first line of BOX. */
-void plot_ruler(struct canvas *canvas, struct box box, struct span span);
+void plot_ruler(struct canvas *canvas, struct box box, struct time_range span);

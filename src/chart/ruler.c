@@ -10,7 +10,7 @@
 #define YEAR (365 * DAY)
 #define LABEL_GAP 3
 
-static bool is_elapsed(struct span span)
+static bool is_elapsed(struct time_range span)
 {
 	return span.from < YEAR;
 }
@@ -105,7 +105,7 @@ static int64_t step_after(int64_t step)
 	return 2 * step;
 }
 
-struct ruler ruler_start(struct span span, int width, int char_width)
+struct ruler ruler_start(struct time_range span, int width, int char_width)
 {
 	struct ruler ruler = { .span = span, .width = width, .step = MILLISECOND };
 	const int64_t length = span.to - span.from;
@@ -126,7 +126,7 @@ struct ruler ruler_start(struct span span, int width, int char_width)
 
 bool ruler_next(struct ruler *ruler, struct ruler_mark *mark)
 {
-	const struct span span = ruler->span;
+	const struct time_range span = ruler->span;
 	int64_t time = ruler->next;
 
 	if (time >= span.to)
@@ -153,7 +153,7 @@ const char *time_describe(char text[RULER_TEXT_SIZE], int64_t time)
 	return text;
 }
 
-const char *span_describe(char text[RULER_TEXT_SIZE], struct span span)
+const char *span_describe(char text[RULER_TEXT_SIZE], struct time_range span)
 {
 	const struct tm first = local_time(span.from), last = local_time(span.to - 1);
 	const bool same_day = first.tm_year == last.tm_year && first.tm_yday == last.tm_yday;

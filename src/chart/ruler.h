@@ -7,7 +7,7 @@
 #define RULER_TEXT_SIZE 96
 
 struct ruler {
-	struct span span;
+	struct time_range span;
 	int width;
 	int64_t step;
 	int64_t next;
@@ -19,13 +19,13 @@ struct ruler_mark {
 };
 
 /* Chooses round local times whose labels fit in WIDTH, where a character takes CHAR_WIDTH. */
-struct ruler ruler_start(struct span span, int width, int char_width);
+struct ruler ruler_start(struct time_range span, int width, int char_width);
 /* Gives the marks from left to right, and false after the last. */
 bool ruler_next(struct ruler *ruler, struct ruler_mark *mark);
 
 /* "2025-03-01 14:00:00". Returns TEXT. */
 const char *time_describe(char text[RULER_TEXT_SIZE], int64_t time);
 /* "2025-03-01 14:00:00 to 14:10:00 CET". Returns TEXT. */
-const char *span_describe(char text[RULER_TEXT_SIZE], struct span span);
+const char *span_describe(char text[RULER_TEXT_SIZE], struct time_range span);
 /* "250ms", "1.5s", "10m" or "2.5h". Returns TEXT. */
 const char *duration_describe(char text[RULER_TEXT_SIZE], int64_t duration);

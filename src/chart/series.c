@@ -108,7 +108,7 @@ static int64_t bucket_number(const struct series *series, int64_t time)
 }
 
 /* A bucket that straddles two columns goes to the later, so that a spike is drawn once. */
-void series_columns(const struct series *series, struct span span, struct range *columns,
+void series_columns(const struct series *series, struct time_range span, struct range *columns,
 		    size_t n_columns)
 {
 	const int64_t n = (int64_t)n_columns, length = span.to - span.from;
@@ -124,7 +124,7 @@ void series_columns(const struct series *series, struct span span, struct range 
 	}
 }
 
-struct range series_range(const struct series *series, struct span span)
+struct range series_range(const struct series *series, struct time_range span)
 {
 	struct range range;
 

@@ -28,7 +28,7 @@ static inline struct range range_join(struct range a, struct range b)
 }
 
 /* A stretch of time; TO is just past its end. */
-struct span {
+struct time_range {
 	int64_t from;
 	int64_t to;
 };
@@ -60,6 +60,6 @@ static inline bool series_is_empty(const struct series *series)
 }
 
 /* Cuts SPAN into N_COLUMNS and gives the range of each; empty where there was no sample. */
-void series_columns(const struct series *series, struct span span, struct range *columns,
+void series_columns(const struct series *series, struct time_range span, struct range *columns,
 		    size_t n_columns);
-struct range series_range(const struct series *series, struct span span);
+struct range series_range(const struct series *series, struct time_range span);

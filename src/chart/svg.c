@@ -39,7 +39,7 @@ struct page {
 struct figure {
 	struct buffer *out;
 	const struct panel *panel;
-	struct span span;
+	struct time_range span;
 	struct scale scale;
 	int legend_x; /* the legend grows leftwards from here */
 	struct range columns[PLOT_WIDTH];
@@ -194,7 +194,7 @@ static void draw_caption(const struct figure *figure)
 		      panel_summary(text, panel, figure->span));
 }
 
-static void draw_panel(struct page *page, const struct panel *panel, struct span span)
+static void draw_panel(struct page *page, const struct panel *panel, struct time_range span)
 {
 	const char *colour = colours[panel_ink(panel)];
 	struct figure figure = {
@@ -230,7 +230,7 @@ static void draw_panel(struct page *page, const struct panel *panel, struct span
 	page->y += PLOT_HEIGHT;
 }
 
-static void draw_ruler(struct page *page, struct span span)
+static void draw_ruler(struct page *page, struct time_range span)
 {
 	struct ruler ruler = ruler_start(span, PLOT_WIDTH, LETTER_WIDTH);
 	struct ruler_mark mark;
@@ -255,7 +255,7 @@ static void draw_gpu(struct page *page, const struct chart *chart, const struct 
 {
 	AUTO(buffer_free) struct buffer title = { 0 };
 	AUTO(buffer_free) struct buffer absences = { 0 };
-	const struct span span = chart_span_of(chart, gpu);
+	const struct time_range span = chart_span_of(chart, gpu);
 	char period[RULER_TEXT_SIZE];
 	bool any = false;
 

@@ -74,14 +74,14 @@ static void offer_fields(const struct completion *completion)
 static void offer_devices(const struct completion *completion)
 {
 	static const char types[][12] = { "discrete", "integrated", "virtual", "npu" };
-	AUTO(roster_free) struct roster roster = { 0 };
+	AUTO(gpu_list_free) struct gpu_list gpu_list = { 0 };
 	char address[PCI_ADDRESS_SIZE];
 
 	if (completion->sysroot && completion->sysroot[0] && sysroot_set(completion->sysroot) < 0)
 		return;
-	roster_discover(&roster);
-	for (size_t i = 0; i < roster.n_members && !roster.members[i].gpu.display_only; i++) {
-		const struct gpu *gpu = &roster.members[i].gpu;
+	gpu_list_discover(&gpu_list);
+	for (size_t i = 0; i < gpu_list.n_entries && !gpu_list.entries[i].gpu.display_only; i++) {
+		const struct gpu *gpu = &gpu_list.entries[i].gpu;
 
 		offer(completion, PATHF("%zu", i), gpu->driver);
 		if (gpu->on_pci)

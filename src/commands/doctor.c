@@ -24,15 +24,15 @@ int doctor_run(const struct options *options)
 	struct sampler *sampler = sampler_open(&request);
 	const struct sample *sample = sampler_next(sampler, &ticker);
 	if (sample) {
-		const struct doctor_request exam = {
-			.roster = sampler_roster(sampler),
+		const struct doctor_request input = {
+			.gpu_list = sampler_gpu_list(sampler),
 			.gpus = &sample->gpus,
 			.deadline = options->deadline,
 			.try_lock = options->try_lock,
 		};
 
 		table_reset(&findings, &sample->gpus.stamp);
-		status = doctor_examine(&exam, &findings);
+		status = doctor_examine(&input, &findings);
 	}
 	if (sample && !signals_stopping())
 		pipeline_emit(pipeline, &findings);

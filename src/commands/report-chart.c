@@ -155,7 +155,8 @@ static void print_line(struct printout *printout, enum ink ink, const char *text
 	canvas_print(&printout->canvas, printout->colour, printout->out);
 }
 
-static void print_panel(struct printout *printout, const struct panel *panel, struct span span)
+static void print_panel(struct printout *printout, const struct panel *panel,
+			struct time_range span)
 {
 	struct box box = start_block(printout, 1 + PLOT_LINES + plot_extra_lines(panel));
 	struct pen pen = pen_in(&printout->canvas, box, 0);
@@ -172,7 +173,7 @@ static void print_gpu(struct printout *printout, const struct chart *chart,
 {
 	AUTO(buffer_free) struct buffer title = { 0 };
 	AUTO(buffer_free) struct buffer absences = { 0 };
-	const struct span span = chart_span_of(chart, gpu);
+	const struct time_range span = chart_span_of(chart, gpu);
 	char period[RULER_TEXT_SIZE];
 	bool any = false;
 

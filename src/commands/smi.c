@@ -45,16 +45,16 @@ static enum smi_exit print_samples(struct run *run, struct sampler *sampler)
 	const struct sample *sample;
 
 	while ((sample = sampler_next(sampler, &ticker))) {
-		const struct roster *roster = sampler_roster(sampler);
+		const struct gpu_list *gpu_list = sampler_gpu_list(sampler);
 		enum sink_result result;
 
-		run->chose_wrongly = run->choice.needs_check && !smi_choice_holds(sample, roster);
+		run->chose_wrongly = run->choice.needs_check && !smi_choice_holds(sample, gpu_list);
 		run->choice.needs_check = false;
 		if (run->chose_wrongly)
 			break;
 
 		const enum smi_exit code =
-			smi_view_build(&view, sample, roster, options->ids, &run->choice);
+			smi_view_build(&view, sample, gpu_list, options->ids, &run->choice);
 		if (code != SMI_OK)
 			return code;
 		buffer_truncate(&rows, 0);
@@ -74,7 +74,7 @@ static enum smi_exit print_samples(struct run *run, struct sampler *sampler)
 /* IDS may narrow the choice of GPUs; -i applies to what is printed in any case. */
 static enum smi_exit sample_gpus(struct run *run, const char *ids)
 {
-	AUTO(roster_free) struct roster roster = { 0 };
+	AUTO(gpu_list_free) struct gpu_list gpu_list = { 0 };
 	struct sampler_request request = run->request;
 	struct sampler *sampler;
 	enum smi_exit code;
@@ -82,7 +82,7 @@ static enum smi_exit sample_gpus(struct run *run, const char *ids)
 	signals_catch_stop();
 	set_remarks(request.devices);
 	run->chose_wrongly = false;
-	request.roster = &roster;
+	request.gpu_list = &gpu_list;
 	run->choice = request.devices ? (struct smi_choice){ .any_vendor = true }
 				      : smi_choose(&request, ids);
 	request.devices = request.devices ?: run->choice.devices;

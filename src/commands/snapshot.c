@@ -12,7 +12,7 @@
 #include "util/text.h"
 
 /* The fields of each GPU that have a value, by index. */
-struct census {
+struct library_listing {
 	struct field_set *fields;
 	size_t n_gpus;
 };
@@ -35,50 +35,52 @@ static struct sampler *open_sampler(const struct options *options)
 	return sampler_open(&request);
 }
 
-static struct census take_census(const struct roster *roster, const struct sample *sample)
+static struct library_listing list_library_gpus(const struct gpu_list *gpu_list,
+						const struct sample *sample)
 {
-	const struct census census = { xcalloc(roster->n_members + 1, sizeof(*census.fields)),
-				       roster->n_members };
+	const struct library_listing library_listing = { xcalloc(gpu_list->n_entries + 1,
+								 sizeof(*library_listing.fields)),
+							 gpu_list->n_entries };
 
-	for (size_t i = 0; i < census.n_gpus; i++) {
-		const struct value *row = table_row(&sample->gpus, roster->members[i].row);
+	for (size_t i = 0; i < library_listing.n_gpus; i++) {
+		const struct value *row = table_row(&sample->gpus, gpu_list->entries[i].row);
 
 		/* A rate may be pending in the copy although its file is there. */
 		for (size_t field = SAMPLE_FIELD_COUNT; field < GPU_FIELD_COUNT; field++)
 			if (value_ok(&row[field]) || row[field].state == VALUE_PENDING)
-				field_set_add(&census.fields[i], field);
+				field_set_add(&library_listing.fields[i], field);
 	}
-	return census;
+	return library_listing;
 }
 
-static enum status capture(const struct options *options, struct census *census)
+static enum status capture(const struct options *options, struct library_listing *library_listing)
 {
 	enum status status = STATUS_OK;
 
 	/* The version of the layout of the answers. */
-	mirror_write(SYSROOT_ANSWERS "/version", "1\n", 2);
+	snapshot_copy_write(SYSROOT_ANSWERS "/version", "1\n", 2);
 	sysroot_observe(capture_path);
 
 	struct sampler *sampler = open_sampler(options);
 	const struct sample *sample = sampler_next(sampler, &(struct ticker){ 0 });
-	const struct roster *roster = sampler_roster(sampler);
+	const struct gpu_list *gpu_list = sampler_gpu_list(sampler);
 
 	sysroot_observe(NULL);
 	if (sample) {
-		*census = take_census(roster, sample);
-		if (!capture_rest(roster, sample, options->deadline) && !signals_stopping()) {
+		*library_listing = list_library_gpus(gpu_list, sample);
+		if (!capture_rest(gpu_list, sample, options->deadline) && !signals_stopping()) {
 			message("a read did not end in time, so some clients may not be in the copy");
 			status = STATUS_UNANSWERED;
 		}
 	}
-	for (size_t i = 0; i < census->n_gpus; i++) {
-		if (roster->members[i].state == GPU_IS_ASLEEP)
+	for (size_t i = 0; i < library_listing->n_gpus; i++) {
+		if (gpu_list->entries[i].state == GPU_IS_ASLEEP)
 			message("GPU %zu is asleep, so its sensors were not copied; --wake copies them",
 				i);
-		else if (roster->members[i].state == GPU_IS_ERROR)
+		else if (gpu_list->entries[i].state == GPU_IS_ERROR)
 			message("every reading of GPU %zu failed, so its copy has no sensor values",
 				i);
-		else if (roster->members[i].state != GPU_IS_ACTIVE)
+		else if (gpu_list->entries[i].state != GPU_IS_ACTIVE)
 			message("GPU %zu did not answer, so its copy is incomplete", i);
 	}
 	return status_worst(status, sampler_close(sampler));
@@ -88,26 +90,26 @@ static void ignore(UNUSED const char *line, UNUSED bool fatal)
 {
 }
 
-static struct census read_copy(const struct options *options, const char *directory)
+static struct library_listing read_copy(const struct options *options, const char *directory)
 {
-	struct census census = { 0 };
+	struct library_listing library_listing = { 0 };
 
 	unsetenv("GPUQ_NVML");
 	if (sysroot_set(directory) < 0)
-		return census;
+		return library_listing;
 	message_divert(ignore);
 
 	struct sampler *sampler = open_sampler(options);
 	const struct sample *sample = sampler_next(sampler, &(struct ticker){ 0 });
 
 	if (sample)
-		census = take_census(sampler_roster(sampler), sample);
+		library_listing = list_library_gpus(sampler_gpu_list(sampler), sample);
 	sampler_close(sampler);
 	message_divert(NULL);
-	return census;
+	return library_listing;
 }
 
-static void report_losses(const struct census *machine, const struct census *copy)
+static void report_losses(const struct library_listing *machine, const struct library_listing *copy)
 {
 	for (size_t i = 0; i < machine->n_gpus; i++) {
 		AUTO(buffer_free) struct buffer lost = { 0 };
@@ -125,8 +127,8 @@ static void report_losses(const struct census *machine, const struct census *cop
 int snapshot_run(const struct options *options)
 {
 	const char *directory = options->operands[0];
-	struct census machine = { 0 }, copy = { 0 };
-	int error = mirror_open(directory);
+	struct library_listing machine = { 0 }, copy = { 0 };
+	int error = snapshot_copy_open(directory);
 
 	if (error == -ENOTEMPTY)
 		die(STATUS_IO, "%s is not empty; name a new or empty directory", directory);
@@ -135,7 +137,7 @@ int snapshot_run(const struct options *options)
 	signals_catch_stop();
 
 	enum status status = capture(options, &machine);
-	error = mirror_close();
+	error = snapshot_copy_close();
 	if (error) {
 		message("cannot write in %s: %s; the snapshot is incomplete", directory,
 			strerror(-error));

@@ -121,86 +121,86 @@ static int set_lock(const struct profiler *profiler, uint32_t gpu_id, bool locke
 	return call(profiler, &request);
 }
 
-static void blame_permission(struct verdict *verdict, const char *finding)
+static void blame_permission(struct finding *finding, const char *text)
 {
-	verdict_set(verdict, RESULT_WARNING, "%s", finding);
-	verdict_advise(
-		verdict, "%s",
+	finding_set(finding, RESULT_WARNING, "%s", text);
+	finding_advise(
+		finding, "%s",
 		host_grants_perfmon()
 			? "the capability is there, so look at the seccomp, SELinux or AppArmor policy"
 			: WAY_TO("PERFMON"));
 }
 
-static void blame_driver(struct verdict *verdict, const char *finding)
+static void blame_driver(struct finding *finding, const char *text)
 {
-	verdict_set(verdict, RESULT_WARNING, "%s", finding);
-	verdict_advise(verdict,
+	finding_set(finding, RESULT_WARNING, "%s", text);
+	finding_advise(finding,
 		       "install a newer amdgpu, such as the DKMS module that comes with ROCm");
 }
 
-static void try_lock(const struct profiler *profiler, uint32_t gpu_id, struct verdict *verdict)
+static void try_lock(const struct profiler *profiler, uint32_t gpu_id, struct finding *finding)
 {
 	const int error = set_lock(profiler, gpu_id, true);
 
 	if (!error) {
 		/* Should this fail, the lock goes when the helper exits. */
 		set_lock(profiler, gpu_id, false);
-		verdict_set(verdict, RESULT_OK, "the counter lock was taken and released");
+		finding_set(finding, RESULT_OK, "the counter lock was taken and released");
 	} else if (error == -EBUSY) {
-		verdict_set(verdict, RESULT_WARNING,
+		finding_set(finding, RESULT_WARNING,
 			    "another profiler holds the counter lock (EBUSY)");
-		verdict_advise(verdict, "wait for it to end; gpuq clients -a lists the candidates");
+		finding_advise(finding, "wait for it to end; gpuq clients -a lists the candidates");
 	} else if (error == -EPERM) {
-		blame_permission(verdict, "no permission to take the counter lock (EPERM)");
+		blame_permission(finding, "no permission to take the counter lock (EPERM)");
 	} else if (error == -EINVAL) {
-		blame_driver(verdict, "the driver is too old for the counter lock (EINVAL)");
+		blame_driver(finding, "the driver is too old for the counter lock (EINVAL)");
 	} else {
-		verdict_set(verdict, RESULT_WARNING, "cannot take the counter lock: %s",
+		finding_set(finding, RESULT_WARNING, "cannot take the counter lock: %s",
 			    strerror(-error));
 	}
 }
 
-static void examine(const struct exam *exam, uint32_t gpu_id, struct verdict *verdict)
+static void examine(const struct check_input *input, uint32_t gpu_id, struct finding *finding)
 {
 	AUTO(close_profiler) struct profiler profiler = open_profiler();
 	const int error = profiler.fd < 0 ? profiler.fd : find_ioctl(&profiler);
 
 	if (error == -EBADMSG)
-		verdict_set(verdict, RESULT_UNKNOWN, "the snapshot's answer from KFD is damaged");
+		finding_set(finding, RESULT_UNKNOWN, "the snapshot's answer from KFD is damaged");
 	else if (profiler.fd < 0)
-		verdict_set(verdict, RESULT_UNKNOWN, "cannot open /dev/kfd: %s", strerror(-error));
+		finding_set(finding, RESULT_UNKNOWN, "cannot open /dev/kfd: %s", strerror(-error));
 	else if (error)
-		blame_driver(verdict,
+		blame_driver(finding,
 			     "KFD has no profiler ioctl, so a profiler cannot lock the counters");
-	else if (exam->try_lock && profiler.played_back)
-		verdict_set(verdict, RESULT_UNKNOWN, "a snapshot has no counter lock to try");
-	else if (exam->try_lock)
-		try_lock(&profiler, gpu_id, verdict);
+	else if (input->try_lock && profiler.played_back)
+		finding_set(finding, RESULT_UNKNOWN, "a snapshot has no counter lock to try");
+	else if (input->try_lock)
+		try_lock(&profiler, gpu_id, finding);
 	else if (!profiler.has_capability)
 		blame_permission(
-			verdict,
+			finding,
 			"KFD has the profiler ioctl, but its counter lock needs a capability that this process lacks");
 	else
-		verdict_set(
-			verdict, RESULT_OK,
+		finding_set(
+			finding, RESULT_OK,
 			"KFD has the profiler ioctl; --try-lock tells whether its lock is free");
 }
 
-void check_amd_profiler(const struct exam *exam, struct verdict *verdict)
+void check_amd_profiler(const struct check_input *input, struct finding *finding)
 {
 	AUTO(kfd_topology_free) struct kfd_topology topology;
 	const int error = kfd_topology_read(&topology);
-	const struct kfd_node *node = kfd_find_address(&topology, &exam->member->gpu.address);
+	const struct kfd_node *node = kfd_find_address(&topology, &input->entry->gpu.address);
 
 	if (error && !sysroot_is_live())
-		verdict_set(verdict, RESULT_UNKNOWN, "the sysroot has no KFD topology");
+		finding_set(finding, RESULT_UNKNOWN, "the sysroot has no KFD topology");
 	else if (error)
-		verdict_set(verdict, RESULT_WARNING,
+		finding_set(finding, RESULT_WARNING,
 			    "this kernel has no KFD, which ROCm and its profilers need");
 	else if (!node)
-		verdict_set(verdict, RESULT_WARNING,
+		finding_set(finding, RESULT_WARNING,
 			    "KFD does not show this GPU%s, so ROCm and its profilers cannot use it",
 			    topology.n_denied ? " to this container or job" : "");
-	else if (!verdict_unless_active(verdict, exam))
-		examine(exam, node->gpu_id, verdict);
+	else if (!finding_unless_active(finding, input))
+		examine(input, node->gpu_id, finding);
 }

@@ -32,7 +32,7 @@ static bool is_loaded(const char *driver)
 	return sysroot_exists(PATHF("/sys/bus/pci/drivers/%s", driver));
 }
 
-static bool blame_override(const struct gpu *gpu, struct verdict *verdict)
+static bool blame_override(const struct gpu *gpu, struct finding *finding)
 {
 	const char *path = PATHF("%s/driver_override", gpu->path);
 	char driver[64];
@@ -40,9 +40,9 @@ static bool blame_override(const struct gpu *gpu, struct verdict *verdict)
 	if (sysroot_read(path, driver, sizeof(driver)) < 0 || !driver[0] ||
 	    text_equal(driver, "(null)"))
 		return false;
-	verdict_set(verdict, RESULT_FAULT, "no driver is bound: driver_override reserves it for %s",
+	finding_set(finding, RESULT_FAULT, "no driver is bound: driver_override reserves it for %s",
 		    driver);
-	verdict_advise(verdict, "%s; to give it to its own driver, first: echo >%s",
+	finding_advise(finding, "%s; to give it to its own driver, first: echo >%s",
 		       is_loaded(driver) ? PATHF("echo %s >/sys/bus/pci/drivers_probe",
 						 path_basename(gpu->path))
 					 : PATHF("modprobe %s", driver),
@@ -50,7 +50,7 @@ static bool blame_override(const struct gpu *gpu, struct verdict *verdict)
 	return true;
 }
 
-static bool blame_modeset(const char *module, struct verdict *verdict)
+static bool blame_modeset(const char *module, struct finding *finding)
 {
 	const char *key = PATHF("%s.modeset", module);
 	const char *word = host_booted_with("nomodeset", NULL) ? "nomodeset"
@@ -60,26 +60,26 @@ static bool blame_modeset(const char *module, struct verdict *verdict)
 	/* These bind regardless. */
 	if (!word || text_equal(module, "nvidia") || text_equal(module, "intel_vpu"))
 		return false;
-	verdict_set(verdict, RESULT_FAULT, "no driver is bound: the kernel was started with %s",
+	finding_set(finding, RESULT_FAULT, "no driver is bound: the kernel was started with %s",
 		    word);
-	verdict_advise(verdict, "remove %s from the kernel's command line", word);
+	finding_advise(finding, "remove %s from the kernel's command line", word);
 	return true;
 }
 
-static bool blame_probe(const char *module, struct verdict *verdict)
+static bool blame_probe(const char *module, struct finding *finding)
 {
 	if (!is_loaded(module))
 		return false;
-	verdict_set(verdict, RESULT_FAULT,
+	finding_set(finding, RESULT_FAULT,
 		    "no driver is bound: %s is loaded, but did not take this GPU", module);
-	verdict_advise(
-		verdict,
+	finding_advise(
+		finding,
 		"look in the kernel log for missing firmware or a GPU newer than the driver: dmesg | grep -i %s",
 		module);
 	return true;
 }
 
-static bool blame_blacklist(const char *module, struct verdict *verdict)
+static bool blame_blacklist(const char *module, struct finding *finding)
 {
 	char place[PATH_SIZE] = "the kernel's command line";
 
@@ -87,42 +87,42 @@ static bool blame_blacklist(const char *module, struct verdict *verdict)
 	    !host_booted_with("module_blacklist", module) &&
 	    !host_modprobe_has("blacklist", module, NULL, place))
 		return false;
-	verdict_set(verdict, RESULT_FAULT, "no driver is bound: %s is blacklisted in %s", module,
+	finding_set(finding, RESULT_FAULT, "no driver is bound: %s is blacklisted in %s", module,
 		    place);
-	verdict_advise(verdict, "remove that entry, rebuild the initramfs and reboot");
+	finding_advise(finding, "remove that entry, rebuild the initramfs and reboot");
 	return true;
 }
 
-static void explain_unbound(const struct gpu *gpu, struct verdict *verdict)
+static void explain_unbound(const struct gpu *gpu, struct finding *finding)
 {
 	const char *module = usual_module(gpu);
 
-	if (blame_override(gpu, verdict))
+	if (blame_override(gpu, finding))
 		return;
 	if (!module) {
-		verdict_set(verdict, RESULT_FAULT, "no driver is bound");
-	} else if (!blame_modeset(module, verdict) && !blame_probe(module, verdict) &&
-		   !blame_blacklist(module, verdict)) {
-		verdict_set(verdict, RESULT_FAULT, "no driver is bound: %s is not loaded", module);
-		verdict_advise(verdict, "install the driver if need be, and load it: modprobe %s",
+		finding_set(finding, RESULT_FAULT, "no driver is bound");
+	} else if (!blame_modeset(module, finding) && !blame_probe(module, finding) &&
+		   !blame_blacklist(module, finding)) {
+		finding_set(finding, RESULT_FAULT, "no driver is bound: %s is not loaded", module);
+		finding_advise(finding, "install the driver if need be, and load it: modprobe %s",
 			       module);
 	}
 }
 
-void check_driver(const struct exam *exam, struct verdict *verdict)
+void check_driver(const struct check_input *input, struct finding *finding)
 {
-	const struct gpu *gpu = &exam->member->gpu;
-	const struct value *version = &exam->row[GPU_DRIVER_VERSION];
+	const struct gpu *gpu = &input->entry->gpu;
+	const struct value *version = &input->row[GPU_DRIVER_VERSION];
 
 	if (!gpu->driver[0]) {
-		explain_unbound(gpu, verdict);
+		explain_unbound(gpu, finding);
 	} else if (strstr(gpu->driver, "vfio") || text_equal(gpu->driver, "pci-stub")) {
-		verdict_set(verdict, RESULT_WARNING,
+		finding_set(finding, RESULT_WARNING,
 			    "bound to %s for passthrough, so this machine cannot read it",
 			    gpu->driver);
-		verdict_advise(verdict, "run gpuq in the guest, or bind the GPU to its own driver");
+		finding_advise(finding, "run gpuq in the guest, or bind the GPU to its own driver");
 	} else {
-		verdict_set(verdict, RESULT_OK, "bound to %s%s%s", gpu->driver,
+		finding_set(finding, RESULT_OK, "bound to %s%s%s", gpu->driver,
 			    value_ok(version) ? " " : "", value_ok(version) ? version->text : "");
 	}
 }
@@ -139,9 +139,9 @@ static const struct arrival {
 };
 
 /* Drivers are backported, so the kernel's age is blamed only for a field that is really absent. */
-void check_kernel(const struct exam *exam, struct verdict *verdict)
+void check_kernel(const struct check_input *input, struct finding *finding)
 {
-	const struct value *type = &exam->row[GPU_TYPE];
+	const struct value *type = &input->row[GPU_TYPE];
 	AUTO(buffer_free) struct buffer missing = { 0 };
 	const char *needed = NULL;
 	char release[128];
@@ -150,8 +150,8 @@ void check_kernel(const struct exam *exam, struct verdict *verdict)
 	    sysroot_read(KERNEL_RELEASE, release, sizeof(release)) < 0 || !release[0])
 		return;
 	for (const struct arrival *a = arrivals; a < arrivals + ARRAY_SIZE(arrivals); a++) {
-		if (!text_equal(a->driver, exam->member->gpu.driver) ||
-		    exam->row[a->field].state != VALUE_UNSUPPORTED ||
+		if (!text_equal(a->driver, input->entry->gpu.driver) ||
+		    input->row[a->field].state != VALUE_UNSUPPORTED ||
 		    strverscmp(release, a->release) >= 0)
 			continue;
 		buffer_printf(&missing, "%s%s (from %s)", needed ? ", " : "",
@@ -160,7 +160,7 @@ void check_kernel(const struct exam *exam, struct verdict *verdict)
 	}
 	if (!needed)
 		return;
-	verdict_set(verdict, RESULT_WARNING, "Linux %s is too old to give %s", release,
+	finding_set(finding, RESULT_WARNING, "Linux %s is too old to give %s", release,
 		    missing.data);
-	verdict_advise(verdict, "run Linux %s or later", needed);
+	finding_advise(finding, "run Linux %s or later", needed);
 }

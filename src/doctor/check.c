@@ -3,34 +3,34 @@
 
 #include <stdarg.h>
 
-void verdict_set(struct verdict *verdict, enum result result, const char *format, ...)
+void finding_set(struct finding *finding, enum result result, const char *format, ...)
 {
 	va_list arguments;
 
-	verdict->result = result;
+	finding->result = result;
 	va_start(arguments, format);
-	vsnprintf(verdict->finding, sizeof(verdict->finding), format, arguments);
+	vsnprintf(finding->text, sizeof(finding->text), format, arguments);
 	va_end(arguments);
 }
 
-void verdict_advise(struct verdict *verdict, const char *format, ...)
+void finding_advise(struct finding *finding, const char *format, ...)
 {
 	va_list arguments;
 
 	va_start(arguments, format);
-	vsnprintf(verdict->remedy, sizeof(verdict->remedy), format, arguments);
+	vsnprintf(finding->remedy, sizeof(finding->remedy), format, arguments);
 	va_end(arguments);
 }
 
-bool verdict_unless_active(struct verdict *verdict, const struct exam *exam)
+bool finding_unless_active(struct finding *finding, const struct check_input *input)
 {
-	const enum gpu_state state = exam->member->state;
+	const enum gpu_state state = input->entry->state;
 
 	if (state == GPU_IS_ASLEEP) {
-		verdict_set(verdict, RESULT_UNKNOWN, "not examined, since that could wake the GPU");
-		verdict_advise(verdict, "run doctor with --wake");
+		finding_set(finding, RESULT_UNKNOWN, "not examined, since that could wake the GPU");
+		finding_advise(finding, "run doctor with --wake");
 	} else if (state != GPU_IS_ACTIVE) {
-		verdict_set(verdict, RESULT_UNKNOWN, "not examined, since the GPU does not answer");
+		finding_set(finding, RESULT_UNKNOWN, "not examined, since the GPU does not answer");
 	}
 	return state != GPU_IS_ACTIVE;
 }

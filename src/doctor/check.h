@@ -14,56 +14,56 @@ enum result {
 };
 
 /* It has no pointers, since it crosses from the helper. */
-struct verdict {
+struct finding {
 	enum result result;
-	char finding[640];
+	char text[640];
 	char remedy[384];
 };
 
-/* What a check is given. One of the whole machine has neither MEMBER nor ROW. */
-struct exam {
-	const struct roster *roster;
-	const struct member *member;
+/* What a check is given. One of the whole machine has neither ENTRY nor ROW. */
+struct check_input {
+	const struct gpu_list *gpu_list;
+	const struct entry *entry;
 	const struct value *row;
 	bool try_lock;
 };
 
 struct check {
 	const char *name;
-	void (*run)(const struct exam *exam, struct verdict *verdict);
+	void (*run)(const struct check_input *input, struct finding *finding);
 	/* Whether it concerns that GPU; NULL for a check of the whole machine. Reads nothing. */
 	bool (*concerns)(const struct gpu *gpu);
 	bool loads_library;
 };
 
 PRINTF_LIKE(3, 4)
-void verdict_set(struct verdict *verdict, enum result result, const char *format, ...);
-PRINTF_LIKE(2, 3) void verdict_advise(struct verdict *verdict, const char *format, ...);
+void finding_set(struct finding *finding, enum result result, const char *format, ...);
+PRINTF_LIKE(2, 3) void finding_advise(struct finding *finding, const char *format, ...);
 /* If the GPU is asleep, lost or silent, says that it was not examined and returns true. */
-bool verdict_unless_active(struct verdict *verdict, const struct exam *exam);
+bool finding_unless_active(struct finding *finding, const struct check_input *input);
 
 /* machine.c */
-void check_gpus(const struct exam *exam, struct verdict *verdict);
-void check_proc(const struct exam *exam, struct verdict *verdict);
+void check_gpus(const struct check_input *input, struct finding *finding);
+void check_proc(const struct check_input *input, struct finding *finding);
 /* binding.c */
-void check_driver(const struct exam *exam, struct verdict *verdict);
-void check_kernel(const struct exam *exam, struct verdict *verdict);
+void check_driver(const struct check_input *input, struct finding *finding);
+void check_kernel(const struct check_input *input, struct finding *finding);
 /* nodes.c */
-void check_node(const struct exam *exam, struct verdict *verdict);
-void check_kfd_node(const struct exam *exam, struct verdict *verdict);
+void check_node(const struct check_input *input, struct finding *finding);
+void check_kfd_node(const struct check_input *input, struct finding *finding);
 /* health.c */
-void check_state(const struct exam *exam, struct verdict *verdict);
-void check_pcie(const struct exam *exam, struct verdict *verdict);
-void check_ecc(const struct exam *exam, struct verdict *verdict);
+void check_state(const struct check_input *input, struct finding *finding);
+void check_pcie(const struct check_input *input, struct finding *finding);
+void check_ecc(const struct check_input *input, struct finding *finding);
 /* amd.c */
-void check_amd_profiler(const struct exam *exam, struct verdict *verdict);
+void check_amd_profiler(const struct check_input *input, struct finding *finding);
 /* intel.c */
-void check_perf(const struct exam *exam, struct verdict *verdict);
-void check_rapl(const struct exam *exam, struct verdict *verdict);
-void check_intel_profiler(const struct exam *exam, struct verdict *verdict);
-void check_intel_libraries(const struct exam *exam, struct verdict *verdict);
+void check_perf(const struct check_input *input, struct finding *finding);
+void check_rapl(const struct check_input *input, struct finding *finding);
+void check_intel_profiler(const struct check_input *input, struct finding *finding);
+void check_intel_libraries(const struct check_input *input, struct finding *finding);
 /* mali.c */
-void check_mali_profiling(const struct exam *exam, struct verdict *verdict);
+void check_mali_profiling(const struct check_input *input, struct finding *finding);
 /* nvidia.c */
-void check_nvml(const struct exam *exam, struct verdict *verdict);
-void check_nvidia_profiler(const struct exam *exam, struct verdict *verdict);
+void check_nvml(const struct check_input *input, struct finding *finding);
+void check_nvidia_profiler(const struct check_input *input, struct finding *finding);

@@ -106,60 +106,61 @@ void doctor_needs(struct field_set *fields)
 
 /* Steps go through every check for the machine, and then through every check for each GPU. */
 static const struct check *plan(const struct doctor_request *request, size_t step,
-				struct exam *exam)
+				struct check_input *input)
 {
 	const struct check *check = &checks[step % ARRAY_SIZE(checks)];
 	const size_t subject = step / ARRAY_SIZE(checks);
 
-	*exam = (struct exam){ .roster = request->roster, .try_lock = request->try_lock };
+	*input = (struct check_input){ .gpu_list = request->gpu_list,
+				       .try_lock = request->try_lock };
 	if (subject == 0)
 		return check->concerns ? NULL : check;
-	exam->member = &request->roster->members[subject - 1];
-	if (!exam->member->selected || !check->concerns || !check->concerns(&exam->member->gpu))
+	input->entry = &request->gpu_list->entries[subject - 1];
+	if (!input->entry->selected || !check->concerns || !check->concerns(&input->entry->gpu))
 		return NULL;
-	exam->row = table_row(request->gpus, exam->member->row);
+	input->row = table_row(request->gpus, input->entry->row);
 	return check;
 }
 
-static void run_step(const void *request, size_t step, void *verdict)
+static void run_step(const void *request, size_t step, void *finding)
 {
-	struct exam exam;
+	struct check_input input;
 
-	plan(request, step, &exam)->run(&exam, verdict);
+	plan(request, step, &input)->run(&input, finding);
 }
 
-static void add_row(struct table *findings, const struct check *check, const struct exam *exam,
-		    const struct verdict *verdict)
+static void add_row(struct table *findings, const struct check *check,
+		    const struct check_input *input, const struct finding *finding)
 {
 	static const char results[][8] = { "ok", "unknown", "warning", "fault" };
-	const size_t severity = MIN((size_t)verdict->result - RESULT_OK, ARRAY_SIZE(results) - 1);
+	const size_t severity = MIN((size_t)finding->result - RESULT_OK, ARRAY_SIZE(results) - 1);
 	struct value *row = table_add_row(findings);
 
 	row[DOCTOR_CHECK] = value_text(check->name);
-	if (exam->row) {
-		row[DOCTOR_INDEX] = exam->row[GPU_INDEX];
-		row[DOCTOR_PCI] = exam->row[GPU_PCI];
+	if (input->row) {
+		row[DOCTOR_INDEX] = input->row[GPU_INDEX];
+		row[DOCTOR_PCI] = input->row[GPU_PCI];
 	}
 	row[DOCTOR_RESULT] = value_text(results[severity]);
 	row[DOCTOR_SEVERITY] = value_number((int64_t)severity);
-	row[DOCTOR_FINDING] = table_bytes(findings, verdict->finding,
-					  strnlen(verdict->finding, sizeof(verdict->finding)));
-	if (verdict->remedy[0])
-		row[DOCTOR_REMEDY] = table_bytes(findings, verdict->remedy,
-						 strnlen(verdict->remedy, sizeof(verdict->remedy)));
+	row[DOCTOR_FINDING] =
+		table_bytes(findings, finding->text, strnlen(finding->text, sizeof(finding->text)));
+	if (finding->remedy[0])
+		row[DOCTOR_REMEDY] = table_bytes(findings, finding->remedy,
+						 strnlen(finding->remedy, sizeof(finding->remedy)));
 }
 
-static enum status explain_failure(struct verdict *verdict, int error)
+static enum status explain_failure(struct finding *finding, int error)
 {
-	*verdict = (struct verdict){ 0 };
+	*finding = (struct finding){ 0 };
 	if (error == -ETIMEDOUT) {
-		verdict_set(verdict, RESULT_UNKNOWN, "the check got no answer within the deadline");
-		verdict_advise(verdict,
+		finding_set(finding, RESULT_UNKNOWN, "the check got no answer within the deadline");
+		finding_advise(finding,
 			       "look for a hung driver in the kernel log, or raise --deadline");
 	} else if (error == -EPIPE) {
-		verdict_set(verdict, RESULT_UNKNOWN, "the check crashed");
+		finding_set(finding, RESULT_UNKNOWN, "the check crashed");
 	} else {
-		verdict_set(verdict, RESULT_UNKNOWN, "the check could not be run: %s",
+		finding_set(finding, RESULT_UNKNOWN, "the check could not be run: %s",
 			    strerror(-error));
 	}
 	return STATUS_UNANSWERED;
@@ -169,16 +170,16 @@ enum status doctor_examine(const struct doctor_request *request, struct table *f
 {
 	struct errand errand = { .step = run_step,
 				 .context = request,
-				 .answer_size = sizeof(struct verdict) };
-	const size_t n_steps = (request->roster->n_members + 1) * ARRAY_SIZE(checks);
+				 .answer_size = sizeof(struct finding) };
+	const size_t n_steps = (request->gpu_list->n_entries + 1) * ARRAY_SIZE(checks);
 	/* What a check hangs on is shared by the GPUs, so it costs the deadline only once. */
 	bool hung[ARRAY_SIZE(checks)] = { false };
 	enum status status = STATUS_OK;
 
 	for (size_t step = 0; step < n_steps && !signals_stopping(); step++) {
-		struct exam exam;
-		struct verdict verdict;
-		const struct check *check = plan(request, step, &exam);
+		struct check_input input;
+		struct finding finding;
+		const struct check *check = plan(request, step, &input);
 
 		if (!check)
 			continue;
@@ -187,15 +188,15 @@ enum status doctor_examine(const struct doctor_request *request, struct table *f
 			check->loads_library ? deadline_for_start() : request->deadline;
 		const int error = hung[check - checks]
 					  ? -ETIMEDOUT
-					  : errand_do(&errand, step, &verdict, deadline);
+					  : errand_do(&errand, step, &finding, deadline);
 		hung[check - checks] = error == -ETIMEDOUT;
 		if (error)
-			status = status_worst(status, explain_failure(&verdict, error));
-		if (verdict.result == RESULT_FAULT)
+			status = status_worst(status, explain_failure(&finding, error));
+		if (finding.result == RESULT_FAULT)
 			status = status_worst(status, check->run == check_gpus ? STATUS_NO_GPU
 									       : STATUS_NOT_HELD);
-		if (verdict.result != RESULT_NONE)
-			add_row(findings, check, &exam, &verdict);
+		if (finding.result != RESULT_NONE)
+			add_row(findings, check, &input, &finding);
 	}
 	errand_end(&errand);
 	return status;

@@ -15,7 +15,7 @@ enum doctor_field {
 };
 
 struct doctor_request {
-	const struct roster *roster;
+	const struct gpu_list *gpu_list;
 	const struct table *gpus; /* a sample with the fields of doctor_needs() */
 	int64_t deadline;
 	bool try_lock;

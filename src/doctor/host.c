@@ -60,9 +60,9 @@ bool host_grants_perfmon(void)
 
 bool host_is_container(void)
 {
-	struct view view;
+	struct proc_visibility view;
 
-	view_examine(&view);
+	proc_visibility_examine(&view);
 	return view.namespaced || sysroot_exists("/.dockerenv") ||
 	       sysroot_exists("/run/.containerenv");
 }

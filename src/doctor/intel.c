@@ -49,101 +49,102 @@ static bool is_spared(const struct gpu *gpu)
 	       text_equal(control, "auto");
 }
 
-static bool is_integrated(const struct exam *exam)
+static bool is_integrated(const struct check_input *input)
 {
-	return value_ok(&exam->row[GPU_TYPE]) && text_equal(exam->row[GPU_TYPE].text, "integrated");
+	return value_ok(&input->row[GPU_TYPE]) &&
+	       text_equal(input->row[GPU_TYPE].text, "integrated");
 }
 
-void check_perf(const struct exam *exam, struct verdict *verdict)
+void check_perf(const struct check_input *input, struct finding *finding)
 {
-	const struct gpu *gpu = &exam->member->gpu;
+	const struct gpu *gpu = &input->entry->gpu;
 	int64_t level;
 
 	if (sysroot_read_int(PERF_PARANOID, &level) < 0) {
-		verdict_set(verdict, RESULT_UNKNOWN, "cannot read " PERF_PARANOID);
-	} else if (!has_pmu(gpu, is_integrated(exam))) {
-		verdict_set(verdict, RESULT_WARNING,
+		finding_set(finding, RESULT_UNKNOWN, "cannot read " PERF_PARANOID);
+	} else if (!has_pmu(gpu, is_integrated(input))) {
+		finding_set(finding, RESULT_WARNING,
 			    "%s has no perf counters here, so util is only an upper bound",
 			    gpu->driver);
 		if (text_equal(gpu->driver, "xe"))
-			verdict_advise(verdict,
+			finding_advise(finding,
 				       "xe has them from Linux 6.15, except on virtual functions");
 	} else if (is_spared(gpu)) {
-		verdict_set(
-			verdict, RESULT_WARNING,
+		finding_set(
+			finding, RESULT_WARNING,
 			"the engines' counters are left closed so that the GPU can sleep, and util is only an upper bound");
-		verdict_advise(verdict, "if it need not sleep: echo on >%s/power/control",
+		finding_advise(finding, "if it need not sleep: echo on >%s/power/control",
 			       gpu->path);
 	} else if (perf_is_allowed(level)) {
-		verdict_set(verdict, RESULT_OK, "the engines' perf counters may be read");
+		finding_set(finding, RESULT_OK, "the engines' perf counters may be read");
 	} else {
-		verdict_set(verdict, RESULT_WARNING,
+		finding_set(finding, RESULT_WARNING,
 			    "kernel.perf_event_paranoid is %" PRId64
 			    ", so the engines' counters are closed and util is only an upper bound",
 			    level);
-		verdict_advise(verdict, "sysctl kernel.perf_event_paranoid=0, or %s",
+		finding_advise(finding, "sysctl kernel.perf_event_paranoid=0, or %s",
 			       WAY_TO(level < ADMIN_ONLY_LEVEL ? "PERFMON" : "SYS_ADMIN"));
 	}
 }
 
-void check_rapl(const struct exam *exam, struct verdict *verdict)
+void check_rapl(const struct check_input *input, struct finding *finding)
 {
 	const int error = host_access(RAPL_COUNTER, R_OK);
 	int64_t level;
 
-	if (!is_integrated(exam))
+	if (!is_integrated(input))
 		return;
-	if (!error || value_ok(&exam->row[GPU_POWER]) ||
+	if (!error || value_ok(&input->row[GPU_POWER]) ||
 	    (pmu_exists("power") && sysroot_read_int(PERF_PARANOID, &level) == 0 &&
 	     perf_is_allowed(level))) {
-		verdict_set(verdict, RESULT_OK, "RAPL's energy counters may be read");
+		finding_set(finding, RESULT_OK, "RAPL's energy counters may be read");
 	} else if (error == -ENOENT) {
-		verdict_set(verdict, RESULT_WARNING,
+		finding_set(finding, RESULT_WARNING,
 			    "there are no RAPL counters to read, so power is missing");
 		if (!sysroot_exists("/sys/module/intel_rapl_msr"))
-			verdict_advise(verdict, "modprobe intel_rapl_msr");
+			finding_advise(finding, "modprobe intel_rapl_msr");
 		else if (host_is_container())
-			verdict_advise(verdict,
+			finding_advise(finding,
 				       "unmask /sys/devices/virtual/powercap for the container");
 	} else {
-		verdict_set(verdict, RESULT_WARNING,
+		finding_set(finding, RESULT_WARNING,
 			    "only root may read RAPL's energy counters, so power is missing");
-		verdict_advise(
-			verdict,
+		finding_advise(
+			finding,
 			"run as the host's root, or have a udev rule make /sys/class/powercap/*/energy_uj readable");
 	}
 }
 
 /* Both settings exist when both modules are loaded, but only the bound driver's matters. */
-void check_intel_profiler(const struct exam *exam, struct verdict *verdict)
+void check_intel_profiler(const struct check_input *input, struct finding *finding)
 {
-	const char *driver = exam->member->gpu.driver;
+	const char *driver = input->entry->gpu.driver;
 	const char *setting =
 		text_equal(driver, "xe") ? "observation_paranoid" : "perf_stream_paranoid";
 	const char *path = PATHF("/proc/sys/dev/%s/%s", driver, setting);
 	int64_t paranoid;
 
 	if (sysroot_read_int(path, &paranoid) < 0) {
-		verdict_set(verdict, RESULT_UNKNOWN,
+		finding_set(finding, RESULT_UNKNOWN,
 			    "cannot read %s; the driver may have no counter streams", path);
 	} else if (!paranoid) {
-		verdict_set(verdict, RESULT_OK,
+		finding_set(finding, RESULT_OK,
 			    "dev.%s.%s is 0, so anyone may open counter streams", driver, setting);
 	} else if (host_grants_perfmon()) {
-		verdict_set(verdict, RESULT_OK,
+		finding_set(finding, RESULT_OK,
 			    "dev.%s.%s is %" PRId64 ", but this process is privileged", driver,
 			    setting, paranoid);
 	} else {
-		verdict_set(verdict, RESULT_WARNING,
+		finding_set(finding, RESULT_WARNING,
 			    "dev.%s.%s is %" PRId64 ", so counter streams need privilege", driver,
 			    setting, paranoid);
-		verdict_advise(verdict, "sysctl dev.%s.%s=0, or %s", driver, setting,
+		finding_advise(finding, "sysctl dev.%s.%s=0, or %s", driver, setting,
 			       WAY_TO("PERFMON"));
 	}
 }
 
 /* Without these, Intel's tracer fails and blames the setting above. */
-void check_intel_libraries(UNUSED const struct exam *exam, struct verdict *verdict)
+void check_intel_libraries(UNUSED const struct check_input *input, struct finding *finding)
 {
 	static const struct {
 		char file[16];
@@ -174,11 +175,11 @@ void check_intel_libraries(UNUSED const struct exam *exam, struct verdict *verdi
 		buffer_printf(&packages, " %s", libraries[i].package);
 	}
 	if (!causes.length) {
-		verdict_set(verdict, RESULT_OK,
+		finding_set(finding, RESULT_OK,
 			    "the metrics libraries that profilers need are installed");
 		return;
 	}
-	verdict_set(verdict, RESULT_WARNING, "profilers cannot collect metrics: %s", causes.data);
-	verdict_advise(verdict, "%s%s", broken ? "reinstall, with their dependencies," : "install",
+	finding_set(finding, RESULT_WARNING, "profilers cannot collect metrics: %s", causes.data);
+	finding_advise(finding, "%s%s", broken ? "reinstall, with their dependencies," : "install",
 		       packages.data);
 }

@@ -6,67 +6,67 @@
 #include "doctor/host.h"
 #include "linux/proc/procfs-view.h"
 
-void check_gpus(const struct exam *exam, struct verdict *verdict)
+void check_gpus(const struct check_input *input, struct finding *finding)
 {
 	size_t n_gpus = 0;
 
-	for (size_t i = 0; i < exam->roster->n_members; i++)
-		n_gpus += !exam->roster->members[i].gpu.display_only ||
-			  exam->roster->members[i].selected;
+	for (size_t i = 0; i < input->gpu_list->n_entries; i++)
+		n_gpus += !input->gpu_list->entries[i].gpu.display_only ||
+			  input->gpu_list->entries[i].selected;
 	if (n_gpus > 0) {
-		verdict_set(verdict, RESULT_OK, "found %zu", n_gpus);
+		finding_set(finding, RESULT_OK, "found %zu", n_gpus);
 	} else if (!sysroot_exists("/sys/class")) {
-		verdict_set(verdict, RESULT_FAULT, "%s/sys/class does not exist", sysroot_name());
-		verdict_advise(verdict, "mount sysfs at %s/sys", sysroot_name());
+		finding_set(finding, RESULT_FAULT, "%s/sys/class does not exist", sysroot_name());
+		finding_advise(finding, "mount sysfs at %s/sys", sysroot_name());
 	} else {
-		verdict_set(
-			verdict, RESULT_FAULT,
+		finding_set(
+			finding, RESULT_FAULT,
 			"no GPU in %s/sys/class/drm, /sys/class/accel or /sys/bus/pci/devices%s",
 			sysroot_name(),
-			exam->roster->n_members ? ", only adapters that just display" : "");
+			input->gpu_list->n_entries ? ", only adapters that just display" : "");
 	}
 }
 
-static void advise_ptrace(struct verdict *verdict)
+static void advise_ptrace(struct finding *finding)
 {
 	const bool needs_both = !host_is_container() && !host_grants(CAP_DAC_OVERRIDE) &&
 				!host_grants(CAP_DAC_READ_SEARCH);
 
-	verdict_advise(verdict, "%s",
+	finding_advise(finding, "%s",
 		       WAY_TO(needs_both ? "SYS_PTRACE and CAP_DAC_READ_SEARCH" : "SYS_PTRACE"));
 }
 
-void check_proc(UNUSED const struct exam *exam, struct verdict *verdict)
+void check_proc(UNUSED const struct check_input *input, struct finding *finding)
 {
 	const bool sees_all = host_grants(CAP_SYS_PTRACE) &&
 			      (host_grants(CAP_DAC_READ_SEARCH) || host_grants(CAP_DAC_OVERRIDE));
-	struct view view;
+	struct proc_visibility view;
 
-	view_examine(&view);
+	proc_visibility_examine(&view);
 	/* This comes first, since a snapshot marks any partial view as hidepid. */
 	if (!sysroot_exists("/proc/self/status") && !sysroot_is_live()) {
-		verdict_set(verdict, RESULT_UNKNOWN,
+		finding_set(finding, RESULT_UNKNOWN,
 			    "the sysroot does not say what this process may see");
 	} else if (!sysroot_exists("/proc/self/status")) {
-		verdict_set(verdict, RESULT_WARNING,
+		finding_set(finding, RESULT_WARNING,
 			    "/proc is not mounted, so no client can be found");
-		verdict_advise(verdict, "mount -t proc proc /proc");
+		finding_advise(finding, "mount -t proc proc /proc");
 	} else if (view.hidden) {
-		verdict_set(verdict, RESULT_WARNING,
+		finding_set(finding, RESULT_WARNING,
 			    "/proc is mounted with hidepid, which hides other users' clients");
-		advise_ptrace(verdict);
+		advise_ptrace(finding);
 	} else if (view.namespaced) {
-		verdict_set(
-			verdict, RESULT_WARNING,
+		finding_set(
+			finding, RESULT_WARNING,
 			"/proc shows only this PID namespace, so clients outside it are missing");
-		verdict_advise(verdict,
+		finding_advise(finding,
 			       "start the container with --pid=host, or run gpuq on the host");
 	} else if (!sees_all) {
-		verdict_set(
-			verdict, RESULT_WARNING,
+		finding_set(
+			finding, RESULT_WARNING,
 			"other users' processes cannot be inspected, so their clients are missing");
-		advise_ptrace(verdict);
+		advise_ptrace(finding);
 	} else {
-		verdict_set(verdict, RESULT_OK, "every process can be inspected");
+		finding_set(finding, RESULT_OK, "every process can be inspected");
 	}
 }

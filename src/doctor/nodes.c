@@ -28,13 +28,13 @@ static const struct group *find_group(gid_t gid)
 
 static bool lists_user(const struct group *group, const char *user)
 {
-	for (char *const *member = group->gr_mem; *member; member++)
-		if (text_equal(*member, user))
+	for (char *const *entry = group->gr_mem; *entry; entry++)
+		if (text_equal(*entry, user))
 			return true;
 	return false;
 }
 
-static void explain_refusal(const char *path, const struct stat *node, struct verdict *verdict)
+static void explain_refusal(const char *path, const struct stat *node, struct finding *finding)
 {
 	const struct passwd *account = getpwuid(geteuid());
 	const char *user = account ? account->pw_name : "$USER";
@@ -42,38 +42,38 @@ static void explain_refusal(const char *path, const struct stat *node, struct ve
 	const unsigned int gid = node->st_gid, mode = node->st_mode & ACCESSPERMS;
 
 	if ((mode & READ_WRITE) != READ_WRITE || gid == 0) {
-		verdict_set(verdict, RESULT_FAULT,
+		finding_set(finding, RESULT_FAULT,
 			    "%s has mode %04o and group %s, which admits no ordinary user", path,
 			    mode, group ? group->gr_name : PATHF("%u", gid));
-		verdict_advise(
-			verdict,
+		finding_advise(
+			finding,
 			text_after(path, "/dev/nvidia")
 				? "look at the nvidia module's options NVreg_DeviceFileMode and NVreg_DeviceFileGID"
 				: "have a udev rule give it mode 0660 and the group render");
 	} else if (gid == getegid() || group_member(gid)) {
-		verdict_set(verdict, RESULT_FAULT,
+		finding_set(finding, RESULT_FAULT,
 			    "%s is refused although this process has its group", path);
-		verdict_advise(verdict,
+		finding_advise(finding,
 			       "look at its owner and ACL, and at the SELinux or AppArmor policy");
 	} else if (!group || host_is_container()) {
-		verdict_set(verdict, RESULT_FAULT,
+		finding_set(finding, RESULT_FAULT,
 			    "%s belongs to group %u, which this process lacks", path, gid);
-		verdict_advise(verdict,
+		finding_advise(finding,
 			       "give the process that group; for a container, --group-add %u", gid);
 	} else if (lists_user(group, user)) {
-		verdict_set(verdict, RESULT_FAULT,
+		finding_set(finding, RESULT_FAULT,
 			    "%s belongs to group %s, which %s joined after this login", path,
 			    group->gr_name, user);
-		verdict_advise(verdict, "log in again");
+		finding_advise(finding, "log in again");
 	} else {
-		verdict_set(verdict, RESULT_FAULT, "%s belongs to group %s, which %s is not in",
+		finding_set(finding, RESULT_FAULT, "%s belongs to group %s, which %s is not in",
 			    path, group->gr_name, user);
-		verdict_advise(verdict, "usermod -aG %s %s, and log in again", group->gr_name,
+		finding_advise(finding, "usermod -aG %s %s, and log in again", group->gr_name,
 			       user);
 	}
 }
 
-static void explain_absence(const char *path, struct verdict *verdict)
+static void explain_absence(const char *path, struct finding *finding)
 {
 	const bool is_nvidia = text_after(path, "/dev/nvidia");
 
@@ -81,68 +81,68 @@ static void explain_absence(const char *path, struct verdict *verdict)
 		/* sysfs shows all of the host's GPUs to one that was meant to get only some. */
 		const bool has_others = sysroot_exists(is_nvidia ? NVIDIA_CONTROL : "/dev/dri");
 
-		verdict_set(verdict, has_others ? RESULT_WARNING : RESULT_FAULT,
+		finding_set(finding, has_others ? RESULT_WARNING : RESULT_FAULT,
 			    "this container was not given %s", path);
-		verdict_advise(verdict, "start it with %s",
+		finding_advise(finding, "start it with %s",
 			       is_nvidia ? "--gpus all" : PATHF("--device %s", path));
 	} else {
-		verdict_set(verdict, RESULT_FAULT,
+		finding_set(finding, RESULT_FAULT,
 			    "%s does not exist, although the driver is bound", path);
-		verdict_advise(
-			verdict,
+		finding_advise(
+			finding,
 			is_nvidia ? "run nvidia-modprobe -c 0, or start nvidia-persistenced"
 				  : "mount devtmpfs at /dev, or pass the node into this sandbox");
 	}
 }
 
-static void examine(const char *path, struct verdict *verdict)
+static void examine(const char *path, struct finding *finding)
 {
 	const int error = host_access(path, R_OK | W_OK);
 	struct stat node;
 
 	if (!error) {
-		verdict_set(verdict, RESULT_OK, "%s can be opened", path);
+		finding_set(finding, RESULT_OK, "%s can be opened", path);
 	} else if (error == -ENOENT && !sysroot_is_live() && !sysroot_exists("/dev")) {
-		verdict_set(verdict, RESULT_UNKNOWN, "the sysroot has no device nodes");
+		finding_set(finding, RESULT_UNKNOWN, "the sysroot has no device nodes");
 	} else if (error == -ENOENT) {
-		explain_absence(path, verdict);
+		explain_absence(path, finding);
 	} else if (error == -EPERM) {
-		verdict_set(verdict,
+		finding_set(finding,
 			    text_equal(path, NVIDIA_CONTROL) ? RESULT_FAULT : RESULT_WARNING,
 			    "the device cgroup forbids %s", path);
-		verdict_advise(verdict,
+		finding_advise(finding,
 			       "ask for this GPU when starting the container, job or unit");
 	} else if (error == -EACCES &&
 		   fstatat(sysroot_fd(), path + !sysroot_is_live(), &node, 0) == 0) {
-		explain_refusal(path, &node, verdict);
+		explain_refusal(path, &node, finding);
 	} else {
-		verdict_set(verdict, RESULT_FAULT, "cannot use %s: %s", path, strerror(-error));
+		finding_set(finding, RESULT_FAULT, "cannot use %s: %s", path, strerror(-error));
 	}
 }
 
-void check_node(const struct exam *exam, struct verdict *verdict)
+void check_node(const struct check_input *input, struct finding *finding)
 {
-	const struct gpu *gpu = &exam->member->gpu;
-	const struct value *minor = &exam->row[GPU_MINOR];
+	const struct gpu *gpu = &input->entry->gpu;
+	const struct value *minor = &input->row[GPU_MINOR];
 
 	if (!gpu->path[0])
 		return;
 	if (text_equal(gpu->driver, "nvidia")) {
-		examine(NVIDIA_CONTROL, verdict);
-		if (verdict->result == RESULT_OK && value_ok(minor))
-			examine(PATHF("/dev/nvidia%d", (int)minor->number), verdict);
+		examine(NVIDIA_CONTROL, finding);
+		if (finding->result == RESULT_OK && value_ok(minor))
+			examine(PATHF("/dev/nvidia%d", (int)minor->number), finding);
 	} else if (gpu->render >= 0) {
-		examine(PATHF("/dev/dri/renderD%d", gpu->render), verdict);
+		examine(PATHF("/dev/dri/renderD%d", gpu->render), finding);
 	} else if (gpu->accel >= 0) {
-		examine(PATHF("/dev/accel/accel%d", gpu->accel), verdict);
+		examine(PATHF("/dev/accel/accel%d", gpu->accel), finding);
 	}
 }
 
-void check_kfd_node(UNUSED const struct exam *exam, struct verdict *verdict)
+void check_kfd_node(UNUSED const struct check_input *input, struct finding *finding)
 {
 	if (!sysroot_exists(KFD_DIRECTORY))
 		return;
-	examine("/dev/kfd", verdict);
+	examine("/dev/kfd", finding);
 	/* Only ROCm needs it. */
-	verdict->result = MIN(verdict->result, RESULT_WARNING);
+	finding->result = MIN(finding->result, RESULT_WARNING);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The Prometheus text format, without timestamps, which the textfile collector refuses. */
+/* The Prometheus text format, without timestamps, which the textfile dispatcher refuses. */
 #include "format/labels.h"
 #include "util/alloc.h"
 #include "util/text.h"

@@ -23,7 +23,7 @@ struct line {
 	size_t used;
 };
 
-struct span {
+struct styled_text {
 	const char *text;
 	size_t length;
 	size_t width;
@@ -31,7 +31,7 @@ struct span {
 };
 
 /* Puts SPAN at cell AT, or as soon after as a value that overran its column allows. */
-static void line_put(struct line *line, size_t at, struct span span)
+static void line_put(struct line *line, size_t at, struct styled_text span)
 {
 	const size_t start = line->used ? MAX(at, line->used + 1) : at;
 	const bool coloured = span.colour && line->printer->terminal.colour;
@@ -52,7 +52,7 @@ static void line_end(struct line *line)
 }
 
 /* Numbers stand at the right of their column, and all else at the left. */
-static void put_cell(struct line *line, size_t column, size_t at, struct span span)
+static void put_cell(struct line *line, size_t column, size_t at, struct styled_text span)
 {
 	const struct table_state *state = line->printer->state;
 	const size_t room = state->layout.widths[column];
@@ -79,27 +79,29 @@ static const char *value_colour(const struct value *value)
 }
 
 /* Valid until the next cell is made. */
-static struct span value_span(const struct printer *printer, const struct value *row, size_t column)
+static struct styled_text value_span(const struct printer *printer, const struct value *row,
+				     size_t column)
 {
 	struct table_state *state = printer->state;
 	const struct value *value = &row[printer->columns.ids[column]];
 	const size_t width = cell_set_value(&state->cell, printer, printer_field(printer, column),
 					    value, layout_style(&state->layout, printer, column));
 
-	return (struct span){ state->cell.data, state->cell.length, width, value_colour(value) };
+	return (struct styled_text){ state->cell.data, state->cell.length, width,
+				     value_colour(value) };
 }
 
-static struct span heading_span(const struct printer *printer, size_t column)
+static struct styled_text heading_span(const struct printer *printer, size_t column)
 {
 	struct table_state *state = printer->state;
 	const size_t width =
 		cell_set_heading(&state->cell, printer, printer_field(printer, column));
 
-	return (struct span){ state->cell.data, state->cell.length, width, BOLD };
+	return (struct styled_text){ state->cell.data, state->cell.length, width, BOLD };
 }
 
 /* How much of SPAN comes before its last blank or with its last comma; all if it has neither. */
-static size_t last_break(struct span span)
+static size_t last_break(struct styled_text span)
 {
 	for (size_t length = span.length; length; length--)
 		if (span.text[length] == ' ' || span.text[length - 1] == ',')
@@ -108,7 +110,7 @@ static size_t last_break(struct span span)
 }
 
 /* Line NUMBER, from 0, of SPAN when it is wrapped at ROOM. Empty past the last. */
-static struct span wrapped_line(struct span span, size_t room, size_t number)
+static struct styled_text wrapped_line(struct styled_text span, size_t room, size_t number)
 {
 	for (;; number--) {
 		span.width = MAX(room, 2);
@@ -149,7 +151,7 @@ static bool print_line(struct line *line, const struct value *row, size_t number
 	for (size_t c = 0; c < printer->columns.count; at += state->layout.widths[c++] + 1) {
 		const bool yields =
 			printer->terminal.width && field_is_text(printer_field(printer, c));
-		struct span span = value_span(printer, row, c);
+		struct styled_text span = value_span(printer, row, c);
 
 		if (yields && state->layout.wraps) {
 			span = wrapped_line(span, text_room(line, c, at), number);
@@ -184,7 +186,8 @@ static void print_list_field(struct line *line, const struct table *table, size_
 		const size_t before = line->out->length;
 
 		for (size_t i = 0; i < count; i++) {
-			struct span span = value_span(printer, table_row(table, first + i), column);
+			struct styled_text span =
+				value_span(printer, table_row(table, first + i), column);
 
 			if (wraps)
 				span = wrapped_line(span, list->width, number);

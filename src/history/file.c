@@ -12,9 +12,9 @@
 
 #define TELLING_LENGTH 16
 
-struct source {
+struct history_file {
 	const char *name;
-	struct input input;
+	struct lines input;
 	enum status status;
 	struct reader *reader;
 	struct csvlog *log;
@@ -22,7 +22,7 @@ struct source {
 };
 
 /* The program that unpacks a file that starts so, or NULL. */
-static const char *unpacker(struct span start)
+static const char *unpacker(struct byte_span start)
 {
 	static const struct {
 		char magic[6];
@@ -43,7 +43,7 @@ static const char *unpacker(struct span start)
 	return NULL;
 }
 
-static bool looks_like_json(struct span start)
+static bool looks_like_json(struct byte_span start)
 {
 	static const char prelude[] = "\xef\xbb\xbf \t\r\n["; /* with a byte order mark */
 	size_t i = 0;
@@ -53,64 +53,64 @@ static bool looks_like_json(struct span start)
 	return i < start.length && start.bytes[i] == '{';
 }
 
-static enum status choose_reader(struct source *source, bool with_clients)
+static enum status choose_reader(struct history_file *file, bool with_clients)
 {
-	struct span start = { "", 0 };
+	struct byte_span start = { "", 0 };
 	const int error =
-		source->input.fd < 0 ? -errno : input_peek(&source->input, TELLING_LENGTH, &start);
+		file->input.fd < 0 ? -errno : lines_peek(&file->input, TELLING_LENGTH, &start);
 
 	if (error == -EINTR)
 		return STATUS_OK;
 	if (error != 0) {
-		message("cannot read %s: %s", source->name, strerror(-error));
+		message("cannot read %s: %s", file->name, strerror(-error));
 		return STATUS_IO;
 	}
 	if (unpacker(start)) {
-		message("%s is compressed; pipe it through %s, and name - as the file",
-			source->name, unpacker(start));
+		message("%s is compressed; pipe it through %s, and name - as the file", file->name,
+			unpacker(start));
 		return STATUS_IO;
 	}
 	if (start.length == 0) {
-		message("%s is empty", source->name);
+		message("%s is empty", file->name);
 	} else if (looks_like_json(start)) {
-		source->reader = reader_open(&source->input, source->name, with_clients);
+		file->reader = reader_open(&file->input, file->name, with_clients);
 	} else {
-		source->stream = input_stream(&source->input);
-		source->log = csvlog_open(source->stream, source->name);
+		file->stream = lines_stream(&file->input);
+		file->log = csvlog_open(file->stream, file->name);
 	}
 	return STATUS_OK;
 }
 
-struct source *source_open(const char *path, bool with_clients)
+struct history_file *history_file_open(const char *path, bool with_clients)
 {
-	struct source *source = xcalloc(1, sizeof(*source));
+	struct history_file *file = xcalloc(1, sizeof(*file));
 	const bool is_stdin = text_equal(path, "-");
 
-	source->name = is_stdin ? "standard input" : path;
-	source->input.fd = is_stdin ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-				    : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
-	source->status = choose_reader(source, with_clients);
-	return source;
+	file->name = is_stdin ? "standard input" : path;
+	file->input.fd = is_stdin ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+				  : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+	file->status = choose_reader(file, with_clients);
+	return file;
 }
 
-bool source_next(struct source *source, struct sample *sample, struct segment *segment)
+bool history_file_next(struct history_file *file, struct sample *sample, struct segment *segment)
 {
-	if (source->reader)
-		return reader_next(source->reader, sample, segment);
-	return source->log && csvlog_next(source->log, sample, segment);
+	if (file->reader)
+		return reader_next(file->reader, sample, segment);
+	return file->log && csvlog_next(file->log, sample, segment);
 }
 
-enum status source_close(struct source *source)
+enum status history_file_close(struct history_file *file)
 {
-	enum status status = source->status;
+	enum status status = file->status;
 
-	if (source->reader)
-		status = reader_close(source->reader);
-	if (source->log)
-		status = csvlog_close(source->log);
-	fclosep(&source->stream);
-	input_free(&source->input);
-	closep(&source->input.fd);
-	free(source);
+	if (file->reader)
+		status = reader_close(file->reader);
+	if (file->log)
+		status = csvlog_close(file->log);
+	fclosep(&file->stream);
+	lines_free(&file->input);
+	closep(&file->input.fd);
+	free(file);
 	return status;
 }

@@ -5,8 +5,8 @@
 #include "history/history.h"
 
 /* PATH is "-" for stdin. One that cannot be read is reported, and has no samples. */
-struct source *source_open(const char *path, bool with_clients);
+struct history_file *history_file_open(const char *path, bool with_clients);
 /* Fills SAMPLE, until the next call. SEGMENT's number counts from 1 within this file. */
-bool source_next(struct source *source, struct sample *sample, struct segment *segment);
+bool history_file_next(struct history_file *file, struct sample *sample, struct segment *segment);
 /* Returns STATUS_IO if anything was damaged or unreadable, which has been reported. */
-enum status source_close(struct source *source);
+enum status history_file_close(struct history_file *file);

@@ -17,14 +17,14 @@
 
 struct history {
 	const struct options *options;
-	struct bound since;
-	struct bound until;
+	struct time_limit since;
+	struct time_limit until;
 	struct device_filter *filter;
-	struct cadence *cadence; /* NULL if intervals do not matter */
+	struct interval_guess *interval_guess; /* NULL if intervals do not matter */
 	enum status status;
 
 	size_t n_opened;
-	struct source *source;
+	struct history_file *file;
 	int64_t earlier_segments; /* in the files before it */
 	int64_t n_segments;
 	struct sample sample;
@@ -78,8 +78,8 @@ struct history *history_open(const struct options *options)
 	const int64_t now = clock_wall();
 
 	history->options = options;
-	history->since = bound_require("--since", options->since, now);
-	history->until = bound_require("--until", options->until, now);
+	history->since = time_limit_require("--since", options->since, now);
+	history->until = time_limit_require("--until", options->until, now);
 	if (options->since && options->until && history->since.elapsed == history->until.elapsed &&
 	    history->since.time > history->until.time)
 		die(STATUS_USAGE, "--since '%s' is later than --until '%s'", options->since,
@@ -88,7 +88,7 @@ struct history *history_open(const struct options *options)
 		history->filter = device_filter_parse(options->device);
 	/* Looking ahead would delay the replay of a pipe, for nothing. */
 	if (options->command != COMMAND_REPLAY || options->every)
-		history->cadence = cadence_new();
+		history->interval_guess = interval_guess_new();
 	sample_init(&history->sample);
 	history->first_gpus.schema = gpu_schema();
 	history->earliest = INT64_MAX;
@@ -97,9 +97,9 @@ struct history *history_open(const struct options *options)
 
 static void close_source(struct history *history)
 {
-	if (history->source)
+	if (history->file)
 		history->status =
-			status_worst(history->status, source_close(TAKE(history->source)));
+			status_worst(history->status, history_file_close(TAKE(history->file)));
 }
 
 static bool read_sample(struct history *history)
@@ -108,7 +108,7 @@ static bool read_sample(struct history *history)
 	struct segment *segment = &history->segment;
 
 	while (!signals_stopping()) {
-		if (history->source && source_next(history->source, &history->sample, segment)) {
+		if (history->file && history_file_next(history->file, &history->sample, segment)) {
 			segment->number += history->earlier_segments;
 			segment->file = history->n_opened - 1;
 			history->n_segments = MAX(history->n_segments, segment->number);
@@ -117,8 +117,8 @@ static bool read_sample(struct history *history)
 		close_source(history);
 		if (history->n_opened == options->n_operands)
 			break;
-		history->source =
-			source_open(options->operands[history->n_opened++], options->clients);
+		history->file =
+			history_file_open(options->operands[history->n_opened++], options->clients);
 		history->earlier_segments = history->n_segments;
 	}
 	return false;
@@ -178,7 +178,8 @@ static bool is_in_bounds(struct history *history)
 
 	history->earliest = MIN(history->earliest, stamp->time);
 	history->latest = MAX(history->latest, stamp->time);
-	if (bound_compare(&history->since, stamp) < 0 || bound_compare(&history->until, stamp) > 0)
+	if (time_limit_compare(&history->since, stamp) < 0 ||
+	    time_limit_compare(&history->until, stamp) > 0)
 		return false;
 	history->any_in_bounds = true;
 	history->any_with_clients |= history->segment.has_clients;
@@ -252,19 +253,19 @@ static bool read_chosen_sample(struct history *history)
 
 struct sample *history_next(struct history *history)
 {
-	struct cadence *cadence = history->cadence;
+	struct interval_guess *interval_guess = history->interval_guess;
 	struct segment *segment = &history->segment;
 
-	if (!cadence)
+	if (!interval_guess)
 		return read_chosen_sample(history) ? &history->sample : NULL;
 	for (;;) {
-		struct sample *released = cadence_release(cadence, false, segment);
+		struct sample *released = interval_guess_release(interval_guess, false, segment);
 
 		if (released)
 			return released;
 		if (!read_chosen_sample(history))
-			return cadence_release(cadence, true, segment);
-		if (!cadence_hold(cadence, &history->sample, segment))
+			return interval_guess_release(interval_guess, true, segment);
+		if (!interval_guess_hold(interval_guess, &history->sample, segment))
 			return &history->sample;
 	}
 }
@@ -307,14 +308,14 @@ static enum status explain(const struct history *history)
 
 enum status history_close(struct history *history)
 {
-	const bool read_all = !history->source && !signals_stopping();
+	const bool read_all = !history->file && !signals_stopping();
 
 	close_source(history);
 
 	const enum status status =
 		status_worst(history->status, read_all ? explain(history) : STATUS_OK);
-	if (history->cadence)
-		cadence_free(history->cadence);
+	if (history->interval_guess)
+		interval_guess_free(history->interval_guess);
 	device_filter_free(history->filter);
 	table_free(&history->first_gpus);
 	sample_free(&history->sample);

@@ -11,9 +11,9 @@
 /* Readings that are further apart say nothing about the time between them. */
 #define LONGEST_INTERVAL HOUR
 
-struct beat {
+struct recent_steps {
 	bool started;
-	struct moment last;
+	struct sample_time last;
 	int64_t steps[STEPS];
 	uint64_t n_steps;
 };
@@ -22,21 +22,21 @@ struct held {
 	struct held *next;
 	struct sample sample;
 	struct segment segment;
-	const struct beat *beat; /* NULL once the segment has its interval */
+	const struct recent_steps *recent; /* NULL once the segment has its interval */
 	size_t n_rows;
 };
 
-struct cadence {
-	struct catalog beats;
+struct interval_guess {
+	struct map hosts;
 	struct held *oldest;
 	struct held *newest;
 	struct held *released;
 	size_t n_held_rows;
 };
 
-struct cadence *cadence_new(void)
+struct interval_guess *interval_guess_new(void)
 {
-	return xcalloc(1, sizeof(struct cadence));
+	return xcalloc(1, sizeof(struct interval_guess));
 }
 
 static int compare_steps(const void *left, const void *right)
@@ -46,14 +46,14 @@ static int compare_steps(const void *left, const void *right)
 	return (*a > *b) - (*a < *b);
 }
 
-static int64_t beat_interval(struct beat beat)
+static int64_t median_step(struct recent_steps recent)
 {
-	const size_t count = (size_t)MIN(beat.n_steps, STEPS);
+	const size_t count = (size_t)MIN(recent.n_steps, STEPS);
 
 	if (count == 0)
 		return 0;
-	qsort(beat.steps, count, sizeof(beat.steps[0]), compare_steps);
-	return MIN(beat.steps[(count - 1) / 2], LONGEST_INTERVAL);
+	qsort(recent.steps, count, sizeof(recent.steps[0]), compare_steps);
+	return MIN(recent.steps[(count - 1) / 2], LONGEST_INTERVAL);
 }
 
 /* Not the first row's: a log may be sorted by load. */
@@ -67,22 +67,23 @@ static int64_t lowest_index(const struct table *gpus)
 	return lowest;
 }
 
-static const struct beat *count_step(struct cadence *cadence, const struct sample *sample,
-				     const struct segment *segment)
+static const struct recent_steps *count_step(struct interval_guess *interval_guess,
+					     const struct sample *sample,
+					     const struct segment *segment)
 {
-	const struct moment now = moment_of(sample, segment);
+	const struct sample_time now = sample_time_of(sample, segment);
 
 	/* One log may have a cron job for each GPU. */
-	catalog_key_text(&cadence->beats, sample->gpus.stamp.host);
-	catalog_key_number(&cadence->beats, lowest_index(&sample->gpus));
+	map_key_text(&interval_guess->hosts, sample->gpus.stamp.host);
+	map_key_number(&interval_guess->hosts, lowest_index(&sample->gpus));
 
-	struct beat *beat = catalog_get(&cadence->beats, sizeof(*beat));
-	const int64_t step = moment_step(&beat->last, &now);
-	if (beat->started && step > 0)
-		beat->steps[beat->n_steps++ % STEPS] = step;
-	beat->started = true;
-	beat->last = now;
-	return beat;
+	struct recent_steps *recent = map_get(&interval_guess->hosts, sizeof(*recent));
+	const int64_t step = sample_time_step(&recent->last, &now);
+	if (recent->started && step > 0)
+		recent->steps[recent->n_steps++ % STEPS] = step;
+	recent->started = true;
+	recent->last = now;
+	return recent;
 }
 
 static void copy_table(struct table *to, const struct table *from)
@@ -94,58 +95,62 @@ static void copy_table(struct table *to, const struct table *from)
 		table_copy_row(to, table_row(from, row));
 }
 
-bool cadence_hold(struct cadence *cadence, const struct sample *sample, struct segment *segment)
+bool interval_guess_hold(struct interval_guess *interval_guess, const struct sample *sample,
+			 struct segment *segment)
 {
-	const struct beat *beat = segment->interval ? NULL : count_step(cadence, sample, segment);
+	const struct recent_steps *recent =
+		segment->interval ? NULL : count_step(interval_guess, sample, segment);
 
-	if (beat && beat->n_steps >= STEPS) {
-		segment->interval = beat_interval(*beat);
-		beat = NULL;
+	if (recent && recent->n_steps >= STEPS) {
+		segment->interval = median_step(*recent);
+		recent = NULL;
 	}
-	if (!beat && !cadence->oldest)
+	if (!recent && !interval_guess->oldest)
 		return false;
 
 	struct held *held = xmalloc(sizeof(*held));
-	*held = (struct held){ .segment = *segment, .beat = beat };
+	*held = (struct held){ .segment = *segment, .recent = recent };
 	held->n_rows = 1 + sample->gpus.n_rows + sample->clients.n_rows;
 	sample_init(&held->sample);
 	copy_table(&held->sample.gpus, &sample->gpus);
 	copy_table(&held->sample.clients, &sample->clients);
 
-	*(cadence->oldest ? &cadence->newest->next : &cadence->oldest) = held;
-	cadence->newest = held;
-	cadence->n_held_rows += held->n_rows;
+	*(interval_guess->oldest ? &interval_guess->newest->next : &interval_guess->oldest) = held;
+	interval_guess->newest = held;
+	interval_guess->n_held_rows += held->n_rows;
 	return true;
 }
 
-struct sample *cadence_release(struct cadence *cadence, bool end, struct segment *segment)
+struct sample *interval_guess_release(struct interval_guess *interval_guess, bool end,
+				      struct segment *segment)
 {
-	struct held *held = cadence->oldest;
+	struct held *held = interval_guess->oldest;
 
-	if (cadence->released) {
-		sample_free(&cadence->released->sample);
-		free(TAKE(cadence->released));
+	if (interval_guess->released) {
+		sample_free(&interval_guess->released->sample);
+		free(TAKE(interval_guess->released));
 	}
 	if (!held)
 		return NULL;
-	if (held->beat) {
-		if (held->beat->n_steps < STEPS && cadence->n_held_rows < HELD_ROW_LIMIT && !end)
+	if (held->recent) {
+		if (held->recent->n_steps < STEPS && interval_guess->n_held_rows < HELD_ROW_LIMIT &&
+		    !end)
 			return NULL;
-		held->segment.interval = beat_interval(*held->beat);
+		held->segment.interval = median_step(*held->recent);
 	}
-	cadence->oldest = held->next;
-	cadence->n_held_rows -= held->n_rows;
-	cadence->released = held;
+	interval_guess->oldest = held->next;
+	interval_guess->n_held_rows -= held->n_rows;
+	interval_guess->released = held;
 	*segment = held->segment;
 	return &held->sample;
 }
 
-void cadence_free(struct cadence *cadence)
+void interval_guess_free(struct interval_guess *interval_guess)
 {
 	struct segment unused;
 
-	while (cadence_release(cadence, true, &unused))
+	while (interval_guess_release(interval_guess, true, &unused))
 		continue;
-	catalog_free(&cadence->beats);
-	free(cadence);
+	map_free(&interval_guess->hosts);
+	free(interval_guess);
 }

@@ -7,13 +7,15 @@
 
 #include "history/history.h"
 
-struct cadence *cadence_new(void);
-void cadence_free(struct cadence *cadence);
+struct interval_guess *interval_guess_new(void);
+void interval_guess_free(struct interval_guess *interval_guess);
 
 /* Returns true if it has kept a copy of SAMPLE. Otherwise SEGMENT has its interval now. */
-bool cadence_hold(struct cadence *cadence, const struct sample *sample, struct segment *segment);
+bool interval_guess_hold(struct interval_guess *interval_guess, const struct sample *sample,
+			 struct segment *segment);
 /*
  * The oldest sample that it holds, once that is ready or at the END; else NULL. Fills SEGMENT.
  * The sample lasts until the next call.
  */
-struct sample *cadence_release(struct cadence *cadence, bool end, struct segment *segment);
+struct sample *interval_guess_release(struct interval_guess *interval_guess, bool end,
+				      struct segment *segment);

@@ -30,7 +30,7 @@ static ssize_t read_some(int fd, char *bytes, size_t size)
 	return -EINTR;
 }
 
-static int read_more(struct input *input)
+static int read_more(struct lines *input)
 {
 	if (input->start > 0) {
 		input->end -= input->start;
@@ -47,7 +47,7 @@ static int read_more(struct input *input)
 	return 0;
 }
 
-int input_peek(struct input *input, size_t length, struct span *ahead)
+int lines_peek(struct lines *input, size_t length, struct byte_span *ahead)
 {
 	while (input->end - input->start < length && !input->ended) {
 		const int error = read_more(input);
@@ -55,16 +55,16 @@ int input_peek(struct input *input, size_t length, struct span *ahead)
 		if (error < 0)
 			return error;
 	}
-	*ahead = (struct span){ input->data + input->start, input->end - input->start };
+	*ahead = (struct byte_span){ input->data + input->start, input->end - input->start };
 	return 0;
 }
 
-int input_line(struct input *input, struct span *line)
+int lines_next(struct lines *input, struct byte_span *line)
 {
 	size_t searched = 0;
 
 	for (;;) {
-		const int error = input_peek(input, searched + 1, line);
+		const int error = lines_peek(input, searched + 1, line);
 		if (error < 0)
 			return error;
 
@@ -83,9 +83,9 @@ int input_line(struct input *input, struct span *line)
 
 static ssize_t read_for_stream(void *cookie, char *bytes, size_t size)
 {
-	struct input *input = cookie;
-	struct span ahead;
-	const int error = input_peek(input, 1, &ahead);
+	struct lines *input = cookie;
+	struct byte_span ahead;
+	const int error = lines_peek(input, 1, &ahead);
 
 	if (error < 0) {
 		errno = -error;
@@ -97,7 +97,7 @@ static ssize_t read_for_stream(void *cookie, char *bytes, size_t size)
 	return (ssize_t)size;
 }
 
-FILE *input_stream(struct input *input)
+FILE *lines_stream(struct lines *input)
 {
 	/* A stream on a file is one that its reader can seek in. */
 	const bool rewound = lseek(input->fd, -(off_t)(input->end - input->start), SEEK_CUR) >= 0;
@@ -110,7 +110,7 @@ FILE *input_stream(struct input *input)
 	return stream;
 }
 
-void input_free(struct input *input)
+void lines_free(struct lines *input)
 {
 	free(TAKE(input->data));
 }

@@ -10,7 +10,7 @@
 #define INPUT_LINE_LIMIT (16 << 20)
 
 /* Set FD, which stays the caller's, and zero the rest. */
-struct input {
+struct lines {
 	int fd;
 	char *data;
 	size_t capacity;
@@ -19,7 +19,7 @@ struct input {
 	bool ended;
 };
 
-struct span {
+struct byte_span {
 	const char *bytes;
 	size_t length;
 };
@@ -27,9 +27,9 @@ struct span {
 /* These return a negative errno on failure: -EINTR after a stop signal. */
 
 /* Shows at least LENGTH bytes, unless the input ends first, and takes none. */
-int input_peek(struct input *input, size_t length, struct span *ahead);
+int lines_peek(struct lines *input, size_t length, struct byte_span *ahead);
 /* Takes a line, without its newline. Returns 1, or 0 at the end; -E2BIG past the limit. */
-int input_line(struct input *input, struct span *line);
+int lines_next(struct lines *input, struct byte_span *line);
 /* A stream of all that has not been taken, to be closed before INPUT is freed. */
-FILE *input_stream(struct input *input);
-void input_free(struct input *input);
+FILE *lines_stream(struct lines *input);
+void lines_free(struct lines *input);

@@ -34,13 +34,13 @@ void answer_free(struct answer *answer)
 
 bool answer_is_wanted(void)
 {
-	return mirror_is_open();
+	return snapshot_copy_is_open();
 }
 
 void answer_expect(const char *key)
 {
 	if (answer_is_wanted())
-		mirror_write(UNANSWERED_PATH(key), "", 0);
+		snapshot_copy_write(UNANSWERED_PATH(key), "", 0);
 }
 
 void answer_keep(const char *key, const struct answer *answer)
@@ -60,8 +60,8 @@ void answer_keep(const char *key, const struct answer *answer)
 				buffer_printf(&text, "%02x", (uint8_t)part->data[n]);
 		buffer_add_char(&text, '\n');
 	}
-	mirror_write(UNANSWERED_PATH(key), text.data, text.length);
-	mirror_rename(UNANSWERED_PATH(key), ANSWER_PATH(key));
+	snapshot_copy_write(UNANSWERED_PATH(key), text.data, text.length);
+	snapshot_copy_rename(UNANSWERED_PATH(key), ANSWER_PATH(key));
 }
 
 static bool parse_part(const char *line, size_t length, struct buffer *part)

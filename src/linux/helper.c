@@ -16,12 +16,12 @@
 #include "util/macros.h"
 
 #define EXIT_PATIENCE_MS 100
-#define FAMILY_SIZE 64
+#define OWN_PID_LIMIT 64
 
 /* The main process, then the helpers that have not been reaped. */
-static _Atomic pid_t private_family[FAMILY_SIZE];
-static _Atomic pid_t *family = private_family;
-static bool abandoned[FAMILY_SIZE];
+static _Atomic pid_t private_pids[OWN_PID_LIMIT];
+static _Atomic pid_t *own_pids = private_pids;
+static bool abandoned[OWN_PID_LIMIT];
 
 static void close_between(unsigned int first, unsigned int last)
 {
@@ -68,9 +68,9 @@ static void become_helper(int socket, pid_t parent)
 
 static bool reap(size_t place)
 {
-	if (waitpid(family[place], NULL, WNOHANG) == 0)
+	if (waitpid(own_pids[place], NULL, WNOHANG) == 0)
 		return false;
-	family[place] = 0;
+	own_pids[place] = 0;
 	abandoned[place] = false;
 	return true;
 }
@@ -78,8 +78,8 @@ static bool reap(size_t place)
 /* A free place in the family, or a negative errno. */
 static int find_place(void)
 {
-	for (int place = 1; place < FAMILY_SIZE; place++)
-		if (!family[place] || (abandoned[place] && reap(place)))
+	for (int place = 1; place < OWN_PID_LIMIT; place++)
+		if (!own_pids[place] || (abandoned[place] && reap(place)))
 			return place;
 	return -EAGAIN;
 }
@@ -90,7 +90,7 @@ int helper_start(struct helper *helper, void (*serve)(int fd, void *context), vo
 	const int place = find_place();
 	int ends[2];
 
-	family[0] = parent;
+	own_pids[0] = parent;
 	if (place < 0)
 		return place;
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
@@ -109,7 +109,7 @@ int helper_start(struct helper *helper, void (*serve)(int fd, void *context), vo
 		close(ends[0]);
 		return error;
 	}
-	family[place] = pid;
+	own_pids[place] = pid;
 	*helper = (struct helper){ .pid = pid, .fd = ends[0] };
 	return 0;
 }
@@ -132,31 +132,31 @@ void helper_stop(struct helper *helper)
 		return;
 	kill(helper->pid, SIGKILL);
 	await_exit(helper);
-	for (size_t place = 1; place < FAMILY_SIZE; place++)
-		if (family[place] == helper->pid)
+	for (size_t place = 1; place < OWN_PID_LIMIT; place++)
+		if (own_pids[place] == helper->pid)
 			abandoned[place] = !reap(place);
 	close(helper->fd);
 	*helper = (struct helper){ .fd = -1 };
 }
 
-void helper_share_family(void)
+void helper_share_own_pids(void)
 {
-	if (family != private_family)
+	if (own_pids != private_pids)
 		return;
 
-	_Atomic pid_t *shared = mmap(NULL, sizeof(private_family), PROT_READ | PROT_WRITE,
+	_Atomic pid_t *shared = mmap(NULL, sizeof(private_pids), PROT_READ | PROT_WRITE,
 				     MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	if (shared == MAP_FAILED)
 		return;
-	for (size_t place = 0; place < FAMILY_SIZE; place++)
-		shared[place] = family[place];
-	family = shared;
+	for (size_t place = 0; place < OWN_PID_LIMIT; place++)
+		shared[place] = own_pids[place];
+	own_pids = shared;
 }
 
 bool helper_is_ours(pid_t pid)
 {
-	for (size_t place = 0; place < FAMILY_SIZE; place++)
-		if (family[place] == pid)
+	for (size_t place = 0; place < OWN_PID_LIMIT; place++)
+		if (own_pids[place] == pid)
 			return pid > 0;
 	return pid == getpid();
 }

@@ -19,6 +19,6 @@ int helper_start(struct helper *helper, void (*serve)(int fd, void *context), vo
 /* Kills it, and waits only a moment: one that is stuck in the kernel is left behind. */
 void helper_stop(struct helper *helper);
 /* Lets the helpers that start from now on know of those that start after them. */
-void helper_share_family(void);
+void helper_share_own_pids(void);
 /* Whether PID is gpuq's main process or one of its helpers. Works in a helper too. */
 bool helper_is_ours(pid_t pid);

@@ -22,7 +22,7 @@ struct hotplug {
 	DIR *directories[ARRAY_SIZE(watched)];
 	uint64_t fingerprint;
 	int64_t list_at;
-	int64_t settled_at; /* 0 unless a member is settling */
+	int64_t settled_at; /* 0 unless an entry is settling */
 };
 
 static void start_monitor(struct hotplug *hotplug)
@@ -101,7 +101,7 @@ static bool is_upheaval(const struct libudev *libudev, struct udev_device *event
 	       libudev->device_get_property_value(event, "WEDGED");
 }
 
-static bool take_events(struct hotplug *hotplug, struct roster *roster)
+static bool take_events(struct hotplug *hotplug, struct gpu_list *gpu_list)
 {
 	const struct libudev *libudev = hotplug->libudev;
 	bool any = false;
@@ -112,55 +112,55 @@ static bool take_events(struct hotplug *hotplug, struct roster *roster)
 		if (!is_upheaval(libudev, event))
 			continue;
 		any = true;
-		for (size_t i = 0; i < roster->n_members; i++) {
-			struct member *member = &roster->members[i];
+		for (size_t i = 0; i < gpu_list->n_entries; i++) {
+			struct entry *entry = &gpu_list->entries[i];
 			const char *rest = text_after(libudev->device_get_syspath(event) ?: "",
-						      member->gpu.path);
+						      entry->gpu.path);
 
-			if (member->gpu.path[0] && rest && (!*rest || *rest == '/'))
-				member->generation++;
+			if (entry->gpu.path[0] && rest && (!*rest || *rest == '/'))
+				entry->generation++;
 		}
 	}
 	return any;
 }
 
-static bool listing_calls_for_a_look(struct hotplug *hotplug, const struct roster *roster,
+static bool listing_calls_for_a_look(struct hotplug *hotplug, const struct gpu_list *gpu_list,
 				     int64_t now)
 {
 	if (now < hotplug->list_at)
 		return false;
 	hotplug->list_at = now + LISTING_PERIOD;
 	/* A driver that makes no node can come back without changing any listing. */
-	for (size_t i = 0; i < roster->n_members && !hotplug->monitor; i++)
-		if (!roster->members[i].present)
+	for (size_t i = 0; i < gpu_list->n_entries && !hotplug->monitor; i++)
+		if (!gpu_list->entries[i].present)
 			return true;
 	return take_fingerprint(hotplug) != hotplug->fingerprint;
 }
 
 /* Without events, nothing else says that a new driver has finished adding its sensors. */
-static bool finish_settling(struct hotplug *hotplug, struct roster *roster, int64_t now)
+static bool finish_settling(struct hotplug *hotplug, struct gpu_list *gpu_list, int64_t now)
 {
 	if (!hotplug->settled_at || now < hotplug->settled_at)
 		return false;
 	hotplug->settled_at = 0;
-	for (size_t i = 0; i < roster->n_members; i++) {
-		roster->members[i].generation += roster->members[i].settling;
-		roster->members[i].settling = false;
+	for (size_t i = 0; i < gpu_list->n_entries; i++) {
+		gpu_list->entries[i].generation += gpu_list->entries[i].settling;
+		gpu_list->entries[i].settling = false;
 	}
 	return true;
 }
 
-bool hotplug_update(struct hotplug *hotplug, struct roster *roster)
+bool hotplug_update(struct hotplug *hotplug, struct gpu_list *gpu_list)
 {
 	const int64_t now = clock_monotonic();
-	const bool had_events = take_events(hotplug, roster);
-	const bool settled = finish_settling(hotplug, roster, now);
+	const bool had_events = take_events(hotplug, gpu_list);
+	const bool settled = finish_settling(hotplug, gpu_list, now);
 
-	if (!had_events && !settled && !listing_calls_for_a_look(hotplug, roster, now))
+	if (!had_events && !settled && !listing_calls_for_a_look(hotplug, gpu_list, now))
 		return false;
 
 	watch_directories(hotplug);
-	if (!roster_discover(roster))
+	if (!gpu_list_discover(gpu_list))
 		return had_events || settled;
 	if (!had_events)
 		hotplug->settled_at = now + SETTLING_TIME;

@@ -48,7 +48,7 @@ static int require_empty(const char *directory)
 	return 0;
 }
 
-int mirror_open(const char *directory)
+int snapshot_copy_open(const char *directory)
 {
 	if (mkdir(directory, ACCESSPERMS) < 0 && errno != EEXIST)
 		return -errno;
@@ -64,7 +64,7 @@ int mirror_open(const char *directory)
 	return destination ? 0 : -errno;
 }
 
-int mirror_close(void)
+int snapshot_copy_close(void)
 {
 	const int error = *first_error;
 
@@ -73,7 +73,7 @@ int mirror_close(void)
 	return error;
 }
 
-bool mirror_is_open(void)
+bool snapshot_copy_is_open(void)
 {
 	return destination;
 }
@@ -105,19 +105,19 @@ static void make_link(const char *path, const char *target)
 		note_error(-errno);
 }
 
-void mirror_write(const char *path, const char *bytes, size_t length)
+void snapshot_copy_write(const char *path, const char *bytes, size_t length)
 {
 	make_parents(path);
 	make_file(path, bytes, length);
 }
 
-void mirror_link(const char *path, const char *target)
+void snapshot_copy_link(const char *path, const char *target)
 {
 	make_parents(path);
 	make_link(path, target);
 }
 
-void mirror_rename(const char *from, const char *to)
+void snapshot_copy_rename(const char *from, const char *to)
 {
 	if (rename(TARGET(from), TARGET(to)) < 0)
 		note_error(-errno);
@@ -246,7 +246,7 @@ static bool step(struct walk *walk)
 	return true;
 }
 
-void mirror_copy(const char *path, bool contents)
+void snapshot_copy_path(const char *path, bool contents)
 {
 	struct walk walk = { 0 };
 

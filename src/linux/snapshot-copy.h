@@ -9,14 +9,14 @@
 #include <stddef.h>
 
 /* Makes DIRECTORY, or takes an empty one. Returns 0 or a negative errno, such as -ENOTEMPTY. */
-int mirror_open(const char *directory);
+int snapshot_copy_open(const char *directory);
 /* Returns the first failure to write, in whichever process, as a negative errno; else 0. */
-int mirror_close(void);
-bool mirror_is_open(void);
+int snapshot_copy_close(void);
+bool snapshot_copy_is_open(void);
 
 /* Without CONTENTS a file is left empty, since to read it could wake a GPU. */
-void mirror_copy(const char *path, bool contents);
+void snapshot_copy_path(const char *path, bool contents);
 /* These make PATH out of nothing, and its directories. */
-void mirror_write(const char *path, const char *bytes, size_t length);
-void mirror_link(const char *path, const char *target);
-void mirror_rename(const char *from, const char *to);
+void snapshot_copy_write(const char *path, const char *bytes, size_t length);
+void snapshot_copy_link(const char *path, const char *target);
+void snapshot_copy_rename(const char *from, const char *to);

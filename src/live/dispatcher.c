@@ -26,13 +26,13 @@
 #define BRIEF_START (100 * MILLISECOND)
 #define SLOW_START (2 * SECOND)
 
-/* One helper, and the board that it shares with us. */
-struct channel {
+/* One helper, and the shared memory that it shares with us. */
+struct reader_process {
 	const char *purpose;
 	struct helper helper;
-	struct board *board;
-	size_t board_size;
-	size_t n_slots; /* our own copy: the helper could overwrite the board's */
+	struct shared_jobs *shared_jobs;
+	size_t shared_jobs_size;
+	size_t n_slots; /* our own copy: the helper could overwrite the shared memory's */
 	bool has_new_jobs;
 	/* One that keeps dying, as under a library that crashes, is restarted ever less often. */
 	int64_t restart_delay;
@@ -40,177 +40,192 @@ struct channel {
 };
 
 /* Where one GPU's last job stands. */
-struct ticket {
-	struct channel *channel; /* NULL if it has no job, or its helper is dead */
+struct pending_job {
+	struct reader_process *reader_process; /* NULL if it has no job, or its helper is dead */
 	unsigned int number;
 	int64_t asked_at;
 	size_t progress; /* as of the last look; SIZE_MAX before the first */
 	int64_t moved_at; /* when it was asked, or last seen to make progress */
 	int64_t usual; /* how long its last timely answer took */
-	enum { TICKET_VOID, TICKET_AWAITED, TICKET_ANSWERED, TICKET_OVERDUE, TICKET_STUCK } stage;
+	enum {
+		PENDING_VOID,
+		PENDING_AWAITED,
+		PENDING_ANSWERED,
+		PENDING_OVERDUE,
+		PENDING_STUCK
+	} stage;
 	bool suspect;
 };
 
-struct collector {
-	struct collector_config config;
-	struct channel channels[2]; /* by a driver's "isolated" */
-	struct ticket *tickets;
-	size_t n_tickets;
+struct dispatcher {
+	struct dispatcher_config config;
+	struct reader_process reader_processes[2]; /* by a driver's "isolated" */
+	struct pending_job *pending_jobs;
+	size_t n_pending_jobs;
 	uint64_t n_rounds;
 };
 
-struct collector *collector_open(const struct collector_config *config)
+struct dispatcher *dispatcher_open(const struct dispatcher_config *config)
 {
-	struct collector *collector = xmalloc(sizeof(*collector));
+	struct dispatcher *dispatcher = xmalloc(sizeof(*dispatcher));
 
-	*collector = (struct collector){
+	*dispatcher = (struct dispatcher){
 		.config = *config,
-		.channels = { { .purpose = "reads the GPUs" }, { .purpose = "runs NVML" } },
+		.reader_processes = { { .purpose = "reads the GPUs" }, { .purpose = "runs NVML" } },
 	};
-	return collector;
+	return dispatcher;
 }
 
-static void stop_channel(struct collector *collector, struct channel *channel)
+static void stop_reader_process(struct dispatcher *dispatcher,
+				struct reader_process *reader_process)
 {
-	helper_stop(&channel->helper);
-	if (channel->board)
-		munmap(TAKE(channel->board), channel->board_size);
-	channel->has_new_jobs = false;
-	for (size_t i = 0; i < collector->n_tickets; i++)
-		if (collector->tickets[i].channel == channel)
-			collector->tickets[i] = (struct ticket){ 0 };
+	helper_stop(&reader_process->helper);
+	if (reader_process->shared_jobs)
+		munmap(TAKE(reader_process->shared_jobs), reader_process->shared_jobs_size);
+	reader_process->has_new_jobs = false;
+	for (size_t i = 0; i < dispatcher->n_pending_jobs; i++)
+		if (dispatcher->pending_jobs[i].reader_process == reader_process)
+			dispatcher->pending_jobs[i] = (struct pending_job){ 0 };
 }
 
-void collector_close(struct collector *collector)
+void dispatcher_close(struct dispatcher *dispatcher)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(collector->channels); i++)
-		stop_channel(collector, &collector->channels[i]);
-	free(collector->tickets);
-	free(collector);
+	for (size_t i = 0; i < ARRAY_SIZE(dispatcher->reader_processes); i++)
+		stop_reader_process(dispatcher, &dispatcher->reader_processes[i]);
+	free(dispatcher->pending_jobs);
+	free(dispatcher);
 }
 
-void collector_reserve(struct collector *collector, size_t n_gpus)
+void dispatcher_reserve(struct dispatcher *dispatcher, size_t n_gpus)
 {
-	if (n_gpus <= collector->n_tickets)
+	if (n_gpus <= dispatcher->n_pending_jobs)
 		return;
-	/* A board cannot grow, so a helper whose board is too small is replaced. */
-	collector->tickets = xreallocarray(collector->tickets, n_gpus, sizeof(struct ticket));
-	memset(collector->tickets + collector->n_tickets, 0,
-	       (n_gpus - collector->n_tickets) * sizeof(struct ticket));
-	collector->n_tickets = n_gpus;
-	for (size_t i = 0; i < ARRAY_SIZE(collector->channels); i++)
-		if (n_gpus > collector->channels[i].n_slots)
-			stop_channel(collector, &collector->channels[i]);
+	/* A shared memory cannot grow, so a helper whose shared memory is too small is replaced. */
+	dispatcher->pending_jobs =
+		xreallocarray(dispatcher->pending_jobs, n_gpus, sizeof(struct pending_job));
+	memset(dispatcher->pending_jobs + dispatcher->n_pending_jobs, 0,
+	       (n_gpus - dispatcher->n_pending_jobs) * sizeof(struct pending_job));
+	dispatcher->n_pending_jobs = n_gpus;
+	for (size_t i = 0; i < ARRAY_SIZE(dispatcher->reader_processes); i++)
+		if (n_gpus > dispatcher->reader_processes[i].n_slots)
+			stop_reader_process(dispatcher, &dispatcher->reader_processes[i]);
 }
 
-static int start_channel(struct collector *collector, struct channel *channel)
+static int start_reader_process(struct dispatcher *dispatcher,
+				struct reader_process *reader_process)
 {
-	const size_t census_offset =
-		sizeof(struct board) + collector->n_tickets * sizeof(struct slot);
+	const size_t library_gpus_offset =
+		sizeof(struct shared_jobs) + dispatcher->n_pending_jobs * sizeof(struct job_slot);
 
-	channel->n_slots = collector->n_tickets;
-	channel->board_size = census_offset + CENSUS_LIMIT * sizeof(struct gpu);
+	reader_process->n_slots = dispatcher->n_pending_jobs;
+	reader_process->shared_jobs_size =
+		library_gpus_offset + LIBRARY_GPU_LIMIT * sizeof(struct gpu);
 
 	/* Only the pages that are written ever exist. */
-	char *shared = mmap(NULL, channel->board_size, PROT_READ | PROT_WRITE,
+	char *shared = mmap(NULL, reader_process->shared_jobs_size, PROT_READ | PROT_WRITE,
 			    MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 	if (shared == MAP_FAILED)
 		return -errno;
-	channel->board = (struct board *)shared;
-	channel->board->n_slots = channel->n_slots;
-	channel->board->isolated = channel == &collector->channels[true];
-	channel->board->concurrent = collector->config.concurrent;
-	channel->board->census = (struct gpu *)(shared + census_offset);
-	return helper_start(&channel->helper, crew_serve, channel->board);
+	reader_process->shared_jobs = (struct shared_jobs *)shared;
+	reader_process->shared_jobs->n_slots = reader_process->n_slots;
+	reader_process->shared_jobs->isolated =
+		reader_process == &dispatcher->reader_processes[true];
+	reader_process->shared_jobs->concurrent = dispatcher->config.concurrent;
+	reader_process->shared_jobs->library_gpus = (struct gpu *)(shared + library_gpus_offset);
+	return helper_start(&reader_process->helper, reader_serve, reader_process->shared_jobs);
 }
 
-/* Its board stays mapped until the next round, for the answers that it did give. */
-static void bury(struct collector *collector, struct channel *channel)
+/* Its shared memory stays mapped until the next round, for the answers that it did give. */
+static void bury(struct dispatcher *dispatcher, struct reader_process *reader_process)
 {
 	message_once("the helper process that %s died; its GPUs are lost until another answers",
-		     channel->purpose);
-	helper_stop(&channel->helper);
-	channel->restart_at = clock_monotonic() + channel->restart_delay;
-	channel->restart_delay =
-		MIN(2 * channel->restart_delay + 50 * MILLISECOND, LONGEST_RESTART_DELAY);
-	for (size_t i = 0; i < collector->n_tickets; i++)
-		collector->tickets[i].suspect &= collector->tickets[i].channel != channel;
+		     reader_process->purpose);
+	helper_stop(&reader_process->helper);
+	reader_process->restart_at = clock_monotonic() + reader_process->restart_delay;
+	reader_process->restart_delay =
+		MIN(2 * reader_process->restart_delay + 50 * MILLISECOND, LONGEST_RESTART_DELAY);
+	for (size_t i = 0; i < dispatcher->n_pending_jobs; i++)
+		dispatcher->pending_jobs[i].suspect &=
+			dispatcher->pending_jobs[i].reader_process != reader_process;
 }
 
-static bool ensure_running(struct collector *collector, struct channel *channel)
+static bool ensure_running(struct dispatcher *dispatcher, struct reader_process *reader_process)
 {
-	if (channel->helper.pid)
+	if (reader_process->helper.pid)
 		return true;
-	stop_channel(collector, channel);
-	if (clock_monotonic() < channel->restart_at)
+	stop_reader_process(dispatcher, reader_process);
+	if (clock_monotonic() < reader_process->restart_at)
 		return false;
 
-	const int error = start_channel(collector, channel);
+	const int error = start_reader_process(dispatcher, reader_process);
 	if (error) {
-		message_once("cannot start the helper process that %s: %s", channel->purpose,
+		message_once("cannot start the helper process that %s: %s", reader_process->purpose,
 			     strerror(-error));
-		stop_channel(collector, channel);
+		stop_reader_process(dispatcher, reader_process);
 	}
 	return !error;
 }
 
-static struct slot *slot_of(const struct collector *collector, const struct ticket *ticket)
+static struct job_slot *slot_of(const struct dispatcher *dispatcher,
+				const struct pending_job *pending_job)
 {
-	return &ticket->channel->board->slots[ticket - collector->tickets];
+	return &pending_job->reader_process->shared_jobs
+			->slots[pending_job - dispatcher->pending_jobs];
 }
 
-static void ask(struct collector *collector, struct ticket *ticket, struct channel *channel,
-		const struct job *job)
+static void ask(struct dispatcher *dispatcher, struct pending_job *pending_job,
+		struct reader_process *reader_process, const struct job *job)
 {
-	const bool running = ensure_running(collector, channel);
+	const bool running = ensure_running(dispatcher, reader_process);
 
-	if (ticket->stage >= TICKET_OVERDUE && ticket->channel->helper.pid) {
-		const struct slot *late = slot_of(collector, ticket);
+	if (pending_job->stage >= PENDING_OVERDUE && pending_job->reader_process->helper.pid) {
+		const struct job_slot *late = slot_of(dispatcher, pending_job);
 
-		ticket->stage = TICKET_STUCK;
-		if (late->answered != ticket->number)
+		pending_job->stage = PENDING_STUCK;
+		if (late->answered != pending_job->number)
 			return;
 		/* The answer is dropped, but it shows whether the GPU is well again. */
-		ticket->suspect = late->answered_at - ticket->asked_at >
-				  ticket->usual + collector->config.deadline;
+		pending_job->suspect = late->answered_at - pending_job->asked_at >
+				       pending_job->usual + dispatcher->config.deadline;
 	}
-	if (!running || !channel->board) {
-		*ticket = (struct ticket){ 0 };
+	if (!running || !reader_process->shared_jobs) {
+		*pending_job = (struct pending_job){ 0 };
 		return;
 	}
 
-	ticket->channel = channel;
-	ticket->stage = TICKET_AWAITED;
-	ticket->asked_at = ticket->moved_at = clock_monotonic();
-	ticket->progress = SIZE_MAX;
-	channel->has_new_jobs = true;
+	pending_job->reader_process = reader_process;
+	pending_job->stage = PENDING_AWAITED;
+	pending_job->asked_at = pending_job->moved_at = clock_monotonic();
+	pending_job->progress = SIZE_MAX;
+	reader_process->has_new_jobs = true;
 
-	struct slot *slot = slot_of(collector, ticket);
-	channel->board->n_used =
-		MAX(channel->board->n_used, (size_t)(ticket - collector->tickets) + 1);
+	struct job_slot *slot = slot_of(dispatcher, pending_job);
+	reader_process->shared_jobs->n_used =
+		MAX(reader_process->shared_jobs->n_used,
+		    (size_t)(pending_job - dispatcher->pending_jobs) + 1);
 	slot->job = *job;
-	ticket->number = slot->answered + 1;
-	slot->asked = ticket->number;
+	pending_job->number = slot->answered + 1;
+	slot->asked = pending_job->number;
 }
 
-void collector_ask(struct collector *collector, size_t index, const struct job *job)
+void dispatcher_ask(struct dispatcher *dispatcher, size_t index, const struct job *job)
 {
-	ask(collector, &collector->tickets[index],
-	    &collector->channels[driver_for(&job->gpu)->isolated], job);
+	ask(dispatcher, &dispatcher->pending_jobs[index],
+	    &dispatcher->reader_processes[driver_for(&job->gpu)->isolated], job);
 }
 
-static int64_t due_time(const struct collector *collector, const struct ticket *ticket)
+static int64_t due_time(const struct dispatcher *dispatcher, const struct pending_job *pending_job)
 {
-	const struct collector_config *config = &collector->config;
-	const int64_t load_began = ticket->channel->board->load_began;
-	const int64_t load_ended = ticket->channel->board->load_ended;
-	const int64_t latest_start = ticket->asked_at + deadline_for_start();
+	const struct dispatcher_config *config = &dispatcher->config;
+	const int64_t load_began = pending_job->reader_process->shared_jobs->load_began;
+	const int64_t load_ended = pending_job->reader_process->shared_jobs->load_ended;
+	const int64_t latest_start = pending_job->asked_at + deadline_for_start();
 
-	if (ticket->suspect)
-		return ticket->asked_at + config->second_chance;
+	if (pending_job->suspect)
+		return pending_job->asked_at + config->second_chance;
 
-	const int64_t began = MAX(ticket->asked_at, MIN(load_ended, latest_start));
-	const int64_t due = MIN(MAX(began, ticket->moved_at) + config->deadline,
+	const int64_t began = MAX(pending_job->asked_at, MIN(load_ended, latest_start));
+	const int64_t due = MIN(MAX(began, pending_job->moved_at) + config->deadline,
 				began + LOADING_FACTOR * config->deadline);
 	const int64_t load_due =
 		load_began > load_ended ? MIN(load_began + deadline_for_start(), latest_start) : 0;
@@ -227,51 +242,53 @@ static size_t progress_of(const volatile struct reading *reading)
 	return progress;
 }
 
-static void look_at_late_jobs(struct collector *collector, int64_t now)
+static void look_at_late_jobs(struct dispatcher *dispatcher, int64_t now)
 {
-	for (struct ticket *ticket = collector->tickets;
-	     ticket < collector->tickets + collector->n_tickets; ticket++) {
-		if (ticket->stage != TICKET_AWAITED)
+	for (struct pending_job *pending_job = dispatcher->pending_jobs;
+	     pending_job < dispatcher->pending_jobs + dispatcher->n_pending_jobs; pending_job++) {
+		if (pending_job->stage != PENDING_AWAITED)
 			continue;
 
-		const struct board *board = ticket->channel->board;
-		const size_t progress = progress_of(&slot_of(collector, ticket)->full);
+		const struct shared_jobs *shared_jobs = pending_job->reader_process->shared_jobs;
+		const size_t progress = progress_of(&slot_of(dispatcher, pending_job)->full);
 
-		if (ticket->progress != SIZE_MAX && progress != ticket->progress)
-			ticket->moved_at = now;
-		ticket->progress = progress;
-		if (board->load_began > board->load_ended &&
-		    now - ticket->asked_at > MIN(SLOW_START, collector->config.deadline))
+		if (pending_job->progress != SIZE_MAX && progress != pending_job->progress)
+			pending_job->moved_at = now;
+		pending_job->progress = progress;
+		if (shared_jobs->load_began > shared_jobs->load_ended &&
+		    now - pending_job->asked_at > MIN(SLOW_START, dispatcher->config.deadline))
 			message_once(
 				"waiting up to %gs for NVIDIA's driver to start, which is slow without persistence mode; nvidia-persistenced turns that on",
 				(double)deadline_for_start() / SECOND);
 	}
 }
 
-/* Settles the tickets that are answered or overdue. Returns when the next is due; 0 for none. */
-static int64_t settle(struct collector *collector, int64_t now)
+/* Settles the pending jobs that are answered or overdue. Returns when the next is due; 0 for none.
+ */
+static int64_t settle(struct dispatcher *dispatcher, int64_t now)
 {
 	int64_t soonest = 0;
 
-	for (struct ticket *ticket = collector->tickets;
-	     ticket < collector->tickets + collector->n_tickets; ticket++) {
-		if (ticket->stage != TICKET_AWAITED)
+	for (struct pending_job *pending_job = dispatcher->pending_jobs;
+	     pending_job < dispatcher->pending_jobs + dispatcher->n_pending_jobs; pending_job++) {
+		if (pending_job->stage != PENDING_AWAITED)
 			continue;
 
-		const int64_t due = due_time(collector, ticket);
-		const struct slot *slot = slot_of(collector, ticket);
-		if (slot->answered == ticket->number) {
+		const int64_t due = due_time(dispatcher, pending_job);
+		const struct job_slot *slot = slot_of(dispatcher, pending_job);
+		if (slot->answered == pending_job->number) {
 			const int64_t began =
-				MAX(ticket->asked_at, ticket->channel->board->load_ended);
+				MAX(pending_job->asked_at,
+				    pending_job->reader_process->shared_jobs->load_ended);
 
-			ticket->usual = MAX(slot->answered_at - began, 0);
-			ticket->stage = TICKET_ANSWERED;
-			ticket->suspect = false;
-		} else if (!ticket->channel->helper.pid) {
-			ticket->stage = TICKET_OVERDUE;
+			pending_job->usual = MAX(slot->answered_at - began, 0);
+			pending_job->stage = PENDING_ANSWERED;
+			pending_job->suspect = false;
+		} else if (!pending_job->reader_process->helper.pid) {
+			pending_job->stage = PENDING_OVERDUE;
 		} else if (now >= due || signals_stopping()) {
-			ticket->stage = TICKET_OVERDUE;
-			ticket->suspect = true;
+			pending_job->stage = PENDING_OVERDUE;
+			pending_job->suspect = true;
 		} else if (!soonest || due < soonest) {
 			soonest = due;
 		}
@@ -279,35 +296,35 @@ static int64_t settle(struct collector *collector, int64_t now)
 	return soonest;
 }
 
-static bool has_just_begun_loading(const struct board *board)
+static bool has_just_begun_loading(const struct shared_jobs *shared_jobs)
 {
-	return board->load_began > board->load_ended &&
-	       clock_monotonic() - board->load_began < BRIEF_START;
+	return shared_jobs->load_began > shared_jobs->load_ended &&
+	       clock_monotonic() - shared_jobs->load_began < BRIEF_START;
 }
 
 /* Returns whether a helper was told. */
-static bool give_order(const struct collector *collector, uint8_t order)
+static bool notify_readers(const struct dispatcher *dispatcher, uint8_t wakeup)
 {
 	bool told = false;
 
-	for (size_t i = 0; i < ARRAY_SIZE(collector->channels); i++) {
-		const struct channel *channel = &collector->channels[i];
+	for (size_t i = 0; i < ARRAY_SIZE(dispatcher->reader_processes); i++) {
+		const struct reader_process *reader_process = &dispatcher->reader_processes[i];
 
-		if (!channel->has_new_jobs || !channel->helper.pid ||
-		    (order == ORDER_HURRY && has_just_begun_loading(channel->board)))
+		if (!reader_process->has_new_jobs || !reader_process->helper.pid ||
+		    (wakeup == READER_HURRY && has_just_begun_loading(reader_process->shared_jobs)))
 			continue;
-		send(channel->helper.fd, &order, 1, MSG_NOSIGNAL | MSG_DONTWAIT);
+		send(reader_process->helper.fd, &wakeup, 1, MSG_NOSIGNAL | MSG_DONTWAIT);
 		told = true;
 	}
 	return told;
 }
 
-static void listen_to_helpers(struct collector *collector, int64_t timeout)
+static void listen_to_helpers(struct dispatcher *dispatcher, int64_t timeout)
 {
-	struct pollfd fds[ARRAY_SIZE(collector->channels)];
+	struct pollfd fds[ARRAY_SIZE(dispatcher->reader_processes)];
 
 	for (size_t i = 0; i < ARRAY_SIZE(fds); i++) {
-		const struct helper *helper = &collector->channels[i].helper;
+		const struct helper *helper = &dispatcher->reader_processes[i].helper;
 
 		fds[i] = (struct pollfd){ .fd = helper->pid ? helper->fd : -1, .events = POLLIN };
 	}
@@ -315,111 +332,114 @@ static void listen_to_helpers(struct collector *collector, int64_t timeout)
 		return;
 	for (size_t i = 0; i < ARRAY_SIZE(fds); i++) {
 		if (fds[i].revents & (POLLHUP | POLLERR))
-			bury(collector, &collector->channels[i]);
+			bury(dispatcher, &dispatcher->reader_processes[i]);
 		else if (fds[i].revents)
 			recv(fds[i].fd, &(char){ 0 }, 1, MSG_DONTWAIT);
 	}
 }
 
-void collector_wait(struct collector *collector)
+void dispatcher_wait(struct dispatcher *dispatcher)
 {
 	const int64_t began = clock_monotonic();
-	const int64_t patience = collector->n_rounds++ < LEARNING_ROUNDS
+	const int64_t patience = dispatcher->n_rounds++ < LEARNING_ROUNDS
 					 ? FIRST_HURRY
-					 : MIN(LATER_HURRY, collector->config.deadline / 4);
-	int64_t hurry_at = collector->config.concurrent ? began + patience : INT64_MAX;
-	const int64_t look_period = MIN(LOOK_PERIOD, collector->config.deadline / 8);
+					 : MIN(LATER_HURRY, dispatcher->config.deadline / 4);
+	int64_t hurry_at = dispatcher->config.concurrent ? began + patience : INT64_MAX;
+	const int64_t look_period = MIN(LOOK_PERIOD, dispatcher->config.deadline / 8);
 	int64_t look_at = began + look_period;
-	int64_t due = settle(collector, began);
+	int64_t due = settle(dispatcher, began);
 
-	give_order(collector, ORDER_WORK);
+	notify_readers(dispatcher, READER_WORK);
 	/* Even with nothing to wait for, see whether a helper with a stuck GPU has died. */
 	for (int64_t now = began;;) {
-		listen_to_helpers(collector, MIN(due, MIN(hurry_at, look_at)) - now);
+		listen_to_helpers(dispatcher, MIN(due, MIN(hurry_at, look_at)) - now);
 		now = clock_monotonic();
 		if (now >= MIN(due, look_at)) {
-			look_at_late_jobs(collector, now);
+			look_at_late_jobs(dispatcher, now);
 			look_at = now + look_period;
 		}
-		due = settle(collector, now);
+		due = settle(dispatcher, now);
 		if (!due)
 			break;
 		if (now >= hurry_at)
-			hurry_at = now + (give_order(collector, ORDER_HURRY)
+			hurry_at = now + (notify_readers(dispatcher, READER_HURRY)
 						  ? MIN(now - began, look_period)
 						  : MIN(LATER_HURRY, look_period));
 	}
-	for (size_t i = 0; i < ARRAY_SIZE(collector->channels); i++) {
-		struct channel *channel = &collector->channels[i];
+	for (size_t i = 0; i < ARRAY_SIZE(dispatcher->reader_processes); i++) {
+		struct reader_process *reader_process = &dispatcher->reader_processes[i];
 
-		if (channel->helper.pid && began - channel->restart_at > LONGEST_RESTART_DELAY)
-			channel->restart_delay = 0;
-		channel->has_new_jobs = false;
+		if (reader_process->helper.pid &&
+		    began - reader_process->restart_at > LONGEST_RESTART_DELAY)
+			reader_process->restart_delay = 0;
+		reader_process->has_new_jobs = false;
 	}
 }
 
-struct answer collector_answer(const struct collector *collector, size_t index)
+struct job_result dispatcher_result(const struct dispatcher *dispatcher, size_t index)
 {
-	const struct ticket *ticket = &collector->tickets[index];
+	const struct pending_job *pending_job = &dispatcher->pending_jobs[index];
 
-	if (ticket->stage == TICKET_VOID)
-		return (struct answer){ .state = GPU_IS_LOST };
+	if (pending_job->stage == PENDING_VOID)
+		return (struct job_result){ .state = GPU_IS_LOST };
 
-	const struct slot *slot = slot_of(collector, ticket);
-	struct answer answer = {
-		.state = ticket->channel->helper.pid ? GPU_IS_TIMEOUT : GPU_IS_LOST,
+	const struct job_slot *slot = slot_of(dispatcher, pending_job);
+	struct job_result result = {
+		.state = pending_job->reader_process->helper.pid ? GPU_IS_TIMEOUT : GPU_IS_LOST,
 	};
 
-	if (ticket->stage != TICKET_STUCK && slot->peeked == ticket->number)
-		answer.peek = &slot->peek;
-	if (ticket->stage == TICKET_ANSWERED) {
-		answer.state = slot->state <= GPU_IS_ERROR ? slot->state : GPU_IS_LOST;
-		answer.time = slot->answered_at;
-		answer.could_suspend = slot->could_suspend;
-		answer.full = slot->was_read ? &slot->full : NULL;
+	if (pending_job->stage != PENDING_STUCK && slot->peeked == pending_job->number)
+		result.peek = &slot->peek;
+	if (pending_job->stage == PENDING_ANSWERED) {
+		result.state = slot->state <= GPU_IS_ERROR ? slot->state : GPU_IS_LOST;
+		result.time = slot->answered_at;
+		result.could_suspend = slot->could_suspend;
+		result.full = slot->was_read ? &slot->full : NULL;
 	}
-	return answer;
+	return result;
 }
 
-int64_t collector_loaded_at(const struct collector *collector)
+int64_t dispatcher_loaded_at(const struct dispatcher *dispatcher)
 {
-	const struct board *board = collector->channels[true].board;
+	const struct shared_jobs *shared_jobs = dispatcher->reader_processes[true].shared_jobs;
 
-	return board ? board->load_ended : 0;
+	return shared_jobs ? shared_jobs->load_ended : 0;
 }
 
-size_t collector_nvidia_gpus(const struct collector *collector)
+size_t dispatcher_nvidia_gpus(const struct dispatcher *dispatcher)
 {
-	const struct board *board = collector->channels[true].board;
+	const struct shared_jobs *shared_jobs = dispatcher->reader_processes[true].shared_jobs;
 
-	return board ? board->n_heard_of : 0;
+	return shared_jobs ? shared_jobs->n_heard_of : 0;
 }
 
-bool collector_census(struct collector *collector, struct roster *roster)
+bool dispatcher_list_gpus(struct dispatcher *dispatcher, struct gpu_list *gpu_list)
 {
 	/* With room for all that it could find, so that NVML is loaded only once. */
-	const size_t index = roster->n_members + CENSUS_LIMIT;
-	struct channel *channel = &collector->channels[true];
-	struct job job = { .kind = JOB_CENSUS };
+	const size_t index = gpu_list->n_entries + LIBRARY_GPU_LIMIT;
+	struct reader_process *reader_process = &dispatcher->reader_processes[true];
+	struct job job = { .kind = JOB_LIST_GPUS };
 
 	field_set_add(&job.read_fields, GPU_NVML_START_ERROR);
-	collector->config.concurrent = true;
-	collector_reserve(collector, index + 1);
-	ask(collector, &collector->tickets[index], channel, &job);
-	collector_wait(collector);
+	dispatcher->config.concurrent = true;
+	dispatcher_reserve(dispatcher, index + 1);
+	ask(dispatcher, &dispatcher->pending_jobs[index], reader_process, &job);
+	dispatcher_wait(dispatcher);
 
-	const struct answer answer = collector_answer(collector, index);
-	if (!answer.full) {
-		roster->nvml_error = NV_ERROR_UNKNOWN;
-		if (answer.state == GPU_IS_TIMEOUT && !signals_stopping())
+	const struct job_result result = dispatcher_result(dispatcher, index);
+	if (!result.full) {
+		gpu_list->nvml_error = NV_ERROR_UNKNOWN;
+		if (result.state == GPU_IS_TIMEOUT && !signals_stopping())
 			message("NVML did not list its GPUs in time");
 		return false;
 	}
-	roster->nvml_error = (int)answer.full->cells[GPU_NVML_START_ERROR].number;
-	if (reading_text(answer.full, answer.full->note))
-		message_once("%s", reading_text(answer.full, answer.full->note));
+	gpu_list->nvml_error = (int)result.full->cells[GPU_NVML_START_ERROR].number;
+	if (reading_text(result.full, result.full->note))
+		message_once("%s", reading_text(result.full, result.full->note));
 
-	roster_add_foreign(roster, (struct gpu *)&channel->board->slots[channel->n_slots],
-			   MIN(channel->board->n_census, CENSUS_LIMIT));
+	gpu_list_add_foreign(
+		gpu_list,
+		(struct gpu *)&reader_process->shared_jobs->slots[reader_process->n_slots],
+		MIN(reader_process->shared_jobs->n_library_gpus, LIBRARY_GPU_LIMIT));
 	return true;
 }

@@ -9,7 +9,7 @@
 #include "live/job.h"
 #include "util/deadline.h"
 
-struct collector_config {
+struct dispatcher_config {
 	int64_t deadline;
 	/* How long to wait for a GPU that has missed the deadline before. */
 	int64_t second_chance;
@@ -17,7 +17,7 @@ struct collector_config {
 };
 
 /* What came of a job. The readings last until the next job for that GPU. */
-struct answer {
+struct job_result {
 	enum gpu_state state;
 	int64_t time; /* when it came, on the monotonic clock; 0 if it did not */
 	bool could_suspend;
@@ -26,23 +26,23 @@ struct answer {
 };
 
 /* Starts no helper until one is needed. */
-struct collector *collector_open(const struct collector_config *config);
-void collector_close(struct collector *collector);
+struct dispatcher *dispatcher_open(const struct dispatcher_config *config);
+void dispatcher_close(struct dispatcher *dispatcher);
 
 /* Makes room for GPUs up to that index. Call it between rounds. */
-void collector_reserve(struct collector *collector, size_t n_gpus);
+void dispatcher_reserve(struct dispatcher *dispatcher, size_t n_gpus);
 /* A round is any number of jobs, one wait, and then their answers. */
-void collector_ask(struct collector *collector, size_t index, const struct job *job);
-void collector_wait(struct collector *collector);
-struct answer collector_answer(const struct collector *collector, size_t index);
+void dispatcher_ask(struct dispatcher *dispatcher, size_t index, const struct job *job);
+void dispatcher_wait(struct dispatcher *dispatcher);
+struct job_result dispatcher_result(const struct dispatcher *dispatcher, size_t index);
 
 /* When a library last finished loading, on the monotonic clock; 0 if none has. */
-int64_t collector_loaded_at(const struct collector *collector);
+int64_t dispatcher_loaded_at(const struct dispatcher *dispatcher);
 
 /* How many GPUs sysfs and NVML have between them, or fewer; 0 unless a job has started NVML. */
-size_t collector_nvidia_gpus(const struct collector *collector);
+size_t dispatcher_nvidia_gpus(const struct dispatcher *dispatcher);
 /*
  * A round of its own: adds the GPUs that only NVML shows, and ends all earlier readings. Returns
  * false if NVML did not answer.
  */
-bool collector_census(struct collector *collector, struct roster *roster);
+bool dispatcher_list_gpus(struct dispatcher *dispatcher, struct gpu_list *gpu_list);

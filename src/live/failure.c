@@ -80,7 +80,7 @@ static enum sign sign_of_processes(const struct reading *reading)
 	return reading->processes_state == VALUE_INVALID ? SIGN_ERROR : SIGN_NONE;
 }
 
-enum gpu_state failure_state(struct device *device, const struct slot *slot)
+enum gpu_state failure_state(struct device *device, const struct job_slot *slot)
 {
 	enum sign sign = sign_of_cells(device, &slot->full);
 

@@ -9,4 +9,4 @@
  * The state of an awake GPU whose driver has just filled SLOT: active, unless it gave no reading
  * at all and some failed with an error or timed out.
  */
-enum gpu_state failure_state(struct device *device, const struct slot *slot);
+enum gpu_state failure_state(struct device *device, const struct job_slot *slot);

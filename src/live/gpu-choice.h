@@ -5,9 +5,9 @@
 #include "live/sampler-jobs.h"
 
 /* After discovery. Dies with STATUS_NO_GPU if there is none, or a device matches none. */
-void choice_make(struct sampler *sampler);
+void choose_gpus(struct sampler *sampler);
 /* Decides on the GPUs that are not selected yet. One that is, stays so. */
-void choice_update(struct sampler *sampler);
+void choose_new_gpus(struct sampler *sampler);
 /* After the first reading: adds the GPUs that NVML has turned out to know. Returns whether it
  * looked. */
-bool choice_complete(struct sampler *sampler);
+bool choose_library_gpus(struct sampler *sampler);

@@ -17,7 +17,7 @@ static const struct {
 	[GPU_IS_ERROR] = { "error", VALUE_INVALID },
 };
 
-bool dossier_knows_unasked(enum gpu_field field)
+bool gpu_cache_knows_unasked(enum gpu_field field)
 {
 	return field == GPU_INDEX || field == GPU_PCI || field == GPU_PCI_ID ||
 	       field == GPU_VENDOR || field == GPU_DRIVER || field == GPU_CARD ||
@@ -27,7 +27,7 @@ bool dossier_knows_unasked(enum gpu_field field)
 static bool is_asked_of_drivers(size_t field)
 {
 	return field >= SAMPLE_FIELD_COUNT && field < GPU_FIELD_COUNT &&
-	       !dossier_knows_unasked(field) && field != GPU_STATE && field != GPU_PARTITION &&
+	       !gpu_cache_knows_unasked(field) && field != GPU_STATE && field != GPU_PARTITION &&
 	       field != GPU_CLIENTS && field != GPU_CLIENTS_COMPUTE;
 }
 
@@ -36,7 +36,7 @@ static bool has_flag(size_t field, enum field_flag flag)
 	return gpu_schema()->fields[field].flags & flag;
 }
 
-void dossier_add_inputs(struct field_set *fields)
+void gpu_cache_add_inputs(struct field_set *fields)
 {
 	if (field_set_has(fields, GPU_MEM_FREE) || field_set_has(fields, GPU_MEM_PERCENT)) {
 		field_set_add(fields, GPU_MEM_USED);
@@ -44,18 +44,18 @@ void dossier_add_inputs(struct field_set *fields)
 	}
 }
 
-static void open_dossier(struct dossier *dossier, const struct member *member, size_t index)
+static void open_gpu_cache(struct gpu_cache *gpu_cache, const struct entry *entry, size_t index)
 {
-	const struct gpu *gpu = &member->gpu;
-	struct table *known = &dossier->known;
+	const struct gpu *gpu = &entry->gpu;
+	struct table *known = &gpu_cache->known;
 	const bool first = !known->schema;
 	char text[PCI_ADDRESS_SIZE];
 
-	dossier->is_open = true;
-	dossier->generation = member->generation;
-	dossier->peeked = dossier->settled = (struct field_set){ 0 };
+	gpu_cache->is_open = true;
+	gpu_cache->generation = entry->generation;
+	gpu_cache->peeked = gpu_cache->settled = (struct field_set){ 0 };
 	/* A GPU that has gone keeps its name. */
-	if (!first && !member->present)
+	if (!first && !entry->present)
 		return;
 	known->schema = gpu_schema();
 	table_reset(known, &(struct stamp){ 0 });
@@ -83,19 +83,19 @@ static void open_dossier(struct dossier *dossier, const struct member *member, s
 	}
 }
 
-struct job dossier_job(struct dossier *dossier, const struct member *member, size_t index,
-		       const struct field_set *fields)
+struct job gpu_cache_job(struct gpu_cache *gpu_cache, const struct entry *entry, size_t index,
+			 const struct field_set *fields)
 {
-	struct job job = { .kind = JOB_READ, .generation = member->generation, .gpu = member->gpu };
+	struct job job = { .kind = JOB_READ, .generation = entry->generation, .gpu = entry->gpu };
 
-	if (!dossier->is_open || dossier->generation != member->generation)
-		open_dossier(dossier, member, index);
+	if (!gpu_cache->is_open || gpu_cache->generation != entry->generation)
+		open_gpu_cache(gpu_cache, entry, index);
 	FIELD_SET_FOREACH(field, fields) {
 		if (!is_asked_of_drivers(field))
 			continue;
-		if (!field_set_has(&dossier->peeked, field))
+		if (!field_set_has(&gpu_cache->peeked, field))
 			field_set_add(&job.peek_fields, field);
-		if (!field_set_has(&dossier->settled, field))
+		if (!field_set_has(&gpu_cache->settled, field))
 			field_set_add(&job.read_fields, field);
 	}
 	/* Only asking it shows that a GPU which sysfs calls active has fallen off the bus. */
@@ -104,16 +104,16 @@ struct job dossier_job(struct dossier *dossier, const struct member *member, siz
 	return job;
 }
 
-static struct value peeked_value(const struct answer *answer, enum gpu_field field)
+static struct value peeked_value(const struct job_result *result, enum gpu_field field)
 {
-	return answer->peek ? reading_value(answer->peek, answer->peek->cells, field)
+	return result->peek ? reading_value(result->peek, result->peek->cells, field)
 			    : value_missing(VALUE_UNSUPPORTED);
 }
 
-static struct value read_value(const struct answer *answer, enum gpu_field field)
+static struct value read_value(const struct job_result *result, enum gpu_field field)
 {
-	return answer->full ? reading_value(answer->full, answer->full->cells, field)
-			    : value_missing(states[answer->state].reason);
+	return result->full ? reading_value(result->full, result->full->cells, field)
+			    : value_missing(states[result->state].reason);
 }
 
 static struct value own(struct table *table, enum gpu_field field, struct value value)
@@ -123,44 +123,44 @@ static struct value own(struct table *table, enum gpu_field field, struct value 
 		       : value;
 }
 
-static struct value live_value(const struct answer *answer, enum gpu_field field)
+static struct value live_value(const struct job_result *result, enum gpu_field field)
 {
-	const struct value peeked = peeked_value(answer, field), read = read_value(answer, field);
+	const struct value peeked = peeked_value(result, field), read = read_value(result, field);
 
-	if (value_ok(&read) || (read.error && read.state == states[answer->state].reason))
+	if (value_ok(&read) || (read.error && read.state == states[result->state].reason))
 		return read;
-	if (answer->state == GPU_IS_LOST || answer->state == GPU_IS_TIMEOUT)
-		return value_missing(states[answer->state].reason);
+	if (result->state == GPU_IS_LOST || result->state == GPU_IS_TIMEOUT)
+		return value_missing(states[result->state].reason);
 	return value_ok(&peeked) || (read.state == VALUE_UNSUPPORTED && !read.error) ? peeked
 										     : read;
 }
 
-static struct value constant_value(struct dossier *dossier, const struct member *member,
+static struct value constant_value(struct gpu_cache *gpu_cache, const struct entry *entry,
 				   enum gpu_field field)
 {
-	const struct answer *answer = &dossier->answer;
-	struct value *known = &table_row(&dossier->known, 0)[field];
+	const struct job_result *result = &gpu_cache->result;
+	struct value *known = &table_row(&gpu_cache->known, 0)[field];
 
-	if (answer->peek && !field_set_has(&dossier->peeked, field)) {
-		field_set_add(&dossier->peeked, field);
-		*known = own(&dossier->known, field, peeked_value(answer, field));
+	if (result->peek && !field_set_has(&gpu_cache->peeked, field)) {
+		field_set_add(&gpu_cache->peeked, field);
+		*known = own(&gpu_cache->known, field, peeked_value(result, field));
 	}
-	if (field_set_has(&dossier->settled, field))
+	if (field_set_has(&gpu_cache->settled, field))
 		return *known;
 
-	const struct value read = read_value(answer, field);
+	const struct value read = read_value(result, field);
 	if (value_ok(&read))
-		*known = own(&dossier->known, field, read);
+		*known = own(&gpu_cache->known, field, read);
 	if (value_ok(&read) ||
-	    (read.state == VALUE_UNSUPPORTED && answer->full->outcome == VALUE_OK))
-		field_set_add(&dossier->settled, field);
+	    (read.state == VALUE_UNSUPPORTED && result->full->outcome == VALUE_OK))
+		field_set_add(&gpu_cache->settled, field);
 	if (value_ok(known) || read.state == VALUE_UNSUPPORTED)
 		return *known;
 
 	/* What sysfs does not say of a GPU's identity, waking it would not either. */
-	const bool sysfs_only = !driver_for(&member->gpu)->isolated || field == GPU_NUMA;
-	if (!answer->full && has_flag(field, IDENTITY) && sysfs_only &&
-	    field_set_has(&dossier->peeked, field))
+	const bool sysfs_only = !driver_for(&entry->gpu)->isolated || field == GPU_NUMA;
+	if (!result->full && has_flag(field, IDENTITY) && sysfs_only &&
+	    field_set_has(&gpu_cache->peeked, field))
 		return *known;
 	return read;
 }
@@ -186,16 +186,15 @@ static void derive_memory(struct value *row)
 }
 
 /* A partition has its GPU's identity, but none of the readings that are of the whole. */
-static void add_partition_row(const struct member *member, const struct cell *cells,
+static void add_partition_row(const struct entry *entry, const struct cell *cells,
 			      struct table *table)
 {
 	struct value *row = table_add_row(table);
-	const struct value *whole = table_row(table, member->row);
+	const struct value *whole = table_row(table, entry->row);
 
 	for (size_t field = SAMPLE_FIELD_COUNT; field < GPU_FIELD_COUNT; field++) {
 		if (cells[field].tried)
-			row[field] =
-				own(table, field, reading_value(member->reading, cells, field));
+			row[field] = own(table, field, reading_value(entry->reading, cells, field));
 		else if (has_flag(field, IDENTITY) && field != GPU_UUID)
 			row[field] = whole[field];
 	}
@@ -210,44 +209,44 @@ static void pass_on_note(const struct reading *reading)
 		message_once("%s", note);
 }
 
-void dossier_add_rows(struct dossier *dossier, struct member *member,
-		      const struct field_set *fields, struct table *table)
+void gpu_cache_add_rows(struct gpu_cache *gpu_cache, struct entry *entry,
+			const struct field_set *fields, struct table *table)
 {
-	const struct answer *answer = &dossier->answer;
-	const struct value *known = table_row(&dossier->known, 0);
+	const struct job_result *result = &gpu_cache->result;
+	const struct value *known = table_row(&gpu_cache->known, 0);
 
-	member->state = answer->state;
-	member->reading = answer->full;
-	member->row = table->n_rows;
-	pass_on_note(answer->peek);
-	pass_on_note(answer->full);
-	if (answer->state == GPU_IS_ERROR && !(answer->full && answer->full->note))
+	entry->state = result->state;
+	entry->reading = result->full;
+	entry->row = table->n_rows;
+	pass_on_note(result->peek);
+	pass_on_note(result->full);
+	if (result->state == GPU_IS_ERROR && !(result->full && result->full->note))
 		message_once("every reading of GPU %" PRId64
 			     " failed with an error; look for the cause in the kernel log",
 			     known[GPU_INDEX].number);
 
 	struct value *row = table_add_row(table);
 	for (size_t field = SAMPLE_FIELD_COUNT; field < GPU_STATE; field++)
-		if (dossier_knows_unasked(field))
+		if (gpu_cache_knows_unasked(field))
 			row[field] = known[field];
-	row[GPU_STATE] = value_text(states[answer->state].name);
+	row[GPU_STATE] = value_text(states[result->state].name);
 	FIELD_SET_FOREACH(field, fields) {
 		if (!is_asked_of_drivers(field))
 			continue;
 		row[field] = has_flag(field, CONSTANT)
-				     ? constant_value(dossier, member, field)
-				     : own(table, field, live_value(answer, field));
+				     ? constant_value(gpu_cache, entry, field)
+				     : own(table, field, live_value(result, field));
 	}
 	if (row[GPU_TEMP].state == VALUE_UNSUPPORTED && field_set_has(fields, GPU_TEMP) &&
 	    !row[GPU_TEMP].error)
-		row[GPU_TEMP] = read_value(answer, GPU_TEMP_HOTSPOT);
+		row[GPU_TEMP] = read_value(result, GPU_TEMP_HOTSPOT);
 	derive_memory(row);
 
-	const bool partitioned = answer->full && (answer->full->extras & WANT_PARTITIONS);
-	member->n_partition_rows =
-		partitioned ? MIN(answer->full->n_partitions, PARTITION_LIMIT) : 0;
-	for (size_t i = 0; i < member->n_partition_rows; i++)
-		add_partition_row(member, answer->full->partitions[i], table);
+	const bool partitioned = result->full && (result->full->extras & WANT_PARTITIONS);
+	entry->n_partition_rows =
+		partitioned ? MIN(result->full->n_partitions, PARTITION_LIMIT) : 0;
+	for (size_t i = 0; i < entry->n_partition_rows; i++)
+		add_partition_row(entry, result->full->partitions[i], table);
 }
 
 static const char *source_in(const struct reading *reading, enum gpu_field field)
@@ -255,31 +254,31 @@ static const char *source_in(const struct reading *reading, enum gpu_field field
 	return reading ? reading_text(reading, reading->cells[field].source) : NULL;
 }
 
-const char *dossier_source(const struct dossier *dossier, enum gpu_field field)
+const char *gpu_cache_source(const struct gpu_cache *gpu_cache, enum gpu_field field)
 {
-	const struct answer *answer = &dossier->answer;
-	const struct value peeked = peeked_value(answer, field), read = read_value(answer, field);
+	const struct job_result *result = &gpu_cache->result;
+	const struct value peeked = peeked_value(result, field), read = read_value(result, field);
 
-	if (dossier_knows_unasked(field))
+	if (gpu_cache_knows_unasked(field))
 		return "sysfs";
 	if (field == GPU_STATE)
 		return "power/runtime_status";
 	if (value_ok(&peeked) && !value_ok(&read))
-		return source_in(answer->peek, field);
+		return source_in(result->peek, field);
 	if ((field == GPU_MEM_FREE || field == GPU_MEM_PERCENT) && !value_ok(&read))
 		return "mem.used and mem.total";
 	if (field == GPU_TEMP && read.state == VALUE_UNSUPPORTED &&
-	    read_value(answer, GPU_TEMP_HOTSPOT).state == VALUE_OK)
+	    read_value(result, GPU_TEMP_HOTSPOT).state == VALUE_OK)
 		return "temp.hotspot, as there is no edge sensor";
-	return source_in(answer->full, field) ?: source_in(answer->peek, field);
+	return source_in(result->full, field) ?: source_in(result->peek, field);
 }
 
-void dossier_forget(struct dossier *dossier)
+void gpu_cache_forget(struct gpu_cache *gpu_cache)
 {
-	dossier->is_open = false;
+	gpu_cache->is_open = false;
 }
 
-void dossier_free(struct dossier *dossier)
+void gpu_cache_free(struct gpu_cache *gpu_cache)
 {
-	table_free(&dossier->known);
+	table_free(&gpu_cache->known);
 }

@@ -8,19 +8,21 @@
 /* Well past every driver's default delay. One that is still awake is held by someone unseen. */
 #define LONGEST_QUIET (30 * SECOND)
 
-bool rest_is_due(const struct rest *rest, int64_t now)
+bool idle_guess_is_due(const struct idle_guess *idle_guess, int64_t now)
 {
-	return !rest->in_use && (!rest->quiet_since || now - rest->quiet_since < LONGEST_QUIET);
+	return !idle_guess->in_use &&
+	       (!idle_guess->quiet_since || now - idle_guess->quiet_since < LONGEST_QUIET);
 }
 
-void rest_observe(struct rest *rest, const struct member *member, struct value util, int64_t now)
+void idle_guess_observe(struct idle_guess *idle_guess, const struct entry *entry, struct value util,
+			int64_t now)
 {
-	if (member->resting) {
-		rest->quiet_since = rest->quiet_since ?: now;
+	if (entry->left_alone) {
+		idle_guess->quiet_since = idle_guess->quiet_since ?: now;
 		return;
 	}
-	rest->quiet_since = 0;
-	rest->in_use =
-		member->state == GPU_IS_ACTIVE &&
+	idle_guess->quiet_since = 0;
+	idle_guess->in_use =
+		entry->state == GPU_IS_ACTIVE &&
 		(util.state == VALUE_PENDING || (value_ok(&util) && util.number > IDLE_LOAD));
 }

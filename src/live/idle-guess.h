@@ -8,12 +8,13 @@
 #include "live/gpu-list.h"
 
 /* Zeroed, it has seen nothing of the GPU. */
-struct rest {
+struct idle_guess {
 	bool in_use; /* when it was last read */
 	int64_t quiet_since; /* 0 unless it is being left alone */
 };
 
 /* Whether a GPU that could suspend may be left alone, unless its clients turn out to be busy. */
-bool rest_is_due(const struct rest *rest, int64_t now);
+bool idle_guess_is_due(const struct idle_guess *idle_guess, int64_t now);
 /* Takes note of how the sample went. UTIL is the GPU's load in it. */
-void rest_observe(struct rest *rest, const struct member *member, struct value util, int64_t now);
+void idle_guess_observe(struct idle_guess *idle_guess, const struct entry *entry, struct value util,
+			int64_t now);

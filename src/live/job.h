@@ -9,9 +9,9 @@
 enum job_kind {
 	JOB_READ,
 	JOB_PROBE, /* only whether it is awake and could suspend */
-	JOB_REST, /* let go of it, and give only what does not keep it awake */
+	JOB_LEAVE_ALONE, /* let go of it, and give only what does not keep it awake */
 	JOB_RELEASE, /* it has gone: close all that is open */
-	JOB_CENSUS, /* list the GPUs that NVML shows */
+	JOB_LIST_GPUS, /* list the GPUs that NVML shows */
 };
 
 struct job {
@@ -29,7 +29,7 @@ struct job {
  * start of a reading is usually touched, and the alignment keeps that within one page.
  */
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding) */
-struct slot {
+struct job_slot {
 	atomic_uint asked;
 	atomic_uint peeked; /* PEEK is complete, even if the rest never comes */
 	atomic_uint answered;
@@ -43,9 +43,9 @@ struct slot {
 	_Alignas(4096) struct reading full;
 };
 
-#define CENSUS_LIMIT 64
+#define LIBRARY_GPU_LIMIT 64
 
-struct board {
+struct shared_jobs {
 	size_t n_slots;
 	atomic_size_t n_used; /* no later slot has ever had a job */
 	bool isolated; /* the helper runs a vendor's library */
@@ -54,7 +54,7 @@ struct board {
 	_Atomic int64_t load_began;
 	_Atomic int64_t load_ended;
 	atomic_uint n_heard_of; /* see nvml_gpus_heard_of() */
-	size_t n_census;
-	struct gpu *census; /* after the slots */
-	struct slot slots[];
+	size_t n_library_gpus;
+	struct gpu *library_gpus; /* after the slots */
+	struct job_slot slots[];
 };

@@ -6,10 +6,10 @@
 #pragma once
 
 /* What the main process sends. Each thread that runs out of jobs sends a byte back. */
-enum order {
-	ORDER_WORK, /* there are new jobs on the board */
-	ORDER_HURRY, /* some are still unanswered */
+enum reader_message {
+	READER_WORK, /* there are new jobs on the shared memory */
+	READER_HURRY, /* some are still unanswered */
 };
 
-/* The body of the helper, for helper_start(). BOARD is a struct board. */
-void crew_serve(int fd, void *board);
+/* The body of the helper, for helper_start(). SHARED_JOBS is a struct shared memory. */
+void reader_serve(int fd, void *shared_jobs);

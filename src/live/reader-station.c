@@ -9,37 +9,37 @@
 #include "util/clock.h"
 
 /* Forgets the driver's counters too, so that no rate spans a sleep, a reset or a rebind. */
-static void release_driver(struct station *station)
+static void release_driver(struct gpu_reader *reader)
 {
-	struct device *device = &station->device;
+	struct device *device = &reader->device;
 
-	if (!station->driver || !device->data)
+	if (!reader->driver || !device->data)
 		return;
-	if (station->driver->close)
-		station->driver->close(device);
+	if (reader->driver->close)
+		reader->driver->close(device);
 	free(TAKE(device->data));
 }
 
-static void start_afresh(struct station *station)
+static void start_afresh(struct gpu_reader *reader)
 {
-	release_driver(station);
-	device_close_files(&station->device);
+	release_driver(reader);
+	device_close_files(&reader->device);
 }
 
-static void prepare(struct station *station, const struct job *job)
+static void prepare(struct gpu_reader *reader, const struct job *job)
 {
 	const int64_t time_suspended = clock_boot() - clock_monotonic();
 
-	if (!station->driver || station->generation != job->generation) {
-		start_afresh(station);
-		station->driver = driver_for(&job->gpu);
-		station->device = (struct device){ .gpu = job->gpu };
-		station->generation = job->generation;
-	} else if (time_suspended - station->time_suspended > SECOND / 2) {
-		release_driver(station);
+	if (!reader->driver || reader->generation != job->generation) {
+		start_afresh(reader);
+		reader->driver = driver_for(&job->gpu);
+		reader->device = (struct device){ .gpu = job->gpu };
+		reader->generation = job->generation;
+	} else if (time_suspended - reader->time_suspended > SECOND / 2) {
+		release_driver(reader);
 	}
-	station->time_suspended = time_suspended;
-	device_next_sample(&station->device);
+	reader->time_suspended = time_suspended;
+	device_next_sample(&reader->device);
 }
 
 static bool is_gone(const struct gpu *gpu)
@@ -54,28 +54,28 @@ static bool is_gone(const struct gpu *gpu)
 }
 
 /* Real sysfs fails the reads of a device that has gone, so there this is seldom asked. */
-static bool check_lost(struct station *station)
+static bool check_lost(struct gpu_reader *reader)
 {
-	struct device *device = &station->device;
+	struct device *device = &reader->device;
 	const bool lost_a_file = device_lost_a_file(device);
 
-	if (lost_a_file || station->was_lost || device_needs_recheck(device))
-		station->was_lost = is_gone(&device->gpu);
-	if (lost_a_file || station->was_lost)
-		start_afresh(station);
-	return station->was_lost;
+	if (lost_a_file || reader->was_lost || device_needs_recheck(device))
+		reader->was_lost = is_gone(&device->gpu);
+	if (lost_a_file || reader->was_lost)
+		start_afresh(reader);
+	return reader->was_lost;
 }
 
 /* Returns the fields that are left for the driver to read. */
-static struct field_set peek(struct station *station, struct slot *slot)
+static struct field_set peek(struct gpu_reader *reader, struct job_slot *slot)
 {
-	struct device *device = &station->device;
+	struct device *device = &reader->device;
 	struct field_set left = slot->job.read_fields;
 
 	if (!device->data)
-		device->data = xcalloc(1, station->driver->data_size);
-	if (station->driver->peek)
-		station->driver->peek(device, &slot->peek);
+		device->data = xcalloc(1, reader->driver->data_size);
+	if (reader->driver->peek)
+		reader->driver->peek(device, &slot->peek);
 	FIELD_SET_FOREACH(field, &slot->peek.wanted)
 		if (field != GPU_NAME && slot->peek.cells[field].state == VALUE_OK)
 			field_set_remove(&left, field);
@@ -85,7 +85,7 @@ static struct field_set peek(struct station *station, struct slot *slot)
 }
 
 /* A driver refuses reads both while it suspends and while it resets the GPU. */
-static void explain_refusals(struct station *station, struct slot *slot)
+static void explain_refusals(struct gpu_reader *reader, struct job_slot *slot)
 {
 	bool looked_again = false;
 
@@ -95,9 +95,9 @@ static void explain_refusals(struct station *station, struct slot *slot)
 		if (cell->state != VALUE_ASLEEP)
 			continue;
 		if (!looked_again)
-			device_next_sample(&station->device);
+			device_next_sample(&reader->device);
 		looked_again = true;
-		if (power_is_suspended(&station->device)) {
+		if (power_is_suspended(&reader->device)) {
 			slot->state = GPU_IS_ASLEEP;
 		} else {
 			cell->state = VALUE_INVALID;
@@ -106,7 +106,8 @@ static void explain_refusals(struct station *station, struct slot *slot)
 	}
 }
 
-static void read_awake(struct station *station, struct slot *slot, const struct field_set *fields)
+static void read_awake(struct gpu_reader *reader, struct job_slot *slot,
+		       const struct field_set *fields)
 {
 	struct reading *reading = &slot->full;
 
@@ -117,57 +118,57 @@ static void read_awake(struct station *station, struct slot *slot, const struct 
 
 	/* From Linux 6.13 amdgpu's files refuse instead of waking it, as nouveau's always did. */
 	AUTO(closep)
-	int alarm = power_is_suspended(&station->device) && !station->driver->isolated
-			    ? device_open_render(&station->device)
+	int alarm = power_is_suspended(&reader->device) && !reader->driver->isolated
+			    ? device_open_render(&reader->device)
 			    : -1;
 
-	station->device.may_sleep =
-		station->driver->holds_resources && power_may_suspend(&station->device);
-	if (station->driver->read)
-		station->driver->read(&station->device, reading);
+	reader->device.may_sleep =
+		reader->driver->holds_resources && power_may_suspend(&reader->device);
+	if (reader->driver->read)
+		reader->driver->read(&reader->device, reading);
 	if (reading->outcome == VALUE_LOST || reading->outcome == VALUE_TIMEOUT) {
 		slot->state = reading->outcome == VALUE_LOST ? GPU_IS_LOST : GPU_IS_TIMEOUT;
 		return;
 	}
-	explain_refusals(station, slot);
+	explain_refusals(reader, slot);
 	/* Before the link is read: the bus knows it, whether or not the GPU works. */
 	if (slot->state == GPU_IS_ACTIVE)
-		slot->state = failure_state(&station->device, slot);
-	pcie_read(&station->device, reading);
-	explain_refusals(station, slot);
+		slot->state = failure_state(&reader->device, slot);
+	pcie_read(&reader->device, reading);
+	explain_refusals(reader, slot);
 }
 
-void station_serve(struct station *station, struct slot *slot)
+void gpu_reader_serve(struct gpu_reader *reader, struct job_slot *slot)
 {
 	const struct job *job = &slot->job;
 
 	if (job->kind == JOB_RELEASE) {
-		start_afresh(station);
+		start_afresh(reader);
 		return;
 	}
-	prepare(station, job);
+	prepare(reader, job);
 	reading_start(&slot->peek, &job->peek_fields, job->extras);
 	slot->was_read = false;
 	slot->could_suspend = false;
 
-	const bool asleep = power_is_suspended(&station->device) && !job->wake;
-	slot->state = check_lost(station) ? GPU_IS_LOST : asleep ? GPU_IS_ASLEEP : GPU_IS_ACTIVE;
+	const bool asleep = power_is_suspended(&reader->device) && !job->wake;
+	slot->state = check_lost(reader) ? GPU_IS_LOST : asleep ? GPU_IS_ASLEEP : GPU_IS_ACTIVE;
 	if (slot->state == GPU_IS_LOST)
 		return;
 	if (job->kind == JOB_PROBE) {
-		slot->could_suspend = !asleep && power_could_suspend(&station->device);
+		slot->could_suspend = !asleep && power_could_suspend(&reader->device);
 		return;
 	}
 
-	const bool leave_alone = asleep || job->kind == JOB_REST;
-	if (leave_alone && station->is_reading)
-		release_driver(station);
-	station->is_reading = !leave_alone;
+	const bool leave_alone = asleep || job->kind == JOB_LEAVE_ALONE;
+	if (leave_alone && reader->is_reading)
+		release_driver(reader);
+	reader->is_reading = !leave_alone;
 
-	const struct field_set left = peek(station, slot);
+	const struct field_set left = peek(reader, slot);
 	if (!leave_alone)
-		read_awake(station, slot, &left);
-	if (device_lost_a_file(&station->device) && check_lost(station)) {
+		read_awake(reader, slot, &left);
+	if (device_lost_a_file(&reader->device) && check_lost(reader)) {
 		slot->state = GPU_IS_LOST;
 		slot->was_read = false;
 	}

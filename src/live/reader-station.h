@@ -6,7 +6,7 @@
 #include "live/job.h"
 
 /* Zeroed, it has seen no GPU yet. */
-struct station {
+struct gpu_reader {
 	const struct driver *driver;
 	struct device device;
 	unsigned int generation;
@@ -16,4 +16,4 @@ struct station {
 };
 
 /* Does the slot's job, and may block for ever. Leaves ANSWERED to the caller. */
-void station_serve(struct station *station, struct slot *slot);
+void gpu_reader_serve(struct gpu_reader *reader, struct job_slot *slot);

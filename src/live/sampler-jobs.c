@@ -11,59 +11,59 @@
 /* Room for GPUs that are plugged in during a stream, without disturbing the others' rates. */
 #define SPARE_PLACES 8
 
-void round_make_room(struct sampler *sampler)
+void sampler_make_room(struct sampler *sampler)
 {
-	const size_t n_members = sampler->roster.n_members;
+	const size_t n_entries = sampler->gpu_list.n_entries;
 
-	if (n_members <= sampler->n_records)
+	if (n_entries <= sampler->n_records)
 		return;
 
-	const size_t n_records = n_members + (sampler->hotplug ? SPARE_PLACES : 0);
+	const size_t n_records = n_entries + (sampler->hotplug ? SPARE_PLACES : 0);
 	sampler->records = xreallocarray(sampler->records, n_records, sizeof(struct record));
 	memset(sampler->records + sampler->n_records, 0,
 	       (n_records - sampler->n_records) * sizeof(struct record));
 	sampler->n_records = n_records;
-	collector_reserve(sampler->collector, n_records);
+	dispatcher_reserve(sampler->dispatcher, n_records);
 }
 
-void round_ask(struct sampler *sampler, enum job_kind kind, const struct field_set *fields,
-	       unsigned int extras, bool ask)
+void sampler_run_jobs(struct sampler *sampler, enum job_kind kind, const struct field_set *fields,
+		      unsigned int extras, bool ask)
 {
 	FOREACH_SELECTED(i, sampler) {
-		const struct member *member = &sampler->roster.members[i];
-		struct job job = dossier_job(&sampler->records[i].dossier, member, i, fields);
+		const struct entry *entry = &sampler->gpu_list.entries[i];
+		struct job job = gpu_cache_job(&sampler->records[i].gpu_cache, entry, i, fields);
 
-		job.kind = kind == JOB_READ && member->resting ? JOB_REST : kind;
+		job.kind = kind == JOB_READ && entry->left_alone ? JOB_LEAVE_ALONE : kind;
 		job.extras = extras;
 		job.wake = sampler->request.wake;
-		if (!member->present)
+		if (!entry->present)
 			job.kind = JOB_RELEASE;
 		if (ask && !sampler->records[i].is_current &&
-		    (member->present || sampler->records[i].held)) {
-			collector_ask(sampler->collector, i, &job);
-			sampler->records[i].held = member->present;
+		    (entry->present || sampler->records[i].held)) {
+			dispatcher_ask(sampler->dispatcher, i, &job);
+			sampler->records[i].held = entry->present;
 		}
 	}
 	if (ask)
-		collector_wait(sampler->collector);
+		dispatcher_wait(sampler->dispatcher);
 	FOREACH_SELECTED(i, sampler)
-		sampler->records[i].dossier.answer =
-			!sampler->roster.members[i].present
-				? (struct answer){ .state = GPU_IS_LOST }
-			: ask ? collector_answer(sampler->collector, i)
-			      : (struct answer){ .state = GPU_IS_ACTIVE };
+		sampler->records[i].gpu_cache.result =
+			!sampler->gpu_list.entries[i].present
+				? (struct job_result){ .state = GPU_IS_LOST }
+			: ask ? dispatcher_result(sampler->dispatcher, i)
+			      : (struct job_result){ .state = GPU_IS_ACTIVE };
 }
 
-void round_make_rows(struct sampler *sampler, const struct field_set *fields,
-		     const struct stamp *stamp)
+void sampler_make_rows(struct sampler *sampler, const struct field_set *fields,
+		       const struct stamp *stamp)
 {
 	sample_reset(&sampler->sample, stamp);
 	FOREACH_SELECTED(i, sampler)
-		dossier_add_rows(&sampler->records[i].dossier, &sampler->roster.members[i], fields,
-				 &sampler->sample.gpus);
+		gpu_cache_add_rows(&sampler->records[i].gpu_cache, &sampler->gpu_list.entries[i],
+				   fields, &sampler->sample.gpus);
 }
 
-void round_pause(const struct sampler *sampler)
+void sampler_pause(const struct sampler *sampler)
 {
 	const int64_t end = clock_monotonic() + sampler->request.window;
 
@@ -71,31 +71,31 @@ void round_pause(const struct sampler *sampler)
 		;
 }
 
-void round_choose_resting(struct sampler *sampler, bool may_pause)
+void sampler_choose_left_alone(struct sampler *sampler, bool may_pause)
 {
-	struct member *members = sampler->roster.members;
+	struct entry *entries = sampler->gpu_list.entries;
 	const int64_t now = clock_monotonic();
 	bool any = false, unknown = false;
 
-	round_ask(sampler, JOB_PROBE, &(struct field_set){ 0 }, 0, true);
+	sampler_run_jobs(sampler, JOB_PROBE, &(struct field_set){ 0 }, 0, true);
 	FOREACH_SELECTED(i, sampler) {
 		const struct record *record = &sampler->records[i];
 
-		members[i].state = record->dossier.answer.state;
-		members[i].resting =
-			record->dossier.answer.could_suspend && rest_is_due(&record->rest, now);
-		any |= members[i].resting;
+		entries[i].state = record->gpu_cache.result.state;
+		entries[i].left_alone = record->gpu_cache.result.could_suspend &&
+					idle_guess_is_due(&record->idle_guess, now);
+		any |= entries[i].left_alone;
 	}
 	if (!any)
 		return;
 
-	clients_judge_activity(sampler->clients, &sampler->roster, false);
+	clients_judge_activity(sampler->clients, &sampler->gpu_list, false);
 	FOREACH_SELECTED(i, sampler)
-		unknown |= members[i].resting && members[i].activity == ACTIVITY_UNKNOWN;
+		unknown |= entries[i].left_alone && entries[i].activity == ACTIVITY_UNKNOWN;
 	if (unknown && may_pause) {
-		round_pause(sampler);
-		clients_judge_activity(sampler->clients, &sampler->roster, true);
+		sampler_pause(sampler);
+		clients_judge_activity(sampler->clients, &sampler->gpu_list, true);
 	}
 	FOREACH_SELECTED(i, sampler)
-		members[i].resting &= members[i].activity != ACTIVITY_BUSY;
+		entries[i].left_alone &= entries[i].activity != ACTIVITY_BUSY;
 }

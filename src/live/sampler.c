@@ -20,7 +20,7 @@ struct sampler *sampler_open(const struct sampler_request *request)
 	sampler->fields = request->fields;
 	if (request->let_sleep && request->interval)
 		field_set_add(&sampler->fields, GPU_UTIL);
-	dossier_add_inputs(&sampler->fields);
+	gpu_cache_add_inputs(&sampler->fields);
 	sample_init(&sampler->sample);
 	if (request->devices)
 		sampler->filter = device_filter_parse(request->devices);
@@ -32,19 +32,19 @@ struct sampler *sampler_open(const struct sampler_request *request)
 	if (request->interval)
 		sampler->hotplug = hotplug_open();
 	/* A stream must look after it has begun to watch, or it could miss a GPU for good. */
-	if (request->roster && request->roster->was_discovered && !request->interval) {
-		sampler->roster = *request->roster;
-		*request->roster = (struct roster){ 0 };
+	if (request->gpu_list && request->gpu_list->was_discovered && !request->interval) {
+		sampler->gpu_list = *request->gpu_list;
+		*request->gpu_list = (struct gpu_list){ 0 };
 	} else {
-		roster_discover(&sampler->roster);
+		gpu_list_discover(&sampler->gpu_list);
 	}
 
-	sampler->collector = collector_open(&(struct collector_config){
+	sampler->dispatcher = dispatcher_open(&(struct dispatcher_config){
 		.deadline = request->deadline,
 		.second_chance = MIN(request->deadline, (request->interval ?: request->window) / 2),
-		.concurrent = request->interval || sampler->roster.n_members > 1,
+		.concurrent = request->interval || sampler->gpu_list.n_entries > 1,
 	});
-	choice_make(sampler);
+	choose_gpus(sampler);
 	return sampler;
 }
 
@@ -79,33 +79,33 @@ static bool read_all(struct sampler *sampler, const struct ticker *ticker, int64
 		.host = sysroot_hostname(),
 	};
 
-	for (size_t i = 0; i < sampler->roster.n_members && sampler->request.sources; i++)
-		dossier_forget(&sampler->records[i].dossier);
+	for (size_t i = 0; i < sampler->gpu_list.n_entries && sampler->request.sources; i++)
+		gpu_cache_forget(&sampler->records[i].gpu_cache);
 
-	round_ask(sampler, JOB_READ, &sampler->fields, sampler->extras, true);
+	sampler_run_jobs(sampler, JOB_READ, &sampler->fields, sampler->extras, true);
 	if (!ticker->taken) {
 		/* The readings began only when the library had started. */
-		const int64_t delay = MAX(collector_loaded_at(sampler->collector) - start, 0);
+		const int64_t delay = MAX(dispatcher_loaded_at(sampler->dispatcher) - start, 0);
 
 		stamp.time += delay;
 		*began += delay;
 	}
-	round_make_rows(sampler, &sampler->fields, &stamp);
-	return clients_collect(sampler->clients, &sampler->roster, &sampler->sample, again);
+	sampler_make_rows(sampler, &sampler->fields, &stamp);
+	return clients_collect(sampler->clients, &sampler->gpu_list, &sampler->sample, again);
 }
 
 /* Reads those GPUs again that answered while a library was still starting for the others. */
 static void refresh_stale(struct sampler *sampler, const struct ticker *ticker, int64_t *began,
 			  bool *scan_answered)
 {
-	const int64_t oldest = collector_loaded_at(sampler->collector) - STALE;
+	const int64_t oldest = dispatcher_loaded_at(sampler->dispatcher) - STALE;
 	bool any = false;
 
 	FOREACH_SELECTED(i, sampler) {
 		struct record *record = &sampler->records[i];
 
 		record->is_current =
-			!record->dossier.answer.time || record->dossier.answer.time >= oldest;
+			!record->gpu_cache.result.time || record->gpu_cache.result.time >= oldest;
 		any |= !record->is_current;
 	}
 	if (any)
@@ -120,13 +120,13 @@ static void take_note(struct sampler *sampler, bool scan_answered)
 			!sample_has_reason(sampler, VALUE_LOST);
 
 	FOREACH_SELECTED(i, sampler) {
-		const struct member *member = &sampler->roster.members[i];
+		const struct entry *entry = &sampler->gpu_list.entries[i];
 
-		answered &= member->state == GPU_IS_ACTIVE || member->state == GPU_IS_ASLEEP;
+		answered &= entry->state == GPU_IS_ACTIVE || entry->state == GPU_IS_ASLEEP;
 		if (sampler->request.let_sleep)
-			rest_observe(&sampler->records[i].rest, member,
-				     table_row(&sampler->sample.gpus, member->row)[GPU_UTIL],
-				     clock_monotonic());
+			idle_guess_observe(&sampler->records[i].idle_guess, entry,
+					   table_row(&sampler->sample.gpus, entry->row)[GPU_UTIL],
+					   clock_monotonic());
 	}
 	if (!answered)
 		sampler->status = STATUS_UNANSWERED;
@@ -137,16 +137,16 @@ struct sample *sampler_take(struct sampler *sampler, struct ticker *ticker)
 	const bool first = !ticker->taken;
 	int64_t began;
 
-	if (!first && sampler->hotplug && hotplug_update(sampler->hotplug, &sampler->roster))
-		choice_update(sampler);
+	if (!first && sampler->hotplug && hotplug_update(sampler->hotplug, &sampler->gpu_list))
+		choose_new_gpus(sampler);
 	if (sampler->request.let_sleep)
-		round_choose_resting(sampler, first);
+		sampler_choose_left_alone(sampler, first);
 
 	bool scan_answered = read_all(sampler, ticker, &began, false);
-	if (first && choice_complete(sampler))
+	if (first && choose_library_gpus(sampler))
 		scan_answered = read_all(sampler, ticker, &began, false);
 	if (first && sample_has_reason(sampler, VALUE_PENDING)) {
-		round_pause(sampler);
+		sampler_pause(sampler);
 		scan_answered = read_all(sampler, ticker, &began, true);
 	} else if (first) {
 		refresh_stale(sampler, ticker, &began, &scan_answered);
@@ -174,15 +174,15 @@ struct sample *sampler_next(struct sampler *sampler, struct ticker *ticker)
 	return event == TICKER_DUE ? sampler_take(sampler, ticker) : NULL;
 }
 
-const struct roster *sampler_roster(const struct sampler *sampler)
+const struct gpu_list *sampler_gpu_list(const struct sampler *sampler)
 {
-	return &sampler->roster;
+	return &sampler->gpu_list;
 }
 
 const char *sampler_source(const struct sampler *sampler, size_t index, enum gpu_field field)
 {
 	return clients_source(sampler->clients, index, field)
-		       ?: dossier_source(&sampler->records[index].dossier, field);
+		       ?: gpu_cache_source(&sampler->records[index].gpu_cache, field);
 }
 
 enum status sampler_close(struct sampler *sampler)
@@ -190,14 +190,14 @@ enum status sampler_close(struct sampler *sampler)
 	const enum status status = sampler->status;
 
 	clients_close(sampler->clients);
-	collector_close(sampler->collector);
+	dispatcher_close(sampler->dispatcher);
 	hotplug_close(sampler->hotplug);
 	if (sampler->filter)
 		device_filter_free(sampler->filter);
 	for (size_t i = 0; i < sampler->n_records; i++)
-		dossier_free(&sampler->records[i].dossier);
+		gpu_cache_free(&sampler->records[i].gpu_cache);
 	free(sampler->records);
-	roster_free(&sampler->roster);
+	gpu_list_free(&sampler->gpu_list);
 	sample_free(&sampler->sample);
 	free(sampler);
 	return status;

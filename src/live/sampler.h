@@ -20,7 +20,7 @@ struct sampler_request {
 	int64_t search_interval; /* look for new clients only this often; 0 for every sample */
 
 	/* Just discovered by the caller, or NULL. A one-shot takes it over, and leaves it empty. */
-	struct roster *roster;
+	struct gpu_list *gpu_list;
 	const char *devices; /* as -d takes it, or NULL for all */
 	bool display_adapters;
 	bool partitions;
@@ -48,6 +48,6 @@ struct sample *sampler_take(struct sampler *sampler, struct ticker *ticker);
 /* Returns STATUS_UNANSWERED if a GPU was ever lost or timed out. */
 enum status sampler_close(struct sampler *sampler);
 
-const struct roster *sampler_roster(const struct sampler *sampler);
+const struct gpu_list *sampler_gpu_list(const struct sampler *sampler);
 /* Where the last sample's FIELD of that GPU came from, or was looked for; NULL if nowhere. */
 const char *sampler_source(const struct sampler *sampler, size_t index, enum gpu_field field);

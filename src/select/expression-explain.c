@@ -78,8 +78,8 @@ struct expression *expression_require(const struct schema *schema, const char *t
 
 	if (!expression)
 		die_of_fault(text, &fault);
-	for (const struct node *node = expression->newest; node; node = node->older)
-		if (node->kind == NODE_TEXT || node->kind == NODE_SET || node->kind == NODE_HAS)
+	for (const struct expr_node *node = expression->newest; node; node = node->older)
+		if (node->kind == EXPR_TEXT || node->kind == EXPR_SET || node->kind == EXPR_HAS)
 			warn_of_strange_words(&schema->fields[node->key.id], node->text);
 	return expression;
 }

@@ -9,7 +9,7 @@
 void expression_free(struct expression *expression)
 {
 	while (expression && expression->newest) {
-		struct node *node = expression->newest;
+		struct expr_node *node = expression->newest;
 
 		expression->newest = node->older;
 		if (node->regex)
@@ -62,23 +62,23 @@ static bool set_includes(const char *set, const char *subset)
 }
 
 /* Negative, zero or positive, like strcmp(). The values that it looks at are not missing. */
-static int compare(const struct node *node, const struct value *row)
+static int compare(const struct expr_node *node, const struct value *row)
 {
 	const struct value *value = &row[node->key.id];
 	struct literal other = { 0 };
 
 	switch (node->kind) {
-	case NODE_NUMBER:
+	case EXPR_NUMBER:
 		return literal_compare(as_printed(node->shown, value->number), &node->literal);
-	case NODE_FIELDS:
+	case EXPR_FIELDS:
 		other.floor = as_printed(node->shown, row[node->other_field].number);
 		return literal_compare(as_printed(node->shown, value->number), &other);
-	case NODE_SET:
+	case EXPR_SET:
 		return !set_includes(value->text, node->text) ||
 		       !set_includes(node->text, value->text);
-	case NODE_HAS:
+	case EXPR_HAS:
 		return !set_includes(value->text, node->text);
-	case NODE_REGEX:
+	case EXPR_REGEX:
 		return regexec(node->regex, value->text, 0, NULL, 0) != 0;
 	default:
 		if (node->any_case)
@@ -88,32 +88,32 @@ static int compare(const struct node *node, const struct value *row)
 	}
 }
 
-static struct verdict decide(const struct node *node, int order)
+static struct verdict decide(const struct expr_node *node, int order)
 {
 	const enum outcome outcome = order == 0 ? EQUAL : order < 0 ? LESS : GREATER;
 
 	return (struct verdict){ .truth = node->outcomes & outcome ? TRUTH_TRUE : TRUTH_FALSE };
 }
 
-static struct verdict evaluate_comparison(const struct node *node, const struct value *row)
+static struct verdict evaluate_comparison(const struct expr_node *node, const struct value *row)
 {
 	size_t id = node->key.id;
 
-	if (node->kind == NODE_FIELDS && value_ok(&row[id]))
+	if (node->kind == EXPR_FIELDS && value_ok(&row[id]))
 		id = node->other_field;
 	if (!value_ok(&row[id]))
 		return (struct verdict){ TRUTH_UNKNOWN, id, row[id].state };
 	return decide(node, compare(node, row));
 }
 
-static struct verdict evaluate(const struct node *node, const struct value *row);
+static struct verdict evaluate(const struct expr_node *node, const struct value *row);
 
-static struct verdict evaluate_chain(const struct node *chain, const struct value *row)
+static struct verdict evaluate_chain(const struct expr_node *chain, const struct value *row)
 {
-	const enum truth decisive = chain->kind == NODE_OR ? TRUTH_TRUE : TRUTH_FALSE;
+	const enum truth decisive = chain->kind == EXPR_OR ? TRUTH_TRUE : TRUTH_FALSE;
 	struct verdict result = { .truth = TRUTH_TRUE - decisive };
 
-	for (const struct node *node = chain->operands; node; node = node->next) {
+	for (const struct expr_node *node = chain->operands; node; node = node->next) {
 		const struct verdict verdict = evaluate(node, row);
 
 		if (verdict.truth == decisive)
@@ -126,19 +126,19 @@ static struct verdict evaluate_chain(const struct node *chain, const struct valu
 	return result;
 }
 
-static struct verdict evaluate(const struct node *node, const struct value *row)
+static struct verdict evaluate(const struct expr_node *node, const struct value *row)
 {
 	struct verdict verdict;
 
 	switch (node->kind) {
-	case NODE_OR:
-	case NODE_AND:
+	case EXPR_OR:
+	case EXPR_AND:
 		return evaluate_chain(node, row);
-	case NODE_NOT:
+	case EXPR_NOT:
 		verdict = evaluate(node->operands, row);
 		verdict.truth = TRUTH_TRUE - verdict.truth;
 		return verdict;
-	case NODE_MISSING:
+	case EXPR_MISSING:
 		return decide(node, value_ok(&row[node->key.id]));
 	default:
 		return evaluate_comparison(node, row);

@@ -17,10 +17,10 @@ struct column {
 };
 
 struct grouping {
-	struct order keys;
+	struct sort_order keys;
 	bool of_devices; /* rows start as a GPU's do */
 	bool of_clients;
-	struct order by_owner[OWNER_COUNT];
+	struct sort_order by_owner[OWNER_COUNT];
 	struct row_list members[OWNER_COUNT]; /* of the group at hand, one for each owner */
 	struct table groups;
 	struct column columns[];
@@ -49,16 +49,16 @@ struct grouping *grouping_new(const struct schema *schema, const size_t *ids, si
 			.owner = owner_of(grouping, id),
 		};
 	for (size_t i = 0; i < n_ids; i++) {
-		order_add(&grouping->keys, grouping->columns[ids[i]].key);
+		sort_order_add(&grouping->keys, grouping->columns[ids[i]].key);
 		grouping->columns[ids[i]].adds_up = false;
 	}
 
 	if (grouping->of_devices) {
-		order_add(&grouping->by_owner[OWNER_GPU], sort_key_of(schema, GPU_INDEX));
-		order_add(&grouping->by_owner[OWNER_GPU], sort_key_of(schema, GPU_PARTITION));
+		sort_order_add(&grouping->by_owner[OWNER_GPU], sort_key_of(schema, GPU_INDEX));
+		sort_order_add(&grouping->by_owner[OWNER_GPU], sort_key_of(schema, GPU_PARTITION));
 	}
 	if (grouping->of_clients)
-		order_add(&grouping->by_owner[OWNER_PROCESS], sort_key_of(schema, CLIENT_PID));
+		sort_order_add(&grouping->by_owner[OWNER_PROCESS], sort_key_of(schema, CLIENT_PID));
 	return grouping;
 }
 
@@ -85,13 +85,13 @@ void grouping_needs(const struct grouping *grouping, struct field_set *fields)
 		field_set_add(fields, CLIENT_PID);
 }
 
-static void keep_distinct(const struct order *order, struct row_list *list)
+static void keep_distinct(const struct sort_order *order, struct row_list *list)
 {
 	size_t kept = 1;
 
-	order_sort(order, list);
+	sort_order_sort(order, list);
 	for (size_t i = 1; i < list->n_rows; i++)
-		if (order_compare(order, list->rows[kept - 1], list->rows[i]) != 0)
+		if (sort_order_compare(order, list->rows[kept - 1], list->rows[i]) != 0)
 			list->rows[kept++] = list->rows[i];
 	list->n_rows = kept;
 }
@@ -179,11 +179,11 @@ static void add_group(struct grouping *grouping)
 void grouping_apply(struct grouping *grouping, const struct stamp *stamp, struct row_list *rows)
 {
 	table_reset(&grouping->groups, stamp);
-	order_sort(&grouping->keys, rows);
+	sort_order_sort(&grouping->keys, rows);
 
 	for (size_t start = 0, end = 0; start < rows->n_rows; start = end) {
 		while (end < rows->n_rows &&
-		       order_compare(&grouping->keys, rows->rows[start], rows->rows[end]) == 0)
+		       sort_order_compare(&grouping->keys, rows->rows[start], rows->rows[end]) == 0)
 			end++;
 		set_members(grouping, rows->rows + start, end - start);
 		add_group(grouping);

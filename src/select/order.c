@@ -35,13 +35,13 @@ int sort_key_compare(const struct sort_key *key, const struct value *a, const st
 	return (first->number > second->number) - (first->number < second->number);
 }
 
-void order_add(struct order *order, struct sort_key key)
+void sort_order_add(struct sort_order *order, struct sort_key key)
 {
 	order->keys = xreserve(order->keys, &order->capacity, order->n_keys + 1, sizeof(key));
 	order->keys[order->n_keys++] = key;
 }
 
-int order_compare(const struct order *order, const struct value *a, const struct value *b)
+int sort_order_compare(const struct sort_order *order, const struct value *a, const struct value *b)
 {
 	for (size_t i = 0; i < order->n_keys; i++) {
 		const struct sort_key *key = &order->keys[i];
@@ -57,12 +57,12 @@ static int compare_rows(const void *left, const void *right, void *order)
 {
 	const struct value *a = *(const struct value *const *)left;
 	const struct value *b = *(const struct value *const *)right;
-	const int result = order_compare(order, a, b);
+	const int result = sort_order_compare(order, a, b);
 
 	return result ? result : (a > b) - (a < b);
 }
 
-void order_sort(const struct order *order, struct row_list *list)
+void sort_order_sort(const struct sort_order *order, struct row_list *list)
 {
 	if (order->n_keys > 0 && list->n_rows > 1)
 		qsort_r(list->rows, list->n_rows, sizeof(const struct value *), compare_rows,

@@ -10,7 +10,7 @@ struct sort_key {
 	bool descending;
 };
 
-struct order {
+struct sort_order {
 	struct sort_key *keys;
 	size_t n_keys;
 	size_t capacity;
@@ -29,7 +29,8 @@ struct sort_key sort_key_of(const struct schema *schema, size_t id);
 /* Missing values equal each other, and come last in either direction. */
 int sort_key_compare(const struct sort_key *key, const struct value *a, const struct value *b);
 
-void order_add(struct order *order, struct sort_key key);
-int order_compare(const struct order *order, const struct value *a, const struct value *b);
+void sort_order_add(struct sort_order *order, struct sort_key key);
+int sort_order_compare(const struct sort_order *order, const struct value *a,
+		       const struct value *b);
 /* Rows that compare equal stay in the order of their table. */
-void order_sort(const struct order *order, struct row_list *list);
+void sort_order_sort(const struct sort_order *order, struct row_list *list);

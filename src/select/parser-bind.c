@@ -7,7 +7,7 @@
 #include "util/clock.h"
 #include "util/date-bound.h"
 
-static bool bind_other_field(struct parser *parser, struct node *node, struct span typed)
+static bool bind_other_field(struct parser *parser, struct expr_node *node, struct byte_span typed)
 {
 	const struct field *field = field_of(parser, node);
 	const int id = schema_find(parser->expression->schema, node->text);
@@ -19,18 +19,18 @@ static bool bind_other_field(struct parser *parser, struct node *node, struct sp
 	if (other->type != field->type || other->unit != field->unit)
 		return fail(parser, typed, "%s and %s do not have the same unit", field->name,
 			    other->name);
-	node->kind = NODE_FIELDS;
+	node->kind = EXPR_FIELDS;
 	node->other_field = (size_t)id;
 	node->shown = unit_info(field->unit, false);
 	field_set_add(&parser->expression->fields, node->other_field);
 	return true;
 }
 
-static bool bind_number(struct parser *parser, struct node *node, struct span typed)
+static bool bind_number(struct parser *parser, struct expr_node *node, struct byte_span typed)
 {
 	const struct field *field = field_of(parser, node);
 	const size_t length = literal_length(node->text);
-	const struct span following = peek_bare(parser);
+	const struct byte_span following = peek_bare(parser);
 	AUTO(freep) char *detached = xstrndup(following.start, following.length);
 	const char *symbol = node->text + length + strspn(node->text + length, BLANKS);
 	char fitting[LITERAL_SYMBOLS_SIZE];
@@ -49,25 +49,25 @@ static bool bind_number(struct parser *parser, struct node *node, struct span ty
 	if (!literal_parse_number(node->text, scale, &node->literal))
 		return fail(parser, typed, "this number is too large for %s", field->name);
 
-	node->kind = NODE_NUMBER;
+	node->kind = EXPR_NUMBER;
 	/* Whoever counts in bytes or kilobytes reads what -b prints. */
 	node->shown = unit_info(field->unit, scale <= MEBIBYTE >> 10);
 	return true;
 }
 
-static bool bind_time(struct parser *parser, struct node *node, struct span typed)
+static bool bind_time(struct parser *parser, struct expr_node *node, struct byte_span typed)
 {
-	struct bound bound;
+	struct time_limit bound;
 
-	if (!bound_parse(node->text, clock_wall(), &bound) || bound.elapsed)
+	if (!time_limit_parse(node->text, clock_wall(), &bound) || bound.elapsed)
 		return fail(parser, typed, "'%.*s' is not a time such as 2025-03-01T14:30:00Z",
 			    QUOTED(typed));
-	node->kind = NODE_NUMBER;
+	node->kind = EXPR_NUMBER;
 	node->literal.floor = bound.time;
 	return true;
 }
 
-static bool bind_regex(struct parser *parser, struct node *node, struct span typed)
+static bool bind_regex(struct parser *parser, struct expr_node *node, struct byte_span typed)
 {
 	const char *refusal = pattern_refusal(node->text, &parser->pattern_size);
 	AUTO(freep) regex_t *regex = xcalloc(1, sizeof(*regex));
@@ -85,7 +85,7 @@ static bool bind_regex(struct parser *parser, struct node *node, struct span typ
 	return fail(parser, typed, "bad regular expression: %s", refusal ? refusal : cause);
 }
 
-bool bind_value(struct parser *parser, struct node *node, struct span typed)
+bool bind_value(struct parser *parser, struct expr_node *node, struct byte_span typed)
 {
 	const struct field *field = field_of(parser, node);
 	struct pci_address address;
@@ -95,7 +95,7 @@ bool bind_value(struct parser *parser, struct node *node, struct span typed)
 		return bind_number(parser, node, typed);
 	if (field->type == TYPE_TIME)
 		return bind_time(parser, node, typed);
-	if (node->kind == NODE_REGEX)
+	if (node->kind == EXPR_REGEX)
 		return bind_regex(parser, node, typed);
 
 	node->any_case = traits_of(field->name)->any_case;

@@ -8,26 +8,26 @@
 #include "select/order.h"
 #include "select/parser-literal.h"
 
-enum node_kind {
-	NODE_OR,
-	NODE_AND,
-	NODE_NOT,
-	NODE_MISSING,
-	NODE_NUMBER, /* this and the following need the field's value */
-	NODE_FIELDS,
-	NODE_TEXT,
-	NODE_SET,
-	NODE_HAS,
-	NODE_REGEX,
+enum expr_kind {
+	EXPR_OR,
+	EXPR_AND,
+	EXPR_NOT,
+	EXPR_MISSING,
+	EXPR_NUMBER, /* this and the following need the field's value */
+	EXPR_FIELDS,
+	EXPR_TEXT,
+	EXPR_SET,
+	EXPR_HAS,
+	EXPR_REGEX,
 };
 
 /* An operator is the set of outcomes that make it true. A match or a test counts as EQUAL. */
 enum outcome { LESS = 1 << 0, EQUAL = 1 << 1, GREATER = 1 << 2 };
 
-struct node {
-	enum node_kind kind;
-	struct node *operands; /* of or, and, not: the first */
-	struct node *next; /* the following operand of its parent */
+struct expr_node {
+	enum expr_kind kind;
+	struct expr_node *operands; /* of or, and, not: the first */
+	struct expr_node *next; /* the following operand of its parent */
 
 	struct sort_key key; /* the field */
 	unsigned int outcomes;
@@ -38,12 +38,12 @@ struct node {
 	bool any_case;
 	regex_t *regex;
 
-	struct node *older; /* all nodes, whatever became of the tree */
+	struct expr_node *older; /* all nodes, whatever became of the tree */
 };
 
 struct expression {
 	const struct schema *schema;
-	struct node *root;
-	struct node *newest;
+	struct expr_node *root;
+	struct expr_node *newest;
 	struct field_set fields;
 };

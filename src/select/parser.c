@@ -19,31 +19,31 @@
 
 static const struct comparator {
 	char text[4];
-	enum node_kind kind; /* as far as the operator decides it */
+	enum expr_kind kind; /* as far as the operator decides it */
 	unsigned int outcomes;
 } comparators[] = {
-	{ "=", NODE_TEXT, EQUAL },
-	{ "==", NODE_TEXT, EQUAL },
-	{ "!=", NODE_TEXT, LESS | GREATER },
-	{ "<", NODE_TEXT, LESS },
-	{ "<=", NODE_TEXT, LESS | EQUAL },
-	{ ">", NODE_TEXT, GREATER },
-	{ ">=", NODE_TEXT, GREATER | EQUAL },
-	{ "~", NODE_REGEX, EQUAL },
-	{ "!~", NODE_REGEX, LESS | GREATER },
-	{ "has", NODE_HAS, EQUAL },
+	{ "=", EXPR_TEXT, EQUAL },
+	{ "==", EXPR_TEXT, EQUAL },
+	{ "!=", EXPR_TEXT, LESS | GREATER },
+	{ "<", EXPR_TEXT, LESS },
+	{ "<=", EXPR_TEXT, LESS | EQUAL },
+	{ ">", EXPR_TEXT, GREATER },
+	{ ">=", EXPR_TEXT, GREATER | EQUAL },
+	{ "~", EXPR_REGEX, EQUAL },
+	{ "!~", EXPR_REGEX, LESS | GREATER },
+	{ "has", EXPR_HAS, EQUAL },
 };
 
-static struct span peek_name(const struct parser *parser)
+static struct byte_span peek_name(const struct parser *parser)
 {
 	const char *end = parser->next;
 
 	while (isalnum((unsigned char)*end) || *end == '.' || *end == '_')
 		end++;
-	return (struct span){ parser->next, (size_t)(end - parser->next) };
+	return (struct byte_span){ parser->next, (size_t)(end - parser->next) };
 }
 
-static bool span_is(struct span span, const char *word)
+static bool span_is(struct byte_span span, const char *word)
 {
 	return strlen(word) == span.length && strncasecmp(span.start, word, span.length) == 0;
 }
@@ -58,7 +58,7 @@ static bool accept_word(struct parser *parser, const char *word)
 
 static bool expected(struct parser *parser, const char *what)
 {
-	struct span found = peek_bare(parser);
+	struct byte_span found = peek_bare(parser);
 
 	if (!*found.start)
 		return fail(parser, found, "expected %s, but the expression ends", what);
@@ -66,9 +66,9 @@ static bool expected(struct parser *parser, const char *what)
 	return fail(parser, found, "expected %s, not '%.*s'", what, QUOTED(found));
 }
 
-static struct node *add_node(struct parser *parser, enum node_kind kind)
+static struct expr_node *add_node(struct parser *parser, enum expr_kind kind)
 {
-	struct node *node = xcalloc(1, sizeof(*node));
+	struct expr_node *node = xcalloc(1, sizeof(*node));
 
 	node->kind = kind;
 	node->older = parser->expression->newest;
@@ -79,7 +79,7 @@ static struct node *add_node(struct parser *parser, enum node_kind kind)
 static bool parse_field(struct parser *parser, size_t *id)
 {
 	const struct schema *schema = parser->expression->schema;
-	const struct span name = peek_name(parser);
+	const struct byte_span name = peek_name(parser);
 	AUTO(freep) char *typed = xstrndup(name.start, name.length);
 	const int found = schema_find(schema, typed);
 
@@ -94,10 +94,10 @@ static bool parse_field(struct parser *parser, size_t *id)
 	return true;
 }
 
-static bool parse_operator(struct parser *parser, struct node *node)
+static bool parse_operator(struct parser *parser, struct expr_node *node)
 {
 	const struct field *field = field_of(parser, node);
-	struct span typed = { parser->next, strspn(parser->next, OPERATOR_CHARACTERS) };
+	struct byte_span typed = { parser->next, strspn(parser->next, OPERATOR_CHARACTERS) };
 	size_t i = 0;
 
 	if (typed.length == 0)
@@ -109,23 +109,23 @@ static bool parse_operator(struct parser *parser, struct node *node)
 
 	node->kind = comparators[i].kind;
 	node->outcomes = comparators[i].outcomes;
-	if (node->kind == NODE_HAS && field->type != TYPE_SET)
+	if (node->kind == EXPR_HAS && field->type != TYPE_SET)
 		return fail(parser, typed, "'has' is for sets such as throttle; for %s use %s",
 			    field->name, field_is_text(field) ? "= or ~" : "=, < or >");
-	if (node->kind == NODE_REGEX && !field_is_text(field))
+	if (node->kind == EXPR_REGEX && !field_is_text(field))
 		return fail(parser, typed, "'~' is for text; for %s use =, < or >", field->name);
-	if (node->kind == NODE_TEXT && field->type == TYPE_SET) {
+	if (node->kind == EXPR_TEXT && field->type == TYPE_SET) {
 		if (!(node->outcomes & LESS) != !(node->outcomes & GREATER))
 			return fail(parser, typed,
 				    "%s is a set and has no order; use has or =", field->name);
-		node->kind = NODE_SET;
+		node->kind = EXPR_SET;
 	}
 	advance(parser, typed.length);
 	return true;
 }
 
 /* A backslash means nothing, so that patterns keep theirs; a doubled quote stands for one. */
-static bool parse_quoted(struct parser *parser, struct node *node, struct span *typed)
+static bool parse_quoted(struct parser *parser, struct expr_node *node, struct byte_span *typed)
 {
 	const char quote = *parser->next;
 	const char *from = parser->next + 1;
@@ -141,7 +141,7 @@ static bool parse_quoted(struct parser *parser, struct node *node, struct span *
 }
 
 /* Leaves the value in the node's text, and its place in TYPED. */
-static bool parse_value(struct parser *parser, struct node *node, struct span *typed)
+static bool parse_value(struct parser *parser, struct expr_node *node, struct byte_span *typed)
 {
 	*typed = peek_bare(parser);
 	if (*parser->next == '\'' || *parser->next == '"') {
@@ -157,16 +157,16 @@ static bool parse_value(struct parser *parser, struct node *node, struct span *t
 	return true;
 }
 
-static bool parse_comparison(struct parser *parser, struct node *node)
+static bool parse_comparison(struct parser *parser, struct expr_node *node)
 {
-	struct span typed;
+	struct byte_span typed;
 	size_t id = 0;
 
 	if (!parse_field(parser, &id))
 		return false;
 	node->key = sort_key_of(parser->expression->schema, id);
 	if (accept_word(parser, "is")) {
-		node->kind = NODE_MISSING;
+		node->kind = EXPR_MISSING;
 		node->outcomes = accept_word(parser, "not") ? LESS | GREATER : EQUAL;
 		return accept_word(parser, "missing") || expected(parser, "'missing' after 'is'");
 	}
@@ -174,15 +174,15 @@ static bool parse_comparison(struct parser *parser, struct node *node)
 	       bind_value(parser, node, typed);
 }
 
-static bool parse_chain(struct parser *parser, enum node_kind kind, struct node **out);
-static bool parse_operand(struct parser *parser, struct node **out);
+static bool parse_chain(struct parser *parser, enum expr_kind kind, struct expr_node **out);
+static bool parse_operand(struct parser *parser, struct expr_node **out);
 
-static bool parse_parentheses(struct parser *parser, struct node **out)
+static bool parse_parentheses(struct parser *parser, struct expr_node **out)
 {
-	const struct span opening = { parser->next, 1 };
+	const struct byte_span opening = { parser->next, 1 };
 
 	advance(parser, 1);
-	if (!parse_chain(parser, NODE_OR, out))
+	if (!parse_chain(parser, EXPR_OR, out))
 		return false;
 	if (!*parser->next)
 		return fail(parser, opening, "this parenthesis is never closed");
@@ -192,21 +192,21 @@ static bool parse_parentheses(struct parser *parser, struct node **out)
 	return true;
 }
 
-static bool parse_operand(struct parser *parser, struct node **out)
+static bool parse_operand(struct parser *parser, struct expr_node **out)
 {
-	const struct span start = { parser->next, 1 };
+	const struct byte_span start = { parser->next, 1 };
 	const bool negated = accept_word(parser, "not");
 	bool parsed;
 
 	if (!negated && *parser->next != '(') {
-		*out = add_node(parser, NODE_TEXT);
+		*out = add_node(parser, EXPR_TEXT);
 		return parse_comparison(parser, *out);
 	}
 	if (++parser->depth > EXPRESSION_DEPTH_LIMIT)
 		return fail(parser, start, "the expression is nested deeper than the limit of %d",
 			    EXPRESSION_DEPTH_LIMIT);
 	if (negated) {
-		*out = add_node(parser, NODE_NOT);
+		*out = add_node(parser, EXPR_NOT);
 		parsed = parse_operand(parser, &(*out)->operands);
 	} else {
 		parsed = parse_parentheses(parser, out);
@@ -216,17 +216,17 @@ static bool parse_operand(struct parser *parser, struct node **out)
 }
 
 /* The operands of one chain are siblings, so its length does not deepen the tree. */
-static bool parse_chain(struct parser *parser, enum node_kind kind, struct node **out)
+static bool parse_chain(struct parser *parser, enum expr_kind kind, struct expr_node **out)
 {
-	struct node *first = NULL;
-	struct node **link = &first;
+	struct expr_node *first = NULL;
+	struct expr_node **link = &first;
 
 	do {
-		if (!(kind == NODE_OR ? parse_chain(parser, NODE_AND, link)
+		if (!(kind == EXPR_OR ? parse_chain(parser, EXPR_AND, link)
 				      : parse_operand(parser, link)))
 			return false;
 		link = &(*link)->next;
-	} while (accept_word(parser, kind == NODE_OR ? "or" : "and"));
+	} while (accept_word(parser, kind == EXPR_OR ? "or" : "and"));
 
 	*out = first;
 	if (first->next) {
@@ -238,14 +238,15 @@ static bool parse_chain(struct parser *parser, enum node_kind kind, struct node 
 
 static bool parse_whole(struct parser *parser)
 {
-	const struct span excess = { parser->text + strnlen(parser->text, EXPRESSION_LENGTH_LIMIT),
-				     1 };
+	const struct byte_span excess = {
+		parser->text + strnlen(parser->text, EXPRESSION_LENGTH_LIMIT), 1
+	};
 
 	if (*excess.start)
 		return fail(parser, excess, "the expression is longer than the limit of %d bytes",
 			    EXPRESSION_LENGTH_LIMIT);
 	advance(parser, 0);
-	if (!parse_chain(parser, NODE_OR, &parser->expression->root))
+	if (!parse_chain(parser, EXPR_OR, &parser->expression->root))
 		return false;
 	return !*parser->next || expected(parser, "'and' or 'or'");
 }

@@ -9,7 +9,7 @@
 /* The most of a wrong word that a message repeats. */
 #define QUOTED_LIMIT 48
 
-struct span {
+struct byte_span {
 	const char *start;
 	size_t length;
 };
@@ -36,15 +36,16 @@ static inline void advance(struct parser *parser, size_t length)
 	parser->next += strspn(parser->next, BLANKS);
 }
 
-static inline struct span peek_bare(const struct parser *parser)
+static inline struct byte_span peek_bare(const struct parser *parser)
 {
-	return (struct span){ parser->next, strcspn(parser->next, BLANKS "()'\"") };
+	return (struct byte_span){ parser->next, strcspn(parser->next, BLANKS "()'\"") };
 }
 
-static inline const struct field *field_of(const struct parser *parser, const struct node *node)
+static inline const struct field *field_of(const struct parser *parser,
+					   const struct expr_node *node)
 {
 	return &parser->expression->schema->fields[node->key.id];
 }
 
 /* Turns the node's text, written at TYPED, into what its field is compared with. */
-bool bind_value(struct parser *parser, struct node *node, struct span typed);
+bool bind_value(struct parser *parser, struct expr_node *node, struct byte_span typed);

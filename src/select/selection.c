@@ -12,7 +12,7 @@ struct selection {
 	struct grouping *grouping;
 	size_t *group_ids;
 	size_t n_group_ids;
-	struct order order;
+	struct sort_order order;
 	int64_t limit;
 
 	struct row_list rows;
@@ -21,7 +21,7 @@ struct selection {
 
 /* Adds the fields of LIST to ORDER. A repeated one could decide nothing, and is dropped. */
 static void parse_keys(const struct schema *schema, const char *option, const char *list,
-		       bool directed, struct order *order)
+		       bool directed, struct sort_order *order)
 {
 	AUTO(freep) char *copy = xstrdup(list);
 	struct field_set seen = { 0 };
@@ -38,14 +38,14 @@ static void parse_keys(const struct schema *schema, const char *option, const ch
 		key = sort_key_of(schema, schema_require(schema, name));
 		key.descending = descending;
 		if (!field_set_has(&seen, key.id))
-			order_add(order, key);
+			sort_order_add(order, key);
 		field_set_add(&seen, key.id);
 	}
 }
 
 static void parse_groups(struct selection *selection, const struct schema *schema, const char *list)
 {
-	struct order keys = { 0 };
+	struct sort_order keys = { 0 };
 
 	parse_keys(schema, "--group-by", list, false, &keys);
 	selection->group_ids = xcalloc(keys.n_keys, sizeof(size_t));
@@ -114,7 +114,7 @@ struct table *selection_apply(struct selection *selection, struct table *table)
 			row_list_add(rows, table_row(table, i));
 	if (selection->grouping)
 		grouping_apply(selection->grouping, &table->stamp, rows);
-	order_sort(&selection->order, rows);
+	sort_order_sort(&selection->order, rows);
 	if (selection->limit >= 0 && (uint64_t)selection->limit < rows->n_rows)
 		rows->n_rows = (size_t)selection->limit;
 

@@ -100,7 +100,7 @@ static const char *spell_number(struct smi_cell *cell, enum unit unit, int64_t n
 static const char *spell_location(struct smi_cell *cell, const struct smi_gpu *shown,
 				  enum smi_style style)
 {
-	const struct gpu *gpu = &shown->member->gpu;
+	const struct gpu *gpu = &shown->entry->gpu;
 	const struct value *told = &shown->row[GPU_PCI_CLASS];
 	const uint32_t class = value_ok(told) ? (uint32_t)told->number : gpu->pci_class;
 	const struct pci_address *at = &gpu->address;
@@ -241,7 +241,7 @@ const char *smi_cell_error(const struct smi_subject *subject, struct smi_source 
 	if (value.error > 0 &&
 	    (value.state != VALUE_UNSUPPORTED || value.error == NV_ERROR_DEPRECATED))
 		return nvml_code_text(value.error);
-	return value.state == VALUE_INVALID && subject->gpu->member->state == GPU_IS_ERROR
+	return value.state == VALUE_INVALID && subject->gpu->entry->state == GPU_IS_ERROR
 		       ? nvml_code_text(NV_ERROR_UNKNOWN)
 		       : NULL;
 }

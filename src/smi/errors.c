@@ -65,12 +65,12 @@ enum smi_exit smi_check_nvml(const struct smi_view *view)
 		      : SMI_OK;
 }
 
-enum smi_exit smi_no_devices(const struct roster *roster)
+enum smi_exit smi_no_devices(const struct gpu_list *gpu_list)
 {
-	if (roster->nvml_error)
-		return explain_start(roster->nvml_error, &(struct value){ 0 });
-	for (size_t i = 0; i < roster->n_members; i++) {
-		const struct gpu *gpu = &roster->members[i].gpu;
+	if (gpu_list->nvml_error)
+		return explain_start(gpu_list->nvml_error, &(struct value){ 0 });
+	for (size_t i = 0; i < gpu_list->n_entries; i++) {
+		const struct gpu *gpu = &gpu_list->entries[i].gpu;
 
 		if (gpu->vendor_id == VENDOR_NVIDIA && !gpu->driver[0])
 			return no_driver();
@@ -84,7 +84,7 @@ enum smi_exit smi_all_withheld(const struct value *row)
 
 	if (!value_ok(count) || !count->number || !value_ok(error) ||
 	    nvml_code_reason((int)error->number) != VALUE_DENIED)
-		return smi_no_devices(&(struct roster){ 0 });
+		return smi_no_devices(&(struct gpu_list){ 0 });
 	return smi_complain(
 		smi_exit_for(error->number),
 		"No devices were found. Please make sure /dev/nvidia* files are readable by current user.");
@@ -106,9 +106,9 @@ static int failure_of(const struct smi_gpu *gpu)
 
 	if (value_ok(error))
 		return (int)error->number;
-	if (gpu->member->state == GPU_IS_TIMEOUT && !(gpu->is_nvidia && gpu->member->reading))
+	if (gpu->entry->state == GPU_IS_TIMEOUT && !(gpu->is_nvidia && gpu->entry->reading))
 		return NV_ERROR_TIMEOUT;
-	return gpu->member->state == GPU_IS_LOST ? NV_ERROR_GPU_IS_LOST : NV_SUCCESS;
+	return gpu->entry->state == GPU_IS_LOST ? NV_ERROR_GPU_IS_LOST : NV_SUCCESS;
 }
 
 /* A list of processes that could not be read must not pass for a free GPU. */

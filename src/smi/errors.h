@@ -8,7 +8,7 @@ void smi_failure_needs(struct field_set *fields);
 /* Complains if the view has only NVIDIA's GPUs and NVML did not start. */
 enum smi_exit smi_check_nvml(const struct smi_view *view);
 /* Complains that there is nothing to show, or names the failure of NVIDIA's driver behind that. */
-enum smi_exit smi_no_devices(const struct roster *roster);
+enum smi_exit smi_no_devices(const struct gpu_list *gpu_list);
 /* Complains that NVML gave this process none of its GPUs, of which ROW is one. */
 enum smi_exit smi_all_withheld(const struct value *row);
 bool smi_inforom_is_corrupt(const struct smi_gpu *gpu);

@@ -41,12 +41,12 @@ static char *first_discrete_vendor(const struct sampler_request *request)
 	field_set_add(&survey.fields, GPU_TYPE);
 	sampler = sampler_open(&survey);
 	sample = sampler_next(sampler, &ticker);
-	for (size_t i = 0; sample && !vendor && i < sampler_roster(sampler)->n_members; i++) {
-		const struct member *member = &sampler_roster(sampler)->members[i];
+	for (size_t i = 0; sample && !vendor && i < sampler_gpu_list(sampler)->n_entries; i++) {
+		const struct entry *entry = &sampler_gpu_list(sampler)->entries[i];
 
-		if (member->selected && has_ordinal(&member->gpu) && member->gpu.vendor[0] &&
-		    text_is(&table_row(&sample->gpus, member->row)[GPU_TYPE], "discrete"))
-			vendor = xstrdup(member->gpu.vendor);
+		if (entry->selected && has_ordinal(&entry->gpu) && entry->gpu.vendor[0] &&
+		    text_is(&table_row(&sample->gpus, entry->row)[GPU_TYPE], "discrete"))
+			vendor = xstrdup(entry->gpu.vendor);
 	}
 	sampler_close(sampler);
 	return vendor;
@@ -57,12 +57,12 @@ static bool is_same_kind(const struct gpu *a, const struct gpu *b)
 	return text_equal(a->vendor, b->vendor) && is_nvidia(a) == is_nvidia(b);
 }
 
-static int64_t ordinal_of(const struct member *member, const struct roster *roster)
+static int64_t ordinal_of(const struct entry *entry, const struct gpu_list *gpu_list)
 {
 	int64_t ordinal = 0;
 
-	for (const struct member *other = roster->members; other < member; other++)
-		ordinal += has_ordinal(&other->gpu) && is_same_kind(&other->gpu, &member->gpu);
+	for (const struct entry *other = gpu_list->entries; other < entry; other++)
+		ordinal += has_ordinal(&other->gpu) && is_same_kind(&other->gpu, &entry->gpu);
 	return ordinal;
 }
 
@@ -74,13 +74,13 @@ static int64_t index_in(const char *id)
 	return strlen(id) <= 4 && parse_int(id, &index) == 0 ? index : -1;
 }
 
-static char *choose_vendor(const struct sampler_request *request, const struct roster *roster)
+static char *choose_vendor(const struct sampler_request *request, const struct gpu_list *gpu_list)
 {
 	const char *vendor = NULL;
 	bool mixed = false;
 
-	for (size_t i = 0; i < roster->n_members; i++) {
-		const struct gpu *gpu = &roster->members[i].gpu;
+	for (size_t i = 0; i < gpu_list->n_entries; i++) {
+		const struct gpu *gpu = &gpu_list->entries[i].gpu;
 
 		if (!has_ordinal(gpu))
 			continue;
@@ -106,30 +106,30 @@ static bool may_use_all_nodes(size_t n_gpus)
 	return true;
 }
 
-static const struct gpu *find_nvidia(const struct roster *roster, const char *id)
+static const struct gpu *find_nvidia(const struct gpu_list *gpu_list, const char *id)
 {
 	struct pci_address address;
 	const bool is_address = pci_address_parse(id, &address);
 
-	for (size_t i = 0; i < roster->n_members; i++) {
-		const struct gpu *gpu = &roster->members[i].gpu;
+	for (size_t i = 0; i < gpu_list->n_entries; i++) {
+		const struct gpu *gpu = &gpu_list->entries[i].gpu;
 
 		if (is_nvidia(gpu) && has_ordinal(gpu) && gpu->on_pci &&
 		    (is_address ? pci_address_compare(&address, &gpu->address) == 0
-				: index_in(id) == ordinal_of(&roster->members[i], roster)))
+				: index_in(id) == ordinal_of(&gpu_list->entries[i], gpu_list)))
 			return gpu;
 	}
 	return NULL;
 }
 
 /* The addresses of the NVIDIA GPUs that IDS probably names, or NULL if sysfs cannot tell. */
-static char *addresses_of(const struct roster *roster, const char *ids)
+static char *addresses_of(const struct gpu_list *gpu_list, const char *ids)
 {
 	AUTO(freep) char *list = xstrdup(ids);
 	AUTO(buffer_free) struct buffer addresses = { 0 };
 
 	for (char *rest = list, *id; (id = smi_next_item(&rest));) {
-		const struct gpu *gpu = find_nvidia(roster, id);
+		const struct gpu *gpu = find_nvidia(gpu_list, id);
 		char text[PCI_ADDRESS_SIZE];
 
 		if (!gpu)
@@ -142,37 +142,37 @@ static char *addresses_of(const struct roster *roster, const char *ids)
 
 struct smi_choice smi_choose(const struct sampler_request *request, const char *ids)
 {
-	struct roster *roster = request->roster;
+	struct gpu_list *gpu_list = request->gpu_list;
 	struct smi_choice choice = { 0 };
 
-	roster_discover(roster);
+	gpu_list_discover(gpu_list);
 
-	const size_t n_nvidia = roster_count_nvidia(roster);
+	const size_t n_nvidia = gpu_list_count_nvidia(gpu_list);
 	if (ids && n_nvidia && may_use_all_nodes(n_nvidia))
-		choice.devices = addresses_of(roster, ids);
+		choice.devices = addresses_of(gpu_list, ids);
 	choice.is_narrow = choice.needs_check = choice.devices;
 	if (ids && !n_nvidia && index_in(ids) >= 0) {
-		nvml_census_narrow((unsigned int)index_in(ids));
+		nvml_list_gpus_narrow((unsigned int)index_in(ids));
 		choice.is_narrow = true;
 	}
-	choice.devices = choice.devices ?: choose_vendor(request, roster);
+	choice.devices = choice.devices ?: choose_vendor(request, gpu_list);
 	return choice;
 }
 
-bool smi_choice_holds(const struct sample *sample, const struct roster *roster)
+bool smi_choice_holds(const struct sample *sample, const struct gpu_list *gpu_list)
 {
-	for (size_t i = 0; i < roster->n_members; i++) {
-		const struct member *member = &roster->members[i];
+	for (size_t i = 0; i < gpu_list->n_entries; i++) {
+		const struct entry *entry = &gpu_list->entries[i];
 
-		if (!member->selected)
+		if (!entry->selected)
 			continue;
 
-		const struct value *row = table_row(&sample->gpus, member->row);
+		const struct value *row = table_row(&sample->gpus, entry->row);
 		/* Asking again would only take as long to fail again. */
-		if (member->state == GPU_IS_TIMEOUT || value_ok(&row[GPU_NVML_START_ERROR]))
+		if (entry->state == GPU_IS_TIMEOUT || value_ok(&row[GPU_NVML_START_ERROR]))
 			continue;
 		if (!value_ok(&row[GPU_NVML_INDEX]) ||
-		    row[GPU_NVML_INDEX].number != ordinal_of(member, roster))
+		    row[GPU_NVML_INDEX].number != ordinal_of(entry, gpu_list))
 			return false;
 	}
 	return true;
@@ -196,7 +196,7 @@ void smi_view_needs(const char *ids, struct field_set *fields)
 
 const char *smi_uuid(char text[SMI_UUID_SIZE], const struct smi_gpu *gpu)
 {
-	const struct gpu *device = &gpu->member->gpu;
+	const struct gpu *device = &gpu->entry->gpu;
 	const struct pci_address *at = &device->address;
 
 	if (gpu->is_nvidia)
@@ -214,8 +214,8 @@ static bool has_id(const struct smi_gpu *gpu, const char *id)
 	struct pci_address address;
 
 	if (pci_address_parse(id, &address))
-		return gpu->member->gpu.on_pci &&
-		       pci_address_compare(&address, &gpu->member->gpu.address) == 0;
+		return gpu->entry->gpu.on_pci &&
+		       pci_address_compare(&address, &gpu->entry->gpu.address) == 0;
 	if (index_in(id) >= 0)
 		return index_in(id) == gpu->index;
 	if (!gpu->is_nvidia && strcasecmp(smi_uuid(text, gpu), id) == 0)
@@ -248,13 +248,13 @@ static bool keep_named(struct smi_view *view, const char *ids)
 	return kept > 0;
 }
 
-static void add_gpu(struct smi_view *view, const struct member *member)
+static void add_gpu(struct smi_view *view, const struct entry *entry)
 {
 	struct smi_gpu gpu = {
-		.member = member,
-		.row = table_row(&view->sample->gpus, member->row),
+		.entry = entry,
+		.row = table_row(&view->sample->gpus, entry->row),
 		.index = -1,
-		.is_nvidia = is_nvidia(&member->gpu),
+		.is_nvidia = is_nvidia(&entry->gpu),
 	};
 
 	if (gpu.is_nvidia && value_ok(&gpu.row[GPU_DRIVER_VERSION]))
@@ -263,18 +263,18 @@ static void add_gpu(struct smi_view *view, const struct member *member)
 	view->gpus[view->n_gpus++] = gpu;
 }
 
-static void gather_gpus(struct smi_view *view, const struct roster *roster, bool any_vendor)
+static void gather_gpus(struct smi_view *view, const struct gpu_list *gpu_list, bool any_vendor)
 {
 	bool any_nvidia = false;
 
-	for (size_t i = 0; i < roster->n_members; i++)
-		any_nvidia |= roster->members[i].selected && is_nvidia(&roster->members[i].gpu);
-	for (size_t i = 0; i < roster->n_members; i++) {
-		const struct member *member = &roster->members[i];
-		const bool fits = any_nvidia ? is_nvidia(&member->gpu) : has_ordinal(&member->gpu);
+	for (size_t i = 0; i < gpu_list->n_entries; i++)
+		any_nvidia |= gpu_list->entries[i].selected && is_nvidia(&gpu_list->entries[i].gpu);
+	for (size_t i = 0; i < gpu_list->n_entries; i++) {
+		const struct entry *entry = &gpu_list->entries[i];
+		const bool fits = any_nvidia ? is_nvidia(&entry->gpu) : has_ordinal(&entry->gpu);
 
-		if (member->selected && (any_vendor || fits))
-			add_gpu(view, member);
+		if (entry->selected && (any_vendor || fits))
+			add_gpu(view, entry);
 	}
 }
 
@@ -308,22 +308,22 @@ static int compare_indexes(const void *a, const void *b)
 }
 
 /* GPUs of several vendors have no common ordinals, and are simply counted. */
-static void number_gpus(struct smi_view *view, const struct roster *roster, bool is_narrow)
+static void number_gpus(struct smi_view *view, const struct gpu_list *gpu_list, bool is_narrow)
 {
 	struct smi_gpu *const end = view->gpus + view->n_gpus;
 	bool one_kind = true;
 	int64_t unused = 0;
 
 	for (const struct smi_gpu *gpu = view->gpus; gpu < end; gpu++)
-		one_kind &= has_ordinal(&gpu->member->gpu) &&
-			    is_same_kind(&gpu->member->gpu, &view->gpus[0].member->gpu);
+		one_kind &= has_ordinal(&gpu->entry->gpu) &&
+			    is_same_kind(&gpu->entry->gpu, &view->gpus[0].entry->gpu);
 	for (struct smi_gpu *gpu = view->gpus; gpu < end && one_kind; gpu++) {
 		if (gpu->is_nvidia && value_ok(&gpu->row[GPU_NVML_INDEX]))
 			gpu->index = gpu->row[GPU_NVML_INDEX].number;
-		else if (is_narrow && gpu->member->gpu.nvml_index >= 0)
-			gpu->index = gpu->member->gpu.nvml_index;
+		else if (is_narrow && gpu->entry->gpu.nvml_index >= 0)
+			gpu->index = gpu->entry->gpu.nvml_index;
 		else if (is_narrow || !gpu->is_nvidia)
-			gpu->index = ordinal_of(gpu->member, roster);
+			gpu->index = ordinal_of(gpu->entry, gpu_list);
 	}
 	/* That leaves the NVIDIA GPUs that are asleep or lost too, which fill the gaps. */
 	for (struct smi_gpu *gpu = view->gpus; gpu < end; gpu++) {
@@ -337,32 +337,32 @@ static void number_gpus(struct smi_view *view, const struct roster *roster, bool
 }
 
 enum smi_exit smi_view_build(struct smi_view *view, const struct sample *sample,
-			     const struct roster *roster, const char *ids,
+			     const struct gpu_list *gpu_list, const char *ids,
 			     const struct smi_choice *choice)
 {
 	enum smi_exit code;
 
 	view->sample = sample;
 	view->n_gpus = 0;
-	gather_gpus(view, roster, choice->any_vendor);
+	gather_gpus(view, gpu_list, choice->any_vendor);
 	code = smi_check_nvml(view);
 	if (code != SMI_OK)
 		return code;
 	if (view->n_gpus == 0)
-		return smi_no_devices(roster);
+		return smi_no_devices(gpu_list);
 
 	const struct value *first = view->gpus[0].row;
 	drop_withheld(view);
 	if (view->n_gpus == 0)
 		return smi_all_withheld(first);
 
-	number_gpus(view, roster, choice->is_narrow);
+	number_gpus(view, gpu_list, choice->is_narrow);
 	view->n_attached = view->n_gpus;
 	if (choice->is_narrow && view->gpus[0].is_nvidia)
 		view->n_attached = value_ok(&first[GPU_NVML_COUNT])
 					   ? (size_t)first[GPU_NVML_COUNT].number
-					   : roster_count_nvidia(roster);
-	return !ids || keep_named(view, ids) ? SMI_OK : smi_no_devices(&(struct roster){ 0 });
+					   : gpu_list_count_nvidia(gpu_list);
+	return !ids || keep_named(view, ids) ? SMI_OK : smi_no_devices(&(struct gpu_list){ 0 });
 }
 
 void smi_view_free(struct smi_view *view)
@@ -373,7 +373,7 @@ void smi_view_free(struct smi_view *view)
 const struct value *smi_instance(const struct smi_view *view, const struct smi_gpu *gpu,
 				 size_t place)
 {
-	if (!gpu->is_nvidia || place >= gpu->member->n_partition_rows)
+	if (!gpu->is_nvidia || place >= gpu->entry->n_partition_rows)
 		return NULL;
-	return table_row(&view->sample->gpus, gpu->member->row + 1 + place);
+	return table_row(&view->sample->gpus, gpu->entry->row + 1 + place);
 }

@@ -9,7 +9,7 @@
 #include "smi/exit.h"
 
 struct smi_gpu {
-	const struct member *member;
+	const struct entry *entry;
 	const struct value *row; /* the rows of its partitions follow */
 	int64_t index;
 	bool is_nvidia; /* bound to NVIDIA's driver */
@@ -36,12 +36,12 @@ struct smi_choice {
 /* For when GPUQ_DEVICE names none. IDS is the value of -i, or NULL for a whole vendor's GPUs. */
 struct smi_choice smi_choose(const struct sampler_request *request, const char *ids);
 /* Whether NVML numbers the GPUs of SAMPLE as they lie on the bus. */
-bool smi_choice_holds(const struct sample *sample, const struct roster *roster);
+bool smi_choice_holds(const struct sample *sample, const struct gpu_list *gpu_list);
 /* Adds the fields that smi_view_build() looks at. */
 void smi_view_needs(const char *ids, struct field_set *fields);
 /* Complains if there is nothing to show. */
 enum smi_exit smi_view_build(struct smi_view *view, const struct sample *sample,
-			     const struct roster *roster, const char *ids,
+			     const struct gpu_list *gpu_list, const char *ids,
 			     const struct smi_choice *choice);
 void smi_view_free(struct smi_view *view);
 

@@ -80,7 +80,7 @@ struct smi_processes smi_processes(const struct smi_view *view, const struct smi
 				   enum smi_listing listing)
 {
 	const struct table *clients = &view->sample->clients;
-	const struct reading *nvml = listing == LIST_COMPUTE ? gpu->member->reading : NULL;
+	const struct reading *nvml = listing == LIST_COMPUTE ? gpu->entry->reading : NULL;
 	struct smi_processes list = { .rows = xcalloc(clients->n_rows + 1, sizeof(void *)) };
 
 	for (size_t row = 0; row < clients->n_rows; row++) {
@@ -93,7 +93,7 @@ struct smi_processes smi_processes(const struct smi_view *view, const struct smi
 
 int smi_processes_failure(const struct smi_gpu *gpu)
 {
-	const struct reading *reading = gpu->member->reading;
+	const struct reading *reading = gpu->entry->reading;
 
 	if (reading && reading->processes_error)
 		return reading->processes_error;

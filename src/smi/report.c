@@ -14,9 +14,9 @@
 #define LAST_DISPLAY_MODE_DRIVER 570
 #define FIRST_WIDE_DRIVER 590
 
-enum node_kind { NODE_VALUE, NODE_DETAIL, NODE_GROUP, NODE_INSTANCE, NODE_PROCESS };
+enum report_node_kind { NODE_VALUE, NODE_DETAIL, NODE_GROUP, NODE_INSTANCE, NODE_PROCESS };
 
-struct node {
+struct report_node {
 	uint8_t kind;
 	uint8_t depth;
 	char tag[48];
@@ -26,7 +26,7 @@ struct node {
 	char unit[6];
 };
 
-static const struct node nodes[] = {
+static const struct report_node nodes[] = {
 #define VALUE(level, ...) { .kind = NODE_VALUE, .depth = (level), __VA_ARGS__ },
 #define DETAIL(level, tag, label, ...) \
 	{ .kind = NODE_DETAIL, .depth = (level), tag, label, "", __VA_ARGS__ },
@@ -44,16 +44,16 @@ struct writer {
 };
 
 /* The node that follows NODE and all that is inside it. */
-static const struct node *after(const struct node *node)
+static const struct report_node *after(const struct report_node *node)
 {
-	const struct node *next = node + 1;
+	const struct report_node *next = node + 1;
 
 	while (next < NODES_END && next->depth > node->depth)
 		next++;
 	return next;
 }
 
-static bool is_chosen(const struct node *node, const char *sections)
+static bool is_chosen(const struct report_node *node, const char *sections)
 {
 	AUTO(freep) char *list = sections ? xstrdup(sections) : NULL;
 
@@ -69,7 +69,7 @@ static enum smi_exit check_sections(const char *sections)
 	AUTO(freep) char *list = sections ? xstrdup(sections) : NULL;
 
 	for (char *rest = list, *name; (name = smi_next_item(&rest));) {
-		const struct node *node = nodes;
+		const struct report_node *node = nodes;
 
 		while (node < NODES_END && !is_chosen(node, name))
 			node++;
@@ -86,10 +86,10 @@ static enum smi_exit prepare(const struct smi_options *options, struct sampler_r
 			     UNUSED struct buffer *header)
 {
 	smi_versions_needs(&request->fields);
-	for (const struct node *top = nodes; top < NODES_END; top = after(top)) {
+	for (const struct report_node *top = nodes; top < NODES_END; top = after(top)) {
 		if (!is_chosen(top, options->sections))
 			continue;
-		for (const struct node *node = top; node < after(top); node++) {
+		for (const struct report_node *node = top; node < after(top); node++) {
 			smi_cell_needs(node->source, &request->fields);
 			request->partitions |= node->kind == NODE_INSTANCE;
 			if (node->kind == NODE_PROCESS)
@@ -142,13 +142,13 @@ static bool is_pci_number(enum smi_style style)
 	return style == STYLE_PCI_ID || (style >= STYLE_DOMAIN && style <= STYLE_SUB_CLASS);
 }
 
-static const char *label_of(const struct node *node, const struct smi_subject *subject)
+static const char *label_of(const struct report_node *node, const struct smi_subject *subject)
 {
 	return node->source.field == GPU_UTIL && smi_has_old_layout(subject->view) ? "Gpu"
 										   : node->label;
 }
 
-static void print_value(struct writer writer, const struct node *node,
+static void print_value(struct writer writer, const struct report_node *node,
 			const struct smi_subject *subject)
 {
 	AUTO(buffer_free) struct buffer whole = { 0 };
@@ -165,10 +165,10 @@ static void print_value(struct writer writer, const struct node *node,
 		    text ? buffer_text(&whole) : smi_cell_error(subject, node->source) ?: "N/A");
 }
 
-static void print_node(struct writer writer, const struct node *node,
+static void print_node(struct writer writer, const struct report_node *node,
 		       const struct smi_subject *subject);
 
-static void print_group(struct writer writer, const struct node *group,
+static void print_group(struct writer writer, const struct report_node *group,
 			const struct smi_subject *subject)
 {
 	AUTO(buffer_free) struct buffer inside = { 0 };
@@ -176,7 +176,7 @@ static void print_group(struct writer writer, const struct node *group,
 	const struct writer inner = { &inside, writer.xml, writer.label_width,
 				      writer.level + shown };
 
-	for (const struct node *node = group + 1; node < after(group); node = after(node))
+	for (const struct report_node *node = group + 1; node < after(group); node = after(node))
 		print_node(inner, node, subject);
 	if (!inside.length && group[1].kind == NODE_PROCESS &&
 	    smi_processes_failure(subject->gpu)) {
@@ -199,7 +199,7 @@ static void print_group(struct writer writer, const struct node *group,
 	}
 }
 
-static void print_node(struct writer writer, const struct node *node,
+static void print_node(struct writer writer, const struct report_node *node,
 		       const struct smi_subject *subject)
 {
 	struct smi_subject part = *subject;
@@ -223,9 +223,9 @@ static void print_node(struct writer writer, const struct node *node,
 }
 
 /* The node as the nvidia-smi of that driver has it, or NULL if that has none. */
-static const struct node *for_driver(const struct node *node, long branch)
+static const struct report_node *for_driver(const struct report_node *node, long branch)
 {
-	static const struct node display_mode = {
+	static const struct report_node display_mode = {
 		.tag = "display_mode",
 		.label = "Display Mode",
 		.source = STYLED(ENABLED, GPU_DISPLAY_ATTACHED),
@@ -246,8 +246,8 @@ static void print_gpu(struct writer writer, const char *sections, const struct s
 
 	buffer_printf(writer.out, writer.xml ? "\t<gpu id=\"%s\">\n" : "GPU %s\n", id);
 	writer.level++;
-	for (const struct node *top = nodes; top < NODES_END; top = after(top)) {
-		const struct node *shown = for_driver(top, subject->gpu->driver_branch);
+	for (const struct report_node *top = nodes; top < NODES_END; top = after(top)) {
+		const struct report_node *shown = for_driver(top, subject->gpu->driver_branch);
 
 		if (shown && is_chosen(top, sections))
 			print_node(writer, shown, subject);

@@ -290,7 +290,7 @@ static void print_processes(const struct smi_view *view, struct buffer *out)
 static void print_warnings(const struct smi_view *view, struct buffer *out)
 {
 	for (const struct smi_gpu *gpu = view->gpus; gpu < view->gpus + view->n_gpus; gpu++) {
-		const struct pci_address *at = &gpu->member->gpu.address;
+		const struct pci_address *at = &gpu->entry->gpu.address;
 
 		if (smi_inforom_is_corrupt(gpu))
 			buffer_printf(out,

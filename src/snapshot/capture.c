@@ -38,22 +38,22 @@ void capture_path(const char *path, bool opening)
 	if (!opening && text_after(path, "/dev/") &&
 	    (faccessat(sysroot_fd(), path + !sysroot_is_live(), F_OK, 0) == 0 ||
 	     answer_exists(path + 1)))
-		mirror_write(PATHF(SYSROOT_ANSWERS "%s", path), "", 0);
+		snapshot_copy_write(PATHF(SYSROOT_ANSWERS "%s", path), "", 0);
 	for (size_t i = 0; i < ARRAY_SIZE(public_trees); i++)
 		if (text_after(path, public_trees[i]))
-			mirror_copy(path, opening);
+			snapshot_copy_path(path, opening);
 }
 
 struct capture {
-	const struct roster *roster;
+	const struct gpu_list *gpu_list;
 	const struct sample *sample;
 };
 
 /* To read the fdinfo of a sleeping xe GPU wakes it. */
-static bool may_read_fdinfo(const struct roster *roster, const char *node)
+static bool may_read_fdinfo(const struct gpu_list *gpu_list, const char *node)
 {
-	for (size_t i = 0; i < roster->n_members; i++) {
-		const struct gpu *gpu = &roster->members[i].gpu;
+	for (size_t i = 0; i < gpu_list->n_entries; i++) {
+		const struct gpu *gpu = &gpu_list->entries[i].gpu;
 		char status[32];
 
 		if (text_equal(gpu->driver, "xe") &&
@@ -68,7 +68,7 @@ static bool may_read_fdinfo(const struct roster *roster, const char *node)
 	return true;
 }
 
-static void capture_descriptors(const struct roster *roster, pid_t pid)
+static void capture_descriptors(const struct gpu_list *gpu_list, pid_t pid)
 {
 	AUTO(closedirp) DIR *dir = sysroot_opendir(PATHF("/proc/%d/fd", pid));
 
@@ -83,9 +83,9 @@ static void capture_descriptors(const struct roster *roster, pid_t pid)
 		const bool accel = text_after(target, "/dev/accel/");
 		if (drm || accel || text_after(target, "/dev/nvidia") ||
 		    text_equal(target, "/dev/kfd") || text_equal(target, "/dev/dxg"))
-			mirror_link(link, target);
-		if (accel || (drm && may_read_fdinfo(roster, path_basename(target))))
-			mirror_copy(PATHF("/proc/%d/fdinfo/%s", pid, entry->d_name), true);
+			snapshot_copy_link(link, target);
+		if (accel || (drm && may_read_fdinfo(gpu_list, path_basename(target))))
+			snapshot_copy_path(PATHF("/proc/%d/fdinfo/%s", pid, entry->d_name), true);
 	}
 }
 
@@ -136,43 +136,43 @@ static void capture_cgroup(pid_t pid, const char *user)
 		buffer_add(&out, part + length, gap);
 		part += length + gap;
 	}
-	mirror_write(PATHF("/proc/%d/cgroup", pid), buffer_text(&out), out.length);
+	snapshot_copy_write(PATHF("/proc/%d/cgroup", pid), buffer_text(&out), out.length);
 }
 
-static void capture_process(const struct roster *roster, pid_t pid, const struct value *user)
+static void capture_process(const struct gpu_list *gpu_list, pid_t pid, const struct value *user)
 {
 	static const char files[][8] = { "stat", "comm", "status" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(files); i++)
-		mirror_copy(PATHF("/proc/%d/%s", pid, files[i]), true);
+		snapshot_copy_path(PATHF("/proc/%d/%s", pid, files[i]), true);
 	if (value_ok(user))
 		capture_cgroup(pid, user->text);
-	capture_descriptors(roster, pid);
+	capture_descriptors(gpu_list, pid);
 }
 
 /* A count of the clients that could be seen must not pass for the whole in the copy either. */
-static void capture_partial_view(const struct roster *roster, const struct table *gpus)
+static void capture_partial_view(const struct gpu_list *gpu_list, const struct table *gpus)
 {
 	static const char mount[] = "1 1 0:1 / /proc rw - proc proc rw,hidepid=invisible\n";
 
-	for (size_t i = 0; i < roster->n_members; i++) {
-		const struct member *member = &roster->members[i];
+	for (size_t i = 0; i < gpu_list->n_entries; i++) {
+		const struct entry *entry = &gpu_list->entries[i];
 
 		/* A library's refusal is among the answers. */
-		if (table_row(gpus, member->row)[GPU_CLIENTS].state == VALUE_DENIED &&
-		    !(member->reading && member->reading->processes_state == VALUE_DENIED))
-			mirror_write("/proc/self/mountinfo", mount, strlen(mount));
+		if (table_row(gpus, entry->row)[GPU_CLIENTS].state == VALUE_DENIED &&
+		    !(entry->reading && entry->reading->processes_state == VALUE_DENIED))
+			snapshot_copy_write("/proc/self/mountinfo", mount, strlen(mount));
 	}
 }
 
 /* What --let-sleep goes by, which a plain sample does not read. */
-static void capture_sleep_settings(const struct roster *roster)
+static void capture_sleep_settings(const struct gpu_list *gpu_list)
 {
 	sysroot_observe(capture_path);
-	for (size_t i = 0; i < roster->n_members; i++) {
-		struct device device = { .gpu = roster->members[i].gpu };
+	for (size_t i = 0; i < gpu_list->n_entries; i++) {
+		struct device device = { .gpu = gpu_list->entries[i].gpu };
 
-		if (roster->members[i].state == GPU_IS_ACTIVE)
+		if (gpu_list->entries[i].state == GPU_IS_ACTIVE)
 			power_could_suspend(&device);
 		device_close_files(&device);
 	}
@@ -180,14 +180,14 @@ static void capture_sleep_settings(const struct roster *roster)
 }
 
 /* As in doctor, KFD is left alone while one of its GPUs sleeps or hangs. */
-static void capture_kfd(const struct roster *roster)
+static void capture_kfd(const struct gpu_list *gpu_list)
 {
 	bool any = false;
 
-	for (size_t i = 0; i < roster->n_members; i++) {
-		if (!text_equal(roster->members[i].gpu.driver, "amdgpu"))
+	for (size_t i = 0; i < gpu_list->n_entries; i++) {
+		if (!text_equal(gpu_list->entries[i].gpu.driver, "amdgpu"))
 			continue;
-		if (roster->members[i].state != GPU_IS_ACTIVE)
+		if (gpu_list->entries[i].state != GPU_IS_ACTIVE)
 			return;
 		any = true;
 	}
@@ -201,26 +201,27 @@ static void capture_step(const void *context, size_t step, UNUSED void *answer)
 	const struct capture *capture = context;
 
 	if (step > capture->sample->clients.n_rows) {
-		capture_kfd(capture->roster);
+		capture_kfd(capture->gpu_list);
 		return;
 	}
 	if (step == 0) {
 		for (size_t i = 0; i < ARRAY_SIZE(settings); i++)
-			mirror_copy(settings[i], true);
-		capture_partial_view(capture->roster, &capture->sample->gpus);
-		capture_sleep_settings(capture->roster);
+			snapshot_copy_path(settings[i], true);
+		capture_partial_view(capture->gpu_list, &capture->sample->gpus);
+		capture_sleep_settings(capture->gpu_list);
 		return;
 	}
 
 	const struct value *row = table_row(&capture->sample->clients, step - 1);
 	if (value_ok(&row[CLIENT_PID]) &&
 	    !(value_ok(&row[CLIENT_FOREIGN]) && row[CLIENT_FOREIGN].number))
-		capture_process(capture->roster, (pid_t)row[CLIENT_PID].number, &row[CLIENT_USER]);
+		capture_process(capture->gpu_list, (pid_t)row[CLIENT_PID].number,
+				&row[CLIENT_USER]);
 }
 
-bool capture_rest(const struct roster *roster, const struct sample *sample, int64_t deadline)
+bool capture_rest(const struct gpu_list *gpu_list, const struct sample *sample, int64_t deadline)
 {
-	const struct capture capture = { roster, sample };
+	const struct capture capture = { gpu_list, sample };
 	struct errand errand = { .step = capture_step, .context = &capture, .answer_size = 1 };
 	bool answered = true;
 	char answer;

@@ -11,4 +11,4 @@ void capture_path(const char *path, bool opening);
  * Copies the settings that doctor and --let-sleep look at, and of each process in SAMPLE what makes
  * it a client. Returns false if that did not end within DEADLINE for each.
  */
-bool capture_rest(const struct roster *roster, const struct sample *sample, int64_t deadline);
+bool capture_rest(const struct gpu_list *gpu_list, const struct sample *sample, int64_t deadline);

@@ -3,7 +3,7 @@
 
 #include "history/history.h"
 
-void share_needs(struct field_set *fields)
+void command_usage_needs(struct field_set *fields)
 {
 	static const size_t ids[] = { GPU_CLIENTS,    CLIENT_PID,      CLIENT_CHOSEN,
 				      CLIENT_FOREIGN, CLIENT_MEM_USED, CLIENT_SYSMEM_USED };
@@ -35,59 +35,59 @@ static bool is_on(const struct sample *sample, const struct value *client, size_
 	return history_gpu_of(sample, client) == (int)place;
 }
 
-static void note_view(struct share *share, enum value_state count)
+static void note_view(struct command_usage *usage, enum value_state count)
 {
-	share->partial |= count == VALUE_DENIED;
-	if (share->view != VALUE_OK)
-		share->view = count == VALUE_DENIED ? VALUE_OK : count;
+	usage->partial |= count == VALUE_DENIED;
+	if (usage->view != VALUE_OK)
+		usage->view = count == VALUE_DENIED ? VALUE_OK : count;
 }
 
-void share_add(struct share *share, const struct sample *sample, size_t place)
+void command_usage_add(struct command_usage *usage, const struct sample *sample, size_t place)
 {
 	struct value mem = value_number(0), sysmem = value_number(0);
 	bool used = false;
 
-	note_view(share, table_row(&sample->gpus, place)[GPU_CLIENTS].state);
+	note_view(usage, table_row(&sample->gpus, place)[GPU_CLIENTS].state);
 	for (size_t row = 0; row < sample->clients.n_rows; row++) {
 		const struct value *client = table_row(&sample->clients, row);
 
 		if (!is_on(sample, client, place))
 			continue;
 		if (is_set(&client[CLIENT_FOREIGN])) {
-			share->foreign = true;
+			usage->foreign = true;
 		} else if (is_set(&client[CLIENT_CHOSEN])) {
 			add_memory(&mem, &client[CLIENT_MEM_USED]);
 			add_memory(&sysmem, &client[CLIENT_SYSMEM_USED]);
 			used = true;
 		} else {
-			catalog_key_number(&share->others, client[CLIENT_PID].number);
-			catalog_get(&share->others, 1);
+			map_key_number(&usage->others, client[CLIENT_PID].number);
+			map_get(&usage->others, 1);
 		}
 	}
 	if (used) {
-		gauge_add(&share->mem, &mem, 1, false);
-		gauge_add(&share->sysmem, &sysmem, 1, false);
-		share->used = true;
+		statistic_add(&usage->mem, &mem, 1, false);
+		statistic_add(&usage->sysmem, &sysmem, 1, false);
+		usage->used = true;
 	}
 }
 
-void share_free(struct share *share)
+void command_usage_free(struct command_usage *usage)
 {
-	catalog_free(&share->others);
+	map_free(&usage->others);
 }
 
-struct value share_peak(const struct share *share, const struct gauge *memory)
+struct value command_usage_peak(const struct command_usage *usage, const struct statistic *memory)
 {
-	if (share->used)
-		return gauge_max(memory);
-	if (share->foreign)
+	if (usage->used)
+		return statistic_max(memory);
+	if (usage->foreign)
 		return value_missing(VALUE_DENIED);
-	return (struct value){ .state = share->view, .number = 0 };
+	return (struct value){ .state = usage->view, .number = 0 };
 }
 
-struct value share_others(const struct share *share)
+struct value command_usage_others(const struct command_usage *usage)
 {
-	if (share->partial || share->foreign)
+	if (usage->partial || usage->foreign)
 		return value_missing(VALUE_DENIED);
-	return (struct value){ .state = share->view, .number = (int64_t)share->others.n_items };
+	return (struct value){ .state = usage->view, .number = (int64_t)usage->others.n_items };
 }

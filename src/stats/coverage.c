@@ -8,21 +8,21 @@
 #include "util/clock.h"
 
 /* Past this many, the earliest is forgotten. */
-#define STRETCH_LIMIT 1024
+#define RANGE_LIMIT 1024
 /* The lines of two recorders may be out of order by this much. */
 #define LONGEST_DISORDER (10 * SECOND)
 /* Only a damaged file reaches it; it keeps the arithmetic from overflowing. */
 #define FARTHEST (INT64_MAX / 8)
 
-/* The place of the first stretch that ends at POSITION or later. */
-static size_t find_stretch(const struct timeline *timeline, int64_t position)
+/* The place of the first range that ends at POSITION or later. */
+static size_t find_range(const struct coverage *coverage, int64_t position)
 {
-	size_t low = 0, high = timeline->n_stretches;
+	size_t low = 0, high = coverage->n_ranges;
 
 	while (low < high) {
 		const size_t middle = low + (high - low) / 2;
 
-		if (timeline->stretches[middle].end < position)
+		if (coverage->ranges[middle].end < position)
 			low = middle + 1;
 		else
 			high = middle;
@@ -30,55 +30,55 @@ static size_t find_stretch(const struct timeline *timeline, int64_t position)
 	return low;
 }
 
-static bool is_counted(const struct timeline *timeline, int64_t position)
+static bool is_counted(const struct coverage *coverage, int64_t position)
 {
-	const size_t place = find_stretch(timeline, position);
+	const size_t place = find_range(coverage, position);
 
-	return place < timeline->n_stretches && timeline->stretches[place].start <= position;
+	return place < coverage->n_ranges && coverage->ranges[place].start <= position;
 }
 
-static void start_stretch(struct timeline *timeline, int64_t position)
+static void start_range(struct coverage *coverage, int64_t position)
 {
-	struct stretch *stretches = timeline->stretches;
+	struct time_range *ranges = coverage->ranges;
 
-	if (timeline->n_stretches == STRETCH_LIMIT)
-		memmove(stretches, stretches + 1, --timeline->n_stretches * sizeof(*stretches));
-	stretches = timeline->stretches = xreserve(stretches, &timeline->capacity,
-						   timeline->n_stretches + 1, sizeof(*stretches));
+	if (coverage->n_ranges == RANGE_LIMIT)
+		memmove(ranges, ranges + 1, --coverage->n_ranges * sizeof(*ranges));
+	ranges = coverage->ranges =
+		xreserve(ranges, &coverage->capacity, coverage->n_ranges + 1, sizeof(*ranges));
 
-	const size_t place = find_stretch(timeline, position);
-	memmove(stretches + place + 1, stretches + place,
-		(timeline->n_stretches++ - place) * sizeof(*stretches));
-	stretches[place] = (struct stretch){ position, position };
+	const size_t place = find_range(coverage, position);
+	memmove(ranges + place + 1, ranges + place,
+		(coverage->n_ranges++ - place) * sizeof(*ranges));
+	ranges[place] = (struct time_range){ position, position };
 }
 
-/* Returns whether the last sample's stretch could be made to reach POSITION. */
-static bool extend_stretch(struct timeline *timeline, int64_t position)
+/* Returns whether the last sample's range could be made to reach POSITION. */
+static bool extend_range(struct coverage *coverage, int64_t position)
 {
-	const size_t place = find_stretch(timeline, timeline->position);
+	const size_t place = find_range(coverage, coverage->position);
 
-	if (place + 1 < timeline->n_stretches && timeline->stretches[place + 1].start <= position)
+	if (place + 1 < coverage->n_ranges && coverage->ranges[place + 1].start <= position)
 		return false;
-	timeline->stretches[place].end = position;
+	coverage->ranges[place].end = position;
 	return true;
 }
 
-static void move_to(struct timeline *timeline, int64_t position, const struct moment *now,
+static void move_to(struct coverage *coverage, int64_t position, const struct sample_time *now,
 		    const struct segment *segment)
 {
-	timeline->position = position;
-	timeline->last = *now;
-	timeline->last_file = segment->file;
-	timeline->newest_segment = MAX(timeline->newest_segment, now->segment);
-	timeline->whole.start = MIN(timeline->whole.start, position);
-	timeline->whole.end = MAX(timeline->whole.end, position);
+	coverage->position = position;
+	coverage->last = *now;
+	coverage->last_file = segment->file;
+	coverage->newest_segment = MAX(coverage->newest_segment, now->segment);
+	coverage->whole.start = MIN(coverage->whole.start, position);
+	coverage->whole.end = MAX(coverage->whole.end, position);
 }
 
-static int64_t start_at(struct timeline *timeline, int64_t position, const struct moment *now,
+static int64_t start_at(struct coverage *coverage, int64_t position, const struct sample_time *now,
 			const struct segment *segment)
 {
-	start_stretch(timeline, position);
-	move_to(timeline, position, now, segment);
+	start_range(coverage, position);
+	move_to(coverage, position, now, segment);
 	return 0;
 }
 
@@ -86,47 +86,47 @@ static int64_t start_at(struct timeline *timeline, int64_t position, const struc
  * A file is in the order of events, so a new run that starts in the past was dated by a clock that
  * went back. A run that comes again is a copy.
  */
-static bool is_clock_set_back(const struct timeline *timeline, const struct moment *now,
+static bool is_clock_set_back(const struct coverage *coverage, const struct sample_time *now,
 			      const struct segment *segment, int64_t step)
 {
-	return step < -LONGEST_DISORDER && segment->file == timeline->last_file &&
-	       now->segment > timeline->newest_segment;
+	return step < -LONGEST_DISORDER && segment->file == coverage->last_file &&
+	       now->segment > coverage->newest_segment;
 }
 
-int64_t timeline_add(struct timeline *timeline, const struct moment *now,
+int64_t coverage_add(struct coverage *coverage, const struct sample_time *now,
 		     const struct segment *segment, bool dated)
 {
-	if (timeline->n_stretches == 0) {
-		timeline->whole = (struct stretch){ now->time, now->time };
-		return start_at(timeline, now->time, now, segment);
+	if (coverage->n_ranges == 0) {
+		coverage->whole = (struct time_range){ now->time, now->time };
+		return start_at(coverage, now->time, now, segment);
 	}
 
-	const bool continues = now->segment == timeline->last.segment;
-	const int64_t step = moment_step(&timeline->last, now);
-	const int64_t position = timeline->position + step;
+	const bool continues = now->segment == coverage->last.segment;
+	const int64_t step = sample_time_step(&coverage->last, now);
+	const int64_t position = coverage->position + step;
 	if (!dated && !continues)
-		return start_at(timeline, timeline->whole.end + 1, now, segment);
-	if (dated && continues && imaxabs(now->time - timeline->last.time - step) > SECOND)
-		timeline->stepped = true;
+		return start_at(coverage, coverage->whole.end + 1, now, segment);
+	if (dated && continues && imaxabs(now->time - coverage->last.time - step) > SECOND)
+		coverage->stepped = true;
 
 	if (imaxabs(position) > FARTHEST)
 		return -1;
 	if (!history_is_gap(step, segment->interval) && (step > 0 || continues) &&
-	    extend_stretch(timeline, position)) {
-		move_to(timeline, position, now, segment);
+	    extend_range(coverage, position)) {
+		move_to(coverage, position, now, segment);
 		return step;
 	}
-	if (!is_counted(timeline, position))
-		return start_at(timeline, position, now, segment);
-	if (is_clock_set_back(timeline, now, segment, step)) {
-		timeline->set_back = true;
-		return start_at(timeline, timeline->whole.end + 1, now, segment);
+	if (!is_counted(coverage, position))
+		return start_at(coverage, position, now, segment);
+	if (is_clock_set_back(coverage, now, segment, step)) {
+		coverage->set_back = true;
+		return start_at(coverage, coverage->whole.end + 1, now, segment);
 	}
-	timeline->n_overlapping++;
+	coverage->n_overlapping++;
 	return -1;
 }
 
-void timeline_free(struct timeline *timeline)
+void coverage_free(struct coverage *coverage)
 {
-	free(TAKE(timeline->stretches));
+	free(TAKE(coverage->ranges));
 }

@@ -1,30 +1,30 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * Places one GPU's samples in time, whatever the wall clock does and in whatever order the files
- * come, so that no stretch is counted twice and no gap is bridged.
+ * come, so that no range is counted twice and no gap is bridged.
  */
 #pragma once
 
 #include "history/sample-time.h"
 
-struct stretch {
+struct time_range {
 	int64_t start;
 	int64_t end;
 };
 
 /* Zeroed, it is empty. Its positions start at the wall clock, and do not follow its steps. */
-struct timeline {
-	struct moment last;
+struct coverage {
+	struct sample_time last;
 	size_t last_file;
 	int64_t newest_segment;
 	int64_t position;
-	struct stretch whole;
+	struct time_range whole;
 	uint64_t n_overlapping; /* samples that were left out */
 	bool stepped; /* the wall clock, within a segment */
 	bool set_back; /* between two */
 
-	struct stretch *stretches; /* without gaps, in order */
-	size_t n_stretches;
+	struct time_range *ranges; /* without gaps, in order */
+	size_t n_ranges;
 	size_t capacity;
 };
 
@@ -32,6 +32,6 @@ struct timeline {
  * Returns the time that the sample at NOW stands for: since the one before, or 0 after a gap.
  * Returns -1 if that time has been counted already. Unless it is DATED, NOW has only elapsed time.
  */
-int64_t timeline_add(struct timeline *timeline, const struct moment *now,
+int64_t coverage_add(struct coverage *coverage, const struct sample_time *now,
 		     const struct segment *segment, bool dated);
-void timeline_free(struct timeline *timeline);
+void coverage_free(struct coverage *coverage);

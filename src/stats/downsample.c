@@ -12,19 +12,19 @@
 struct series {
 	size_t row;
 	double weight;
-	struct gauge gauges[]; /* for each of the averaged fields */
+	struct statistic gauges[]; /* for each of the averaged fields */
 };
 
 /* The open window of one host. Its windows follow each other from its first sample on. */
 struct window {
 	bool started;
-	struct moment last;
+	struct sample_time last;
 	size_t file;
 	int64_t offset; /* of the last sample, from the start of its window */
 
 	double weight; /* 0 while it is empty */
 	struct table rows; /* as each first came */
-	struct catalog series;
+	struct map series;
 };
 
 struct downsampler {
@@ -35,7 +35,7 @@ struct downsampler {
 	size_t n_averaged;
 	struct field_set others;
 
-	struct catalog windows;
+	struct map windows;
 	const struct sample *waiting; /* read, and not yet in a window */
 	struct table finished;
 };
@@ -104,13 +104,14 @@ static struct series *find_series(const struct downsampler *downsampler, struct 
 	const struct value *row = table_row(table, place);
 
 	for (size_t i = 0; i < ARRAY_SIZE(keys) && keys[i] < schema->n_fields; i++)
-		catalog_key_value(&window->series, &schema->fields[keys[i]], &row[keys[i]]);
+		map_key_value(&window->series, &schema->fields[keys[i]], &row[keys[i]]);
 	/* A log may not say which GPU a row is of. */
 	if (!value_ok(&row[GPU_INDEX]) && !value_ok(&row[GPU_PCI]))
-		catalog_key_number(&window->series, (int64_t)place);
+		map_key_number(&window->series, (int64_t)place);
 
-	struct series *series = catalog_get(
-		&window->series, sizeof(*series) + downsampler->n_averaged * sizeof(struct gauge));
+	struct series *series =
+		map_get(&window->series,
+			sizeof(*series) + downsampler->n_averaged * sizeof(struct statistic));
 	if (series->weight == 0) {
 		series->row = window->rows.n_rows;
 		table_copy_row(&window->rows, row);
@@ -135,11 +136,11 @@ static void add_rows(const struct downsampler *downsampler, struct window *windo
 		struct series *series = find_series(downsampler, window, table, place);
 		struct value *kept = table_row(&window->rows, series->row);
 		const struct value *row = table_row(table, place);
-		struct gauge *gauge = series->gauges;
+		struct statistic *gauge = series->gauges;
 
 		series->weight += (double)weight;
 		FIELD_SET_FOREACH(id, &downsampler->averaged)
-			gauge_add(gauge++, &row[id], weight, false);
+			statistic_add(gauge++, &row[id], weight, false);
 		FIELD_SET_FOREACH(id, &downsampler->others)
 			merge_other(&window->rows, id, &kept[id], &row[id]);
 	}
@@ -151,10 +152,10 @@ static void finish_row(const struct downsampler *downsampler, const struct windo
 	const struct stamp *stamp = &window->rows.stamp;
 	struct value *row = table_row(&window->rows, series->row);
 	const struct value *first = table_row(&window->rows, 0);
-	const struct gauge *gauge = series->gauges;
+	const struct statistic *gauge = series->gauges;
 
 	FIELD_SET_FOREACH(id, &downsampler->averaged) {
-		row[id] = gauge_mean(gauge++);
+		row[id] = statistic_mean(gauge++);
 		/* A process used nothing while it was not there; else sums would be too high. */
 		if (id >= GPU_FIELD_COUNT && value_ok(&row[id]))
 			row[id] = value_rounded((double)row[id].number *
@@ -173,7 +174,7 @@ static struct table *finish(struct downsampler *downsampler, struct window *wind
 
 	for (size_t i = 0; i < window->series.n_items; i++)
 		finish_row(downsampler, window, window->series.items[i]);
-	catalog_free(&window->series);
+	map_free(&window->series);
 	window->weight = 0;
 	downsampler->finished = window->rows;
 	window->rows = spare;
@@ -197,12 +198,12 @@ static struct window *find_left_over(const struct downsampler *downsampler,
 static struct window *place_sample(struct downsampler *downsampler, const struct sample *sample)
 {
 	const struct segment *segment = history_segment(downsampler->history);
-	const struct moment now = moment_of(sample, segment);
+	const struct sample_time now = sample_time_of(sample, segment);
 	const int64_t length = downsampler->length;
 
-	catalog_key_text(&downsampler->windows, sample->gpus.stamp.host);
+	map_key_text(&downsampler->windows, sample->gpus.stamp.host);
 
-	struct window *window = catalog_get(&downsampler->windows, sizeof(*window));
+	struct window *window = map_get(&downsampler->windows, sizeof(*window));
 	struct window *left_over = NULL;
 	if (!window->started || window->file != segment->file)
 		left_over = find_left_over(downsampler, window, segment->file);
@@ -210,7 +211,7 @@ static struct window *place_sample(struct downsampler *downsampler, const struct
 		return left_over;
 
 	/* The first offset keeps samples off the borders, where jitter would decide. */
-	const int64_t step = window->started ? moment_step(&window->last, &now) : 0;
+	const int64_t step = window->started ? sample_time_step(&window->last, &now) : 0;
 	const int64_t offset =
 		window->started ? window->offset + step : MIN(segment->interval, length) / 2;
 	if ((offset < 0 || offset >= length) && window->weight > 0)
@@ -253,10 +254,10 @@ void downsampler_free(struct downsampler *downsampler)
 	for (size_t i = 0; i < downsampler->windows.n_items; i++) {
 		struct window *window = downsampler->windows.items[i];
 
-		catalog_free(&window->series);
+		map_free(&window->series);
 		table_free(&window->rows);
 	}
-	catalog_free(&downsampler->windows);
+	map_free(&downsampler->windows);
 	table_free(&downsampler->finished);
 	free(downsampler);
 }

@@ -14,87 +14,88 @@ static double energy_of(int64_t power, int64_t length)
 	return (double)power * (double)length / SECOND;
 }
 
-static void count(struct meter *meter, double energy, enum meter_source source)
+static void count(struct energy_total *energy_total, double energy, enum energy_origin source)
 {
-	meter->total += energy;
-	meter->sources |= source;
+	energy_total->total += energy;
+	energy_total->sources |= source;
 }
 
-static void start_anew(struct meter *meter)
+static void start_anew(struct energy_total *energy_total)
 {
-	meter->still_time = meter->still_time_with_power = 0;
-	meter->still_energy = 0;
+	energy_total->still_time = energy_total->still_time_with_power = 0;
+	energy_total->still_energy = 0;
 }
 
 /* Falls back on the power, for the time since the counter last moved. */
-static void integrate(struct meter *meter)
+static void integrate(struct energy_total *energy_total)
 {
-	if (meter->still_time_with_power > 0)
-		count(meter, meter->still_energy, FROM_POWER);
-	meter->left_out += meter->still_time - meter->still_time_with_power;
-	start_anew(meter);
+	if (energy_total->still_time_with_power > 0)
+		count(energy_total, energy_total->still_energy, FROM_POWER);
+	energy_total->left_out += energy_total->still_time - energy_total->still_time_with_power;
+	start_anew(energy_total);
 }
 
-/* Closes a stretch in which the counter has not moved. */
-static void settle(struct meter *meter)
+/* Closes a range in which the counter has not moved. */
+static void settle(struct energy_total *energy_total)
 {
 	/* What a slow counter still owes at the end, it gave too much at the start. */
-	if (meter->sources & FROM_COUNTER && meter->still_time < STUCK_TIME)
-		start_anew(meter);
+	if (energy_total->sources & FROM_COUNTER && energy_total->still_time < STUCK_TIME)
+		start_anew(energy_total);
 	/* Power that is worked out from a stuck counter is 0, and is no second opinion. */
-	if (meter->still_time > 0 && meter->still_energy == 0) {
-		meter->still_time_with_power = 0;
-		meter->reason = VALUE_INVALID;
+	if (energy_total->still_time > 0 && energy_total->still_energy == 0) {
+		energy_total->still_time_with_power = 0;
+		energy_total->reason = VALUE_INVALID;
 	}
-	integrate(meter);
+	integrate(energy_total);
 }
 
-static void extend(struct meter *meter, const struct value *power, int64_t length)
+static void extend(struct energy_total *energy_total, const struct value *power, int64_t length)
 {
-	meter->still_time += length;
+	energy_total->still_time += length;
 	if (value_ok(power) && power->number >= 0) {
-		meter->still_time_with_power += length;
-		meter->still_energy += energy_of(power->number, length);
+		energy_total->still_time_with_power += length;
+		energy_total->still_energy += energy_of(power->number, length);
 	}
 }
 
-static void take_rise(struct meter *meter, double rise, int64_t length)
+static void take_rise(struct energy_total *energy_total, double rise, int64_t length)
 {
 	/* A counter that was stuck may or may not have caught up. */
-	if (meter->still_time - length >= STUCK_TIME && rise < meter->still_energy * 0.9) {
-		integrate(meter);
+	if (energy_total->still_time - length >= STUCK_TIME &&
+	    rise < energy_total->still_energy * 0.9) {
+		integrate(energy_total);
 		return;
 	}
-	count(meter, rise, FROM_COUNTER);
-	start_anew(meter);
+	count(energy_total, rise, FROM_COUNTER);
+	start_anew(energy_total);
 }
 
-void meter_add(struct meter *meter, const struct value *counter, const struct value *power,
-	       int64_t length)
+void energy_total_add(struct energy_total *energy_total, const struct value *counter,
+		      const struct value *power, int64_t length)
 {
-	const bool has_counter = value_ok(counter) && value_ok(&meter->counter);
+	const bool has_counter = value_ok(counter) && value_ok(&energy_total->counter);
 	const double rise =
-		has_counter ? (double)counter->number - (double)meter->counter.number : 0;
+		has_counter ? (double)counter->number - (double)energy_total->counter.number : 0;
 	const bool counts =
 		has_counter && length > 0 && rise >= 0 &&
-		rise <= energy_of(IMPOSSIBLE_POWER, meter->still_time + length + SECOND);
+		rise <= energy_of(IMPOSSIBLE_POWER, energy_total->still_time + length + SECOND);
 
-	meter->counter = *counter;
-	if (meter->reason == VALUE_UNSUPPORTED || meter->reason == VALUE_PENDING)
-		meter->reason = value_ok(counter) || value_ok(power) ? VALUE_PENDING
+	energy_total->counter = *counter;
+	if (energy_total->reason == VALUE_UNSUPPORTED || energy_total->reason == VALUE_PENDING)
+		energy_total->reason = value_ok(counter) || value_ok(power) ? VALUE_PENDING
 								     : counter->state ?: power->state;
 	if (!counts)
-		settle(meter);
-	extend(meter, power, length);
+		settle(energy_total);
+	extend(energy_total, power, length);
 	if (!counts)
-		integrate(meter);
+		integrate(energy_total);
 	else if (rise > 0)
-		take_rise(meter, rise, length);
+		take_rise(energy_total, rise, length);
 	if (has_counter && length > 0 && !counts)
-		meter->reason = VALUE_INVALID;
+		energy_total->reason = VALUE_INVALID;
 }
 
-void meter_finish(struct meter *meter)
+void energy_total_finish(struct energy_total *energy_total)
 {
-	settle(meter);
+	settle(energy_total);
 }

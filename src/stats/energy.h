@@ -4,13 +4,13 @@
 
 #include "model/value.h"
 
-enum meter_source {
+enum energy_origin {
 	FROM_COUNTER = 1 << 0,
 	FROM_POWER = 1 << 1,
 };
 
 /* Zeroed, it has seen nothing. Energy is in microjoules. */
-struct meter {
+struct energy_total {
 	double total;
 	unsigned int sources;
 	int64_t left_out; /* time for which there was neither source */
@@ -24,7 +24,7 @@ struct meter {
 };
 
 /* Takes a sample that ends a step of LENGTH. With 0, nothing joins it to the one before. */
-void meter_add(struct meter *meter, const struct value *counter, const struct value *power,
-	       int64_t length);
+void energy_total_add(struct energy_total *energy_total, const struct value *counter,
+		      const struct value *power, int64_t length);
 /* After the last sample. */
-void meter_finish(struct meter *meter);
+void energy_total_finish(struct energy_total *energy_total);

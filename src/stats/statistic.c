@@ -41,35 +41,35 @@ static void histogram_add(struct histogram *histogram, int64_t number, double we
 	bucket->weight += weight;
 }
 
-void gauge_add(struct gauge *gauge, const struct value *value, int64_t weight,
-	       bool with_percentiles)
+void statistic_add(struct statistic *statistic, const struct value *value, int64_t weight,
+		   bool with_percentiles)
 {
 	if (!value_ok(value)) {
-		if (gauge->state == VALUE_UNSUPPORTED)
-			gauge->state = value->state;
+		if (statistic->state == VALUE_UNSUPPORTED)
+			statistic->state = value->state;
 		return;
 	}
 
 	const int64_t number = value->number;
-	if (gauge->state != VALUE_OK)
-		*gauge = (struct gauge){ .state = VALUE_OK, .min = number, .max = number };
-	if (with_percentiles && !gauge->histogram && number != gauge->min) {
-		gauge->histogram = xcalloc(1, sizeof(*gauge->histogram));
-		histogram_add(gauge->histogram, gauge->min, gauge->weight);
+	if (statistic->state != VALUE_OK)
+		*statistic = (struct statistic){ .state = VALUE_OK, .min = number, .max = number };
+	if (with_percentiles && !statistic->histogram && number != statistic->min) {
+		statistic->histogram = xcalloc(1, sizeof(*statistic->histogram));
+		histogram_add(statistic->histogram, statistic->min, statistic->weight);
 	}
-	if (gauge->histogram)
-		histogram_add(gauge->histogram, number, (double)weight);
-	gauge->min = MIN(gauge->min, number);
-	gauge->max = MAX(gauge->max, number);
-	gauge->weight += (double)weight;
-	gauge->weighted_sum += (double)weight * (double)number;
+	if (statistic->histogram)
+		histogram_add(statistic->histogram, number, (double)weight);
+	statistic->min = MIN(statistic->min, number);
+	statistic->max = MAX(statistic->max, number);
+	statistic->weight += (double)weight;
+	statistic->weighted_sum += (double)weight * (double)number;
 }
 
-void gauge_free(struct gauge *gauge)
+void statistic_free(struct statistic *statistic)
 {
-	for (size_t i = 0; gauge->histogram && i < ARRAY_SIZE(gauge->histogram->pages); i++)
-		free(gauge->histogram->pages[i]);
-	free(TAKE(gauge->histogram));
+	for (size_t i = 0; statistic->histogram && i < ARRAY_SIZE(statistic->histogram->pages); i++)
+		free(statistic->histogram->pages[i]);
+	free(TAKE(statistic->histogram));
 }
 
 struct value value_rounded(double number)
@@ -79,36 +79,37 @@ struct value value_rounded(double number)
 	return value_number((int64_t)(number < 0 ? number - 0.5 : number + 0.5));
 }
 
-struct value gauge_min(const struct gauge *gauge)
+struct value statistic_min(const struct statistic *statistic)
 {
-	return (struct value){ .state = gauge->state, .number = gauge->min };
+	return (struct value){ .state = statistic->state, .number = statistic->min };
 }
 
-struct value gauge_max(const struct gauge *gauge)
+struct value statistic_max(const struct statistic *statistic)
 {
-	return (struct value){ .state = gauge->state, .number = gauge->max };
+	return (struct value){ .state = statistic->state, .number = statistic->max };
 }
 
-struct value gauge_mean(const struct gauge *gauge)
+struct value statistic_mean(const struct statistic *statistic)
 {
 	/* Memory is rounded up, so a constant must not gain a byte from the arithmetic. */
-	if (gauge->state != VALUE_OK || gauge->min == gauge->max)
-		return gauge_min(gauge);
-	return value_rounded(gauge->weighted_sum / gauge->weight);
+	if (statistic->state != VALUE_OK || statistic->min == statistic->max)
+		return statistic_min(statistic);
+	return value_rounded(statistic->weighted_sum / statistic->weight);
 }
 
-struct value gauge_percentile(const struct gauge *gauge, unsigned int percent)
+struct value statistic_percentile(const struct statistic *statistic, unsigned int percent)
 {
 	double below = 0;
 
-	for (size_t i = 0; gauge->histogram && i < ARRAY_SIZE(gauge->histogram->pages); i++) {
-		const struct bucket *page = gauge->histogram->pages[i];
+	for (size_t i = 0; statistic->histogram && i < ARRAY_SIZE(statistic->histogram->pages);
+	     i++) {
+		const struct bucket *page = statistic->histogram->pages[i];
 
 		for (size_t j = 0; page && j < BUCKETS_PER_PAGE; j++) {
 			below += page[j].weight;
-			if (page[j].weight > 0 && below * 100 >= gauge->weight * percent)
+			if (page[j].weight > 0 && below * 100 >= statistic->weight * percent)
 				return value_number(page[j].highest);
 		}
 	}
-	return gauge_max(gauge);
+	return statistic_max(statistic);
 }

@@ -5,7 +5,7 @@
 #include "model/value.h"
 
 /* Zeroed, it has seen nothing. */
-struct gauge {
+struct statistic {
 	enum value_state state; /* VALUE_OK after any value; until then, why there was none */
 	int64_t min;
 	int64_t max;
@@ -15,16 +15,16 @@ struct gauge {
 };
 
 /* WEIGHT is positive. Unless every call is WITH_PERCENTILES, do not ask for one. */
-void gauge_add(struct gauge *gauge, const struct value *value, int64_t weight,
-	       bool with_percentiles);
-void gauge_free(struct gauge *gauge);
+void statistic_add(struct statistic *statistic, const struct value *value, int64_t weight,
+		   bool with_percentiles);
+void statistic_free(struct statistic *statistic);
 
-struct value gauge_min(const struct gauge *gauge);
-struct value gauge_mean(const struct gauge *gauge);
-struct value gauge_max(const struct gauge *gauge);
+struct value statistic_min(const struct statistic *statistic);
+struct value statistic_mean(const struct statistic *statistic);
+struct value statistic_max(const struct statistic *statistic);
 /* A value that was seen: the least with PERCENT of the weight at or below it, or up to 0.8% more.
  */
-struct value gauge_percentile(const struct gauge *gauge, unsigned int percent);
+struct value statistic_percentile(const struct statistic *statistic, unsigned int percent);
 
 /* The nearest integer; invalid if there is none. */
 struct value value_rounded(double number);

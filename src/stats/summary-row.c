@@ -85,14 +85,16 @@ static void add_to_sum(struct value *sum, const struct value *value, bool adds_u
 		*sum = value_missing(VALUE_INVALID);
 }
 
-/* The wall clock may go back, so the timeline decides which sample is the first and the last. */
-static void widen_span(struct group *group, const struct value *time, const struct device *device)
+/* The wall clock may go back, so the coverage decides which sample is the first and the last. */
+static void widen_span(struct summary_row *group, const struct value *time,
+		       const struct tracked_gpu *tracked)
 {
-	const int64_t end = device->timeline.position, start = end - device->length;
+	const int64_t end = tracked->coverage.position, start = end - tracked->length;
 
 	if (start < group->span.start) {
 		group->span.start = start;
-		group->start = value_ok(time) ? value_number(time->number - device->length) : *time;
+		group->start =
+			value_ok(time) ? value_number(time->number - tracked->length) : *time;
 	}
 	if (end > group->span.end) {
 		group->span.end = end;
@@ -100,27 +102,27 @@ static void widen_span(struct group *group, const struct value *time, const stru
 	}
 }
 
-static void add_gpu(struct group *group, const struct value *row, struct device *device)
+static void add_gpu(struct summary_row *group, const struct value *row, struct tracked_gpu *tracked)
 {
 	size_t place = 0;
 
-	while (place < group->n_gpus && group->gpus[place].device != device)
+	while (place < group->n_gpus && group->gpus[place].tracked != tracked)
 		place++;
 	if (place == group->n_gpus) {
 		group->gpus =
 			xreserve(group->gpus, &group->capacity, place + 1, sizeof(*group->gpus));
-		group->gpus[group->n_gpus++] = (struct member_gpu){ .device = device };
+		group->gpus[group->n_gpus++] = (struct member_gpu){ .tracked = tracked };
 	}
 	if (group->gpus[place].in_sample)
 		return;
 	group->gpus[place].in_sample = true;
-	group->gpu_time += (double)device->length;
-	group->weight = MAX(group->weight, device->weight);
-	if (device->timed)
-		widen_span(group, &row[SAMPLE_TIME], device);
+	group->gpu_time += (double)tracked->length;
+	group->weight = MAX(group->weight, tracked->weight);
+	if (tracked->timed)
+		widen_span(group, &row[SAMPLE_TIME], tracked);
 }
 
-static void add_busy_time(struct group *group, const struct value *util, int64_t length)
+static void add_busy_time(struct summary_row *group, const struct value *util, int64_t length)
 {
 	if (value_ok(util))
 		group->busy_time += (double)util->number / (100 * PERCENT) * (double)length;
@@ -128,14 +130,14 @@ static void add_busy_time(struct group *group, const struct value *util, int64_t
 		group->busy_state = util->state;
 }
 
-void group_add_row(struct group *group, const struct plan *plan, const struct value *row,
-		   struct device *device)
+void summary_row_add_row(struct summary_row *group, const struct plan *plan,
+			 const struct value *row, struct tracked_gpu *tracked)
 {
 	if (!group->labels) {
 		group->labels = xcalloc(plan->n_labels + 1, sizeof(*group->labels));
 		group->gauges = xcalloc(plan->n_gauges + 1, sizeof(*group->gauges));
 		group->sums = xcalloc(plan->n_gauges + 1, sizeof(*group->sums));
-		group->span = (struct stretch){ INT64_MAX, INT64_MIN };
+		group->span = (struct time_range){ INT64_MAX, INT64_MIN };
 	}
 	for (size_t i = 0; i < plan->n_labels; i++) {
 		const struct input_field *input = &plan->labels[i];
@@ -152,12 +154,12 @@ void group_add_row(struct group *group, const struct plan *plan, const struct va
 			add_to_sum(&group->sums[i], &row[input->id], input->adds_up);
 	}
 	group->n_rows++;
-	add_gpu(group, row, device);
-	add_busy_time(group, &row[plan->of_clients ? CLIENT_UTIL : GPU_UTIL], device->length);
+	add_gpu(group, row, tracked);
+	add_busy_time(group, &row[plan->of_clients ? CLIENT_UTIL : GPU_UTIL], tracked->length);
 }
 
 /* A wrapped command's first sample is from before it started; its last may be a rough one. */
-static bool says_nothing(const struct gauge *gauge, const struct field *field, int64_t weight,
+static bool says_nothing(const struct statistic *gauge, const struct field *field, int64_t weight,
 			 const struct stamp *stamp, const struct segment *segment)
 {
 	if (segment->wraps_command && stamp->elapsed == 0)
@@ -166,8 +168,8 @@ static bool says_nothing(const struct gauge *gauge, const struct field *field, i
 	       (field->unit == UNIT_WATTS || field->unit == UNIT_PERCENT);
 }
 
-void group_end_sample(struct group *group, const struct plan *plan, const struct stamp *stamp,
-		      const struct segment *segment)
+void summary_row_end_sample(struct summary_row *group, const struct plan *plan,
+			    const struct stamp *stamp, const struct segment *segment)
 {
 	const struct value number = value_number(segment->number);
 
@@ -175,8 +177,8 @@ void group_end_sample(struct group *group, const struct plan *plan, const struct
 		const struct input_field *input = &plan->gauges[i];
 
 		if (!says_nothing(&group->gauges[i], input->field, group->weight, stamp, segment))
-			gauge_add(&group->gauges[i], &group->sums[i], group->weight,
-				  input->with_percentiles);
+			statistic_add(&group->gauges[i], &group->sums[i], group->weight,
+				      input->with_percentiles);
 	}
 	for (size_t i = 0; i < group->n_gpus; i++)
 		group->gpus[i].in_sample = false;
@@ -187,45 +189,45 @@ void group_end_sample(struct group *group, const struct plan *plan, const struct
 	group->weight = 0;
 }
 
-static bool is_timed(const struct group *group)
+static bool is_timed(const struct summary_row *group)
 {
 	return group->span.start <= group->span.end;
 }
 
-static struct value coverage(const struct group *group)
+static struct value coverage(const struct summary_row *group)
 {
 	double covered = 0, whole = 0;
 
 	for (size_t i = 0; i < group->n_gpus; i++) {
-		const struct device *device = group->gpus[i].device;
+		const struct tracked_gpu *tracked = group->gpus[i].tracked;
 
-		covered += (double)device->covered;
-		whole += (double)(device->timeline.whole.end - device->timeline.whole.start);
+		covered += (double)tracked->covered;
+		whole += (double)(tracked->coverage.whole.end - tracked->coverage.whole.start);
 	}
 	return whole > 0 ? value_rounded(covered / whole * 100 * PERCENT)
 			 : value_missing(VALUE_PENDING);
 }
 
-static struct value device_value(const struct device *device, enum summary_kind kind)
+static struct value device_value(const struct tracked_gpu *tracked, enum summary_kind kind)
 {
-	const struct share *share = &device->share;
+	const struct command_usage *usage = &tracked->usage;
 
 	switch (kind) {
 	case SUMMARY_ENERGY:
-		return device->meter.sources ? value_rounded(device->meter.total)
-					     : value_missing(device->meter.reason);
+		return tracked->energy_total.sources ? value_rounded(tracked->energy_total.total)
+						     : value_missing(tracked->energy_total.reason);
 	case SUMMARY_THROTTLED:
-		return device->throttled;
+		return tracked->throttled;
 	case SUMMARY_CMD_MEM:
-		return share_peak(share, &share->mem);
+		return command_usage_peak(usage, &usage->mem);
 	case SUMMARY_CMD_SYSMEM:
-		return share_peak(share, &share->sysmem);
+		return command_usage_peak(usage, &usage->sysmem);
 	default:
-		return share_others(share);
+		return command_usage_others(usage);
 	}
 }
 
-static struct value sum_of_gpus(const struct group *group, const struct plan *plan,
+static struct value sum_of_gpus(const struct summary_row *group, const struct plan *plan,
 				enum summary_kind kind)
 {
 	/* No driver says which client used the energy. */
@@ -233,14 +235,14 @@ static struct value sum_of_gpus(const struct group *group, const struct plan *pl
 								: value_number(0);
 
 	for (size_t i = 0; i < group->n_gpus; i++) {
-		const struct value value = device_value(group->gpus[i].device, kind);
+		const struct value value = device_value(group->gpus[i].tracked, kind);
 
 		add_to_sum(&sum, &value, true);
 	}
 	return sum;
 }
 
-static struct value energy_source(const struct group *group, const struct plan *plan)
+static struct value energy_source(const struct summary_row *group, const struct plan *plan)
 {
 	const struct value energy = sum_of_gpus(group, plan, SUMMARY_ENERGY);
 	unsigned int sources = 0;
@@ -248,32 +250,33 @@ static struct value energy_source(const struct group *group, const struct plan *
 	if (!value_ok(&energy))
 		return energy;
 	for (size_t i = 0; i < group->n_gpus; i++)
-		sources |= group->gpus[i].device->meter.sources;
+		sources |= group->gpus[i].tracked->energy_total.sources;
 	if (sources == (FROM_COUNTER | FROM_POWER))
 		return value_text("counter+integrated");
 	return value_text(sources == FROM_COUNTER ? "counter" : "integrated");
 }
 
-static struct value from_input(const struct group *group, const struct plan *plan,
+static struct value from_input(const struct summary_row *group, const struct plan *plan,
 			       enum summary_kind kind, size_t input)
 {
 	if (kind == SUMMARY_LABEL)
 		return group->labels[find_input(plan->labels, plan->n_labels, input)].value;
 
-	const struct gauge *gauge = &group->gauges[find_input(plan->gauges, plan->n_gauges, input)];
+	const struct statistic *gauge =
+		&group->gauges[find_input(plan->gauges, plan->n_gauges, input)];
 	switch (kind) {
 	case SUMMARY_MIN:
-		return gauge_min(gauge);
+		return statistic_min(gauge);
 	case SUMMARY_MEAN:
-		return gauge_mean(gauge);
+		return statistic_mean(gauge);
 	case SUMMARY_P95:
-		return gauge_percentile(gauge, 95);
+		return statistic_percentile(gauge, 95);
 	default:
-		return gauge_max(gauge);
+		return statistic_max(gauge);
 	}
 }
 
-static struct value output(const struct group *group, const struct plan *plan,
+static struct value output(const struct summary_row *group, const struct plan *plan,
 			   const struct summary_column *column)
 {
 	const struct value none = value_missing(VALUE_UNSUPPORTED);
@@ -314,18 +317,18 @@ static struct value output(const struct group *group, const struct plan *plan,
 	return none;
 }
 
-void group_fill(const struct group *group, const struct plan *plan, struct value *row)
+void summary_row_fill(const struct summary_row *group, const struct plan *plan, struct value *row)
 {
 	FIELD_SET_FOREACH(id, &plan->outputs)
 		row[id] = output(group, plan, summary_column(id));
 }
 
-void group_free(struct group *group, const struct plan *plan)
+void summary_row_free(struct summary_row *group, const struct plan *plan)
 {
 	for (size_t i = 0; i < plan->n_labels; i++)
 		clear_label(&group->labels[i], field_is_text(plan->labels[i].field));
 	for (size_t i = 0; i < plan->n_gauges; i++)
-		gauge_free(&group->gauges[i]);
+		statistic_free(&group->gauges[i]);
 	free(group->labels);
 	free(group->gauges);
 	free(group->sums);

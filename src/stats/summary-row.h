@@ -32,14 +32,14 @@ struct label {
 };
 
 struct member_gpu {
-	struct device *device;
+	struct tracked_gpu *tracked;
 	bool in_sample;
 };
 
 /* Zeroed, it is empty. */
-struct group {
+struct summary_row {
 	struct label *labels;
-	struct gauge *gauges;
+	struct statistic *gauges;
 	struct member_gpu *gpus;
 	size_t n_gpus;
 	size_t capacity;
@@ -47,7 +47,7 @@ struct group {
 	int64_t n_samples;
 	int64_t missed;
 	struct label segment;
-	struct stretch span; /* on the timelines of its GPUs */
+	struct time_range span; /* on the timelines of its GPUs */
 	struct value start; /* the same by the wall clock */
 	struct value end;
 	double gpu_time;
@@ -60,12 +60,12 @@ struct group {
 	int64_t weight;
 };
 
-/* Adds ROW, which is on DEVICE, to the sample at hand. */
-void group_add_row(struct group *group, const struct plan *plan, const struct value *row,
-		   struct device *device);
+/* Adds ROW, which is on TRACKED, to the sample at hand. */
+void summary_row_add_row(struct summary_row *group, const struct plan *plan,
+			 const struct value *row, struct tracked_gpu *tracked);
 /* Counts that sample. */
-void group_end_sample(struct group *group, const struct plan *plan, const struct stamp *stamp,
-		      const struct segment *segment);
+void summary_row_end_sample(struct summary_row *group, const struct plan *plan,
+			    const struct stamp *stamp, const struct segment *segment);
 /* Fills ROW, of the summary schema, with text that GROUP owns. */
-void group_fill(const struct group *group, const struct plan *plan, struct value *row);
-void group_free(struct group *group, const struct plan *plan);
+void summary_row_fill(const struct summary_row *group, const struct plan *plan, struct value *row);
+void summary_row_free(struct summary_row *group, const struct plan *plan);

@@ -14,12 +14,12 @@ struct summary {
 	struct field_set keys; /* of the client schema */
 	bool with_shares;
 	bool with_cpu;
-	struct devices devices;
-	struct catalog groups;
+	struct tracked_gpus tracked_gpus;
+	struct map groups;
 	struct table rows;
 
 	/* For each row of the sample at hand; NULL if it is left out. */
-	struct group **group_of_row;
+	struct summary_row **group_of_row;
 	size_t capacity;
 };
 
@@ -28,7 +28,7 @@ static void add_key(struct summary *summary, size_t id)
 	const struct summary_column *column = summary_column(id);
 
 	if (column->kind == SUMMARY_SEGMENT) {
-		summary->devices.by_segment = true;
+		summary->tracked_gpus.by_segment = true;
 		return;
 	}
 	if (column->kind != SUMMARY_LABEL || column->gpu_id == GPU_STATE ||
@@ -67,9 +67,9 @@ struct summary *summary_new(const char *group_by, bool of_clients)
 void summary_free(struct summary *summary)
 {
 	for (size_t i = 0; i < summary->groups.n_items; i++)
-		group_free(summary->groups.items[i], &summary->plan);
-	catalog_free(&summary->groups);
-	devices_free(&summary->devices);
+		summary_row_free(summary->groups.items[i], &summary->plan);
+	map_free(&summary->groups);
+	tracked_gpus_free(&summary->tracked_gpus);
 	table_free(&summary->rows);
 	free(summary->group_of_row);
 	free(summary);
@@ -111,7 +111,7 @@ bool summary_needs(const struct summary *summary, struct field_set *fields)
 {
 	const struct plan *plan = &summary->plan;
 
-	devices_needs(fields);
+	tracked_gpus_needs(fields);
 	field_set_merge(fields, &summary->keys);
 	for (size_t i = 0; i < plan->n_labels; i++)
 		field_set_add(fields, plan->labels[i].id);
@@ -128,34 +128,34 @@ bool summary_needs(const struct summary *summary, struct field_set *fields)
 		field_set_add(fields, CLIENT_UTIL);
 	}
 	if (summary->with_shares)
-		share_needs(fields);
+		command_usage_needs(fields);
 	return plan->of_clients || summary->with_shares;
 }
 
-static struct group *find_group(struct summary *summary, const struct value *row,
-				struct device *device, const struct segment *segment)
+static struct summary_row *find_group(struct summary *summary, const struct value *row,
+				      struct tracked_gpu *tracked, const struct segment *segment)
 {
-	struct catalog *groups = &summary->groups;
+	struct map *groups = &summary->groups;
 
-	if (device->group)
-		return device->group;
+	if (tracked->group)
+		return tracked->group;
 	if (summary->plan.itemized)
-		catalog_key_number(groups, (int64_t)(intptr_t)device);
-	if (summary->devices.by_segment)
-		catalog_key_number(groups, segment->number);
+		map_key_number(groups, (int64_t)(intptr_t)tracked);
+	if (summary->tracked_gpus.by_segment)
+		map_key_number(groups, segment->number);
 	FIELD_SET_FOREACH(id, &summary->keys)
-		catalog_key_value(groups, &client_schema()->fields[id], &row[id]);
+		map_key_value(groups, &client_schema()->fields[id], &row[id]);
 
-	struct group *group = catalog_get(groups, sizeof(*group));
+	struct summary_row *group = map_get(groups, sizeof(*group));
 	if (!summary->plan.of_clients)
-		device->group = group;
+		tracked->group = group;
 	return group;
 }
 
 /* A whole GPU's figures include those of its partitions. */
-static bool is_counted_twice(const struct summary *summary, const struct device *device)
+static bool is_counted_twice(const struct summary *summary, const struct tracked_gpu *tracked)
 {
-	return device->partition >= 0 && !summary->plan.itemized && !summary->plan.of_clients &&
+	return tracked->partition >= 0 && !summary->plan.itemized && !summary->plan.of_clients &&
 	       !field_set_has(&summary->keys, GPU_PARTITION) &&
 	       !field_set_has(&summary->keys, GPU_UUID);
 }
@@ -174,7 +174,7 @@ static bool repeats_process(const struct summary *summary, const struct table *c
 }
 
 static void add_client(struct summary *summary, const struct table *clients, size_t place,
-		       struct device *device)
+		       struct tracked_gpu *tracked)
 {
 	const struct value *row = table_row(clients, place);
 	struct value copy[CLIENT_FIELD_COUNT];
@@ -183,7 +183,7 @@ static void add_client(struct summary *summary, const struct table *clients, siz
 		row = memcpy(copy, row, sizeof(copy));
 		copy[CLIENT_CPU].number = 0;
 	}
-	group_add_row(summary->group_of_row[place], &summary->plan, row, device);
+	summary_row_add_row(summary->group_of_row[place], &summary->plan, row, tracked);
 }
 
 static void add_row(struct summary *summary, const struct sample *sample, size_t place,
@@ -192,16 +192,16 @@ static void add_row(struct summary *summary, const struct sample *sample, size_t
 	const bool of_clients = summary->plan.of_clients;
 	const struct value *row = table_row(of_clients ? &sample->clients : &sample->gpus, place);
 	const int gpu = of_clients ? history_gpu_of(sample, row) : (int)place;
-	struct device *device = gpu < 0 ? NULL : summary->devices.of_row[gpu];
+	struct tracked_gpu *tracked = gpu < 0 ? NULL : summary->tracked_gpus.of_row[gpu];
 
 	summary->group_of_row[place] = NULL;
-	if (!device || !device->counts || is_counted_twice(summary, device))
+	if (!tracked || !tracked->counts || is_counted_twice(summary, tracked))
 		return;
-	summary->group_of_row[place] = find_group(summary, row, device, segment);
+	summary->group_of_row[place] = find_group(summary, row, tracked, segment);
 	if (of_clients)
-		add_client(summary, &sample->clients, place, device);
+		add_client(summary, &sample->clients, place, tracked);
 	else
-		group_add_row(summary->group_of_row[place], &summary->plan, row, device);
+		summary_row_add_row(summary->group_of_row[place], &summary->plan, row, tracked);
 }
 
 void summary_add(struct summary *summary, const struct sample *sample,
@@ -213,28 +213,29 @@ void summary_add(struct summary *summary, const struct sample *sample,
 	/* Such a segment says nothing of who used the GPUs in its time. */
 	if (summary->plan.of_clients && !segment->has_clients)
 		return;
-	devices_add(&summary->devices, sample, segment);
+	tracked_gpus_add(&summary->tracked_gpus, sample, segment);
 	summary->rows.stamp.time = MAX(summary->rows.stamp.time, stamp->time);
 	summary->group_of_row = xreserve(summary->group_of_row, &summary->capacity, n_rows + 1,
-					 sizeof(struct group *));
+					 sizeof(struct summary_row *));
 	for (size_t place = 0; place < n_rows; place++)
 		add_row(summary, sample, place, segment);
 	for (size_t place = 0; place < n_rows; place++) {
-		struct group *group = summary->group_of_row[place];
+		struct summary_row *group = summary->group_of_row[place];
 
 		if (group && group->n_rows > 0)
-			group_end_sample(group, &summary->plan, stamp, segment);
+			summary_row_end_sample(group, &summary->plan, stamp, segment);
 	}
 	for (size_t place = 0; summary->with_shares && place < sample->gpus.n_rows; place++)
-		share_add(&summary->devices.of_row[place]->share, sample, place);
+		command_usage_add(&summary->tracked_gpus.of_row[place]->usage, sample, place);
 }
 
 struct table *summary_finish(struct summary *summary)
 {
-	devices_finish(&summary->devices,
-		       !summary->plan.of_clients &&
-			       wants_any(summary, SUMMARY_ENERGY, SUMMARY_ENERGY));
+	tracked_gpus_finish(&summary->tracked_gpus,
+			    !summary->plan.of_clients &&
+				    wants_any(summary, SUMMARY_ENERGY, SUMMARY_ENERGY));
 	for (size_t i = 0; i < summary->groups.n_items; i++)
-		group_fill(summary->groups.items[i], &summary->plan, table_add_row(&summary->rows));
+		summary_row_fill(summary->groups.items[i], &summary->plan,
+				 table_add_row(&summary->rows));
 	return &summary->rows;
 }

@@ -13,7 +13,7 @@ static const size_t charted[] = {
 	CLIENT_UTIL_VIDEO, CLIENT_MEM_USED,    CLIENT_SYSMEM_USED,
 };
 
-void clientlog_needs(struct field_set *fields)
+void client_history_needs(struct field_set *fields)
 {
 	static const size_t labels[] = { CLIENT_PID, CLIENT_USER, CLIENT_KIND, CLIENT_COMMAND };
 
@@ -32,7 +32,8 @@ static void client_free(struct logged_client *client)
 }
 
 /* A process may rename itself, but a pid that comes back under another name is a new process. */
-static struct logged_client *find_client(struct clientlog *log, const struct value *row, size_t gpu)
+static struct logged_client *find_client(struct client_history *log, const struct value *row,
+					 size_t gpu)
 {
 	for (size_t i = 0; i < log->n_clients; i++) {
 		log->cursor = (log->cursor + 1) % log->n_clients;
@@ -47,7 +48,8 @@ static struct logged_client *find_client(struct clientlog *log, const struct val
 	return NULL;
 }
 
-static struct logged_client *add_client(struct clientlog *log, const struct value *row, size_t gpu)
+static struct logged_client *add_client(struct client_history *log, const struct value *row,
+					size_t gpu)
 {
 	const struct panel_list list = { client_schema(), charted, ARRAY_SIZE(charted) };
 	struct logged_client *client;
@@ -64,14 +66,14 @@ static struct logged_client *add_client(struct clientlog *log, const struct valu
 }
 
 /* Live, the oldest goes first; from a recording, the one that was there for the shortest time. */
-static int64_t worth(const struct clientlog *log, const struct logged_client *client)
+static int64_t worth(const struct client_history *log, const struct logged_client *client)
 {
-	const struct span span = client->track.span;
+	const struct time_range span = client->track.span;
 
 	return log->retention.forgets ? span.to : span.to - span.from;
 }
 
-static void forget_one(struct clientlog *log, int64_t now)
+static void forget_one(struct client_history *log, int64_t now)
 {
 	struct logged_client *least = NULL;
 
@@ -92,7 +94,8 @@ static void forget_one(struct clientlog *log, int64_t now)
 	*least = log->clients[--log->n_clients];
 }
 
-void clientlog_add(struct clientlog *log, const struct table *clients, struct chart *chart)
+void client_history_add(struct client_history *log, const struct table *clients,
+			struct chart *chart)
 {
 	for (size_t i = 0; i < clients->n_rows; i++) {
 		const struct value *row = table_row(clients, i);
@@ -115,14 +118,14 @@ void clientlog_add(struct clientlog *log, const struct table *clients, struct ch
 	log->previous = chart->arrival.time;
 }
 
-void clientlog_free(struct clientlog *log)
+void client_history_free(struct client_history *log)
 {
 	for (size_t i = 0; i < log->n_clients; i++)
 		client_free(&log->clients[i]);
 	free(log->clients);
 }
 
-const struct logged_client *clientlog_find(const struct clientlog *log, uint64_t serial)
+const struct logged_client *client_history_find(const struct client_history *log, uint64_t serial)
 {
 	for (size_t i = 0; i < log->n_clients; i++)
 		if (log->clients[i].serial == serial)

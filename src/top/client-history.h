@@ -15,7 +15,7 @@ struct logged_client {
 };
 
 /* Zeroed, with RETENTION set, it is empty. */
-struct clientlog {
+struct client_history {
 	struct retention retention;
 	struct logged_client *clients;
 	size_t n_clients;
@@ -27,9 +27,10 @@ struct clientlog {
 };
 
 /* Adds the fields of the client schema that a source must give. */
-void clientlog_needs(struct field_set *fields);
+void client_history_needs(struct field_set *fields);
 /* CLIENTS belong to the sample that CHART took last. */
-void clientlog_add(struct clientlog *log, const struct table *clients, struct chart *chart);
-void clientlog_free(struct clientlog *log);
+void client_history_add(struct client_history *log, const struct table *clients,
+			struct chart *chart);
+void client_history_free(struct client_history *log);
 /* NULL if it has been forgotten. The pointer lasts until the next sample. */
-const struct logged_client *clientlog_find(const struct clientlog *log, uint64_t serial);
+const struct logged_client *client_history_find(const struct client_history *log, uint64_t serial);

@@ -99,27 +99,27 @@ static struct value text_value(const char *text)
 	return *text ? value_text(text) : value_missing(VALUE_UNSUPPORTED);
 }
 
-static struct value reading(const struct view *view, const struct logged_client *client,
+static struct value reading(const struct top_state *top, const struct logged_client *client,
 			    size_t column)
 {
 	const struct panel *panel = track_panel(&client->track, columns[column].id);
 
-	if (view->timeline.follows)
+	if (top->viewport.follows)
 		return panel->latest;
 
-	const struct range range = series_range(&panel->actual, view->timeline.shown);
+	const struct range range = series_range(&panel->actual, top->viewport.shown);
 
 	return range_is_empty(range) ? value_missing(VALUE_UNSUPPORTED) : value_number(range.high);
 }
 
-static bool is_listed(const struct view *view, const struct logged_client *client)
+static bool is_listed(const struct top_state *top, const struct logged_client *client)
 {
-	const struct span shown = view->timeline.shown, span = client->track.span;
+	const struct time_range shown = top->viewport.shown, span = client->track.span;
 
-	if (!view->shows_all && client->gpu != view->gpu)
+	if (!top->shows_all && client->gpu != top->gpu)
 		return false;
-	if (view->timeline.follows)
-		return view_is_current(view, &client->track);
+	if (top->viewport.follows)
+		return top_is_current(top, &client->track);
 	return span.from < shown.to && span.to > shown.from;
 }
 
@@ -149,29 +149,29 @@ static int compare_rows(const void *left, const void *right, void *context)
 	       (a->serial > b->serial) - (a->serial < b->serial);
 }
 
-static void gather(struct view *view)
+static void gather(struct top_state *top)
 {
-	struct client_list *list = &view->list;
+	struct client_list *list = &top->list;
 
 	list->n_rows = 0;
-	for (size_t i = 0; i < view->log.n_clients; i++) {
-		const struct logged_client *client = &view->log.clients[i];
+	for (size_t i = 0; i < top->log.n_clients; i++) {
+		const struct logged_client *client = &top->log.clients[i];
 
-		if (!is_listed(view, client))
+		if (!is_listed(top, client))
 			continue;
 		list->rows = xreserve(list->rows, &list->capacity, list->n_rows + 1,
 				      sizeof(*list->rows));
 		list->rows[list->n_rows++] = (struct list_row){
 			client->serial,
 			{
-				[BY_INDEX] = value_number(view->chart.gpus[client->gpu].index),
+				[BY_INDEX] = value_number(top->chart.gpus[client->gpu].index),
 				[BY_PID] = client->pid < 0 ? text_value("")
 							   : value_number(client->pid),
 				[BY_USER] = text_value(client->user),
 				[BY_KIND] = text_value(client->kind),
-				[BY_UTIL] = reading(view, client, BY_UTIL),
-				[BY_MEM] = reading(view, client, BY_MEM),
-				[BY_SYSMEM] = reading(view, client, BY_SYSMEM),
+				[BY_UTIL] = reading(top, client, BY_UTIL),
+				[BY_MEM] = reading(top, client, BY_MEM),
+				[BY_SYSMEM] = reading(top, client, BY_SYSMEM),
 				[BY_COMMAND] = text_value(client->command),
 			}
 		};
@@ -195,16 +195,16 @@ static void write_cell(struct pen *pen, enum ink ink, size_t column, const char 
 	pen_pad(pen, ink, MAX(end, pen->x) + 1);
 }
 
-static void draw_heading(const struct view *view, struct pen pen)
+static void draw_heading(const struct top_state *top, struct pen pen)
 {
-	const struct client_list *list = &view->list;
+	const struct client_list *list = &top->list;
 	char text[64];
 
 	for (size_t i = 0; i < N_COLUMNS; i++) {
 		const char *arrow = i != list->sort ? "" : list->descending ? "v" : "^";
 
 		snprintf(text, sizeof(text), "%s%s%s", arrow, columns[i].heading,
-			 i == BY_COMMAND && !view->timeline.follows ? " (peaks in view)" : "");
+			 i == BY_COMMAND && !top->viewport.follows ? " (peaks in view)" : "");
 		write_cell(&pen, INK_BOLD, i, text);
 	}
 }
@@ -224,12 +224,12 @@ static void draw_row(const struct list_row *row, struct pen pen, enum ink ink)
 	}
 }
 
-void list_draw(struct view *view, struct canvas *canvas, struct box box)
+void list_draw(struct top_state *top, struct canvas *canvas, struct box box)
 {
-	struct client_list *list = &view->list;
+	struct client_list *list = &top->list;
 	const size_t n_lines = (size_t)MAX(box.height - 1, 1);
 
-	gather(view);
+	gather(top);
 	list->n_lines = (int)n_lines;
 
 	const size_t selected = selected_row(list);
@@ -239,7 +239,7 @@ void list_draw(struct view *view, struct canvas *canvas, struct box box)
 	if (selected >= list->first_shown + n_lines)
 		list->first_shown = selected + 1 - n_lines;
 
-	draw_heading(view, pen_in(canvas, box, 0));
+	draw_heading(top, pen_in(canvas, box, 0));
 	for (size_t i = list->first_shown; i < MIN(list->n_rows, list->first_shown + n_lines); i++)
 		draw_row(&list->rows[i], pen_in(canvas, box, 1 + (int)(i - list->first_shown)),
 			 i == selected ? INK_INVERSE : INK_PLAIN);

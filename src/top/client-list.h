@@ -7,7 +7,7 @@
 /* SORT is "[-]FIELD" or NULL. One that is not a column is a usage error. */
 void list_init(struct client_list *list, const char *sort);
 void list_free(struct client_list *list);
-void list_draw(struct view *view, struct canvas *canvas, struct box box);
+void list_draw(struct top_state *top, struct canvas *canvas, struct box box);
 
 /* Moves the selection by that many rows. */
 void list_move(struct client_list *list, int rows);

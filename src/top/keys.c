@@ -2,7 +2,7 @@
 #include "top/client-list.h"
 #include "top/state.h"
 
-void view_draw_help(struct canvas *canvas, struct box box)
+void top_draw_help(struct canvas *canvas, struct box box)
 {
 	static const struct {
 		char keys[16];
@@ -41,14 +41,14 @@ static size_t cycle(size_t place, size_t count, int direction)
 }
 
 /* The view of all GPUs comes between the last and the first. */
-static void shift_gpu(struct view *view, int direction)
+static void shift_gpu(struct top_state *top, int direction)
 {
-	const size_t n_gpus = view->chart.n_gpus;
-	const size_t place = cycle(view->shows_all ? n_gpus : view->gpu, n_gpus + 1, direction);
+	const size_t n_gpus = top->chart.n_gpus;
+	const size_t place = cycle(top->shows_all ? n_gpus : top->gpu, n_gpus + 1, direction);
 
-	view->client = 0;
-	view->shows_all = place == n_gpus && n_gpus > 1;
-	view->gpu = place < n_gpus ? place : 0;
+	top->client = 0;
+	top->shows_all = place == n_gpus && n_gpus > 1;
+	top->gpu = place < n_gpus ? place : 0;
 }
 
 static bool any_gpu_shows(const struct chart *chart, size_t panel)
@@ -59,44 +59,44 @@ static bool any_gpu_shows(const struct chart *chart, size_t panel)
 	return false;
 }
 
-static void shift_field(struct view *view)
+static void shift_field(struct top_state *top)
 {
-	for (size_t i = 0; i < view->chart.n_ids; i++) {
-		view->field = cycle(view->field, view->chart.n_ids, 1);
-		if (any_gpu_shows(&view->chart, view->field))
+	for (size_t i = 0; i < top->chart.n_ids; i++) {
+		top->field = cycle(top->field, top->chart.n_ids, 1);
+		if (any_gpu_shows(&top->chart, top->field))
 			return;
 	}
 }
 
-static void press_for_time(struct timeline *timeline, int key)
+static void press_for_time(struct viewport *viewport, int key)
 {
 	switch (key) {
 	case ' ':
-		timeline_toggle_pause(timeline);
+		viewport_toggle_pause(viewport);
 		break;
 	case '+':
 	case '=':
-		timeline_zoom_in(timeline);
+		viewport_zoom_in(viewport);
 		break;
 	case '-':
-		timeline_zoom_out(timeline);
+		viewport_zoom_out(viewport);
 		break;
 	case '0':
-		timeline->step = TIMELINE_WHOLE;
+		viewport->step = VIEWPORT_WHOLE;
 		break;
 	case PRESS_LEFT:
 	case 'h':
-		timeline_scroll(timeline, -1);
+		viewport_scroll(viewport, -1);
 		break;
 	case PRESS_RIGHT:
 	case 'l':
-		timeline_scroll(timeline, 1);
+		viewport_scroll(viewport, 1);
 		break;
 	case PRESS_HOME:
-		timeline_to_start(timeline);
+		viewport_to_start(viewport);
 		break;
 	case PRESS_END:
-		timeline_to_end(timeline);
+		viewport_to_end(viewport);
 		break;
 	}
 }
@@ -131,47 +131,47 @@ static void press_for_list(struct client_list *list, int key)
 	}
 }
 
-static void press_for_subject(struct view *view, int key)
+static void press_for_subject(struct top_state *top, int key)
 {
 	switch (key) {
 	case '\t':
 	case PRESS_BACK_TAB:
-		shift_gpu(view, key == '\t' ? 1 : -1);
+		shift_gpu(top, key == '\t' ? 1 : -1);
 		break;
 	case 'a':
-		view->client = 0;
-		view->shows_all = !view->shows_all && view->chart.n_gpus > 1;
+		top->client = 0;
+		top->shows_all = !top->shows_all && top->chart.n_gpus > 1;
 		break;
 	case 'f':
-		shift_field(view);
+		shift_field(top);
 		break;
 	case '[':
 	case ']':
-		view->page = cycle(view->page, view->n_pages, key == ']' ? 1 : -1);
+		top->page = cycle(top->page, top->n_pages, key == ']' ? 1 : -1);
 		break;
 	case '\n':
-		view->client = view->client ? 0 : list_selected(&view->list);
+		top->client = top->client ? 0 : list_selected(&top->list);
 		break;
 	case PRESS_ESCAPE:
-		view->client = 0;
+		top->client = 0;
 		break;
 	case '?':
-		view->shows_help = true;
+		top->shows_help = true;
 		break;
 	}
 }
 
-bool view_press(struct view *view, int key)
+bool top_press(struct top_state *top, int key)
 {
 	if (key == 'q')
 		return false;
-	if (view->shows_help) {
-		view->shows_help = key == PRESS_OTHER;
+	if (top->shows_help) {
+		top->shows_help = key == PRESS_OTHER;
 		return true;
 	}
-	press_for_time(&view->timeline, key);
-	if (!view->client)
-		press_for_list(&view->list, key);
-	press_for_subject(view, key);
+	press_for_time(&top->viewport, key);
+	if (!top->client)
+		press_for_list(&top->list, key);
+	press_for_subject(top, key);
 	return true;
 }

@@ -31,11 +31,11 @@ static int64_t cpu_time(void)
 }
 
 /* Returns the time before which new samples are not worth another drawing. */
-static int64_t redraw(struct view *view)
+static int64_t redraw(struct top_state *top)
 {
 	const int64_t before = cpu_time();
 
-	view_draw(view, screen_canvas(), screen_notice());
+	top_draw(top, screen_canvas(), screen_notice());
 	screen_show();
 
 	const int64_t rest = (cpu_time() - before) * REST_FACTOR;
@@ -44,31 +44,31 @@ static int64_t redraw(struct view *view)
 }
 
 /* Each key acts on what the one before it drew. Returns false if one quits. */
-static bool take_keys(struct view *view)
+static bool take_keys(struct top_state *top)
 {
 	for (int key; (key = screen_key()) != PRESS_NONE;) {
-		if (!view_press(view, key))
+		if (!top_press(top, key))
 			return false;
-		redraw(view);
+		redraw(top);
 	}
 	return true;
 }
 
-static void add_sample(struct view *view, const struct sample *sample,
+static void add_sample(struct top_state *top, const struct sample *sample,
 		       const struct segment *segment)
 {
-	if (chart_add(&view->chart, &sample->gpus, segment))
-		clientlog_add(&view->log, &sample->clients, &view->chart);
-	view->has_clients |= segment->has_clients;
+	if (chart_add(&top->chart, &sample->gpus, segment))
+		client_history_add(&top->log, &sample->clients, &top->chart);
+	top->has_clients |= segment->has_clients;
 }
 
-static void open_screen(struct view *view)
+static void open_screen(struct top_state *top)
 {
-	if (!view->chart.n_gpus)
+	if (!top->chart.n_gpus)
 		die(STATUS_NO_GPU, "no samples to draw");
-	view->shows_all = view->chart.n_gpus > 1;
+	top->shows_all = top->chart.n_gpus > 1;
 	screen_open();
-	redraw(view);
+	redraw(top);
 }
 
 static struct retention live_retention(int64_t width, int64_t memory)
@@ -76,7 +76,7 @@ static struct retention live_retention(int64_t width, int64_t memory)
 	return (struct retention){ width, (size_t)(memory / width) + 2, .forgets = true };
 }
 
-static void follow(struct view *view, struct sampler *sampler, struct ticker *ticker)
+static void follow(struct top_state *top, struct sampler *sampler, struct ticker *ticker)
 {
 	struct segment segment = { .number = 1, .interval = ticker->interval, .has_clients = true };
 	const struct sample *sample = sampler_next(sampler, ticker);
@@ -84,27 +84,27 @@ static void follow(struct view *view, struct sampler *sampler, struct ticker *ti
 
 	if (!sample)
 		return;
-	chart_needs(&view->chart, &segment.fields);
-	add_sample(view, sample, &segment);
-	open_screen(view);
+	chart_needs(&top->chart, &segment.fields);
+	add_sample(top, sample, &segment);
+	open_screen(top);
 	for (enum ticker_event event; (event = ticker_wait(ticker, screen_fd())) != TICKER_ENDED;) {
 		if (event == TICKER_DUE) {
 			sample = sampler_take(sampler, ticker);
 			if (!sample)
 				return;
-			add_sample(view, sample, &segment);
+			add_sample(top, sample, &segment);
 			if (clock_monotonic() < rest_until)
 				continue;
-			rest_until = redraw(view);
+			rest_until = redraw(top);
 		}
 		/* Also after a drawing: a resize, or a sampler that is never idle, interrupts no
 		 * wait. */
-		if (!take_keys(view))
+		if (!take_keys(top))
 			return;
 	}
 }
 
-static enum status show_live(struct view *view, const struct options *options)
+static enum status show_live(struct top_state *top, const struct options *options)
 {
 	struct ticker ticker = live_ticker(options, DEFAULT_INTERVAL);
 	struct sampler_request request = live_request(options, &ticker);
@@ -115,9 +115,9 @@ static enum status show_live(struct view *view, const struct options *options)
 		die(STATUS_USAGE, "top's interval is at least 10ms; 'gpuq record' samples faster");
 	if (options->since || options->until)
 		die(STATUS_USAGE, "--since and --until need a recording: gpuq top FILE");
-	chart_init(&view->chart, options->fields, &retention);
-	view->log.retention = live_retention(MAX(ticker.interval, DEFAULT_INTERVAL), memory);
-	view->timeline = (struct timeline){
+	chart_init(&top->chart, options->fields, &retention);
+	top->log.retention = live_retention(MAX(ticker.interval, DEFAULT_INTERVAL), memory);
+	top->viewport = (struct viewport){
 		.grain = ticker.interval,
 		.memory = memory,
 		.step = ticker.interval,
@@ -126,19 +126,19 @@ static enum status show_live(struct view *view, const struct options *options)
 	request.clients = true;
 	/* On a busy machine the search would cost more than all the rest. */
 	request.search_interval = SECOND;
-	chart_needs(&view->chart, &request.fields);
-	clientlog_needs(&request.fields);
+	chart_needs(&top->chart, &request.fields);
+	client_history_needs(&request.fields);
 	screen_prepare();
 	signals_catch_stop();
 
 	struct sampler *sampler = sampler_open(&request);
 
-	follow(view, sampler, &ticker);
+	follow(top, sampler, &ticker);
 	screen_close();
 	return sampler_close(sampler);
 }
 
-static enum status load(struct view *view, const struct options *options)
+static enum status load(struct top_state *top, const struct options *options)
 {
 	struct options with_clients = *options;
 	int64_t finest = SECOND;
@@ -150,52 +150,52 @@ static enum status load(struct view *view, const struct options *options)
 	for (const struct sample *sample; (sample = history_next(history));) {
 		const struct segment *segment = history_segment(history);
 
-		add_sample(view, sample, segment);
+		add_sample(top, sample, segment);
 		finest = MIN(finest, segment->interval ?: finest);
 	}
-	view->timeline =
-		(struct timeline){ .grain = MAX(finest / 4, MILLISECOND), .step = TIMELINE_WHOLE };
+	top->viewport =
+		(struct viewport){ .grain = MAX(finest / 4, MILLISECOND), .step = VIEWPORT_WHOLE };
 	return history_close(history);
 }
 
-static enum status show_recorded(struct view *view, const struct options *options)
+static enum status show_recorded(struct top_state *top, const struct options *options)
 {
 	const struct retention retention = { MILLISECOND, RECORDED_GPU_BUCKETS, false };
 
 	if (options->interval || options->n_pids)
 		die(STATUS_USAGE, "%s is for live GPUs, and not for a recording",
 		    options->interval ? "--interval" : "--pid");
-	chart_init(&view->chart, options->fields, &retention);
-	view->log.retention = (struct retention){ MILLISECOND, RECORDED_CLIENT_BUCKETS, false };
+	chart_init(&top->chart, options->fields, &retention);
+	top->log.retention = (struct retention){ MILLISECOND, RECORDED_CLIENT_BUCKETS, false };
 	screen_prepare();
 
-	const enum status status = load(view, options);
+	const enum status status = load(top, options);
 
-	if (status != STATUS_OK && !view->chart.n_gpus)
+	if (status != STATUS_OK && !top->chart.n_gpus)
 		return status;
 	signals_catch_stop();
-	open_screen(view);
-	while (!signals_stopping() && take_keys(view)) {
+	open_screen(top);
+	while (!signals_stopping() && take_keys(top)) {
 		struct pollfd keyboard = { .fd = screen_fd(), .events = POLLIN };
 
 		if (signals_poll(&keyboard, 1, SECOND) == 0)
-			redraw(view);
+			redraw(top);
 	}
 	return status;
 }
 
 int top_run(const struct options *options)
 {
-	struct view view = { 0 };
+	struct top_state top = { 0 };
 
-	list_init(&view.list, options->sort);
+	list_init(&top.list, options->sort);
 
 	const enum status status =
-		options->n_operands ? show_recorded(&view, options) : show_live(&view, options);
+		options->n_operands ? show_recorded(&top, options) : show_live(&top, options);
 
 	screen_close();
-	list_free(&view.list);
-	clientlog_free(&view.log);
-	chart_free(&view.chart);
+	list_free(&top.list);
+	client_history_free(&top.log);
+	chart_free(&top.chart);
 	return (int)status;
 }

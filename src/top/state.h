@@ -22,11 +22,11 @@ struct client_list {
 	int n_lines;
 };
 
-struct view {
+struct top_state {
 	struct chart chart;
-	struct clientlog log;
+	struct client_history log;
 	bool has_clients;
-	struct timeline timeline;
+	struct viewport viewport;
 	struct client_list list;
 
 	bool shows_all;
@@ -39,13 +39,13 @@ struct view {
 };
 
 /* Whether TRACK's latest readings are of this very moment, and not old ones. */
-static inline bool view_is_current(const struct view *view, const struct track *track)
+static inline bool top_is_current(const struct top_state *top, const struct track *track)
 {
-	return view->timeline.follows && track->latest == view->chart.arrival.time;
+	return top->viewport.follows && track->latest == top->chart.arrival.time;
 }
 
 /* Draws on a blank canvas. NOTICE, if not NULL, takes the place of the line of keys. */
-void view_draw(struct view *view, struct canvas *canvas, const char *notice);
+void top_draw(struct top_state *top, struct canvas *canvas, const char *notice);
 
 /* Keys that are no character. */
 enum key {
@@ -64,6 +64,6 @@ enum key {
 };
 
 /* Returns false if the key quits. */
-bool view_press(struct view *view, int key);
+bool top_press(struct top_state *top, int key);
 /* The list of keys. */
-void view_draw_help(struct canvas *canvas, struct box box);
+void top_draw_help(struct canvas *canvas, struct box box);

@@ -3,9 +3,9 @@
 
 #include "util/macros.h"
 
-static bool is_live(const struct timeline *timeline)
+static bool is_live(const struct viewport *viewport)
 {
-	return timeline->memory > 0;
+	return viewport->memory > 0;
 }
 
 static int64_t round_up(int64_t time, int64_t step)
@@ -14,99 +14,100 @@ static int64_t round_up(int64_t time, int64_t step)
 }
 
 /* The step at which the whole history fits. Live, a column holds a whole number of samples. */
-static int64_t widest_step(const struct timeline *timeline)
+static int64_t widest_step(const struct viewport *viewport)
 {
-	const int64_t length = timeline->memory ?: timeline->history.to - timeline->history.from;
-	const int64_t step = MAX((length + timeline->n_columns - 1) / timeline->n_columns, 1);
+	const int64_t length = viewport->memory ?: viewport->history.to - viewport->history.from;
+	const int64_t step = MAX((length + viewport->n_columns - 1) / viewport->n_columns, 1);
 
-	return is_live(timeline) ? round_up(step, timeline->grain) : step;
+	return is_live(viewport) ? round_up(step, viewport->grain) : step;
 }
 
-static int64_t current_step(const struct timeline *timeline)
+static int64_t current_step(const struct viewport *viewport)
 {
-	return MIN(timeline->step, widest_step(timeline));
+	return MIN(viewport->step, widest_step(viewport));
 }
 
-struct span timeline_frame(struct timeline *timeline, struct span history, int n_columns)
+struct time_range viewport_frame(struct viewport *viewport, struct time_range history,
+				 int n_columns)
 {
-	if (is_live(timeline))
-		history.from = MAX(history.from, history.to - timeline->memory);
-	timeline->history = history;
-	timeline->n_columns = n_columns;
+	if (is_live(viewport))
+		history.from = MAX(history.from, history.to - viewport->memory);
+	viewport->history = history;
+	viewport->n_columns = n_columns;
 
-	const int64_t step = current_step(timeline), length = step * n_columns;
+	const int64_t step = current_step(viewport), length = step * n_columns;
 	const int64_t first_end = history.from + length;
 
-	if (!is_live(timeline)) {
-		timeline->end = MAX(MIN(timeline->end, history.to), first_end);
+	if (!is_live(viewport)) {
+		viewport->end = MAX(MIN(viewport->end, history.to), first_end);
 	} else {
 		/* Columns keep their samples as they move left, so that the line does not shimmer.
 		 */
-		if (timeline->follows || timeline->end > history.to)
-			timeline->end = history.to;
-		timeline->end = round_up(timeline->end, step);
+		if (viewport->follows || viewport->end > history.to)
+			viewport->end = history.to;
+		viewport->end = round_up(viewport->end, step);
 	}
-	timeline->shown = (struct span){ timeline->end - length, timeline->end };
-	return timeline->shown;
+	viewport->shown = (struct time_range){ viewport->end - length, viewport->end };
+	return viewport->shown;
 }
 
 /* Never so far back that less of the history is in view. */
-static void move_to(struct timeline *timeline, int64_t end)
+static void move_to(struct viewport *viewport, int64_t end)
 {
-	const struct span history = timeline->history;
-	const int64_t length = current_step(timeline) * timeline->n_columns;
+	const struct time_range history = viewport->history;
+	const int64_t length = current_step(viewport) * viewport->n_columns;
 
-	timeline->end = MIN(MAX(end, history.from + length), history.to);
+	viewport->end = MIN(MAX(end, history.from + length), history.to);
 }
 
-static void zoom_to(struct timeline *timeline, int64_t step)
+static void zoom_to(struct viewport *viewport, int64_t step)
 {
 	const int64_t middle =
-		timeline->shown.from + (timeline->shown.to - timeline->shown.from) / 2;
+		viewport->shown.from + (viewport->shown.to - viewport->shown.from) / 2;
 
-	timeline->step = step;
-	move_to(timeline, middle + current_step(timeline) * timeline->n_columns / 2);
+	viewport->step = step;
+	move_to(viewport, middle + current_step(viewport) * viewport->n_columns / 2);
 }
 
-void timeline_zoom_in(struct timeline *timeline)
+void viewport_zoom_in(struct viewport *viewport)
 {
-	const int64_t now = current_step(timeline);
-	int64_t step = timeline->grain;
+	const int64_t now = current_step(viewport);
+	int64_t step = viewport->grain;
 
 	while (step * 3 < now)
 		step *= 2;
-	zoom_to(timeline, step);
+	zoom_to(viewport, step);
 }
 
-void timeline_zoom_out(struct timeline *timeline)
+void viewport_zoom_out(struct viewport *viewport)
 {
-	const int64_t step = 2 * current_step(timeline);
+	const int64_t step = 2 * current_step(viewport);
 
-	zoom_to(timeline, step < widest_step(timeline) ? step : TIMELINE_WHOLE);
+	zoom_to(viewport, step < widest_step(viewport) ? step : VIEWPORT_WHOLE);
 }
 
-void timeline_toggle_pause(struct timeline *timeline)
+void viewport_toggle_pause(struct viewport *viewport)
 {
-	timeline->follows = is_live(timeline) && !timeline->follows;
+	viewport->follows = is_live(viewport) && !viewport->follows;
 }
 
-void timeline_scroll(struct timeline *timeline, int direction)
+void viewport_scroll(struct viewport *viewport, int direction)
 {
-	const int64_t distance = current_step(timeline) * MAX(timeline->n_columns / 4, 1);
+	const int64_t distance = current_step(viewport) * MAX(viewport->n_columns / 4, 1);
 
 	if (direction < 0)
-		timeline->follows = false;
-	move_to(timeline, timeline->end + direction * distance);
+		viewport->follows = false;
+	move_to(viewport, viewport->end + direction * distance);
 }
 
-void timeline_to_start(struct timeline *timeline)
+void viewport_to_start(struct viewport *viewport)
 {
-	timeline->follows = false;
-	move_to(timeline, 0);
+	viewport->follows = false;
+	move_to(viewport, 0);
 }
 
-void timeline_to_end(struct timeline *timeline)
+void viewport_to_end(struct viewport *viewport)
 {
-	timeline->follows = is_live(timeline);
-	move_to(timeline, timeline->history.to);
+	viewport->follows = is_live(viewport);
+	move_to(viewport, viewport->history.to);
 }

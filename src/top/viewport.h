@@ -4,27 +4,28 @@
 
 #include "chart/series.h"
 
-#define TIMELINE_WHOLE INT64_MAX
+#define VIEWPORT_WHOLE INT64_MAX
 
-struct timeline {
+struct viewport {
 	int64_t grain; /* the least time for a column of dots */
 	int64_t memory; /* how far back a live source is kept; 0 for a recording */
 	int64_t step; /* the time for a column, or TIMELINE_WHOLE */
 	bool follows; /* the right edge stays at the newest sample */
 	int64_t end; /* else it is here */
 
-	/* What timeline_frame() was last given, and what it chose. */
-	struct span history;
+	/* What viewport_frame() was last given, and what it chose. */
+	struct time_range history;
 	int n_columns;
-	struct span shown;
+	struct time_range shown;
 };
 
 /* The span to draw in N_COLUMNS columns of dots, given that of all the samples so far. */
-struct span timeline_frame(struct timeline *timeline, struct span history, int n_columns);
-void timeline_zoom_in(struct timeline *timeline);
-void timeline_zoom_out(struct timeline *timeline);
-void timeline_toggle_pause(struct timeline *timeline);
+struct time_range viewport_frame(struct viewport *viewport, struct time_range history,
+				 int n_columns);
+void viewport_zoom_in(struct viewport *viewport);
+void viewport_zoom_out(struct viewport *viewport);
+void viewport_toggle_pause(struct viewport *viewport);
 /* By a quarter of the screen; DIRECTION is -1 or 1. */
-void timeline_scroll(struct timeline *timeline, int direction);
-void timeline_to_start(struct timeline *timeline);
-void timeline_to_end(struct timeline *timeline);
+void viewport_scroll(struct viewport *viewport, int direction);
+void viewport_to_start(struct viewport *viewport);
+void viewport_to_end(struct viewport *viewport);

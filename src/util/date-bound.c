@@ -64,36 +64,36 @@ static bool parse_date(const char *text, int64_t now, int64_t *time)
 	return true;
 }
 
-bool bound_parse(const char *text, int64_t now, struct bound *bound)
+bool time_limit_parse(const char *text, int64_t now, struct time_limit *limit)
 {
 	int64_t age = 0;
 
-	*bound = (struct bound){ .given = true, .elapsed = text[0] == '+' };
-	if (bound->elapsed)
-		return parse_duration(text + 1, 0, &bound->time) == 0 && bound->time >= 0;
+	*limit = (struct time_limit){ .given = true, .elapsed = text[0] == '+' };
+	if (limit->elapsed)
+		return parse_duration(text + 1, 0, &limit->time) == 0 && limit->time >= 0;
 	if (text_equal(text, "now") || parse_age(text, &age)) {
-		bound->time = MAX(now - age, 0);
+		limit->time = MAX(now - age, 0);
 		return true;
 	}
-	return parse_unix_time(text, &bound->time) || parse_date(text, now, &bound->time);
+	return parse_unix_time(text, &limit->time) || parse_date(text, now, &limit->time);
 }
 
-struct bound bound_require(const char *option, const char *text, int64_t now)
+struct time_limit time_limit_require(const char *option, const char *text, int64_t now)
 {
-	struct bound bound = { 0 };
+	struct time_limit limit = { 0 };
 
-	if (text && !bound_parse(text, now, &bound))
+	if (text && !time_limit_parse(text, now, &limit))
 		die(STATUS_USAGE,
 		    "%s: '%s' is not a time; write 2025-03-01T14:30:00Z, '2025-03-01 14:30', 14:30, yesterday, 2h (ago), +30s (into the run) or @1740839400",
 		    option, text);
-	return bound;
+	return limit;
 }
 
-int64_t bound_compare(const struct bound *bound, const struct stamp *stamp)
+int64_t time_limit_compare(const struct time_limit *limit, const struct stamp *stamp)
 {
-	if (!bound->given)
+	if (!limit->given)
 		return 0;
-	if (bound->elapsed)
-		return (stamp->elapsed + MILLISECOND / 2) / MILLISECOND - bound->time / MILLISECOND;
-	return stamp->time / MILLISECOND - bound->time / MILLISECOND;
+	if (limit->elapsed)
+		return (stamp->elapsed + MILLISECOND / 2) / MILLISECOND - limit->time / MILLISECOND;
+	return stamp->time / MILLISECOND - limit->time / MILLISECOND;
 }

@@ -12,28 +12,27 @@ struct listing {
 	void *item;
 };
 
-void catalog_key_text(struct catalog *catalog, const char *text)
+void map_key_text(struct map *map, const char *text)
 {
-	buffer_add_char(&catalog->key, text ? 't' : '-');
+	buffer_add_char(&map->key, text ? 't' : '-');
 	if (text)
-		buffer_add(&catalog->key, text, strlen(text) + 1);
+		buffer_add(&map->key, text, strlen(text) + 1);
 }
 
-void catalog_key_number(struct catalog *catalog, int64_t number)
+void map_key_number(struct map *map, int64_t number)
 {
-	buffer_add_char(&catalog->key, 'n');
-	buffer_add(&catalog->key, &number, sizeof(number));
+	buffer_add_char(&map->key, 'n');
+	buffer_add(&map->key, &number, sizeof(number));
 }
 
-void catalog_key_value(struct catalog *catalog, const struct field *field,
-		       const struct value *value)
+void map_key_value(struct map *map, const struct field *field, const struct value *value)
 {
 	if (!value_ok(value))
-		catalog_key_text(catalog, NULL);
+		map_key_text(map, NULL);
 	else if (field_is_text(field))
-		catalog_key_text(catalog, value->text);
+		map_key_text(map, value->text);
 	else
-		catalog_key_number(catalog, value->number);
+		map_key_number(map, value->number);
 }
 
 static int compare_entries(const void *left, const void *right)
@@ -46,28 +45,27 @@ static int compare_entries(const void *left, const void *right)
 	return memcmp(buffer_text(a), buffer_text(b), a->length);
 }
 
-static void *add_item(struct catalog *catalog, size_t size)
+static void *add_item(struct map *map, size_t size)
 {
 	struct listing *entry = xmalloc(sizeof(*entry));
 
-	*entry = (struct listing){ .key = catalog->key, .item = xcalloc(1, size) };
-	catalog->key = (struct buffer){ 0 };
-	if (!tsearch(entry, &catalog->tree, compare_entries))
+	*entry = (struct listing){ .key = map->key, .item = xcalloc(1, size) };
+	map->key = (struct buffer){ 0 };
+	if (!tsearch(entry, &map->tree, compare_entries))
 		die(STATUS_IO, "out of memory");
-	catalog->items = xreserve(catalog->items, &catalog->capacity, catalog->n_items + 1,
-				  sizeof(*catalog->items));
-	catalog->items[catalog->n_items++] = entry->item;
+	map->items = xreserve(map->items, &map->capacity, map->n_items + 1, sizeof(*map->items));
+	map->items[map->n_items++] = entry->item;
 	return entry->item;
 }
 
-void *catalog_get(struct catalog *catalog, size_t size)
+void *map_get(struct map *map, size_t size)
 {
-	const struct listing wanted = { .key = catalog->key };
-	struct listing *const *found = tfind(&wanted, &catalog->tree, compare_entries);
+	const struct listing wanted = { .key = map->key };
+	struct listing *const *found = tfind(&wanted, &map->tree, compare_entries);
 
 	if (!found)
-		return add_item(catalog, size);
-	buffer_truncate(&catalog->key, 0);
+		return add_item(map, size);
+	buffer_truncate(&map->key, 0);
 	return (*found)->item;
 }
 
@@ -80,10 +78,10 @@ static void free_entry(void *pointer)
 	free(entry);
 }
 
-void catalog_free(struct catalog *catalog)
+void map_free(struct map *map)
 {
-	tdestroy(catalog->tree, free_entry);
-	free(catalog->items);
-	buffer_free(&catalog->key);
-	*catalog = (struct catalog){ 0 };
+	tdestroy(map->tree, free_entry);
+	free(map->items);
+	buffer_free(&map->key);
+	*map = (struct map){ 0 };
 }

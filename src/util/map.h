@@ -6,7 +6,7 @@
 #include "util/buffer.h"
 
 /* Zeroed, it is empty. */
-struct catalog {
+struct map {
 	void **items;
 	size_t n_items;
 
@@ -15,13 +15,12 @@ struct catalog {
 	struct buffer key;
 };
 
-/* These add to the key of the next catalog_get(). Missing values are all alike. */
-void catalog_key_text(struct catalog *catalog, const char *text);
-void catalog_key_number(struct catalog *catalog, int64_t number);
-void catalog_key_value(struct catalog *catalog, const struct field *field,
-		       const struct value *value);
+/* These add to the key of the next map_get(). Missing values are all alike. */
+void map_key_text(struct map *map, const char *text);
+void map_key_number(struct map *map, int64_t number);
+void map_key_value(struct map *map, const struct field *field, const struct value *value);
 
 /* The item with that key: SIZE bytes that never move, and start as zeros. */
-void *catalog_get(struct catalog *catalog, size_t size);
-/* Frees the items, but nothing that they point to, and leaves CATALOG empty. */
-void catalog_free(struct catalog *catalog);
+void *map_get(struct map *map, size_t size);
+/* Frees the items, but nothing that they point to, and leaves MAP empty. */
+void map_free(struct map *map);

@@ -18,12 +18,12 @@
 #define STACK_SIZE (512 << 10)
 
 struct worker {
-	struct pool *pool; /* NULL while the place is free */
+	struct thread_pool *pool; /* NULL while the place is free */
 	struct task *task;
 	int64_t since;
 };
 
-struct pool {
+struct thread_pool {
 	pthread_mutex_t lock;
 	pthread_cond_t work_came;
 	pthread_cond_t work_done;
@@ -37,7 +37,7 @@ struct pool {
 	struct worker workers[WORKER_LIMIT];
 };
 
-static struct task *dequeue(struct pool *pool)
+static struct task *dequeue(struct thread_pool *pool)
 {
 	while (!pool->queue) {
 		/* Those that were started to get past a stall are no longer needed. */
@@ -59,7 +59,7 @@ static struct task *dequeue(struct pool *pool)
 static void *work(void *context)
 {
 	struct worker *worker = context;
-	struct pool *pool = worker->pool;
+	struct thread_pool *pool = worker->pool;
 
 	pthread_mutex_lock(&pool->lock);
 	for (struct task *task; (task = dequeue(pool));) {
@@ -80,7 +80,7 @@ static void *work(void *context)
 	return NULL;
 }
 
-static bool start_worker(struct pool *pool)
+static bool start_worker(struct thread_pool *pool)
 {
 	struct worker *worker = pool->workers;
 	pthread_attr_t attributes;
@@ -104,9 +104,9 @@ static bool start_worker(struct pool *pool)
 	return started;
 }
 
-struct pool *pool_new(void)
+struct thread_pool *thread_pool_new(void)
 {
-	struct pool *pool = xcalloc(1, sizeof(*pool));
+	struct thread_pool *pool = xcalloc(1, sizeof(*pool));
 	pthread_condattr_t attributes;
 	cpu_set_t cpus;
 
@@ -124,7 +124,7 @@ struct pool *pool_new(void)
 	return pool;
 }
 
-void pool_submit(struct pool *pool, struct task *task)
+void thread_pool_submit(struct thread_pool *pool, struct task *task)
 {
 	task->next = NULL;
 	task->late = false;
@@ -136,14 +136,14 @@ void pool_submit(struct pool *pool, struct task *task)
 	pthread_mutex_unlock(&pool->lock);
 }
 
-static void give_up(struct pool *pool, struct task *task)
+static void give_up(struct thread_pool *pool, struct task *task)
 {
 	pool->n_awaited -= !task->late;
 	task->late = true;
 }
 
 /* Gives up on overdue tasks, and sees to it that the queue has threads that are not blocked. */
-static void supervise(struct pool *pool, int64_t deadline)
+static void supervise(struct thread_pool *pool, int64_t deadline)
 {
 	const int64_t now = clock_monotonic();
 	size_t n_late = 0, n_stalled = 0;
@@ -174,7 +174,7 @@ static void supervise(struct pool *pool, int64_t deadline)
 			give_up(pool, task);
 }
 
-void pool_wait(struct pool *pool, int64_t deadline)
+void thread_pool_wait(struct thread_pool *pool, int64_t deadline)
 {
 	const int64_t end = clock_monotonic() + MIN(deadline, STALL);
 	const struct timespec limit = { .tv_sec = end / SECOND, .tv_nsec = end % SECOND * 1000 };
@@ -187,7 +187,7 @@ void pool_wait(struct pool *pool, int64_t deadline)
 	pthread_mutex_unlock(&pool->lock);
 }
 
-struct task *pool_take(struct pool *pool)
+struct task *thread_pool_take(struct thread_pool *pool)
 {
 	pthread_mutex_lock(&pool->lock);
 	struct task *finished = TAKE(pool->finished);
@@ -195,7 +195,7 @@ struct task *pool_take(struct pool *pool)
 	return finished;
 }
 
-bool pool_is_busy(struct pool *pool)
+bool thread_pool_is_busy(struct thread_pool *pool)
 {
 	pthread_mutex_lock(&pool->lock);
 	const bool busy = pool->n_awaited || pool->finished;

@@ -15,12 +15,12 @@ struct task {
 };
 
 /* A pool lasts as long as its process, since its threads may never end. */
-struct pool *pool_new(void);
-/* TASK is the pool's until pool_take() returns it. */
-void pool_submit(struct pool *pool, struct task *task);
+struct thread_pool *thread_pool_new(void);
+/* TASK is the pool's until thread_pool_take() returns it. */
+void thread_pool_submit(struct thread_pool *pool, struct task *task);
 /* Waits for the tasks, for a moment at most, and gives up on any that has run for DEADLINE. */
-void pool_wait(struct pool *pool, int64_t deadline);
+void thread_pool_wait(struct thread_pool *pool, int64_t deadline);
 /* The tasks that have finished since the last call, as a list. */
-struct task *pool_take(struct pool *pool);
+struct task *thread_pool_take(struct thread_pool *pool);
 /* Whether any task has been neither taken nor given up on. */
-bool pool_is_busy(struct pool *pool);
+bool thread_pool_is_busy(struct thread_pool *pool);

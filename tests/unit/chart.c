@@ -35,8 +35,8 @@ TEST(test_a_spike_and_a_dip_of_one_sample_survive_any_zoom)
 				   i == spike ? 99
 				   : i == dip ? -7
 					      : 50);
-		series_columns(&series, (struct span){ NOON, NOON + (n - 1) * step + 1 }, columns,
-			       n_columns);
+		series_columns(&series, (struct time_range){ NOON, NOON + (n - 1) * step + 1 },
+			       columns, n_columns);
 		for (size_t i = 0; i < n_columns; i++) {
 			assert_false(range_is_empty(columns[i]));
 			all = range_join(all, columns[i]);
@@ -54,7 +54,7 @@ TEST(test_a_gap_stays_empty_and_samples_may_come_out_of_order)
 
 	series_add(&series, 2500 * SECOND, 2500 * SECOND, 3);
 	series_add(&series, 500 * SECOND, 500 * SECOND, 1);
-	series_columns(&series, (struct span){ 0, 3000 * SECOND }, columns, 3);
+	series_columns(&series, (struct time_range){ 0, 3000 * SECOND }, columns, 3);
 	assert_range(columns[0], 1, 1);
 	assert_true(range_is_empty(columns[1]));
 	assert_range(columns[2], 3, 3);
@@ -64,12 +64,13 @@ TEST(test_a_gap_stays_empty_and_samples_may_come_out_of_order)
 TEST(test_a_series_that_forgets_keeps_its_newest_samples_exactly)
 {
 	struct series series = { .retention = { SECOND, 10, true } };
-	const struct span ever = { 0, DAY };
+	const struct time_range ever = { 0, DAY };
 
 	for (int64_t i = 1; i <= 25; i++)
 		series_add(&series, (i - 1) * SECOND, i * SECOND, i);
 	assert_range(series_range(&series, ever), 16, 25);
-	assert_range(series_range(&series, (struct span){ 20 * SECOND, 21 * SECOND }), 20, 20);
+	assert_range(series_range(&series, (struct time_range){ 20 * SECOND, 21 * SECOND }), 20,
+		     20);
 	series_add(&series, HOUR, HOUR, 77);
 	series_add(&series, SECOND, SECOND, 1);
 	assert_range(series_range(&series, ever), 77, 77);
@@ -87,7 +88,7 @@ static struct range scale_of(const int64_t *pairs)
 		row[pairs[0]] = value_number(pairs[1]);
 	panel_add(&panel, row, 0, 0);
 
-	const struct scale scale = panel_scale(&panel, (struct span){ 0, SECOND });
+	const struct scale scale = panel_scale(&panel, (struct time_range){ 0, SECOND });
 
 	panel_free(&panel);
 	return (struct range){ scale.low, scale.high };
@@ -135,7 +136,7 @@ static void assert_drawn(const int *loads, int n_loads, bool ascii, const char *
 		panel_add(&panel, row, MAX(i - 1, 0) * SECOND, i * SECOND);
 	}
 	canvas_reset(&canvas, box.width, box.height);
-	plot_panel(&canvas, box, &panel, (struct span){ 0, n_loads * SECOND });
+	plot_panel(&canvas, box, &panel, (struct time_range){ 0, n_loads * SECOND });
 	canvas_print(&canvas, false, &text);
 	assert_string_equal(text.data, expected);
 	panel_free(&panel);
@@ -170,7 +171,7 @@ static void assert_marks(const char *zone, int64_t from, int64_t length, const c
 
 	setenv("TZ", zone, 1);
 	tzset();
-	for (struct ruler ruler = ruler_start((struct span){ from, from + length }, 60, 1);
+	for (struct ruler ruler = ruler_start((struct time_range){ from, from + length }, 60, 1);
 	     ruler_next(&ruler, &mark);)
 		buffer_printf(&text, "%d=%s ", mark.x, mark.label);
 	assert_string_equal(buffer_text(&text), expected);

@@ -108,7 +108,7 @@ static void assert_same_rows(const struct table *actual, const struct table *exp
 static unsigned int read_back(const struct buffer *file, const struct field_set *fields)
 {
 	AUTO(closep) int fd = memfd_create("recording", 0);
-	AUTO(input_free) struct input input = { .fd = fd };
+	AUTO(lines_free) struct lines input = { .fd = fd };
 	AUTO(sample_free) struct sample sample;
 	AUTO(sample_free) struct sample expected;
 	struct reader *reader = reader_open(&input, "test", true);
@@ -206,17 +206,17 @@ TEST(times_are_read_in_every_documented_spelling)
 		"",	  "10",		  "+10", "soon",     "2025-02-30", "01/02/2025", "25:00",
 		"todayx", "2025-03-01 x", "@",	 "2h later", "2025-13-01", "+-1s"
 	};
-	struct bound bound;
+	struct time_limit bound;
 
 	setenv("TZ", "EST5", true);
 	tzset();
 	for (size_t i = 0; i < ARRAY_SIZE(times); i++) {
-		if (!bound_parse(times[i].text, START + 12 * HOUR, &bound) || bound.elapsed ||
+		if (!time_limit_parse(times[i].text, START + 12 * HOUR, &bound) || bound.elapsed ||
 		    bound.time != START + times[i].after_start)
 			fail_msg("misread '%s'", times[i].text);
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(faults); i++)
-		if (bound_parse(faults[i], START, &bound))
+		if (time_limit_parse(faults[i], START, &bound))
 			fail_msg("took '%s'", faults[i]);
 }
 

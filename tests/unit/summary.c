@@ -39,7 +39,7 @@ TEST(percentile_is_within_one_percent_at_any_scale_and_sign)
 	for (int round = 0; round < 500; round++) {
 		const size_t count = 1 + rand_r(&seed) % 300;
 		const int64_t scale = INT64_C(1) << (round % 40), offset = round % 3 * 60000;
-		AUTO(gauge_free) struct gauge gauge = { 0 };
+		AUTO(statistic_free) struct statistic gauge = { 0 };
 		struct weighted values[300];
 
 		for (size_t i = 0; i < count; i++) {
@@ -47,48 +47,49 @@ TEST(percentile_is_within_one_percent_at_any_scale_and_sign)
 			values[i].weight = 1 + rand_r(&seed) % 1000;
 
 			const struct value value = value_number(values[i].number);
-			gauge_add(&gauge, &value, values[i].weight, true);
+			statistic_add(&gauge, &value, values[i].weight, true);
 		}
 
 		const int64_t exact = exact_p95(values, count);
-		assert_in_range(gauge_percentile(&gauge, 95).number - exact, 0, llabs(exact) / 125);
-		assert_value(gauge_min(&gauge), values[0].number);
-		assert_value(gauge_max(&gauge), values[count - 1].number);
+		assert_in_range(statistic_percentile(&gauge, 95).number - exact, 0,
+				llabs(exact) / 125);
+		assert_value(statistic_min(&gauge), values[0].number);
+		assert_value(statistic_max(&gauge), values[count - 1].number);
 	}
 }
 
 TEST(extreme_values_have_buckets_too)
 {
 	const struct value least = value_number(INT64_MIN), most = value_number(INT64_MAX);
-	AUTO(gauge_free) struct gauge gauge = { 0 };
+	AUTO(statistic_free) struct statistic gauge = { 0 };
 
-	gauge_add(&gauge, &least, 1, true);
-	gauge_add(&gauge, &most, 1, true);
-	assert_value(gauge_percentile(&gauge, 50), INT64_MIN);
-	assert_value(gauge_percentile(&gauge, 95), INT64_MAX);
+	statistic_add(&gauge, &least, 1, true);
+	statistic_add(&gauge, &most, 1, true);
+	assert_value(statistic_percentile(&gauge, 50), INT64_MIN);
+	assert_value(statistic_percentile(&gauge, 95), INT64_MAX);
 }
 
 /* COUNTER is in joules, with a reading every STEP and -1 for none. The power is always 100 W. */
-#define assert_metered(step, joules, from, ...)                       \
-	check_meter(step, joules, from, (const int[]){ __VA_ARGS__ }, \
-		    ARRAY_SIZE(((const int[]){ __VA_ARGS__ })))
+#define assert_metered(step, joules, from, ...)                              \
+	check_energy_total(step, joules, from, (const int[]){ __VA_ARGS__ }, \
+			   ARRAY_SIZE(((const int[]){ __VA_ARGS__ })))
 
-static void check_meter(int64_t step, int64_t joules, unsigned int sources, const int *counter,
-			size_t count)
+static void check_energy_total(int64_t step, int64_t joules, unsigned int sources,
+			       const int *counter, size_t count)
 {
 	const struct value power = value_number(100 * WATT);
-	struct meter meter = { 0 };
+	struct energy_total energy_total = { 0 };
 
 	for (size_t i = 0; i < count; i++) {
 		const struct value reading = counter[i] < 0 ? value_missing(VALUE_INVALID)
 							    : value_number(counter[i] * JOULE);
 
-		meter_add(&meter, &reading, &power, i ? step : 0);
+		energy_total_add(&energy_total, &reading, &power, i ? step : 0);
 	}
-	meter_finish(&meter);
-	assert_value(value_rounded(meter.total), joules * JOULE);
-	assert_int_equal(meter.sources, sources);
-	assert_int_equal(meter.left_out, 0);
+	energy_total_finish(&energy_total);
+	assert_value(value_rounded(energy_total.total), joules * JOULE);
+	assert_int_equal(energy_total.sources, sources);
+	assert_int_equal(energy_total.left_out, 0);
 }
 
 TEST(counter_that_ticks_slower_than_the_samples_is_not_counted_twice)
@@ -117,7 +118,7 @@ struct user {
 	enum client_field flag;
 };
 
-static void add_users(struct share *share, enum value_state view, const struct user *users,
+static void add_users(struct command_usage *share, enum value_state view, const struct user *users,
 		      size_t count)
 {
 	AUTO(sample_free) struct sample sample;
@@ -135,7 +136,7 @@ static void add_users(struct share *share, enum value_state view, const struct u
 		row[CLIENT_MEM_USED] = value_number(users[i].memory);
 		row[users[i].flag] = value_number(1);
 	}
-	share_add(share, &sample, 0);
+	command_usage_add(share, &sample, 0);
 }
 
 TEST(command_has_the_peak_of_its_trees_sum_and_others_count_once)
@@ -145,30 +146,30 @@ TEST(command_has_the_peak_of_its_trees_sum_and_others_count_once)
 		{ 3, 0, 30, CLIENT_CHOSEN },  { 3, 1, 500, CLIENT_CHOSEN },
 		{ 4, 1, 1, CLIENT_COMPUTES },
 	};
-	AUTO(share_free) struct share share = { 0 };
+	AUTO(command_usage_free) struct command_usage share = { 0 };
 
 	add_users(&share, VALUE_OK, users, 2);
 	add_users(&share, VALUE_OK, users, ARRAY_SIZE(users));
 	add_users(&share, VALUE_OK, users, 0);
-	assert_value(share_peak(&share, &share.mem), 70);
-	assert_value(share_others(&share), 1);
+	assert_value(command_usage_peak(&share, &share.mem), 70);
+	assert_value(command_usage_others(&share), 1);
 
 	add_users(&share, VALUE_DENIED, users, 1);
-	assert_value(share_peak(&share, &share.mem), 70);
-	assert_missing(share_others(&share), VALUE_DENIED);
+	assert_value(command_usage_peak(&share, &share.mem), 70);
+	assert_missing(command_usage_others(&share), VALUE_DENIED);
 }
 
 TEST(command_has_no_memory_only_where_that_could_be_seen)
 {
 	static const struct user foreign = { 56752, 0, 1024, CLIENT_FOREIGN };
-	AUTO(share_free) struct share share = { 0 };
+	AUTO(command_usage_free) struct command_usage share = { 0 };
 
 	add_users(&share, VALUE_TIMEOUT, NULL, 0);
-	assert_missing(share_peak(&share, &share.mem), VALUE_TIMEOUT);
+	assert_missing(command_usage_peak(&share, &share.mem), VALUE_TIMEOUT);
 	add_users(&share, VALUE_OK, NULL, 0);
-	assert_value(share_peak(&share, &share.mem), 0);
+	assert_value(command_usage_peak(&share, &share.mem), 0);
 	add_users(&share, VALUE_OK, &foreign, 1);
-	assert_missing(share_peak(&share, &share.mem), VALUE_DENIED);
+	assert_missing(command_usage_peak(&share, &share.mem), VALUE_DENIED);
 }
 
 TEST(every_summary_field_has_a_name_of_its_own)

@@ -8,64 +8,64 @@
 #include "util/clock.h"
 #include "util/text.h"
 
-static struct member member;
-static struct sites sites;
-static struct tally tally;
-static struct holder holders[4];
-static struct handle handles[4];
+static struct entry entry;
+static struct gpu_clients_list sites;
+static struct accounting accounting;
+static struct scanned_process holders[4];
+static struct gpu_fd gpu_fds[4];
 static size_t n_clients;
 static int64_t now;
 
 static int set_up(UNUSED void **state)
 {
-	member = (struct member){ .gpu = GPU_UNKNOWN, .present = true, .selected = true };
-	member.gpu.render = 128;
-	text_copy(member.gpu.driver, sizeof(member.gpu.driver), "i915");
+	entry = (struct entry){ .gpu = GPU_UNKNOWN, .present = true, .selected = true };
+	entry.gpu.render = 128;
+	text_copy(entry.gpu.driver, sizeof(entry.gpu.driver), "i915");
 	return 0;
 }
 
 static int tear_down(UNUSED void **state)
 {
-	tally_free(&tally);
-	sites_free(&sites);
-	tally = (struct tally){ 0 };
-	sites = (struct sites){ 0 };
+	accounting_free(&accounting);
+	gpu_clients_list_free(&sites);
+	accounting = (struct accounting){ 0 };
+	sites = (struct gpu_clients_list){ 0 };
 	return 0;
 }
 
 /* In order of pid. */
-static struct holder *client(pid_t pid, int id, const char *lines)
+static struct scanned_process *client(pid_t pid, int id, const char *lines)
 {
 	AUTO(freep) char *text = xasprintf("drm-client-id: %d\n%s", id, lines);
 	const size_t i = n_clients++;
 
-	handles[i] = (struct handle){ .descriptor.node = { NODE_RENDER, 128 },
+	gpu_fds[i] = (struct gpu_fd){ .descriptor.node = { NODE_RENDER, 128 },
 				      .state = VALUE_OK,
 				      .time = now };
-	fdinfo_parse(text, &handles[i].info);
-	holders[i] = (struct holder){
-		.pid = pid, .access = VALUE_OK, .first_handle = i, .n_handles = 1, .time = now
+	fdinfo_parse(text, &gpu_fds[i].info);
+	holders[i] = (struct scanned_process){
+		.pid = pid, .access = VALUE_OK, .first_gpu_fd = i, .n_gpu_fds = 1, .time = now
 	};
 	return &holders[i];
 }
 
 static void count(void)
 {
-	tally.state = VALUE_OK;
-	tally.survey = (struct survey){ .holders = holders,
-					.n_holders = n_clients,
-					.handles = handles,
-					.n_handles = n_clients };
-	sites_update(&sites, &(struct roster){ .members = &member, .n_members = 1 });
-	sites.list[0].surveyed = true;
-	tally_count(&tally, &sites, false);
+	accounting.state = VALUE_OK;
+	accounting.result = (struct scan_result){ .holders = holders,
+						  .n_holders = n_clients,
+						  .gpu_fds = gpu_fds,
+						  .n_gpu_fds = n_clients };
+	gpu_clients_list_update(&sites, &(struct gpu_list){ .entries = &entry, .n_entries = 1 });
+	sites.list[0].scanned = true;
+	accounting_count(&accounting, &sites, false);
 	n_clients = 0;
 	now += SECOND;
 }
 
 static struct value load_of(enum gpu_field field)
 {
-	return load_busiest(&tally.usages[0].load, load_classes(field));
+	return load_busiest(&accounting.clients[0].load, load_classes(field));
 }
 
 /* The load of a sole client, once it shows LINES. */
@@ -84,7 +84,7 @@ static struct value total(struct value from_driver)
 
 	field_set_add(&wanted, GPU_UTIL);
 	table_add_row(&gpus)[GPU_UTIL] = from_driver;
-	totals_fill(&tally, &sites, &wanted, false, &gpus);
+	totals_fill(&accounting, &sites, &wanted, false, &gpus);
 	return table_row(&gpus, 0)[GPU_UTIL];
 }
 
@@ -159,7 +159,7 @@ TEST(test_no_rate_spans_a_gap_a_rebind_or_a_new_owner)
 	then("drm-engine-render: 0 ns");
 	count();
 	assert_missing(then("drm-engine-render: 1 ns"), VALUE_PENDING);
-	member.generation++;
+	entry.generation++;
 	assert_missing(then("drm-engine-render: 2 ns"), VALUE_PENDING);
 	client(900, 7, "drm-engine-render: 900000000 ns")->stat.start = 5000;
 	count();
@@ -220,35 +220,35 @@ TEST(test_cpu_share_starts_anew_for_a_reused_pid)
 	count();
 	client(900, 7, "")->cpu_time = value_number(SECOND + SECOND / 4);
 	count();
-	assert_value(usage_cpu(&tally, &tally.usages[0]), 25 * PERCENT);
+	assert_value(client_cpu(&accounting, &accounting.clients[0]), 25 * PERCENT);
 
-	struct holder *successor = client(900, 8, "");
+	struct scanned_process *successor = client(900, 8, "");
 	successor->cpu_time = value_number(2 * SECOND);
 	successor->stat.start = 5000;
 	count();
-	assert_missing(usage_cpu(&tally, &tally.usages[0]), VALUE_PENDING);
+	assert_missing(client_cpu(&accounting, &accounting.clients[0]), VALUE_PENDING);
 }
 
-#define TALLY_TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
+#define ACCOUNTING_TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		TALLY_TEST(test_busy_time_that_steps_back_counts_from_its_highest),
-		TALLY_TEST(test_capacity_divides_the_load_of_its_class),
-		TALLY_TEST(test_capacity_of_zero_stands_for_one),
-		TALLY_TEST(test_cycles_wait_for_their_total_to_advance),
-		TALLY_TEST(test_cycles_start_anew_when_their_total_is_reset),
-		TALLY_TEST(test_cycles_with_no_total_are_measured_against_the_peak_clock),
-		TALLY_TEST(test_amdgpu_counts_the_first_use_of_an_engine_from_zero),
-		TALLY_TEST(test_counters_that_are_switched_on_do_not_spike),
-		TALLY_TEST(test_engines_of_one_class_give_the_busiest_and_not_a_sum),
-		TALLY_TEST(test_no_rate_spans_a_gap_a_rebind_or_a_new_owner),
-		TALLY_TEST(test_total_is_the_busiest_class_over_clients_counted_once),
-		TALLY_TEST(test_total_does_not_jump_when_clients_come_and_go),
-		TALLY_TEST(test_total_never_passes_all_of_the_time),
-		TALLY_TEST(test_total_stays_as_the_driver_left_it_with_no_counter_in_sight),
-		TALLY_TEST(test_cpu_share_starts_anew_for_a_reused_pid),
+		ACCOUNTING_TEST(test_busy_time_that_steps_back_counts_from_its_highest),
+		ACCOUNTING_TEST(test_capacity_divides_the_load_of_its_class),
+		ACCOUNTING_TEST(test_capacity_of_zero_stands_for_one),
+		ACCOUNTING_TEST(test_cycles_wait_for_their_total_to_advance),
+		ACCOUNTING_TEST(test_cycles_start_anew_when_their_total_is_reset),
+		ACCOUNTING_TEST(test_cycles_with_no_total_are_measured_against_the_peak_clock),
+		ACCOUNTING_TEST(test_amdgpu_counts_the_first_use_of_an_engine_from_zero),
+		ACCOUNTING_TEST(test_counters_that_are_switched_on_do_not_spike),
+		ACCOUNTING_TEST(test_engines_of_one_class_give_the_busiest_and_not_a_sum),
+		ACCOUNTING_TEST(test_no_rate_spans_a_gap_a_rebind_or_a_new_owner),
+		ACCOUNTING_TEST(test_total_is_the_busiest_class_over_clients_counted_once),
+		ACCOUNTING_TEST(test_total_does_not_jump_when_clients_come_and_go),
+		ACCOUNTING_TEST(test_total_never_passes_all_of_the_time),
+		ACCOUNTING_TEST(test_total_stays_as_the_driver_left_it_with_no_counter_in_sight),
+		ACCOUNTING_TEST(test_cpu_share_starts_anew_for_a_reused_pid),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -8,7 +8,7 @@
 #define NOON (INT64_C(1740830400) * SECOND)
 #define INTERVAL (100 * MILLISECOND)
 
-static struct view view;
+static struct top_state top;
 static struct sample sample;
 static struct canvas canvas;
 static struct buffer shown;
@@ -18,13 +18,13 @@ static void open_view(bool live)
 {
 	const struct retention retention = { INTERVAL, 6002, live };
 
-	view = (struct view){ .has_clients = true, .log.retention = retention };
-	view.timeline = (struct timeline){ .grain = INTERVAL,
-					   .memory = live ? 10 * MINUTE : 0,
-					   .step = live ? INTERVAL : TIMELINE_WHOLE,
-					   .follows = live };
-	chart_init(&view.chart, NULL, &retention);
-	list_init(&view.list, NULL);
+	top = (struct top_state){ .has_clients = true, .log.retention = retention };
+	top.viewport = (struct viewport){ .grain = INTERVAL,
+					  .memory = live ? 10 * MINUTE : 0,
+					  .step = live ? INTERVAL : VIEWPORT_WHOLE,
+					  .follows = live };
+	chart_init(&top.chart, NULL, &retention);
+	list_init(&top.list, NULL);
 	sample_init(&sample);
 	n_samples = 0;
 }
@@ -32,9 +32,9 @@ static void open_view(bool live)
 static void close_view(void)
 {
 	sample_free(&sample);
-	list_free(&view.list);
-	clientlog_free(&view.log);
-	chart_free(&view.chart);
+	list_free(&top.list);
+	client_history_free(&top.log);
+	chart_free(&top.chart);
 }
 
 static void start_sample(int n_gpus, int load)
@@ -64,9 +64,8 @@ static void add_client(int pid, const char *command, int load)
 
 static void end_sample(void)
 {
-	chart_add(&view.chart, &sample.gpus,
-		  &(struct segment){ .number = 1, .interval = INTERVAL });
-	clientlog_add(&view.log, &sample.clients, &view.chart);
+	chart_add(&top.chart, &sample.gpus, &(struct segment){ .number = 1, .interval = INTERVAL });
+	client_history_add(&top.log, &sample.clients, &top.chart);
 }
 
 static void add_samples(int count, int load)
@@ -80,7 +79,7 @@ static void add_samples(int count, int load)
 static const char *draw_at(int width, int height)
 {
 	canvas_reset(&canvas, width, height);
-	view_draw(&view, &canvas, NULL);
+	top_draw(&top, &canvas, NULL);
 	buffer_truncate(&shown, 0);
 	canvas_print(&canvas, false, &shown);
 	return buffer_text(&shown);
@@ -89,7 +88,7 @@ static const char *draw_at(int width, int height)
 static const char *after_keys(const char *keys)
 {
 	for (draw_at(80, 24); *keys; keys++) {
-		view_press(&view, *keys);
+		top_press(&top, *keys);
 		draw_at(80, 24);
 	}
 	return buffer_text(&shown);
@@ -155,7 +154,7 @@ TEST(test_scrolling_reaches_both_ends_of_a_recording)
 	place_of("util  7 %");
 	after_keys("hhhhhhhhhhhhhhhh");
 	place_of("util  7 to 88 %");
-	view_press(&view, PRESS_END);
+	top_press(&top, PRESS_END);
 	after_keys("");
 	place_of("util  2 to 7 %");
 	close_view();
@@ -203,8 +202,8 @@ TEST(test_past_clients_take_bounded_memory)
 		add_client(pid, "brief", 1);
 		end_sample();
 	}
-	assert_in_range(view.log.n_clients, 2, 258);
-	assert_non_null(clientlog_find(&view.log, 1));
+	assert_in_range(top.log.n_clients, 2, 258);
+	assert_non_null(client_history_find(&top.log, 1));
 	close_view();
 }
 
@@ -215,12 +214,12 @@ TEST(test_paging_reaches_every_one_of_many_gpus)
 	open_view(true);
 	start_sample(64, 7);
 	end_sample();
-	view.shows_all = true;
+	top.shows_all = true;
 	do {
 		for (const char *at = after_keys("]"); (at = strstr(at, "GPU ")); at++)
 			if (at[4] != ' ')
 				seen[strtol(at + 4, NULL, 10)] = true;
-	} while (view.page);
+	} while (top.page);
 	assert_null(memchr(seen, false, sizeof(seen)));
 	close_view();
 }
@@ -264,10 +263,10 @@ TEST(test_any_keys_at_any_size_leave_some_history_in_view)
 				add_client(pid, "訓練 --épochs 3", rand_r(&seed) % 100);
 			end_sample();
 			draw_at(1 + rand_r(&seed) % 130, 1 + rand_r(&seed) % 40);
-			assert_true(view.timeline.shown.from < view.chart.span.to);
-			assert_true(view.timeline.shown.to > view.chart.span.from);
+			assert_true(top.viewport.shown.from < top.chart.span.to);
+			assert_true(top.viewport.shown.to > top.chart.span.from);
 			assert_true(
-				view_press(&view, keys[(size_t)rand_r(&seed) % ARRAY_SIZE(keys)]));
+				top_press(&top, keys[(size_t)rand_r(&seed) % ARRAY_SIZE(keys)]));
 		}
 		close_view();
 	}

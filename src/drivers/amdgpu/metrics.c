@@ -324,38 +324,37 @@ struct metric_range metrics_block(const struct metrics *metrics, enum metric met
 	return (struct metric_range){ partition * span->count, span->stride ? span->count : 0 };
 }
 
-struct tally {
+struct metric_sum {
 	enum value_state state;
 	int64_t count;
 	int64_t sum;
 	int64_t highest;
 };
 
-static struct tally tally(const struct metrics *metrics, enum metric metric,
-			  struct metric_range range)
+static struct metric_sum sum(const struct metrics *metrics, enum metric metric,
+			     struct metric_range range)
 {
 	const size_t end = MIN(range.first + range.count, element_count(&metrics->spans[metric]));
-	struct tally tally = { .highest = INT64_MIN };
+	struct metric_sum sum = { .highest = INT64_MIN };
 
 	for (size_t i = range.first; i < end; i++) {
 		const struct value value = metrics_get(metrics, metric, i);
 
 		if (value.state == VALUE_UNSUPPORTED)
 			continue;
-		if (!value_ok(&value) ||
-		    __builtin_add_overflow(tally.sum, value.number, &tally.sum))
-			return (struct tally){ .state = VALUE_INVALID };
-		tally.state = VALUE_OK;
-		tally.count++;
-		tally.highest = MAX(tally.highest, value.number);
+		if (!value_ok(&value) || __builtin_add_overflow(sum.sum, value.number, &sum.sum))
+			return (struct metric_sum){ .state = VALUE_INVALID };
+		sum.state = VALUE_OK;
+		sum.count++;
+		sum.highest = MAX(sum.highest, value.number);
 	}
-	return tally;
+	return sum;
 }
 
 struct value metrics_highest(const struct metrics *metrics, enum metric metric,
 			     struct metric_range range)
 {
-	const struct tally all = tally(metrics, metric, range);
+	const struct metric_sum all = sum(metrics, metric, range);
 
 	return all.count ? value_number(all.highest) : value_missing(all.state);
 }
@@ -363,7 +362,7 @@ struct value metrics_highest(const struct metrics *metrics, enum metric metric,
 struct value metrics_mean(const struct metrics *metrics, enum metric metric,
 			  struct metric_range range)
 {
-	const struct tally all = tally(metrics, metric, range);
+	const struct metric_sum all = sum(metrics, metric, range);
 
 	return all.count ? value_number(all.sum / all.count) : value_missing(all.state);
 }

@@ -252,7 +252,7 @@ enum value_state device_reason(int error)
 		return VALUE_DENIED;
 	case EPERM:
 	case EBUSY:
-		/* It may just have suspended. The collector looks again. */
+		/* It may just have suspended. The dispatcher looks again. */
 		return VALUE_ASLEEP;
 	case ETIME:
 	case ETIMEDOUT:

@@ -41,7 +41,7 @@ int device_open_render(const struct device *device);
 /* What a negative errno from a sensor means. EPERM is a driver's "not now", not a denial. */
 enum value_state device_reason(int error);
 
-/* For the collector, and for tests. */
+/* For the dispatcher, and for tests. */
 void device_next_sample(struct device *device);
 /* Whether a file that could be read before has disappeared, as at an unbind or unplug. */
 bool device_lost_a_file(const struct device *device);

@@ -7,10 +7,10 @@
 
 #define I915_CLASS_SHIFT 12
 
-static const enum gpu_field class_fields[ENGINE_CLASS_COUNT] = {
-	[ENGINE_RENDER] = GPU_UTIL_RENDER,   [ENGINE_COPY] = GPU_UTIL_COPY,
-	[ENGINE_VIDEO] = GPU_UTIL_VIDEO,     [ENGINE_ENHANCE] = GPU_UTIL_ENHANCE,
-	[ENGINE_COMPUTE] = GPU_UTIL_COMPUTE,
+static const enum gpu_field class_fields[INTEL_ENGINE_CLASS_COUNT] = {
+	[INTEL_ENGINE_RENDER] = GPU_UTIL_RENDER,   [INTEL_ENGINE_COPY] = GPU_UTIL_COPY,
+	[INTEL_ENGINE_VIDEO] = GPU_UTIL_VIDEO,	   [INTEL_ENGINE_ENHANCE] = GPU_UTIL_ENHANCE,
+	[INTEL_ENGINE_COMPUTE] = GPU_UTIL_COMPUTE,
 };
 
 static int find_pmu_by_address(struct pmu *pmu, const struct gpu *gpu)
@@ -47,7 +47,7 @@ static int add_i915_engines(struct engines *engines)
 
 		if (error < 0)
 			return error;
-		if (config >> I915_CLASS_SHIFT >= ENGINE_CLASS_COUNT)
+		if (config >> I915_CLASS_SHIFT >= INTEL_ENGINE_CLASS_COUNT)
 			continue;
 
 		const int busy = pmu_add(&engines->pmu, config);
@@ -55,12 +55,12 @@ static int add_i915_engines(struct engines *engines)
 		if (busy < 0)
 			return busy;
 		engines->list[engines->n_engines++] =
-			(struct engine){ config >> I915_CLASS_SHIFT, busy, -1 };
+			(struct intel_engine){ config >> I915_CLASS_SHIFT, busy, -1 };
 	}
 	return 0;
 }
 
-static int add_xe_counter(struct pmu *pmu, const char *event, int gt, enum engine_class class,
+static int add_xe_counter(struct pmu *pmu, const char *event, int gt, enum intel_engine_class class,
 			  unsigned int instance)
 {
 	uint64_t config = 0;
@@ -76,7 +76,7 @@ static int add_xe_counter(struct pmu *pmu, const char *event, int gt, enum engin
 }
 
 /* xe lists no engines in sysfs, but numbers them from 0 and refuses the first that is absent. */
-static int add_xe_class(struct engines *engines, int gt, enum engine_class class)
+static int add_xe_class(struct engines *engines, int gt, enum intel_engine_class class)
 {
 	for (unsigned int i = 0;; i++) {
 		const int busy = add_xe_counter(&engines->pmu, "engine-active-ticks", gt, class, i);
@@ -88,7 +88,7 @@ static int add_xe_class(struct engines *engines, int gt, enum engine_class class
 
 		if (total < 0)
 			return total;
-		engines->list[engines->n_engines++] = (struct engine){ class, busy, total };
+		engines->list[engines->n_engines++] = (struct intel_engine){ class, busy, total };
 	}
 }
 
@@ -97,7 +97,7 @@ static int add_xe_engines(struct engines *engines, const struct gt_set *set)
 	int error = 0;
 
 	for (size_t i = 0; i < set->n_gts; i++)
-		for (int class = 0; class < ENGINE_CLASS_COUNT && !error; class ++)
+		for (int class = 0; class < INTEL_ENGINE_CLASS_COUNT && !error; class ++)
 			error = add_xe_class(engines, set->gts[i].number, class);
 	return error;
 }
@@ -128,7 +128,7 @@ void engines_open_xe(struct engines *engines, const struct gpu *gpu, const struc
 
 bool engines_wanted(const struct reading *reading)
 {
-	for (int class = 0; class < ENGINE_CLASS_COUNT; class ++)
+	for (int class = 0; class < INTEL_ENGINE_CLASS_COUNT; class ++)
 		if (reading_wants(reading, class_fields[class]))
 			return true;
 	return reading_wants(reading, GPU_UTIL);
@@ -151,12 +151,12 @@ static struct value load_between(const struct engine_time *before, const struct 
 
 /* Adds up the engines of CLASS. Returns whether there are any. */
 static bool sum_class(const struct engines *engines, const struct pmu_counts *counts,
-		      enum engine_class class, struct engine_time *sum)
+		      enum intel_engine_class class, struct engine_time *sum)
 {
 	bool found = false;
 
 	for (size_t i = 0; i < engines->n_engines; i++) {
-		const struct engine *engine = &engines->list[i];
+		const struct intel_engine *engine = &engines->list[i];
 
 		if (engine->class != class)
 			continue;
@@ -174,7 +174,7 @@ static void report_loads(struct engines *engines, const struct pmu_counts *count
 	const char *source = PATHF("perf: %s", path_basename(engines->pmu.dir));
 	struct value busiest = value_number(0);
 
-	for (int class = 0; class < ENGINE_CLASS_COUNT; class ++) {
+	for (int class = 0; class < INTEL_ENGINE_CLASS_COUNT; class ++) {
 		struct engine_time *last = &engines->last[class];
 		struct engine_time now = { 0 };
 
@@ -210,7 +210,7 @@ void engines_read(struct engines *engines, struct reading *reading)
 
 	engines->started = false;
 	reading_fail(reading, GPU_UTIL, reason, source);
-	for (int class = 0; class < ENGINE_CLASS_COUNT; class ++)
+	for (int class = 0; class < INTEL_ENGINE_CLASS_COUNT; class ++)
 		reading_fail(reading, class_fields[class], reason, source);
 }
 

@@ -6,17 +6,17 @@
 #include "drivers/intel/pmu.h"
 
 /* As both drivers number them. */
-enum engine_class {
-	ENGINE_RENDER,
-	ENGINE_COPY,
-	ENGINE_VIDEO,
-	ENGINE_ENHANCE,
-	ENGINE_COMPUTE,
-	ENGINE_CLASS_COUNT,
+enum intel_engine_class {
+	INTEL_ENGINE_RENDER,
+	INTEL_ENGINE_COPY,
+	INTEL_ENGINE_VIDEO,
+	INTEL_ENGINE_ENHANCE,
+	INTEL_ENGINE_COMPUTE,
+	INTEL_ENGINE_CLASS_COUNT,
 };
 
-struct engine {
-	enum engine_class class;
+struct intel_engine {
+	enum intel_engine_class class;
 	int busy; /* a place in the PMU's group */
 	int total; /* the same, or -1 if BUSY counts nanoseconds */
 };
@@ -31,10 +31,10 @@ struct engines {
 	bool tried;
 	int error; /* why the counters are not open */
 	struct pmu pmu;
-	struct engine list[PMU_EVENT_LIMIT];
+	struct intel_engine list[PMU_EVENT_LIMIT];
 	size_t n_engines;
 	bool started;
-	struct engine_time last[ENGINE_CLASS_COUNT];
+	struct engine_time last[INTEL_ENGINE_CLASS_COUNT];
 };
 
 /* Each opens all the counters or none, once. */

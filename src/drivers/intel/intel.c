@@ -129,7 +129,7 @@ static void forget_counters_after_sleep(struct device *device)
 	gt_forget_idle_time(&intel->gts);
 	/* RAPL is the processor's, and counts on. */
 	if (intel_type(device) != INTEL_INTEGRATED)
-		memset(intel->power.meters, 0, sizeof(intel->power.meters));
+		memset(intel->power.energy_rates, 0, sizeof(intel->power.energy_rates));
 }
 
 static bool wants_gts(const struct reading *reading)

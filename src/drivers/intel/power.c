@@ -34,20 +34,20 @@ static void report_energy(struct reading *reading, struct value energy, const ch
 }
 
 /* Something that is powered draws more than nothing, so a counter that stands still is no 0 W. */
-static struct value watts_of_powered(struct meter *meter, struct value energy)
+static struct value watts_of_powered(struct energy_rate *energy_rate, struct value energy)
 {
-	struct rate *rate = &meter->rate;
+	struct rate *rate = &energy_rate->rate;
 	const int64_t now = clock_monotonic();
 
 	if (sysroot_is_frozen() && value_ok(&energy) && energy.number > 0)
 		return rate_update_at(rate, energy, 0, 1, now);
 	/* The next step may hold this span's energy too, so the span's start is kept. */
 	if (rate->started && value_ok(&energy) && energy.number == rate->count) {
-		meter->stuck = now - rate->time > UPDATE_SPAN;
+		energy_rate->stuck = now - rate->time > UPDATE_SPAN;
 		return value_missing(energy.number ? VALUE_INVALID : VALUE_UNSUPPORTED);
 	}
-	if (meter->stuck)
-		*meter = (struct meter){ 0 };
+	if (energy_rate->stuck)
+		*energy_rate = (struct energy_rate){ 0 };
 	return rate_update_at(rate, energy, 0, 1, now);
 }
 
@@ -83,9 +83,9 @@ void power_read_card(struct power *power, struct device *device, struct reading 
 		if (!domain_wanted(reading, domain))
 			continue;
 
-		const int64_t span = span_of(&power->meters[domain].rate);
+		const int64_t span = span_of(&power->energy_rates[domain].rate);
 		const struct value energy = first_sensor(device, sensors, n_sensors, field, &path);
-		struct value watts = watts_of_powered(&power->meters[domain], energy);
+		struct value watts = watts_of_powered(&power->energy_rates[domain], energy);
 
 		if (!*path)
 			continue;
@@ -187,14 +187,14 @@ static struct value watts_by_perf(struct rapl_domain *rapl, const char *event)
 			      rapl->perf_scale * JOULE, counts.nanoseconds / 1000);
 }
 
-static struct value watts_by_powercap(struct meter *meter, enum power_domain domain,
+static struct value watts_by_powercap(struct energy_rate *energy_rate, enum power_domain domain,
 				      struct value energy)
 {
-	const int64_t span = span_of(&meter->rate);
+	const int64_t span = span_of(&energy_rate->rate);
 	/* The GPU's rail is off while it idles, and then 0 W is true. */
 	const bool may_be_off = domain == DOMAIN_GPU && value_ok(&energy) && energy.number > 0;
-	const struct value watts = may_be_off ? rate_update(&meter->rate, energy, 0, 1)
-					      : watts_of_powered(meter, energy);
+	const struct value watts = may_be_off ? rate_update(&energy_rate->rate, energy, 0, 1)
+					      : watts_of_powered(energy_rate, energy);
 
 	return value_ok(&watts) && span > SAFE_SPAN ? value_missing(VALUE_INVALID) : watts;
 }
@@ -203,7 +203,7 @@ static void read_rapl_domain(struct power *power, enum power_domain domain, stru
 			     struct reading *reading)
 {
 	struct rapl_domain *rapl = &power->rapl[domain];
-	struct meter *meter = &power->meters[domain];
+	struct energy_rate *energy_rate = &power->energy_rates[domain];
 	const enum gpu_field field = domain_fields[domain];
 	const char *event = domain == DOMAIN_GPU ? "energy-gpu" : "energy-pkg";
 	const struct value energy = read_powercap(rapl, device);
@@ -215,7 +215,7 @@ static void read_rapl_domain(struct power *power, enum power_domain domain, stru
 	if (!reading_wants(reading, field))
 		return;
 	if (energy.state != VALUE_DENIED && energy.state != VALUE_UNSUPPORTED) {
-		reading_put(reading, field, watts_by_powercap(meter, domain, energy),
+		reading_put(reading, field, watts_by_powercap(energy_rate, domain, energy),
 			    PATHF("growth of %s", rapl->counter));
 		return;
 	}

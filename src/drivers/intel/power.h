@@ -12,7 +12,7 @@ enum power_domain {
 	DOMAIN_COUNT,
 };
 
-struct meter {
+struct energy_rate {
 	struct rate rate;
 	bool stuck;
 };
@@ -31,7 +31,7 @@ struct rapl_domain {
 
 /* Zeroed, it has no reading yet. */
 struct power {
-	struct meter meters[DOMAIN_COUNT];
+	struct energy_rate energy_rates[DOMAIN_COUNT];
 	bool rapl_searched;
 	struct rapl_domain rapl[DOMAIN_COUNT];
 };

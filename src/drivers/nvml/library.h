@@ -22,7 +22,7 @@ struct library_gpus {
 	atomic_uint counted; /* when NVML last started */
 	atomic_int count_failure; /* NVML's code, if it did not count them then */
 	atomic_uint not_found; /* in sysfs, but not among those */
-	/* By NVML's index: those that the census got, each until a reading takes it. */
+	/* By NVML's index: those that the library's listing got, each until a reading takes it. */
 	_Atomic(struct nvml_device *) handles[64];
 };
 

@@ -8,7 +8,7 @@
 
 static unsigned int only_index = UINT_MAX;
 
-void nvml_census_narrow(unsigned int index)
+void nvml_list_gpus_narrow(unsigned int index)
 {
 	only_index = index;
 }
@@ -72,7 +72,7 @@ static size_t list_gpus(struct gpu *gpus, size_t limit, struct reading *reading)
 	return MIN(count, limit);
 }
 
-size_t nvml_census(struct gpu *gpus, size_t limit, struct reading *reading)
+size_t nvml_list_gpus(struct gpu *gpus, size_t limit, struct reading *reading)
 {
 	size_t count = 0;
 

@@ -11,7 +11,8 @@
 bool nvml_may_know_more(void);
 /* In the helper: how many GPUs NVML has counted, plus those that it was asked for and lacks. */
 unsigned int nvml_gpus_heard_of(void);
-/* Before a helper starts: has the census bring up and list only that GPU, if NVML has it. */
-void nvml_census_narrow(unsigned int index);
+/* Before a helper starts: has the library's listing bring up and list only that GPU, if NVML has
+ * it. */
+void nvml_list_gpus_narrow(unsigned int index);
 /* In the helper: loads NVML and lists up to LIMIT GPUs. A failure is a note in READING. */
-size_t nvml_census(struct gpu *gpus, size_t limit, struct reading *reading);
+size_t nvml_list_gpus(struct gpu *gpus, size_t limit, struct reading *reading);

@@ -19,9 +19,9 @@ static char other_mark(char mark)
 	return mark == '.' ? ',' : '.';
 }
 
-static void find_decimal_mark(struct numeral *numeral, bool has_exponent)
+static void find_decimal_mark(struct written_number *written_number, bool has_exponent)
 {
-	const char *digits = numeral->digits;
+	const char *digits = written_number->digits;
 	const char *last = NULL;
 
 	for (const char *at = digits; *at; at++)
@@ -33,29 +33,29 @@ static void find_decimal_mark(struct numeral *numeral, bool has_exponent)
 	const size_t leading = strspn(digits, DIGITS);
 
 	if (strchr(digits, *last) != last)
-		numeral->decimal = other_mark(*last);
+		written_number->decimal = other_mark(*last);
 	else if (digits + leading == last && leading >= 1 && leading <= 3 && *digits != '0' &&
 		 strlen(last + 1) == 3 && !has_exponent)
-		numeral->ambiguous = true;
+		written_number->ambiguous = true;
 	else
-		numeral->decimal = *last;
+		written_number->decimal = *last;
 }
 
-bool numeral_scan(const char *text, struct numeral *numeral)
+bool written_number_scan(const char *text, struct written_number *written_number)
 {
 	const char *rest = text_after(text, "-") ?: text_after(text, MINUS_SIGN);
 	size_t length = 0;
 	bool has_exponent = false;
 
-	*numeral = (struct numeral){ .negative = rest };
+	*written_number = (struct written_number){ .negative = rest };
 	text = rest ?: text + (*text == '+');
 	while (isdigit((unsigned char)text[length]) ||
 	       (text[length] && strchr(MARKS, text[length]) &&
 		isdigit((unsigned char)text[length + 1])))
 		length++;
-	if (length == 0 || length >= sizeof(numeral->digits))
+	if (length == 0 || length >= sizeof(written_number->digits))
 		return false;
-	memcpy(numeral->digits, text, length);
+	memcpy(written_number->digits, text, length);
 	text += length;
 
 	if (*text == 'e' || *text == 'E') {
@@ -64,12 +64,12 @@ bool numeral_scan(const char *text, struct numeral *numeral)
 
 		if (end == text + 1 || exponent < -EXPONENT_LIMIT || exponent > EXPONENT_LIMIT)
 			return false;
-		numeral->exponent = exponent;
+		written_number->exponent = exponent;
 		has_exponent = true;
 		text = end;
 	}
-	numeral->unit = text + strspn(text, " ");
-	find_decimal_mark(numeral, has_exponent);
+	written_number->unit = text + strspn(text, " ");
+	find_decimal_mark(written_number, has_exponent);
 	return true;
 }
 
@@ -90,27 +90,29 @@ static int strip_marks(const char *digits, char decimal, char *bare)
 	return whole < 0 ? count : whole;
 }
 
-int numeral_value(const struct numeral *numeral, char decimal, int64_t scale, int64_t *number)
+int written_number_value(const struct written_number *written_number, char decimal, int64_t scale,
+			 int64_t *number)
 {
 	/* The digits go between zeros, so that the exponent only has to move the point. */
-	char text[1 + EXPONENT_LIMIT + sizeof(numeral->digits) + EXPONENT_LIMIT + 2];
+	char text[1 + EXPONENT_LIMIT + sizeof(written_number->digits) + EXPONENT_LIMIT + 2];
 	char *digits = text + 1 + EXPONENT_LIMIT;
 
 	memset(text, '0', sizeof(text));
 
-	const int whole = strip_marks(numeral->digits, numeral->decimal ?: decimal, digits);
+	const int whole =
+		strip_marks(written_number->digits, written_number->decimal ?: decimal, digits);
 
 	if (whole < 0)
 		return -EINVAL;
 
-	char *point = digits + whole + numeral->exponent;
+	char *point = digits + whole + written_number->exponent;
 	/* No stored unit is finer than a billionth of a written one. */
 	const size_t decimals = MIN((size_t)(text + sizeof(text) - 2 - point), 12);
 
 	memmove(point + 1, point, decimals);
 	*point = '.';
 	point[1 + decimals] = '\0';
-	*text = numeral->negative ? '-' : '+';
+	*text = written_number->negative ? '-' : '+';
 	return parse_decimal(text, scale, number, NULL);
 }
 

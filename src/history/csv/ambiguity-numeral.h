@@ -7,7 +7,7 @@
 
 #include "model/unit.h"
 
-struct numeral {
+struct written_number {
 	bool negative;
 	char digits[48]; /* with their marks */
 	int exponent;
@@ -18,9 +18,10 @@ struct numeral {
 	const char *unit; /* the rest of the text */
 };
 
-bool numeral_scan(const char *text, struct numeral *numeral);
+bool written_number_scan(const char *text, struct written_number *written_number);
 /* Times SCALE. DECIMAL is the mark for one that is ambiguous. Returns 0, -EINVAL or -ERANGE. */
-int numeral_value(const struct numeral *numeral, char decimal, int64_t scale, int64_t *number);
+int written_number_value(const struct written_number *written_number, char decimal, int64_t scale,
+			 int64_t *number);
 
 /* Stored units in one SYMBOL, such as GiB; 0 if that does not measure UNIT. */
 int64_t unit_symbol_scale(enum unit unit, const char *symbol);

@@ -8,29 +8,29 @@
 #include "history/csv/titles.h"
 #include "util/date.h"
 
-enum question {
-	QUESTION_DECIMAL_MARK,
-	QUESTION_DATE_ORDER,
-	QUESTION_MEMORY_UNIT,
-	QUESTION_COUNT,
+enum ambiguity {
+	AMBIGUITY_DECIMAL_MARK,
+	AMBIGUITY_DATE_ORDER,
+	AMBIGUITY_MEMORY_UNIT,
+	AMBIGUITY_COUNT,
 };
 
 /* What the cells so far have proved. Zeroed, nothing. */
-struct spelling {
-	int answers[QUESTION_COUNT];
-	bool contradicted[QUESTION_COUNT];
-	bool searched[QUESTION_COUNT]; /* the rest of the file has been */
+struct ambiguities {
+	int answers[AMBIGUITY_COUNT];
+	bool contradicted[AMBIGUITY_COUNT];
+	bool searched[AMBIGUITY_COUNT]; /* the rest of the file has been */
 };
 
 /* A cell of the current record. */
 struct cell_at {
-	struct records *records;
+	struct csv_cells *csv;
 	const struct log_header *header;
 	const struct column *column;
-	struct spelling *spelling;
+	struct ambiguities *ambiguities;
 };
 
 /* These return 0, -EINVAL, -ERANGE, or -ENOTUNIQ if nothing decides. */
-int spelling_read_number(const struct cell_at *cell, int64_t *number);
+int ambiguities_read_number(const struct cell_at *cell, int64_t *number);
 /* Also seconds or milliseconds since the epoch, and a spreadsheet's count of days. */
-int spelling_read_date(const struct cell_at *cell, struct date *date);
+int ambiguities_read_date(const struct cell_at *cell, struct date *date);

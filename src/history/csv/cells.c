@@ -93,35 +93,35 @@ static bool read_line(struct text_input *input, struct buffer *out)
 	return false;
 }
 
-static bool fetch_line(struct records *records)
+static bool fetch_line(struct csv_cells *csv)
 {
-	struct records *origin = records->origin;
-	const size_t start = records->lines.length;
+	struct csv_cells *origin = csv->origin;
+	const size_t start = csv->lines.length;
 
-	if (!origin || records->origin_offset >= 0)
-		return read_line(&records->input, &records->lines);
+	if (!origin || csv->origin_offset >= 0)
+		return read_line(&csv->input, &csv->lines);
 
 	/* A pipe gives a line only once, so it is read for both. */
 	const size_t kept = origin->lines.length;
 
 	if (kept - origin->start > PIPE_LOOK_AHEAD || !read_line(&origin->input, &origin->lines))
 		return false;
-	buffer_add(&records->lines, origin->lines.data + kept, origin->lines.length - kept);
-	return records->lines.length > start;
+	buffer_add(&csv->lines, origin->lines.data + kept, origin->lines.length - kept);
+	return csv->lines.length > start;
 }
 
 /* Makes the record a line longer. */
-static bool extend(struct records *records)
+static bool extend(struct csv_cells *csv)
 {
-	const size_t end = records->start + records->length;
+	const size_t end = csv->start + csv->length;
 
-	if (end == records->lines.length && !fetch_line(records))
+	if (end == csv->lines.length && !fetch_line(csv))
 		return false;
 
-	const char *line = records->lines.data + end;
+	const char *line = csv->lines.data + end;
 
-	records->length += (const char *)rawmemchr(line, '\n') + 1 - line;
-	records->n_lines++;
+	csv->length += (const char *)rawmemchr(line, '\n') + 1 - line;
+	csv->n_lines++;
 	return true;
 }
 
@@ -137,19 +137,19 @@ static size_t blank_length(const char *text)
 
 static void add_cell(void *bytes, size_t length, void *context)
 {
-	struct records *records = context;
-	const size_t place = records->n_given++;
-	const size_t offset = records->texts.length;
+	struct csv_cells *csv = context;
+	const size_t place = csv->n_given++;
+	const size_t offset = csv->texts.length;
 
 	if (place >= RECORD_CELL_LIMIT) {
 		if (length)
-			records->state = RECORD_TOO_WIDE;
+			csv->state = RECORD_TOO_WIDE;
 		return;
 	}
-	buffer_add(&records->texts, length ? bytes : "", length);
-	buffer_add_char(&records->texts, '\0');
+	buffer_add(&csv->texts, length ? bytes : "", length);
+	buffer_add_char(&csv->texts, '\0');
 
-	char *cell = records->texts.data + offset, *to = cell;
+	char *cell = csv->texts.data + offset, *to = cell;
 
 	for (const char *from = cell; *from;) {
 		const size_t blank = blank_length(from);
@@ -159,28 +159,28 @@ static void add_cell(void *bytes, size_t length, void *context)
 	}
 	*to = '\0';
 	cell = text_trim(cell);
-	records->offsets[place] = cell - records->texts.data;
+	csv->offsets[place] = cell - csv->texts.data;
 	if (*cell)
-		records->n_cells = place + 1;
+		csv->n_cells = place + 1;
 }
 
 /* Returns false if the text ends inside quotes. */
-static bool split(struct records *records)
+static bool split(struct csv_cells *csv)
 {
-	const char *text = records->lines.data + records->start;
+	const char *text = csv->lines.data + csv->start;
 	/* Files that were joined have a mark each. */
 	const char *start = text_after(text, BYTE_ORDER_MARK) ?: text;
-	const size_t length = records->length - (start - text);
-	struct csv_parser *parser = &records->parser;
+	const size_t length = csv->length - (start - text);
+	struct csv_parser *parser = &csv->parser;
 
-	buffer_truncate(&records->texts, 0);
-	records->n_cells = records->n_given = 0;
-	records->state = memchr(start, '\0', length) ? RECORD_BINARY : RECORD_OK;
-	if (records->state != RECORD_OK)
+	buffer_truncate(&csv->texts, 0);
+	csv->n_cells = csv->n_given = 0;
+	csv->state = memchr(start, '\0', length) ? RECORD_BINARY : RECORD_OK;
+	if (csv->state != RECORD_OK)
 		return true;
-	csv_set_delim(parser, records->delimiter);
+	csv_set_delim(parser, csv->delimiter);
 
-	const bool parsed = csv_parse(parser, start, length, add_cell, NULL, records) == length;
+	const bool parsed = csv_parse(parser, start, length, add_cell, NULL, csv) == length;
 	const bool closed = csv_fini(parser, NULL, NULL, NULL) == 0;
 
 	if (parsed && closed)
@@ -189,94 +189,93 @@ static bool split(struct records *records)
 	csv_set_opts(parser, 0);
 	csv_fini(parser, NULL, NULL, NULL);
 	csv_set_opts(parser, CSV_STRICT | CSV_STRICT_FINI);
-	records->state = RECORD_BAD_QUOTES;
+	csv->state = RECORD_BAD_QUOTES;
 	return !parsed;
 }
 
-static void keep_first_line(struct records *records)
+static void keep_first_line(struct csv_cells *csv)
 {
-	records->length = 0;
-	records->n_lines = 0;
-	extend(records);
+	csv->length = 0;
+	csv->n_lines = 0;
+	extend(csv);
 }
 
-void records_split_at(struct records *records, char delimiter)
+void csv_cells_split_at(struct csv_cells *csv, char delimiter)
 {
-	records->delimiter = delimiter;
-	keep_first_line(records);
-	while (!split(records) && records->n_lines < QUOTED_LINE_LIMIT &&
-	       records->length < PIPE_LOOK_AHEAD && extend(records))
+	csv->delimiter = delimiter;
+	keep_first_line(csv);
+	while (!split(csv) && csv->n_lines < QUOTED_LINE_LIMIT && csv->length < PIPE_LOOK_AHEAD &&
+	       extend(csv))
 		;
-	if (records->state != RECORD_OK && records->n_lines > 1) {
-		keep_first_line(records);
-		records->state = RECORD_BAD_QUOTES;
+	if (csv->state != RECORD_OK && csv->n_lines > 1) {
+		keep_first_line(csv);
+		csv->state = RECORD_BAD_QUOTES;
 	}
 }
 
-static void drop_record(struct records *records)
+static void drop_record(struct csv_cells *csv)
 {
-	struct buffer *lines = &records->lines;
+	struct buffer *lines = &csv->lines;
 
-	records->start += records->length;
-	records->line += records->n_lines;
-	records->length = records->n_lines = 0;
-	if (records->start > lines->length / 2) {
-		memmove(lines->data, lines->data + records->start, lines->length - records->start);
-		buffer_truncate(lines, lines->length - records->start);
-		records->start = 0;
+	csv->start += csv->length;
+	csv->line += csv->n_lines;
+	csv->length = csv->n_lines = 0;
+	if (csv->start > lines->length / 2) {
+		memmove(lines->data, lines->data + csv->start, lines->length - csv->start);
+		buffer_truncate(lines, lines->length - csv->start);
+		csv->start = 0;
 	}
 }
 
-bool records_next(struct records *records)
+bool csv_cells_next(struct csv_cells *csv)
 {
 	do {
-		drop_record(records);
-		if (!extend(records)) {
-			records->state = records->input.end ?: RECORD_END;
+		drop_record(csv);
+		if (!extend(csv)) {
+			csv->state = csv->input.end ?: RECORD_END;
 			return false;
 		}
-		records_split_at(records, records->delimiter);
-	} while (records->state == RECORD_OK && records->n_cells == 0);
+		csv_cells_split_at(csv, csv->delimiter);
+	} while (csv->state == RECORD_OK && csv->n_cells == 0);
 	return true;
 }
 
-struct records *records_open(FILE *file)
+struct csv_cells *csv_cells_open(FILE *file)
 {
-	struct records *records = xcalloc(1, sizeof(*records));
+	struct csv_cells *csv = xcalloc(1, sizeof(*csv));
 
-	records->input.file = file;
-	records->delimiter = ',';
-	records->line = 1;
-	csv_init(&records->parser, CSV_STRICT | CSV_STRICT_FINI);
-	csv_set_blk_size(&records->parser, 64 << 10);
-	return records;
+	csv->input.file = file;
+	csv->delimiter = ',';
+	csv->line = 1;
+	csv_init(&csv->parser, CSV_STRICT | CSV_STRICT_FINI);
+	csv_set_blk_size(&csv->parser, 64 << 10);
+	return csv;
 }
 
-struct records *records_look_ahead(struct records *records)
+struct csv_cells *csv_cells_look_ahead(struct csv_cells *csv)
 {
-	struct records *ahead = records_open(records->input.file);
+	struct csv_cells *ahead = csv_cells_open(csv->input.file);
 
-	ahead->input = records->input;
-	ahead->delimiter = records->delimiter;
-	ahead->line = records->line;
-	ahead->origin = records;
-	ahead->origin_offset = ftello(records->input.file);
-	buffer_add(&ahead->lines, records->lines.data + records->start,
-		   records->lines.length - records->start);
+	ahead->input = csv->input;
+	ahead->delimiter = csv->delimiter;
+	ahead->line = csv->line;
+	ahead->origin = csv;
+	ahead->origin_offset = ftello(csv->input.file);
+	buffer_add(&ahead->lines, csv->lines.data + csv->start, csv->lines.length - csv->start);
 	return ahead;
 }
 
-void records_close(struct records *records)
+void csv_cells_close(struct csv_cells *csv)
 {
-	struct text_input *input = records->origin ? &records->origin->input : NULL;
+	struct text_input *input = csv->origin ? &csv->origin->input : NULL;
 
-	if (input && records->origin_offset >= 0 &&
-	    fseeko(input->file, records->origin_offset, SEEK_SET) < 0) {
+	if (input && csv->origin_offset >= 0 &&
+	    fseeko(input->file, csv->origin_offset, SEEK_SET) < 0) {
 		input->error = errno;
 		input->end = RECORD_UNREADABLE;
 	}
-	csv_free(&records->parser);
-	buffer_free(&records->lines);
-	buffer_free(&records->texts);
-	free(records);
+	csv_free(&csv->parser);
+	buffer_free(&csv->lines);
+	buffer_free(&csv->texts);
+	free(csv);
 }

@@ -32,7 +32,7 @@ struct text_input {
 	int error;
 };
 
-struct records {
+struct csv_cells {
 	struct text_input input;
 	char delimiter;
 	struct csv_parser parser;
@@ -49,32 +49,32 @@ struct records {
 	size_t n_cells; /* up to the last that is not empty */
 	size_t n_given; /* with the empty ones after it */
 
-	struct records *origin; /* for a look ahead */
+	struct csv_cells *origin; /* for a look ahead */
 	off_t origin_offset; /* -1 on a pipe */
 };
 
-struct records *records_open(FILE *file);
+struct csv_cells *csv_cells_open(FILE *file);
 /* A second reader, from the current record on: to the end of a file, or some way into a pipe. */
-struct records *records_look_ahead(struct records *records);
-void records_close(struct records *records);
+struct csv_cells *csv_cells_look_ahead(struct csv_cells *csv);
+void csv_cells_close(struct csv_cells *csv);
 
 /* Moves to the next record that is not empty. Returns false if there is none. */
-bool records_next(struct records *records);
+bool csv_cells_next(struct csv_cells *csv);
 /* Splits the current record again, and those after it, at DELIMITER. */
-void records_split_at(struct records *records, char delimiter);
+void csv_cells_split_at(struct csv_cells *csv, char delimiter);
 
 /* Without blanks around it; "" past the last. */
-static inline const char *record_cell(const struct records *records, size_t place)
+static inline const char *record_cell(const struct csv_cells *csv, size_t place)
 {
-	return place < records->n_cells ? records->texts.data + records->offsets[place] : "";
+	return place < csv->n_cells ? csv->texts.data + csv->offsets[place] : "";
 }
 
-static inline bool record_is_unended(const struct records *records)
+static inline bool record_is_unended(const struct csv_cells *csv)
 {
-	return records->input.unended && records->start + records->length == records->lines.length;
+	return csv->input.unended && csv->start + csv->length == csv->lines.length;
 }
 
-static inline void records_closep(struct records **records)
+static inline void csv_cells_closep(struct csv_cells **csv)
 {
-	records_close(*records);
+	csv_cells_close(*csv);
 }

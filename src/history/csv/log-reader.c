@@ -27,7 +27,7 @@ static void say(const struct log_reader *reader, const char *ending, const char 
 	if (reader->silent)
 		return;
 	vsnprintf(text, sizeof(text), format, arguments);
-	message("%s: line %" PRIu64 ": %s%s", reader->name, reader->records->line, text, ending);
+	message("%s: line %" PRIu64 ": %s%s", reader->name, reader->csv->line, text, ending);
 }
 
 void log_reader_note(const struct log_reader *reader, const char *format, ...)
@@ -69,23 +69,23 @@ static void refuse_kind(struct log_reader *reader, const char *cause)
 }
 
 /* Leaves the record split at the delimiter that gives the most known columns, and returns those. */
-static size_t parse_any_header(struct log_header *header, struct records *records)
+static size_t parse_any_header(struct log_header *header, struct csv_cells *csv)
 {
-	char best = records->delimiter;
-	size_t most = log_header_parse(header, records);
+	char best = csv->delimiter;
+	size_t most = log_header_parse(header, csv);
 
 	for (const char *delimiter = DELIMITERS; *delimiter; delimiter++) {
-		records_split_at(records, *delimiter);
+		csv_cells_split_at(csv, *delimiter);
 
-		const size_t known = log_header_parse(header, records);
+		const size_t known = log_header_parse(header, csv);
 
 		if (known > most) {
 			most = known;
 			best = *delimiter;
 		}
 	}
-	records_split_at(records, best);
-	return log_header_parse(header, records);
+	csv_cells_split_at(csv, best);
+	return log_header_parse(header, csv);
 }
 
 /* One known word may also be a title ("Host,node1") or a value (a throttle of "power"). */
@@ -105,22 +105,22 @@ static bool is_convincing(const struct log_reader *reader)
 
 static bool take_header(struct log_reader *reader)
 {
-	const char delimiter = reader->records->delimiter;
+	const char delimiter = reader->csv->delimiter;
 	struct log_header *header = reader->candidate;
-	const size_t known = parse_any_header(header, reader->records);
+	const size_t known = parse_any_header(header, reader->csv);
 
 	if (known && header->is_summary) {
 		log_reader_refuse(reader, "this is a summary, not a log of samples");
 		return true;
 	}
 	if (!known || !is_convincing(reader)) {
-		records_split_at(reader->records, delimiter);
+		csv_cells_split_at(reader->csv, delimiter);
 		return false;
 	}
 	if (header->bad_unit >= 0)
 		log_reader_refuse(reader,
 				  "column \"%.60s\" has a unit that gpuq does not know for it",
-				  record_cell(reader->records, header->bad_unit));
+				  record_cell(reader->csv, header->bad_unit));
 	reader->after_header = true;
 	reader->new_columns |= !reader->header || !log_header_equal(reader->header, header);
 	reader->candidate = reader->header ?: xmalloc(sizeof(*header));
@@ -136,7 +136,7 @@ static bool take_units(struct log_reader *reader)
 
 	for (size_t i = 0; i < header->n_columns; i++) {
 		const struct column *column = &header->columns[i];
-		const char *symbol = record_cell(reader->records, column->place);
+		const char *symbol = record_cell(reader->csv, column->place);
 
 		if (text_equal(symbol, "-"))
 			found = true;
@@ -145,7 +145,7 @@ static bool take_units(struct log_reader *reader)
 	}
 	for (size_t i = 0; i < header->n_columns; i++) {
 		struct column *column = &header->columns[i];
-		const char *symbol = record_cell(reader->records, column->place);
+		const char *symbol = record_cell(reader->csv, column->place);
 
 		if (*symbol && !text_equal(symbol, "-")) {
 			column->scale =
@@ -157,27 +157,27 @@ static bool take_units(struct log_reader *reader)
 }
 
 /* What people put around a table, and is no loss to leave out. */
-static bool is_furniture(const struct records *records)
+static bool is_furniture(const struct csv_cells *csv)
 {
 	static const char words[][12] = {
 		"total", "totals", "sum", "average", "mean", "min", "max"
 	};
-	const char *first = record_cell(records, 0);
+	const char *first = record_cell(csv, 0);
 
-	if (records->state != RECORD_OK)
+	if (csv->state != RECORD_OK)
 		return false;
 	for (size_t i = 0; i < ARRAY_SIZE(words); i++)
 		if (strcasecmp(first, words[i]) == 0)
 			return true;
 	return text_after(first, "```") || text_after(first, "# ") ||
-	       (records->n_cells == 1 && text_equal(first, "\x1a"));
+	       (csv->n_cells == 1 && text_equal(first, "\x1a"));
 }
 
 static void pass_title(struct log_reader *reader)
 {
-	if (reader->records->state == RECORD_BINARY)
+	if (reader->csv->state == RECORD_BINARY)
 		refuse_kind(reader, "it is not text (save a spreadsheet as CSV)");
-	else if (reader->records->line >= TITLE_LINE_LIMIT)
+	else if (reader->csv->line >= TITLE_LINE_LIMIT)
 		refuse_kind(reader, "none of its first 100 lines " NAMES_NO_FIELDS);
 }
 
@@ -185,12 +185,12 @@ static void pass_title(struct log_reader *reader)
 static bool was_title(const struct log_reader *reader)
 {
 	if (reader->header->n_columns > 1 || reader->n_rows > 0 || reader->silent ||
-	    reader->records->line >= TITLE_LINE_LIMIT)
+	    reader->csv->line >= TITLE_LINE_LIMIT)
 		return false;
 
-	AUTO(records_closep) struct records *ahead = records_look_ahead(reader->records);
+	AUTO(csv_cells_closep) struct csv_cells *ahead = csv_cells_look_ahead(reader->csv);
 
-	while (records_next(ahead) && ahead->line <= TITLE_LINE_LIMIT)
+	while (csv_cells_next(ahead) && ahead->line <= TITLE_LINE_LIMIT)
 		if (parse_any_header(reader->candidate, ahead) > 1)
 			return true;
 	return false;
@@ -200,14 +200,14 @@ static bool was_title(const struct log_reader *reader)
 static void note_open_end(const struct log_reader *reader)
 {
 	const struct log_header *header = reader->header;
-	const struct records *records = reader->records;
+	const struct csv_cells *csv = reader->csv;
 
-	for (size_t i = 0; record_is_unended(records) && i < header->n_columns; i++) {
+	for (size_t i = 0; record_is_unended(csv) && i < header->n_columns; i++) {
 		const struct column *column = &header->columns[i];
 		const struct field *field = column_field(header, column);
-		const char *cell = record_cell(records, column->place);
+		const char *cell = record_cell(csv, column->place);
 
-		if (column->place + 1 == records->n_given && !field_is_text(field) && *cell &&
+		if (column->place + 1 == csv->n_given && !field_is_text(field) && *cell &&
 		    isdigit((unsigned char)cell[strlen(cell) - 1]))
 			log_reader_note(
 				reader,
@@ -220,15 +220,15 @@ static bool take_row(struct log_reader *reader, bool has_number)
 {
 	AUTO(buffer_free) struct buffer why = { 0 };
 
-	if (reader->after_header && !has_number && reader->records->state == RECORD_OK &&
+	if (reader->after_header && !has_number && reader->csv->state == RECORD_OK &&
 	    take_units(reader))
 		return false;
 
 	const enum row_result result =
-		row_parse(&reader->row, reader->records, reader->header, &reader->spelling, &why);
+		row_parse(&reader->row, reader->csv, reader->header, &reader->ambiguities, &why);
 
 	/* A row with a time is a sample, even of a host named max. */
-	if ((result != ROW_OK || !reader->row.has_date) && is_furniture(reader->records))
+	if ((result != ROW_OK || !reader->row.has_date) && is_furniture(reader->csv))
 		return false;
 	if (result == ROW_AMBIGUOUS)
 		log_reader_refuse(reader, "%s", buffer_text(&why));
@@ -242,16 +242,16 @@ static bool take_row(struct log_reader *reader, bool has_number)
 
 static void report_end(struct log_reader *reader)
 {
-	const struct records *records = reader->records;
+	const struct csv_cells *csv = reader->csv;
 
 	reader->ended = true;
-	if (records->state == RECORD_UNREADABLE && records->input.error == EINTR)
+	if (csv->state == RECORD_UNREADABLE && csv->input.error == EINTR)
 		return;
-	if (records->state == RECORD_TOO_LONG)
+	if (csv->state == RECORD_TOO_LONG)
 		log_reader_refuse(reader, "it is longer than the limit of %zu MiB",
 				  RECORD_LINE_LIMIT >> 20);
-	else if (records->state == RECORD_UNREADABLE)
-		log_reader_refuse(reader, "cannot read it: %s", strerror(records->input.error));
+	else if (csv->state == RECORD_UNREADABLE)
+		log_reader_refuse(reader, "cannot read it: %s", strerror(csv->input.error));
 	else if (!reader->header)
 		refuse_kind(reader, "no line " NAMES_NO_FIELDS);
 	else if (reader->n_rows == 0 && reader->n_damaged == 0 && !reader->silent)
@@ -262,12 +262,12 @@ bool log_reader_next(struct log_reader *reader)
 {
 	reader->after_header = reader->new_columns = false;
 	while (!reader->ended) {
-		if (!records_next(reader->records)) {
+		if (!csv_cells_next(reader->csv)) {
 			report_end(reader);
 			break;
 		}
 
-		const bool has_number = record_has_number(reader->records);
+		const bool has_number = record_has_number(reader->csv);
 
 		if ((!reader->header || !has_number) && take_header(reader))
 			continue;
@@ -283,7 +283,7 @@ void log_reader_open(struct log_reader *reader, FILE *file, const char *name)
 {
 	*reader = (struct log_reader){
 		.name = name,
-		.records = records_open(file),
+		.csv = csv_cells_open(file),
 		.candidate = xmalloc(sizeof(struct log_header)),
 	};
 }
@@ -291,16 +291,16 @@ void log_reader_open(struct log_reader *reader, FILE *file, const char *name)
 void log_reader_look_ahead(struct log_reader *ahead, const struct log_reader *reader)
 {
 	*ahead = (struct log_reader){
-		.records = records_look_ahead(reader->records),
+		.csv = csv_cells_look_ahead(reader->csv),
 		.header = xmalloc(sizeof(struct log_header)),
 		.candidate = xmalloc(sizeof(struct log_header)),
-		.spelling = reader->spelling,
+		.ambiguities = reader->ambiguities,
 		.silent = true,
 	};
 	*ahead->header = *reader->header;
 	/* One look ahead at a time. */
-	for (int i = 0; i < QUESTION_COUNT; i++)
-		ahead->spelling.searched[i] = true;
+	for (int i = 0; i < AMBIGUITY_COUNT; i++)
+		ahead->ambiguities.searched[i] = true;
 }
 
 enum status log_reader_close(struct log_reader *reader)
@@ -308,7 +308,7 @@ enum status log_reader_close(struct log_reader *reader)
 	if (!reader->silent && reader->n_damaged > DAMAGE_REPORT_LIMIT)
 		message("%s: %" PRIu64 " more damaged lines were skipped", reader->name,
 			reader->n_damaged - DAMAGE_REPORT_LIMIT);
-	records_close(reader->records);
+	csv_cells_close(reader->csv);
 	table_free(&reader->row.table);
 	free(reader->header);
 	free(reader->candidate);

@@ -7,10 +7,10 @@
 
 struct log_reader {
 	const char *name;
-	struct records *records;
+	struct csv_cells *csv;
 	struct log_header *header; /* NULL until one is found */
 	struct log_header *candidate;
-	struct spelling spelling;
+	struct ambiguities ambiguities;
 	struct log_row row;
 	bool after_header; /* ROW is the first since one */
 	bool new_columns; /* and that one had other fields */

@@ -116,7 +116,7 @@ static int read_reason(struct row_reader *reader, const struct column *column, c
 static bool respell(enum cell_form form, const char *text, char spelled[PCI_ADDRESS_SIZE])
 {
 	struct pci_address address;
-	struct numeral numeral;
+	struct written_number written_number;
 	int64_t tenths;
 	uint64_t id;
 
@@ -126,8 +126,8 @@ static bool respell(enum cell_form form, const char *text, char spelled[PCI_ADDR
 		return parse_hex(text, &id) == 0 && id <= UINT32_MAX &&
 		       snprintf(spelled, PCI_ADDRESS_SIZE, "%04" PRIx64 ":%04" PRIx64, id & 0xffff,
 				id >> 16) > 0;
-	return numeral_scan(text, &numeral) && !*numeral.unit &&
-	       numeral_value(&numeral, '.', 10, &tenths) == 0 &&
+	return written_number_scan(text, &written_number) && !*written_number.unit &&
+	       written_number_value(&written_number, '.', 10, &tenths) == 0 &&
 	       snprintf(spelled, PCI_ADDRESS_SIZE, "sm_%" PRId64, tenths) > 0;
 }
 
@@ -161,7 +161,7 @@ static int read_plain(struct row_reader *reader, const struct cell_at *cell, con
 	int64_t number = 0;
 
 	if (id == SAMPLE_TIME || id == SAMPLE_TIME_UNIX) {
-		const int error = row->has_date ? 0 : spelling_read_date(cell, &row->date);
+		const int error = row->has_date ? 0 : ambiguities_read_date(cell, &row->date);
 
 		row->has_date = !error;
 		return error;
@@ -176,7 +176,7 @@ static int read_plain(struct row_reader *reader, const struct cell_at *cell, con
 		return 0;
 	}
 
-	const int error = spelling_read_number(cell, &number);
+	const int error = ambiguities_read_number(cell, &number);
 
 	*value = is_possible(field, cell->column, number) ? value_number(number)
 							  : value_missing(VALUE_INVALID);
@@ -193,7 +193,7 @@ static int read_value(struct row_reader *reader, const struct cell_at *cell, con
 	case FORM_PLAIN:
 		return read_plain(reader, cell, text, value);
 	case FORM_GPU_COUNT:
-		return spelling_read_number(cell, &reader->row->gpu_count);
+		return ambiguities_read_number(cell, &reader->row->gpu_count);
 	case FORM_REASON:
 	case FORM_REASON_MASK:
 		return read_reason(reader, cell->column, text);
@@ -211,7 +211,7 @@ static int read_value(struct row_reader *reader, const struct cell_at *cell, con
 
 static int read_column(struct row_reader *reader, const struct cell_at *cell)
 {
-	const char *text = record_cell(cell->records, cell->column->place);
+	const char *text = record_cell(cell->csv, cell->column->place);
 	const struct field *field = column_field(cell->header, cell->column);
 	struct value *kept = &reader->values[cell->column->field];
 	struct value value = value_missing(absence_in(text, field_is_text(field)));
@@ -232,7 +232,7 @@ static int read_column(struct row_reader *reader, const struct cell_at *cell)
 static void explain(struct buffer *why, const struct cell_at *cell, int error)
 {
 	const struct field *field = column_field(cell->header, cell->column);
-	const char *text = record_cell(cell->records, cell->column->place);
+	const char *text = record_cell(cell->csv, cell->column->place);
 	const char *symbol = unit_info(field->unit, false)->symbol;
 	const bool is_date = field->type == TYPE_TIME || cell->column->field == SAMPLE_TIME_UNIX;
 
@@ -304,27 +304,27 @@ static void spread_state(struct value *values, const struct log_header *header)
 			values[id] = value_missing(reason);
 }
 
-static bool has_right_shape(const struct records *records, const struct log_header *header,
+static bool has_right_shape(const struct csv_cells *csv, const struct log_header *header,
 			    struct buffer *why)
 {
-	if (records->state == RECORD_BAD_QUOTES)
+	if (csv->state == RECORD_BAD_QUOTES)
 		buffer_add_text(why, "a quote is out of place or never closed");
-	else if (records->state == RECORD_BINARY)
+	else if (csv->state == RECORD_BINARY)
 		buffer_add_text(why, "it holds NUL bytes");
-	else if (records->state != RECORD_OK || records->n_cells > header->n_given ||
-		 records->n_given < header->width)
-		buffer_printf(why, "it has %zu cell%s where the header has %zu", records->n_given,
-			      records->n_given == 1 ? "" : "s", header->width);
+	else if (csv->state != RECORD_OK || csv->n_cells > header->n_given ||
+		 csv->n_given < header->width)
+		buffer_printf(why, "it has %zu cell%s where the header has %zu", csv->n_given,
+			      csv->n_given == 1 ? "" : "s", header->width);
 	else
 		return true;
 	return false;
 }
 
-enum row_result row_parse(struct log_row *row, struct records *records,
-			  const struct log_header *header, struct spelling *spelling,
+enum row_result row_parse(struct log_row *row, struct csv_cells *csv,
+			  const struct log_header *header, struct ambiguities *ambiguities,
 			  struct buffer *why)
 {
-	if (!has_right_shape(records, header, why))
+	if (!has_right_shape(csv, header, why))
 		return ROW_DAMAGED;
 	if (row->table.schema != header->schema)
 		table_free(&row->table);
@@ -336,7 +336,7 @@ enum row_result row_parse(struct log_row *row, struct records *records,
 
 	memset(reader.values, 0, SAMPLE_FIELD_COUNT * sizeof(struct value));
 	for (size_t i = 0; i < header->n_columns; i++) {
-		const struct cell_at cell = { records, header, &header->columns[i], spelling };
+		const struct cell_at cell = { csv, header, &header->columns[i], ambiguities };
 		const int error = read_column(&reader, &cell);
 
 		if (error) {

@@ -19,8 +19,8 @@ enum row_result {
 };
 
 /* Reads the current record. Unless it is ROW_OK, the cause is appended to WHY. */
-enum row_result row_parse(struct log_row *row, struct records *records,
-			  const struct log_header *header, struct spelling *spelling,
+enum row_result row_parse(struct log_row *row, struct csv_cells *csv,
+			  const struct log_header *header, struct ambiguities *ambiguities,
 			  struct buffer *why);
 
 static inline struct value *log_row_values(const struct log_row *row)

@@ -147,10 +147,10 @@ static bool names_a_statistic(const char *name)
 	       text_equal(name, "energy.source");
 }
 
-bool record_has_number(const struct records *records)
+bool record_has_number(const struct csv_cells *csv)
 {
-	for (size_t i = 0; i < records->n_cells; i++)
-		if (isdigit((unsigned char)*record_cell(records, i)))
+	for (size_t i = 0; i < csv->n_cells; i++)
+		if (isdigit((unsigned char)*record_cell(csv, i)))
 			return true;
 	return false;
 }
@@ -182,27 +182,27 @@ static void add_column(struct log_header *header, size_t place, const struct tit
 	header->columns[at] = column;
 }
 
-size_t log_header_parse(struct log_header *header, const struct records *records)
+size_t log_header_parse(struct log_header *header, const struct csv_cells *csv)
 {
-	if (records->state != RECORD_OK || record_has_number(records))
+	if (csv->state != RECORD_OK || record_has_number(csv))
 		return 0;
 	header->schema = gpu_schema();
 	header->n_columns = 0;
-	header->width = records->n_cells;
-	header->n_given = records->n_given;
+	header->width = csv->n_cells;
+	header->n_given = csv->n_given;
 	header->fields = (struct field_set){ 0 };
 	header->rows_stamped = header->is_summary = false;
 	header->bad_unit = -1;
 
-	for (size_t i = 0; i < records->n_cells; i++) {
-		const struct title title = parse_title(record_cell(records, i));
+	for (size_t i = 0; i < csv->n_cells; i++) {
+		const struct title title = parse_title(record_cell(csv, i));
 
 		if (names_a_process(title.name))
 			header->schema = client_schema();
 		header->is_summary |= names_a_statistic(title.name);
 	}
-	for (size_t i = 0; i < records->n_cells; i++) {
-		const struct title title = parse_title(record_cell(records, i));
+	for (size_t i = 0; i < csv->n_cells; i++) {
+		const struct title title = parse_title(record_cell(csv, i));
 
 		add_column(header, i, &title);
 	}

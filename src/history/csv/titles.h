@@ -41,7 +41,7 @@ struct log_header {
 };
 
 /* Reads the current record as a header. Returns how many columns it knows: 0 if it is none. */
-size_t log_header_parse(struct log_header *header, const struct records *records);
+size_t log_header_parse(struct log_header *header, const struct csv_cells *csv);
 bool log_header_equal(const struct log_header *a, const struct log_header *b);
 
 static inline const struct field *column_field(const struct log_header *header,
@@ -57,4 +57,4 @@ static inline bool log_header_has_date(const struct log_header *header)
 }
 
 /* Whether any cell starts with a digit, as none does in a header or a row of units. */
-bool record_has_number(const struct records *records);
+bool record_has_number(const struct csv_cells *csv);

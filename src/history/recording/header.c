@@ -28,7 +28,8 @@ static bool is_recordable(const struct schema *schema, size_t id)
 }
 
 /* Returns a JSON object from name to id, of the fields in UNITS that this release knows. */
-static json_t *match_fields(struct layout *layout, const struct schema *schema, const json_t *units)
+static json_t *match_fields(struct recorded_table *recorded, const struct schema *schema,
+			    const json_t *units)
 {
 	json_t *ids = json_object();
 
@@ -46,7 +47,7 @@ static json_t *match_fields(struct layout *layout, const struct schema *schema, 
 				     field->name, unit, format_unit(field));
 			continue;
 		}
-		field_set_add(&layout->fields, id);
+		field_set_add(&recorded->fields, id);
 		json_object_set_new_nocheck(ids, field->name, json_integer((json_int_t)id));
 	}
 	return ids;
@@ -59,29 +60,30 @@ static int find_id(const json_t *ids, const char *name)
 	return id ? (int)json_integer_value(id) : -1;
 }
 
-static const char *parse_columns(struct layout *layout, const json_t *columns, const json_t *ids)
+static const char *parse_columns(struct recorded_table *recorded, const json_t *columns,
+				 const json_t *ids)
 {
-	layout->n_columns = json_array_size(columns);
-	layout->columns = xcalloc(layout->n_columns + 1, sizeof(*layout->columns));
-	for (size_t i = 0; i < layout->n_columns; i++) {
+	recorded->n_columns = json_array_size(columns);
+	recorded->columns = xcalloc(recorded->n_columns + 1, sizeof(*recorded->columns));
+	for (size_t i = 0; i < recorded->n_columns; i++) {
 		const char *name = json_string_value(json_array_get(columns, i));
 
 		if (!name)
 			return "a column has no name";
-		layout->columns[i] = find_id(ids, name);
+		recorded->columns[i] = find_id(ids, name);
 	}
 	return NULL;
 }
 
-static const char *parse_constants(struct layout *layout, const struct schema *schema,
+static const char *parse_constants(struct recorded_table *recorded, const struct schema *schema,
 				   const json_t *rows, const json_t *ids, struct table *texts)
 {
 	size_t capacity = 0;
 
-	layout->n_rows = json_array_size(rows);
-	if (layout->n_rows > ROW_LIMIT)
+	recorded->n_rows = json_array_size(rows);
+	if (recorded->n_rows > ROW_LIMIT)
 		return "it describes more than 65536 rows";
-	for (size_t row = 0; row < layout->n_rows; row++) {
+	for (size_t row = 0; row < recorded->n_rows; row++) {
 		json_t *object = json_array_get(rows, row), *json;
 		const char *name;
 
@@ -96,18 +98,19 @@ static const char *parse_constants(struct layout *layout, const struct schema *s
 				continue;
 			if (!format_decode(&schema->fields[id], json, texts, &value))
 				return "a value is of the wrong type";
-			layout->constants =
-				xreserve(layout->constants, &capacity, layout->n_constants + 1,
+			recorded->constants =
+				xreserve(recorded->constants, &capacity, recorded->n_constants + 1,
 					 sizeof(struct constant));
-			layout->constants[layout->n_constants++] =
+			recorded->constants[recorded->n_constants++] =
 				(struct constant){ .row = row, .id = (size_t)id, .value = value };
 		}
 	}
 	return NULL;
 }
 
-static const char *parse_layout(struct layout *layout, const struct schema *schema,
-				const json_t *json, struct table *texts)
+static const char *parse_recorded_table(struct recorded_table *recorded,
+					const struct schema *schema, const json_t *json,
+					struct table *texts)
 {
 	const json_t *units = json_object_get(json, "fields");
 	const json_t *columns = json_object_get(json, "columns");
@@ -116,9 +119,9 @@ static const char *parse_layout(struct layout *layout, const struct schema *sche
 	if (!json_is_object(units) || !json_is_array(columns) || !json_is_array(rows))
 		return "the header lacks its fields, columns or rows";
 
-	json_auto_t *ids = match_fields(layout, schema, units);
-	return parse_columns(layout, columns, ids)
-		       ?: parse_constants(layout, schema, rows, ids, texts);
+	json_auto_t *ids = match_fields(recorded, schema, units);
+	return parse_columns(recorded, columns, ids)
+		       ?: parse_constants(recorded, schema, rows, ids, texts);
 }
 
 static const char *fill_header(struct header *header, const json_t *json)
@@ -135,10 +138,11 @@ static const char *fill_header(struct header *header, const json_t *json)
 	header->segment_id = segment_id;
 	header->host = host ? table_text(&header->texts, host).text : NULL;
 
-	const char *fault = parse_layout(&header->gpus, gpu_schema(), json_object_get(json, "gpus"),
-					 &header->texts);
+	const char *fault = parse_recorded_table(&header->gpus, gpu_schema(),
+						 json_object_get(json, "gpus"), &header->texts);
 	if (!fault && clients)
-		fault = parse_layout(&header->clients, client_schema(), clients, &header->texts);
+		fault = parse_recorded_table(&header->clients, client_schema(), clients,
+					     &header->texts);
 	header->segment.fields = header->gpus.fields;
 	header->segment.has_clients = clients != NULL;
 	header->segment.wraps_command = json_is_true(json_object_get(json, "command"));
@@ -167,23 +171,25 @@ void header_free(struct header *header)
 	free(header);
 }
 
-static const char *read_rows(const struct layout *layout, const json_t *rows, struct table *table)
+static const char *read_rows(const struct recorded_table *recorded, const json_t *rows,
+			     struct table *table)
 {
 	const struct field *fields = table->schema->fields;
 	size_t next = 0;
 
-	if (!json_is_array(rows) || json_array_size(rows) != layout->n_rows)
+	if (!json_is_array(rows) || json_array_size(rows) != recorded->n_rows)
 		return "it does not have the rows that its header describes";
-	for (size_t place = 0; place < layout->n_rows; place++) {
+	for (size_t place = 0; place < recorded->n_rows; place++) {
 		const json_t *values = json_array_get(rows, place);
 		struct value *row = table_add_row(table);
 
-		if (!json_is_array(values) || json_array_size(values) != layout->n_columns)
+		if (!json_is_array(values) || json_array_size(values) != recorded->n_columns)
 			return "a row does not have the columns that its header names";
-		for (; next < layout->n_constants && layout->constants[next].row == place; next++)
-			row[layout->constants[next].id] = layout->constants[next].value;
-		for (size_t i = 0; i < layout->n_columns; i++) {
-			const int id = layout->columns[i];
+		for (; next < recorded->n_constants && recorded->constants[next].row == place;
+		     next++)
+			row[recorded->constants[next].id] = recorded->constants[next].value;
+		for (size_t i = 0; i < recorded->n_columns; i++) {
+			const int id = recorded->columns[i];
 
 			if (id >= 0 &&
 			    !format_decode(&fields[id], json_array_get(values, i), table, &row[id]))

@@ -12,7 +12,7 @@ struct constant {
 	struct value value;
 };
 
-struct layout {
+struct recorded_table {
 	struct field_set fields;
 	int *columns; /* ids; -1 for a field that this release does not know */
 	size_t n_columns;
@@ -26,8 +26,8 @@ struct header {
 	json_int_t segment_id;
 	struct segment segment; /* the reader numbers it */
 	const char *host;
-	struct layout gpus;
-	struct layout clients;
+	struct recorded_table gpus;
+	struct recorded_table clients;
 	struct table texts;
 };
 

@@ -17,12 +17,12 @@
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 struct reader {
-	struct input *input;
+	struct lines *input;
 	const char *name;
 	bool with_clients;
 
 	uint64_t line_number;
-	struct span rest; /* of the last line, still to be read */
+	struct byte_span rest; /* of the last line, still to be read */
 	bool recognized; /* as a recording */
 	bool refused;
 	uint64_t n_damaged;
@@ -34,7 +34,7 @@ struct reader {
 	int64_t n_segments;
 };
 
-struct reader *reader_open(struct input *input, const char *name, bool with_clients)
+struct reader *reader_open(struct lines *input, const char *name, bool with_clients)
 {
 	struct reader *reader = xmalloc(sizeof(*reader));
 
@@ -177,12 +177,12 @@ static bool take_sample(struct reader *reader, const json_t *json, struct sample
 }
 
 /* Whether LINE starts as a header does, as far as it goes. */
-static bool starts_like_header(struct span line)
+static bool starts_like_header(struct byte_span line)
 {
 	return memcmp(line.bytes, RECORDING_MAGIC, MIN(line.length, strlen(RECORDING_MAGIC))) == 0;
 }
 
-static bool is_torn(struct span line, const json_error_t *error)
+static bool is_torn(struct byte_span line, const json_error_t *error)
 {
 	const enum json_error_code code = json_error_code(error);
 
@@ -193,7 +193,7 @@ static bool is_torn(struct span line, const json_error_t *error)
 	       ((size_t)error->position + 3 >= line.length && line.bytes[line.length - 1] != '}');
 }
 
-static void take_bad_json(struct reader *reader, struct span line, const json_error_t *error)
+static void take_bad_json(struct reader *reader, struct byte_span line, const json_error_t *error)
 {
 	const bool of_header = starts_like_header(line);
 
@@ -211,20 +211,20 @@ static void take_bad_json(struct reader *reader, struct span line, const json_er
  * Cuts LINE before a header that follows on the same line, which is read next. Nothing ends a
  * recorder's last line when the shell does the appending.
  */
-static bool split_at_header(struct reader *reader, struct span *line)
+static bool split_at_header(struct reader *reader, struct byte_span *line)
 {
 	const char *header =
 		memmem(line->bytes + 1, line->length - 1, RECORDING_MAGIC, strlen(RECORDING_MAGIC));
 
 	if (!header)
 		return false;
-	reader->rest = (struct span){ header, line->length - (size_t)(header - line->bytes) };
+	reader->rest = (struct byte_span){ header, line->length - (size_t)(header - line->bytes) };
 	line->length -= reader->rest.length;
 	return true;
 }
 
 /* Returns whether LINE was a sample. */
-static bool take_line(struct reader *reader, struct span line, struct sample *sample,
+static bool take_line(struct reader *reader, struct byte_span line, struct sample *sample,
 		      struct segment *segment)
 {
 	json_error_t error;
@@ -247,19 +247,19 @@ static bool take_line(struct reader *reader, struct span line, struct sample *sa
 }
 
 /* Takes off what an editor may have added. */
-static void trim(struct span *line)
+static void trim(struct byte_span *line)
 {
 	const size_t mark = strlen(BYTE_ORDER_MARK);
 
 	if (line->length >= mark && memcmp(line->bytes, BYTE_ORDER_MARK, mark) == 0)
-		*line = (struct span){ line->bytes + mark, line->length - mark };
+		*line = (struct byte_span){ line->bytes + mark, line->length - mark };
 	while (line->length > 0 && isspace((unsigned char)line->bytes[line->length - 1]))
 		line->length--;
 }
 
-static bool read_line(struct reader *reader, struct span *line)
+static bool read_line(struct reader *reader, struct byte_span *line)
 {
-	const int result = input_line(reader->input, line);
+	const int result = lines_next(reader->input, line);
 
 	reader->line_number++;
 	if (result > 0) {
@@ -279,7 +279,7 @@ static bool read_line(struct reader *reader, struct span *line)
 bool reader_next(struct reader *reader, struct sample *sample, struct segment *segment)
 {
 	while (!reader->refused) {
-		struct span line = reader->rest;
+		struct byte_span line = reader->rest;
 
 		reader->rest.length = 0;
 		if (line.length == 0 && !read_line(reader, &line))

@@ -6,7 +6,7 @@
 #include "history/lines.h"
 
 /* INPUT and NAME, which is for messages, stay the caller's. */
-struct reader *reader_open(struct input *input, const char *name, bool with_clients);
+struct reader *reader_open(struct lines *input, const char *name, bool with_clients);
 /*
  * Fills SAMPLE, which lasts until the next call. Returns false at the end, or when the file is
  * refused. SEGMENT's number counts from 1 within this file.

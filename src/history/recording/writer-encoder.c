@@ -13,7 +13,7 @@
 #define SAMPLES_PER_HEADER 1000
 
 /* How the rows of one table are divided between the header and the sample lines. */
-struct division {
+struct column_split {
 	struct field_set fields;
 	struct field_set constants;
 	struct field_set columns;
@@ -27,8 +27,8 @@ struct encoder {
 	json_int_t header_id;
 	unsigned int samples_left; /* before the header is repeated */
 	struct buffer header;
-	struct division gpus;
-	struct division clients;
+	struct column_split gpus;
+	struct column_split clients;
 };
 
 static void add_cheap_fields(struct field_set *fields, const struct schema *schema, size_t first)
@@ -57,13 +57,13 @@ static bool seldom_changes(const struct field *field, size_t id)
 	return id >= GPU_FIELD_COUNT && field->role == ROLE_LABEL && field->type != TYPE_SET;
 }
 
-static void divide(struct division *division, const struct schema *schema)
+static void divide(struct column_split *column_split, const struct schema *schema)
 {
-	division->described.schema = schema;
-	FIELD_SET_FOREACH(id, &division->fields) {
+	column_split->described.schema = schema;
+	FIELD_SET_FOREACH(id, &column_split->fields) {
 		const bool constant = seldom_changes(&schema->fields[id], id);
 
-		field_set_add(constant ? &division->constants : &division->dormant, id);
+		field_set_add(constant ? &column_split->constants : &column_split->dormant, id);
 	}
 }
 
@@ -107,14 +107,14 @@ static bool same_value(const struct field *field, const struct value *a, const s
 	return field_is_text(field) ? text_equal(a->text, b->text) : a->number == b->number;
 }
 
-static bool same_constants(const struct division *division, const struct table *table)
+static bool same_constants(const struct column_split *column_split, const struct table *table)
 {
-	if (table->n_rows != division->described.n_rows)
+	if (table->n_rows != column_split->described.n_rows)
 		return false;
-	FIELD_SET_FOREACH(id, &division->constants) {
+	FIELD_SET_FOREACH(id, &column_split->constants) {
 		for (size_t row = 0; row < table->n_rows; row++)
 			if (!same_value(&table->schema->fields[id], &table_row(table, row)[id],
-					&table_row(&division->described, row)[id]))
+					&table_row(&column_split->described, row)[id]))
 				return false;
 	}
 	return true;
@@ -128,21 +128,21 @@ static bool any_supports(const struct table *table, size_t id)
 	return false;
 }
 
-/* Makes DIVISION fit TABLE. Returns whether it had to change. */
-static bool adapt(struct division *division, const struct table *table)
+/* Makes COLUMN_SPLIT fit TABLE. Returns whether it had to change. */
+static bool adapt(struct column_split *column_split, const struct table *table)
 {
-	bool changed = !same_constants(division, table);
+	bool changed = !same_constants(column_split, table);
 
 	if (changed) {
-		table_reset(&division->described, &table->stamp);
+		table_reset(&column_split->described, &table->stamp);
 		for (size_t row = 0; row < table->n_rows; row++)
-			table_copy_row(&division->described, table_row(table, row));
+			table_copy_row(&column_split->described, table_row(table, row));
 	}
-	FIELD_SET_FOREACH(id, &division->dormant) {
+	FIELD_SET_FOREACH(id, &column_split->dormant) {
 		if (!any_supports(table, id))
 			continue;
-		field_set_remove(&division->dormant, id);
-		field_set_add(&division->columns, id);
+		field_set_remove(&column_split->dormant, id);
+		field_set_add(&column_split->columns, id);
 		changed = true;
 	}
 	return changed;
@@ -178,30 +178,30 @@ static void add_line(struct buffer *out, json_t *json)
 	json_decref(json);
 }
 
-static json_t *describe_row(const struct division *division, const struct value *row)
+static json_t *describe_row(const struct column_split *column_split, const struct value *row)
 {
-	const struct field *fields = division->described.schema->fields;
+	const struct field *fields = column_split->described.schema->fields;
 	json_t *object = json_object();
 
-	FIELD_SET_FOREACH(id, &division->constants) {
+	FIELD_SET_FOREACH(id, &column_split->constants) {
 		if (row[id].state != VALUE_UNSUPPORTED)
 			put(object, fields[id].name, format_encode(&fields[id], &row[id]));
 	}
 	return object;
 }
 
-static json_t *describe_table(const struct division *division)
+static json_t *describe_table(const struct column_split *column_split)
 {
-	const struct field *fields = division->described.schema->fields;
+	const struct field *fields = column_split->described.schema->fields;
 	json_t *units = json_object(), *columns = json_array(), *rows = json_array();
 
-	FIELD_SET_FOREACH(id, &division->fields) {
+	FIELD_SET_FOREACH(id, &column_split->fields) {
 		put(units, fields[id].name, json_string(format_unit(&fields[id])));
-		if (field_set_has(&division->columns, id))
+		if (field_set_has(&column_split->columns, id))
 			append(columns, json_string(fields[id].name));
 	}
-	for (size_t row = 0; row < division->described.n_rows; row++)
-		append(rows, describe_row(division, table_row(&division->described, row)));
+	for (size_t row = 0; row < column_split->described.n_rows; row++)
+		append(rows, describe_row(column_split, table_row(&column_split->described, row)));
 	return json_pack("{s:o,s:o,s:o}", "fields", units, "columns", columns, "rows", rows);
 }
 
@@ -222,7 +222,7 @@ static void make_header(struct encoder *encoder, const char *host)
 	add_line(&encoder->header, header);
 }
 
-static json_t *encode_rows(const struct division *division, const struct table *table)
+static json_t *encode_rows(const struct column_split *column_split, const struct table *table)
 {
 	json_t *rows = json_array();
 
@@ -230,7 +230,7 @@ static json_t *encode_rows(const struct division *division, const struct table *
 		const struct value *row = table_row(table, place);
 		json_t *values = json_array();
 
-		FIELD_SET_FOREACH(id, &division->columns)
+		FIELD_SET_FOREACH(id, &column_split->columns)
 			append(values, format_encode(&table->schema->fields[id], &row[id]));
 		append(rows, values);
 	}

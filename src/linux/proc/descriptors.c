@@ -18,7 +18,7 @@
 #define FIRST_RENDER_MINOR 128
 
 /* NAME is what follows /dev/. A node that was removed ends in " (deleted)", and has no number. */
-static struct node node_from_name(const char *name)
+static struct device_node node_from_name(const char *name)
 {
 	static const struct {
 		char prefix[12];
@@ -34,37 +34,37 @@ static struct node node_from_name(const char *name)
 		const int number = parse_numbered_name(name, numbered[i].prefix);
 
 		if (number >= 0)
-			return (struct node){ numbered[i].kind, number };
+			return (struct device_node){ numbered[i].kind, number };
 	}
 	if (text_equal(name, "kfd"))
-		return (struct node){ NODE_KFD, -1 };
+		return (struct device_node){ NODE_KFD, -1 };
 	if (text_equal(name, "nvidia-uvm"))
-		return (struct node){ NODE_NVIDIA_COMPUTE, -1 };
+		return (struct device_node){ NODE_NVIDIA_COMPUTE, -1 };
 	if (text_after(name, "nvidia") || text_equal(name, "dxg"))
-		return (struct node){ NODE_NVIDIA_OTHER, -1 };
-	return (struct node){ 0, -1 };
+		return (struct device_node){ NODE_NVIDIA_OTHER, -1 };
+	return (struct device_node){ 0, -1 };
 }
 
 /* A container may have a node under another name, so its device number decides if it has one. */
-static struct node node_from_device(int dir_fd, const char *link, struct node named)
+static struct device_node node_from_device(int dir_fd, const char *link, struct device_node named)
 {
 	struct stat file;
 
 	if (fstatat(dir_fd, link, &file, 0) < 0 || !S_ISCHR(file.st_mode))
-		return sysroot_is_live() ? (struct node){ 0, -1 } : named;
+		return sysroot_is_live() ? (struct device_node){ 0, -1 } : named;
 
 	const int number = minor(file.st_rdev);
 	switch (major(file.st_rdev)) {
 	case DRM_MAJOR:
 		/* From 192 up, both kinds draw on one range, and only the name tells. */
 		if (number >= FIRST_RENDER_MINOR + 64 && named.kind & (NODE_CARD | NODE_RENDER))
-			return (struct node){ named.kind, number };
-		return (struct node){ number < FIRST_RENDER_MINOR ? NODE_CARD : NODE_RENDER,
-				      number };
+			return (struct device_node){ named.kind, number };
+		return (struct device_node){ number < FIRST_RENDER_MINOR ? NODE_CARD : NODE_RENDER,
+					     number };
 	case ACCEL_MAJOR:
-		return (struct node){ NODE_ACCEL, number };
+		return (struct device_node){ NODE_ACCEL, number };
 	case NVIDIA_MAJOR:
-		return (struct node){ named.kind, named.kind == NODE_NVIDIA ? number : -1 };
+		return (struct device_node){ named.kind, named.kind == NODE_NVIDIA ? number : -1 };
 	default:
 		return named;
 	}
@@ -83,12 +83,12 @@ static const char *after_dev(const char *path)
 }
 
 /* Only a link that names a GPU node is followed: stat() on any file can block on a dead mount. */
-static int identify(int dir_fd, const char *link, struct node *node)
+static int identify(int dir_fd, const char *link, struct device_node *node)
 {
 	char target[PATH_MAX];
 	const ssize_t length = readlinkat(dir_fd, link, target, sizeof(target) - 1);
 
-	*node = (struct node){ 0, -1 };
+	*node = (struct device_node){ 0, -1 };
 	if (length < 0)
 		return errno == EINVAL || errno == ENAMETOOLONG ? 0 : -errno;
 	target[length] = '\0';
@@ -97,7 +97,7 @@ static int identify(int dir_fd, const char *link, struct node *node)
 	if (!name)
 		return 0;
 
-	const struct node named = node_from_name(name);
+	const struct device_node named = node_from_name(name);
 	if (name != target + strlen("/dev/")) {
 		/* It may as well be ~/dev/nvidia-notes, so it takes a node's exact name. */
 		if (named.kind & ~NODE_NVIDIA_OTHER)
@@ -111,7 +111,7 @@ static int identify(int dir_fd, const char *link, struct node *node)
 	return 0;
 }
 
-static void add(struct descriptors *descriptors, int fd, struct node node)
+static void add(struct descriptors *descriptors, int fd, struct device_node node)
 {
 	/* A CUDA process has dozens of each, and they say nothing more than one does. */
 	for (size_t i = 0; !(node.kind & NODES_DRM) && i < descriptors->count; i++)
@@ -124,7 +124,7 @@ static void add(struct descriptors *descriptors, int fd, struct node node)
 
 static int take_link(struct descriptors *descriptors, DIR *dir, const char *link)
 {
-	struct node node;
+	struct device_node node;
 	const int error = identify(dirfd(dir), link, &node);
 	const int fd = node.kind ? parse_numbered_name(link, "") : -1;
 
@@ -202,7 +202,7 @@ ssize_t descriptors_list_threads(struct descriptors *descriptors, pid_t pid)
 bool descriptor_is_open(pid_t holder, const struct descriptor *descriptor)
 {
 	const char *link = PATHF("/proc/%d/fd/%d", holder, descriptor->fd);
-	struct node node;
+	struct device_node node;
 
 	return identify(sysroot_fd(), sysroot_is_live() ? link : link + 1, &node) == 0 &&
 	       node_equal(node, descriptor->node);

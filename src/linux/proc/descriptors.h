@@ -19,14 +19,14 @@ enum node_kind {
 #define NODES_DRM (NODE_CARD | NODE_RENDER | NODE_ACCEL)
 #define NODES_NVIDIA (NODE_NVIDIA | NODE_NVIDIA_COMPUTE | NODE_NVIDIA_OTHER)
 
-struct node {
+struct device_node {
 	enum node_kind kind; /* 0 for any other file */
 	int number; /* as sysfs has it; -1 for a kind that has none */
 };
 
 struct descriptor {
 	int fd;
-	struct node node;
+	struct device_node node;
 };
 
 /* Zeroed, it is empty. */
@@ -37,7 +37,7 @@ struct descriptors {
 	size_t capacity;
 };
 
-static inline bool node_equal(struct node a, struct node b)
+static inline bool node_equal(struct device_node a, struct device_node b)
 {
 	return a.kind == b.kind && a.number == b.number;
 }

@@ -18,7 +18,8 @@
 	(DETAIL_BIT(DETAIL_CONTAINER) | DETAIL_BIT(DETAIL_POD) | DETAIL_BIT(DETAIL_UNIT) | \
 	 DETAIL_BIT(DETAIL_JOB))
 
-static void set_bytes(struct details *details, enum detail detail, const char *bytes, size_t length)
+static void set_bytes(struct process_info *details, enum process_detail detail, const char *bytes,
+		      size_t length)
 {
 	struct buffer *text = &details->text;
 	const size_t start = text->length;
@@ -36,15 +37,15 @@ static void set_bytes(struct details *details, enum detail detail, const char *b
 	details->values[detail] = value_number(start);
 }
 
-static void set_name(struct details *details, enum detail detail, const char *name)
+static void set_name(struct process_info *details, enum process_detail detail, const char *name)
 {
 	if (*name)
 		set_bytes(details, detail, name, strlen(name));
 }
 
-static void set_failure(struct details *details, unsigned int which, enum value_state reason)
+static void set_failure(struct process_info *details, unsigned int which, enum value_state reason)
 {
-	for (enum detail detail = 0; detail < DETAIL_COUNT; detail++)
+	for (enum process_detail detail = 0; detail < DETAIL_COUNT; detail++)
 		if (which & DETAIL_BIT(detail))
 			details->values[detail] = value_missing(reason);
 }
@@ -62,7 +63,7 @@ static struct passwd *find_in_sysroot(uid_t uid, struct passwd *entry, char *str
 	return NULL;
 }
 
-static void name_user(struct details *details, uid_t uid)
+static void name_user(struct process_info *details, uid_t uid)
 {
 	struct passwd entry, *found = NULL;
 	char strings[16384], number[16];
@@ -93,8 +94,8 @@ static struct value read_uid(pid_t pid)
 	return uid < 0 || uid > UINT32_MAX ? value_missing(VALUE_INVALID) : value_number(uid);
 }
 
-static void read_user(struct details *details, pid_t pid, bool by_name,
-		      const struct details *before)
+static void read_user(struct process_info *details, pid_t pid, bool by_name,
+		      const struct process_info *before)
 {
 	const struct value uid = read_uid(pid), *old_name = &before->values[DETAIL_USER];
 
@@ -108,7 +109,7 @@ static void read_user(struct details *details, pid_t pid, bool by_name,
 }
 
 /* Sets each of the details in WHICH to the short name. */
-static void read_comm(struct details *details, pid_t pid, unsigned int which)
+static void read_comm(struct process_info *details, pid_t pid, unsigned int which)
 {
 	char text[256];
 	ssize_t length = procfs_read(pid, "comm", text, sizeof(text));
@@ -118,13 +119,13 @@ static void read_comm(struct details *details, pid_t pid, unsigned int which)
 		return;
 	}
 	length -= length && text[length - 1] == '\n';
-	for (enum detail detail = 0; detail < DETAIL_COUNT; detail++)
+	for (enum process_detail detail = 0; detail < DETAIL_COUNT; detail++)
 		if (which & DETAIL_BIT(detail))
 			set_bytes(details, detail, text, length);
 }
 
 /* Returns false if there is none, as for a process that is exiting. */
-static bool read_command(struct details *details, pid_t pid)
+static bool read_command(struct process_info *details, pid_t pid)
 {
 	/* A little more than is kept, so that the last character is whole. */
 	char text[COMMAND_LIMIT + 8];
@@ -140,7 +141,7 @@ static bool read_command(struct details *details, pid_t pid)
 	return true;
 }
 
-static void read_cgroup(struct details *details, pid_t pid)
+static void read_cgroup(struct process_info *details, pid_t pid)
 {
 	char text[32768];
 	const ssize_t length = procfs_read(pid, "cgroup", text, sizeof(text));
@@ -157,12 +158,12 @@ static void read_cgroup(struct details *details, pid_t pid)
 	set_name(details, DETAIL_JOB, cgroup.job);
 }
 
-void details_read(struct details *details, pid_t pid, unsigned int wanted)
+void process_info_read(struct process_info *details, pid_t pid, unsigned int wanted)
 {
-	AUTO(details_free) struct details before = *details;
+	AUTO(process_info_free) struct process_info before = *details;
 	unsigned int from_comm = wanted & DETAIL_BIT(DETAIL_COMM);
 
-	*details = (struct details){ 0 };
+	*details = (struct process_info){ 0 };
 	if (wanted & FROM_STATUS)
 		read_user(details, pid, wanted & DETAIL_BIT(DETAIL_USER), &before);
 	if (wanted & FROM_CGROUP)
@@ -173,15 +174,15 @@ void details_read(struct details *details, pid_t pid, unsigned int wanted)
 		read_comm(details, pid, from_comm);
 }
 
-void details_copy(struct details *to, const struct details *from)
+void process_info_copy(struct process_info *to, const struct process_info *from)
 {
 	memcpy(to->values, from->values, sizeof(to->values));
 	to->text = (struct buffer){ 0 };
 	buffer_add(&to->text, buffer_text(&from->text), from->text.length);
 }
 
-void details_free(struct details *details)
+void process_info_free(struct process_info *details)
 {
 	buffer_free(&details->text);
-	*details = (struct details){ 0 };
+	*details = (struct process_info){ 0 };
 }

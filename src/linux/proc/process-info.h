@@ -9,7 +9,7 @@
 
 #define COMMAND_LIMIT 4096
 
-enum detail {
+enum process_detail {
 	DETAIL_UID,
 	DETAIL_USER,
 	DETAIL_COMM,
@@ -25,7 +25,7 @@ enum detail {
 #define DETAIL_BIT(detail) (1U << (detail))
 
 /* Zeroed, it knows nothing. The number of any value but the uid is an offset into TEXT. */
-struct details {
+struct process_info {
 	struct value values[DETAIL_COUNT];
 	struct buffer text; /* printable strings, each with its NUL */
 };
@@ -34,6 +34,6 @@ struct details {
  * Reads the WANTED details, a mask of DETAIL_BITs; it may block. A user's name that DETAILS
  * already has is not looked up again.
  */
-void details_read(struct details *details, pid_t pid, unsigned int wanted);
-void details_copy(struct details *to, const struct details *from);
-void details_free(struct details *details);
+void process_info_read(struct process_info *details, pid_t pid, unsigned int wanted);
+void process_info_copy(struct process_info *to, const struct process_info *from);
+void process_info_free(struct process_info *details);

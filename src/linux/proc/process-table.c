@@ -9,7 +9,7 @@
 #include "util/parse.h"
 
 /* The place of PID, or where it belongs. */
-static size_t place_of(const struct processes *processes, pid_t pid)
+static size_t place_of(const struct process_table *processes, pid_t pid)
 {
 	size_t low = 0, high = processes->count;
 
@@ -24,12 +24,12 @@ static size_t place_of(const struct processes *processes, pid_t pid)
 	return low;
 }
 
-static bool is_at(const struct processes *processes, size_t place, pid_t pid)
+static bool is_at(const struct process_table *processes, size_t place, pid_t pid)
 {
 	return place < processes->count && processes->list[place]->pid == pid;
 }
 
-struct process *processes_find(const struct processes *processes, pid_t pid)
+struct process *process_table_find(const struct process_table *processes, pid_t pid)
 {
 	const size_t place = place_of(processes, pid);
 
@@ -37,7 +37,7 @@ struct process *processes_find(const struct processes *processes, pid_t pid)
 }
 
 /* GUESS saves the search when it is right. */
-static size_t find_or_add(struct processes *processes, pid_t pid, size_t guess)
+static size_t find_or_add(struct process_table *processes, pid_t pid, size_t guess)
 {
 	const size_t place = is_at(processes, guess, pid) ? guess : place_of(processes, pid);
 
@@ -53,7 +53,7 @@ static size_t find_or_add(struct processes *processes, pid_t pid, size_t guess)
 	return place;
 }
 
-struct process *processes_get(struct processes *processes, pid_t pid)
+struct process *process_table_get(struct process_table *processes, pid_t pid)
 {
 	const size_t place = find_or_add(processes, pid, 0);
 
@@ -64,7 +64,7 @@ struct process *processes_get(struct processes *processes, pid_t pid)
  * Listing /proc is half the cost of a quiet sample, and finds nothing new unless a pid has been
  * handed out. That happens a moment before its process shows, so each change earns two listings.
  */
-static bool may_have_grown(struct processes *processes)
+static bool may_have_grown(struct process_table *processes)
 {
 	const int64_t now = clock_monotonic();
 	int64_t last_pid;
@@ -78,7 +78,7 @@ static bool may_have_grown(struct processes *processes)
 	return true;
 }
 
-int processes_enumerate(struct processes *processes, bool native)
+int process_table_enumerate(struct process_table *processes, bool native)
 {
 	if (native && !may_have_grown(processes))
 		return 0;
@@ -108,7 +108,7 @@ int processes_enumerate(struct processes *processes, bool native)
 	return error;
 }
 
-void processes_drop_gone(struct processes *processes)
+void process_table_drop_gone(struct process_table *processes)
 {
 	size_t kept = 0;
 
@@ -120,23 +120,23 @@ void processes_drop_gone(struct processes *processes)
 			continue;
 		}
 		descriptors_free(&process->descriptors);
-		details_free(&process->details);
-		probe_free(process->usage);
+		process_info_free(&process->details);
+		scan_task_free(process->usage);
 		free(process);
 	}
 	processes->count = kept;
 }
 
-static bool has_chosen_parent(const struct processes *processes, const struct process *process)
+static bool has_chosen_parent(const struct process_table *processes, const struct process *process)
 {
 	const struct process *parent =
-		process->stat.known ? processes_find(processes, process->stat.parent) : NULL;
+		process->stat.known ? process_table_find(processes, process->stat.parent) : NULL;
 
 	/* One that is younger than its child has only taken over the parent's pid. */
 	return parent && parent->chosen && parent->stat.start <= process->stat.start;
 }
 
-static void choose_descendants(struct processes *processes)
+static void choose_descendants(struct process_table *processes)
 {
 	/* Children mostly follow their parents, so this takes few rounds. */
 	for (bool grew = true; grew;) {
@@ -150,7 +150,7 @@ static void choose_descendants(struct processes *processes)
 	}
 }
 
-pid_t processes_choose(struct processes *processes, const pid_t *roots, size_t n_roots)
+pid_t process_table_choose(struct process_table *processes, const pid_t *roots, size_t n_roots)
 {
 	pid_t absent = 0;
 
@@ -162,7 +162,7 @@ pid_t processes_choose(struct processes *processes, const pid_t *roots, size_t n
 		processes->n_roots = n_roots;
 	}
 	for (size_t i = 0; i < n_roots; i++) {
-		struct process *process = processes_find(processes, roots[i]);
+		struct process *process = process_table_find(processes, roots[i]);
 		struct root *root = &processes->roots[i];
 
 		if (root->pid != roots[i])

@@ -22,10 +22,10 @@ struct process {
 	bool details_stale;
 	struct process_stat stat; /* not kept for one that nothing is asked about */
 	struct descriptors descriptors;
-	struct details details;
-	struct probe *usage; /* from this scan, or NULL */
+	struct process_info details;
+	struct scan_task *usage; /* from this scan, or NULL */
 	/* Those that are out. Between scans, they are stuck. */
-	const struct probe *probes[PROBE_KIND_COUNT];
+	const struct scan_task *tasks[TASK_KIND_COUNT];
 };
 
 /* A process that the caller named. */
@@ -35,7 +35,7 @@ struct root {
 };
 
 /* Zeroed, it is empty. */
-struct processes {
+struct process_table {
 	struct process **list; /* by pid */
 	size_t count;
 	size_t capacity;
@@ -47,18 +47,18 @@ struct processes {
 	size_t n_roots;
 };
 
-struct process *processes_find(const struct processes *processes, pid_t pid);
+struct process *process_table_find(const struct process_table *processes, pid_t pid);
 /* Finds it, or adds it. */
-struct process *processes_get(struct processes *processes, pid_t pid);
+struct process *process_table_get(struct process_table *processes, pid_t pid);
 /*
  * Adds those that /proc lists, and marks the rest gone. Returns 0 or a negative errno. With a
  * NATIVE /proc it may leave those that have ended for their clocks to show.
  */
-int processes_enumerate(struct processes *processes, bool native);
-void processes_drop_gone(struct processes *processes);
+int process_table_enumerate(struct process_table *processes, bool native);
+void process_table_drop_gone(struct process_table *processes);
 
 /*
  * Marks ROOTS and their descendants as chosen. They stay so, also as orphans, and a later process
  * with a root's pid is not. Returns a root that there has never been, or 0.
  */
-pid_t processes_choose(struct processes *processes, const pid_t *roots, size_t n_roots);
+pid_t process_table_choose(struct process_table *processes, const pid_t *roots, size_t n_roots);

@@ -61,9 +61,9 @@ static bool is_hidden(void)
 	return false;
 }
 
-void view_examine(struct view *view)
+void proc_visibility_examine(struct proc_visibility *visibility)
 {
-	*view = (struct view){ .native = is_native(),
-			       .namespaced = is_namespaced(),
-			       .hidden = is_hidden() };
+	*visibility = (struct proc_visibility){ .native = is_native(),
+						.namespaced = is_namespaced(),
+						.hidden = is_hidden() };
 }

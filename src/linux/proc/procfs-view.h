@@ -4,10 +4,10 @@
 
 #include <stdbool.h>
 
-struct view {
+struct proc_visibility {
 	bool native; /* its pids are the ones that our system calls take */
 	bool namespaced; /* it shows one PID namespace, not the whole machine */
 	bool hidden; /* hidepid leaves other users' processes out */
 };
 
-void view_examine(struct view *view);
+void proc_visibility_examine(struct proc_visibility *visibility);

@@ -7,46 +7,47 @@
 #include "util/alloc.h"
 
 struct answer {
-	struct survey survey;
-	struct holder *holders;
+	struct scan_result result;
+	struct scanned_process *holders;
 	size_t holder_capacity;
-	struct handle *handles;
-	size_t handle_capacity;
+	struct gpu_fd *gpu_fds;
+	size_t gpu_fd_capacity;
 	struct buffer text;
 };
 
-static void add_handles(struct answer *answer, const struct scan *scan,
-			const struct process *process, struct holder *holder)
+static void add_gpu_fds(struct answer *answer, const struct scan *scan,
+			const struct process *process, struct scanned_process *holder)
 {
-	const struct probe *probe = process->usage;
+	const struct scan_task *scan_task = process->usage;
 
-	holder->first_handle = answer->survey.n_handles;
-	answer->handles = xreserve(answer->handles, &answer->handle_capacity,
-				   holder->first_handle + process->descriptors.count + 1,
-				   sizeof(struct handle));
-	struct handle *handles = answer->handles + holder->first_handle;
+	holder->first_gpu_fd = answer->result.n_gpu_fds;
+	answer->gpu_fds = xreserve(answer->gpu_fds, &answer->gpu_fd_capacity,
+				   holder->first_gpu_fd + process->descriptors.count + 1,
+				   sizeof(struct gpu_fd));
+	struct gpu_fd *gpu_fds = answer->gpu_fds + holder->first_gpu_fd;
 
-	if (probe) {
-		holder->n_handles = probe->usage.n_handles;
-		memcpy(handles, probe->usage.handles, holder->n_handles * sizeof(*handles));
+	if (scan_task) {
+		holder->n_gpu_fds = scan_task->usage.n_gpu_fds;
+		memcpy(gpu_fds, scan_task->usage.gpu_fds, holder->n_gpu_fds * sizeof(*gpu_fds));
 	} else {
-		holder->n_handles = scan_handles(scan, process, handles);
+		holder->n_gpu_fds = scan_gpu_fds(scan, process, gpu_fds);
 	}
-	for (size_t i = 0; i < holder->n_handles; i++) {
-		if (!probe)
-			handles[i].state = VALUE_TIMEOUT;
-		holder->nodes |= handles[i].descriptor.node.kind;
+	for (size_t i = 0; i < holder->n_gpu_fds; i++) {
+		if (!scan_task)
+			gpu_fds[i].state = VALUE_TIMEOUT;
+		holder->nodes |= gpu_fds[i].descriptor.node.kind;
 	}
-	answer->survey.n_handles += holder->n_handles;
+	answer->result.n_gpu_fds += holder->n_gpu_fds;
 }
 
-static void add_details(struct answer *answer, const struct process *process, struct holder *holder)
+static void add_details(struct answer *answer, const struct process *process,
+			struct scanned_process *holder)
 {
-	const struct details *details = &process->details;
+	const struct process_info *details = &process->details;
 	/* Unless its last listing came back, it may be another process by now. */
-	const bool current = !process->details_stale && !process->probes[PROBE_DESCRIPTORS];
+	const bool current = !process->details_stale && !process->tasks[TASK_DESCRIPTORS];
 
-	for (enum detail detail = 0; detail < DETAIL_COUNT; detail++) {
+	for (enum process_detail detail = 0; detail < DETAIL_COUNT; detail++) {
 		holder->details[detail] =
 			current ? details->values[detail] : value_missing(VALUE_TIMEOUT);
 		if (detail != DETAIL_UID)
@@ -57,10 +58,10 @@ static void add_details(struct answer *answer, const struct process *process, st
 
 static enum value_state access_to(const struct process *process)
 {
-	if (process->probes[PROBE_DESCRIPTORS])
+	if (process->tasks[TASK_DESCRIPTORS])
 		return VALUE_TIMEOUT;
-	for (size_t i = 0; process->usage && i < process->usage->usage.n_handles; i++)
-		if (process->usage->usage.handles[i].state == VALUE_DENIED)
+	for (size_t i = 0; process->usage && i < process->usage->usage.n_gpu_fds; i++)
+		if (process->usage->usage.gpu_fds[i].state == VALUE_DENIED)
 			return VALUE_DENIED;
 	return process->denied ? VALUE_DENIED : VALUE_OK;
 }
@@ -68,29 +69,29 @@ static enum value_state access_to(const struct process *process)
 static void add_holder(struct answer *answer, const struct scan *scan,
 		       const struct process *process)
 {
-	const struct probe *probe = process->usage;
+	const struct scan_task *scan_task = process->usage;
 
 	answer->holders = xreserve(answer->holders, &answer->holder_capacity,
-				   answer->survey.n_holders + 1, sizeof(struct holder));
-	struct holder *holder = &answer->holders[answer->survey.n_holders++];
-	*holder = (struct holder){
+				   answer->result.n_holders + 1, sizeof(struct scanned_process));
+	struct scanned_process *holder = &answer->holders[answer->result.n_holders++];
+	*holder = (struct scanned_process){
 		.pid = process->pid,
 		.access = access_to(process),
 		.chosen = process->chosen,
-		.ours = scan->view.native && helper_is_ours(process->pid),
+		.ours = scan->visibility.native && helper_is_ours(process->pid),
 		.stat = process->stat,
-		.cpu_time = probe ? probe->usage.cpu_time : value_missing(VALUE_TIMEOUT),
-		.time = probe ? probe->usage.time : 0,
+		.cpu_time = scan_task ? scan_task->usage.cpu_time : value_missing(VALUE_TIMEOUT),
+		.time = scan_task ? scan_task->usage.time : 0,
 	};
-	add_handles(answer, scan, process, holder);
+	add_gpu_fds(answer, scan, process, holder);
 	add_details(answer, process, holder);
 }
 
 void answer_pack(const struct scan *scan, struct buffer *out)
 {
-	struct answer answer = { .survey = {
+	struct answer answer = { .result = {
 					 .error = scan->error,
-					 .view = scan->view,
+					 .visibility = scan->visibility,
 					 .absent_root = scan->absent_root,
 					 .rocm = scan->rocm.uses,
 					 .n_rocm = scan->rocm.n_uses,
@@ -103,22 +104,22 @@ void answer_pack(const struct scan *scan, struct buffer *out)
 
 		if (!process->in_scope)
 			continue;
-		answer.survey.n_processes++;
-		answer.survey.n_denied += access_to(process) == VALUE_DENIED;
-		answer.survey.n_stuck += access_to(process) == VALUE_TIMEOUT;
-		for (enum probe_kind kind = 0; kind < PROBE_KIND_COUNT; kind++)
-			if (process->probes[kind])
-				answer.survey.stuck = process->pid;
+		answer.result.n_processes++;
+		answer.result.n_denied += access_to(process) == VALUE_DENIED;
+		answer.result.n_stuck += access_to(process) == VALUE_TIMEOUT;
+		for (enum scan_task_kind kind = 0; kind < TASK_KIND_COUNT; kind++)
+			if (process->tasks[kind])
+				answer.result.stuck = process->pid;
 		if (scan_concerns(scan, process))
 			add_holder(&answer, scan, process);
 	}
-	answer.survey.holders = answer.holders;
-	answer.survey.handles = answer.handles;
-	answer.survey.text = answer.text.data;
-	answer.survey.text_length = answer.text.length;
-	survey_pack(&answer.survey, out);
+	answer.result.holders = answer.holders;
+	answer.result.gpu_fds = answer.gpu_fds;
+	answer.result.text = answer.text.data;
+	answer.result.text_length = answer.text.length;
+	scan_result_pack(&answer.result, out);
 
 	free(answer.holders);
-	free(answer.handles);
+	free(answer.gpu_fds);
 	buffer_free(&answer.text);
 }

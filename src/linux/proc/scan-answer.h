@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* Turns what the scan has found into a survey. */
+/* Turns what the scan has found into a scan. */
 #pragma once
 
 #include "linux/proc/scan.h"
 
-/* Appends the packed survey of SCAN's latest question to OUT. */
+/* Appends the packed scan of SCAN's latest request to OUT. */
 void answer_pack(const struct scan *scan, struct buffer *out);

@@ -56,17 +56,17 @@ static void read_process(struct rocm *rocm, pid_t pid)
 	note_queues(rocm, pid, first_use);
 }
 
-void rocm_read(struct rocm *rocm, const struct question *question)
+void rocm_read(struct rocm *rocm, const struct scan_request *scan_request)
 {
 	const int64_t now = clock_monotonic();
 
 	rocm->n_uses = 0;
-	if (!(question->other_nodes & NODE_KFD))
+	if (!(scan_request->other_nodes & NODE_KFD))
 		return;
-	if (rocm->epoch != question->epoch || now >= rocm->topology_expires) {
+	if (rocm->epoch != scan_request->epoch || now >= rocm->topology_expires) {
 		kfd_topology_free(&rocm->topology);
 		kfd_topology_read(&rocm->topology);
-		rocm->epoch = question->epoch;
+		rocm->epoch = scan_request->epoch;
 		rocm->topology_expires = now + TOPOLOGY_LIFE;
 	}
 

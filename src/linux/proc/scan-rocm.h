@@ -15,5 +15,5 @@ struct rocm {
 	size_t capacity;
 };
 
-/* Reads them anew, if QUESTION is about any AMD GPU. */
-void rocm_read(struct rocm *rocm, const struct question *question);
+/* Reads them anew, if SCAN_REQUEST is about any AMD GPU. */
+void rocm_read(struct rocm *rocm, const struct scan_request *scan_request);

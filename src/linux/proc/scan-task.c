@@ -19,35 +19,37 @@ int64_t cpu_clock_read(clockid_t clock)
 					       : time.tv_sec * INT64_C(1000000000) + time.tv_nsec;
 }
 
-static void read_stat(struct probe *probe)
+static void read_stat(struct scan_task *scan_task)
 {
-	probe->gone = !procfs_read_stat(probe->pid, &probe->stat) || probe->stat.later_thread;
+	scan_task->gone =
+		!procfs_read_stat(scan_task->pid, &scan_task->stat) || scan_task->stat.later_thread;
 }
 
-static void list_descriptors(struct probe *probe)
+static void list_descriptors(struct scan_task *scan_task)
 {
-	struct descriptors *descriptors = &probe->listing.descriptors;
-	const struct process_stat *stat = &probe->stat;
+	struct descriptors *descriptors = &scan_task->listing.descriptors;
+	const struct process_stat *stat = &scan_task->stat;
 
-	if (!probe->listing.wants_descriptors) {
-		read_stat(probe);
+	if (!scan_task->listing.wants_descriptors) {
+		read_stat(scan_task);
 		return;
 	}
-	ssize_t n_open = descriptors_list(descriptors, probe->pid, probe->listing.real_procfs);
-	if (n_open > 0 && !descriptors->count && !probe->listing.wants_stat)
+	ssize_t n_open =
+		descriptors_list(descriptors, scan_task->pid, scan_task->listing.real_procfs);
+	if (n_open > 0 && !descriptors->count && !scan_task->listing.wants_stat)
 		return;
 
-	read_stat(probe);
+	read_stat(scan_task);
 	/* These have no descriptors to hide, though their directory is closed to us. */
 	if (stat->kernel_thread || (stat->zombie && !stat->has_threads))
 		return;
 	if (stat->zombie)
-		n_open = descriptors_list_threads(descriptors, probe->pid);
-	probe->denied = n_open < 0 && !procfs_is_gone(n_open);
+		n_open = descriptors_list_threads(descriptors, scan_task->pid);
+	scan_task->denied = n_open < 0 && !procfs_is_gone(n_open);
 }
 
 /* A long scan gives the GPU time to fall asleep after the sampler saw it awake. */
-static bool is_asleep(const struct target *target)
+static bool is_asleep(const struct scan_gpu *target)
 {
 	char address[PCI_ADDRESS_SIZE], status[32];
 
@@ -58,90 +60,91 @@ static bool is_asleep(const struct target *target)
 }
 
 /* Returns false if the descriptor has been closed. */
-static bool read_handle(pid_t holder, struct handle *handle, const struct target *target)
+static bool read_gpu_fd(pid_t holder, struct gpu_fd *gpu_fd, const struct scan_gpu *target)
 {
 	char text[FDINFO_SIZE];
 
 	/* Its number may now stand for a GPU whose fdinfo must not be read. */
-	if (!descriptor_is_open(holder, &handle->descriptor))
+	if (!descriptor_is_open(holder, &gpu_fd->descriptor))
 		return false;
-	if (target->interest == INTEREST_HOLDERS)
+	if (target->depth == DEPTH_PROCESSES)
 		return true;
-	if (target->interest == INTEREST_FDINFO_IF_AWAKE && is_asleep(target)) {
-		handle->state = VALUE_ASLEEP;
+	if (target->depth == DEPTH_FDINFO_IF_AWAKE && is_asleep(target)) {
+		gpu_fd->state = VALUE_ASLEEP;
 		return true;
 	}
 
 	const ssize_t length =
-		procfs_read(holder, PATHF("fdinfo/%d", handle->descriptor.fd), text, sizeof(text));
-	handle->time = clock_monotonic();
+		procfs_read(holder, PATHF("fdinfo/%d", gpu_fd->descriptor.fd), text, sizeof(text));
+	gpu_fd->time = clock_monotonic();
 	if (length < 0) {
-		handle->state = procfs_reason(length);
+		gpu_fd->state = procfs_reason(length);
 		return !procfs_is_gone(length);
 	}
-	handle->state = length < (ssize_t)sizeof(text) - 1 ? VALUE_OK : VALUE_INVALID;
-	if (handle->state == VALUE_OK)
-		fdinfo_parse(text, &handle->info);
+	gpu_fd->state = length < (ssize_t)sizeof(text) - 1 ? VALUE_OK : VALUE_INVALID;
+	if (gpu_fd->state == VALUE_OK)
+		fdinfo_parse(text, &gpu_fd->info);
 	return true;
 }
 
-static void read_usage(struct probe *probe)
+static void read_usage(struct scan_task *scan_task)
 {
-	struct handle *handles = probe->usage.handles;
+	struct gpu_fd *gpu_fds = scan_task->usage.gpu_fds;
 	size_t n_open = 0;
 
-	for (size_t i = 0; i < probe->usage.n_handles; i++)
-		if (read_handle(probe->usage.holder, &handles[i], &probe->usage.targets[i]))
-			handles[n_open++] = handles[i];
-	probe->usage.n_handles = n_open;
+	for (size_t i = 0; i < scan_task->usage.n_gpu_fds; i++)
+		if (read_gpu_fd(scan_task->usage.holder, &gpu_fds[i], &scan_task->usage.targets[i]))
+			gpu_fds[n_open++] = gpu_fds[i];
+	scan_task->usage.n_gpu_fds = n_open;
 
 	/* The clock is finer than stat, whose ticks are a tenth of a one-shot's window. */
 	const int64_t nanoseconds =
-		probe->usage.has_clock ? cpu_clock_read(probe->usage.clock) : -1;
-	if (nanoseconds < 0 || nanoseconds != probe->usage.unchanged_at)
-		read_stat(probe);
-	probe->usage.time = clock_monotonic();
+		scan_task->usage.has_clock ? cpu_clock_read(scan_task->usage.clock) : -1;
+	if (nanoseconds < 0 || nanoseconds != scan_task->usage.unchanged_at)
+		read_stat(scan_task);
+	scan_task->usage.time = clock_monotonic();
 	if (nanoseconds >= 0)
-		probe->usage.cpu_time = value_number(nanoseconds / 1000);
-	else if (probe->stat.known && !probe->usage.has_clock)
-		probe->usage.cpu_time = value_number(probe->stat.cpu_time);
+		scan_task->usage.cpu_time = value_number(nanoseconds / 1000);
+	else if (scan_task->stat.known && !scan_task->usage.has_clock)
+		scan_task->usage.cpu_time = value_number(scan_task->stat.cpu_time);
 }
 
 static void run(struct task *task)
 {
-	struct probe *probe = (struct probe *)task;
+	struct scan_task *scan_task = (struct scan_task *)task;
 
-	if (probe->kind == PROBE_DESCRIPTORS) {
-		list_descriptors(probe);
-	} else if (probe->kind == PROBE_USAGE) {
-		read_usage(probe);
+	if (scan_task->kind == TASK_DESCRIPTORS) {
+		list_descriptors(scan_task);
+	} else if (scan_task->kind == TASK_USAGE) {
+		read_usage(scan_task);
 	} else {
-		details_read(&probe->naming.details, probe->pid, probe->naming.wanted);
-		read_stat(probe);
+		process_info_read(&scan_task->naming.details, scan_task->pid,
+				  scan_task->naming.wanted);
+		read_stat(scan_task);
 	}
 }
 
-struct probe *probe_new(enum probe_kind kind, pid_t pid)
+struct scan_task *scan_task_new(enum scan_task_kind kind, pid_t pid)
 {
-	struct probe *probe = xcalloc(1, sizeof(*probe));
+	struct scan_task *scan_task = xcalloc(1, sizeof(*scan_task));
 
-	probe->task.run = run;
-	probe->kind = kind;
-	probe->pid = pid;
-	return probe;
+	scan_task->task.run = run;
+	scan_task->kind = kind;
+	scan_task->pid = pid;
+	return scan_task;
 }
 
-void probe_free(struct probe *probe)
+void scan_task_free(struct scan_task *scan_task)
 {
-	if (!probe)
+	if (!scan_task)
 		return;
-	if (probe->kind == PROBE_DESCRIPTORS) {
-		descriptors_free(&probe->listing.descriptors);
-	} else if (probe->kind == PROBE_USAGE) {
-		free(probe->usage.handles);
-		free(probe->usage.targets);
+	if (scan_task->kind == TASK_DESCRIPTORS) {
+		descriptors_free(&scan_task->listing.descriptors);
+	} else if (scan_task->kind == TASK_USAGE) {
+		free(scan_task->usage.gpu_fds);
+		free(scan_task->usage.targets);
 	} else {
-		details_free(&probe->naming.details);
+		process_info_free(&scan_task->naming.details);
 	}
-	free(probe);
+	free(scan_task);
 }

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * One visit to one process, as a task for the pool. A probe owns all that it reads and writes, so
+ * One visit to one process, as a task for the pool. A task owns all that it reads and writes, so
  * the scan can go on without one that never comes back.
  */
 #pragma once
@@ -8,16 +8,16 @@
 #include "linux/proc/scanner-survey.h"
 #include "util/thread-pool.h"
 
-enum probe_kind {
-	PROBE_DESCRIPTORS,
-	PROBE_USAGE,
-	PROBE_DETAILS,
-	PROBE_KIND_COUNT,
+enum scan_task_kind {
+	TASK_DESCRIPTORS,
+	TASK_USAGE,
+	TASK_DETAILS,
+	TASK_KIND_COUNT,
 };
 
-struct probe {
+struct scan_task {
 	struct task task;
-	enum probe_kind kind;
+	enum scan_task_kind kind;
 	pid_t pid;
 
 	bool gone;
@@ -40,24 +40,24 @@ struct probe {
 			struct value cpu_time;
 			int64_t time;
 			/* Those that have been closed are taken out. */
-			struct handle *handles;
-			struct target *targets; /* one for each handle that is passed in */
-			size_t n_handles;
+			struct gpu_fd *gpu_fds;
+			struct scan_gpu *targets; /* one for each handle that is passed in */
+			size_t n_gpu_fds;
 		} usage;
 		struct {
 			unsigned int wanted;
-			struct details details;
+			struct process_info details;
 		} naming;
 	};
 };
 
 /* Its own part is zeroed, for the caller to fill. */
-struct probe *probe_new(enum probe_kind kind, pid_t pid);
-void probe_free(struct probe *probe);
+struct scan_task *scan_task_new(enum scan_task_kind kind, pid_t pid);
+void scan_task_free(struct scan_task *scan_task);
 
-static inline void probe_freep(struct probe **probe)
+static inline void scan_task_freep(struct scan_task **scan_task)
 {
-	probe_free(*probe);
+	scan_task_free(*scan_task);
 }
 
 /* The CPU time on a process's clock, in nanoseconds; -1 if it has gone. Never blocks. */

@@ -7,17 +7,17 @@
 #include "util/alloc.h"
 #include "util/clock.h"
 
-static enum interest interest_in(const struct question *question, struct node node)
+static enum scan_depth depth_in(const struct scan_request *scan_request, struct device_node node)
 {
 	if (!(node.kind & NODES_DRM))
-		return node.kind & question->other_nodes ? INTEREST_HOLDERS : INTEREST_NONE;
+		return node.kind & scan_request->other_nodes ? DEPTH_PROCESSES : DEPTH_NONE;
 
-	const int target = question_find_target(question, node);
+	const int target = scan_request_find_target(scan_request, node);
 	if (target >= 0)
-		return question->targets[target].interest;
+		return scan_request->targets[target].depth;
 	/* The nodes of amdgpu's partitions are linked to no GPU, but their fdinfo names it. */
-	return node.kind != NODE_ACCEL && question->other_nodes & NODE_KFD ? INTEREST_FDINFO
-									   : INTEREST_NONE;
+	return node.kind != NODE_ACCEL && scan_request->other_nodes & NODE_KFD ? DEPTH_FDINFO
+									       : DEPTH_NONE;
 }
 
 bool scan_concerns(const struct scan *scan, const struct process *process)
@@ -27,66 +27,67 @@ bool scan_concerns(const struct scan *scan, const struct process *process)
 	if (!process->in_scope || process->gone)
 		return false;
 	for (size_t i = 0; i < descriptors->count; i++)
-		if (interest_in(scan->question, descriptors->list[i].node))
+		if (depth_in(scan->scan_request, descriptors->list[i].node))
 			return true;
 	return process->listed;
 }
 
-size_t scan_handles(const struct scan *scan, const struct process *process, struct handle *handles)
+size_t scan_gpu_fds(const struct scan *scan, const struct process *process, struct gpu_fd *gpu_fds)
 {
 	size_t count = 0;
 
 	for (size_t i = 0; i < process->descriptors.count; i++) {
 		const struct descriptor *descriptor = &process->descriptors.list[i];
 
-		if (interest_in(scan->question, descriptor->node))
-			handles[count++] = (struct handle){
+		if (depth_in(scan->scan_request, descriptor->node))
+			gpu_fds[count++] = (struct gpu_fd){
 				.descriptor = *descriptor,
-				.target = question_find_target(scan->question, descriptor->node),
+				.target = scan_request_find_target(scan->scan_request,
+								   descriptor->node),
 				.info.id = -1,
 			};
 	}
 	return count;
 }
 
-static void launch(struct scan *scan, struct process *process, struct probe *probe)
+static void launch(struct scan *scan, struct process *process, struct scan_task *scan_task)
 {
-	process->probes[probe->kind] = probe;
-	pool_submit(scan->pool, &probe->task);
+	process->tasks[scan_task->kind] = scan_task;
+	thread_pool_submit(scan->pool, &scan_task->task);
 }
 
-static void probe_usage(struct scan *scan, struct process *process)
+static void submit_usage(struct scan *scan, struct process *process)
 {
-	struct probe *probe = probe_new(PROBE_USAGE, process->pid);
+	struct scan_task *scan_task = scan_task_new(TASK_USAGE, process->pid);
 	const size_t room = process->descriptors.count + 1;
 
-	probe->usage.holder = process->descriptors.holder;
-	probe->usage.has_clock = process->has_clock;
-	probe->usage.clock = process->clock;
-	probe->usage.unchanged_at = scan->question->parents ? -1 : process->cpu_time;
-	probe->stat = process->stat;
-	probe->usage.handles = xcalloc(room, sizeof(struct handle));
-	probe->usage.targets = xcalloc(room, sizeof(struct target));
-	probe->usage.n_handles = scan_handles(scan, process, probe->usage.handles);
-	for (size_t i = 0; i < probe->usage.n_handles; i++) {
-		const struct handle *handle = &probe->usage.handles[i];
+	scan_task->usage.holder = process->descriptors.holder;
+	scan_task->usage.has_clock = process->has_clock;
+	scan_task->usage.clock = process->clock;
+	scan_task->usage.unchanged_at = scan->scan_request->parents ? -1 : process->cpu_time;
+	scan_task->stat = process->stat;
+	scan_task->usage.gpu_fds = xcalloc(room, sizeof(struct gpu_fd));
+	scan_task->usage.targets = xcalloc(room, sizeof(struct scan_gpu));
+	scan_task->usage.n_gpu_fds = scan_gpu_fds(scan, process, scan_task->usage.gpu_fds);
+	for (size_t i = 0; i < scan_task->usage.n_gpu_fds; i++) {
+		const struct gpu_fd *gpu_fd = &scan_task->usage.gpu_fds[i];
 
-		if (handle->target >= 0)
-			probe->usage.targets[i] = scan->question->targets[handle->target];
+		if (gpu_fd->target >= 0)
+			scan_task->usage.targets[i] = scan->scan_request->targets[gpu_fd->target];
 		else
-			probe->usage.targets[i].interest =
-				interest_in(scan->question, handle->descriptor.node);
+			scan_task->usage.targets[i].depth =
+				depth_in(scan->scan_request, gpu_fd->descriptor.node);
 	}
-	launch(scan, process, probe);
+	launch(scan, process, scan_task);
 }
 
-static void probe_details(struct scan *scan, struct process *process)
+static void submit_details(struct scan *scan, struct process *process)
 {
-	struct probe *probe = probe_new(PROBE_DETAILS, process->pid);
+	struct scan_task *scan_task = scan_task_new(TASK_DETAILS, process->pid);
 
-	probe->naming.wanted = scan->question->details;
-	details_copy(&probe->naming.details, &process->details);
-	launch(scan, process, probe);
+	scan_task->naming.wanted = scan->scan_request->details;
+	process_info_copy(&scan_task->naming.details, &process->details);
+	launch(scan, process, scan_task);
 }
 
 /* Follows the listing of its descriptors, new or remembered. */
@@ -94,9 +95,9 @@ static void examine(struct scan *scan, struct process *process)
 {
 	if (!scan_concerns(scan, process))
 		return;
-	probe_usage(scan, process);
-	if (scan->question->details && process->details_stale && !process->probes[PROBE_DETAILS])
-		probe_details(scan, process);
+	submit_usage(scan, process);
+	if (scan->scan_request->details && process->details_stale && !process->tasks[TASK_DETAILS])
+		submit_details(scan, process);
 }
 
 /*
@@ -106,7 +107,7 @@ static void examine(struct scan *scan, struct process *process)
  */
 static bool may_have_changed(const struct scan *scan, struct process *process, int64_t now)
 {
-	if (!process->has_clock && scan->view.native)
+	if (!process->has_clock && scan->visibility.native)
 		process->has_clock = clock_getcpuclockid(process->pid, &process->clock) == 0;
 
 	const int64_t cpu_time = process->has_clock ? cpu_clock_read(process->clock) : -1;
@@ -131,91 +132,90 @@ static bool must_list(const struct scan *scan, struct process *process, enum sco
 static void visit(struct scan *scan, struct process *process, enum scope scope, int64_t now)
 {
 	process->in_scope = process->listed || scope != SCOPE_LISTED;
-	if (!process->in_scope || process->probes[PROBE_DESCRIPTORS] ||
-	    process->probes[PROBE_USAGE])
+	if (!process->in_scope || process->tasks[TASK_DESCRIPTORS] || process->tasks[TASK_USAGE])
 		return;
 	if (!must_list(scan, process, scope, now)) {
 		examine(scan, process);
 		return;
 	}
 	/* Ours have always run since the last scan, and are never clients. */
-	if (scan->view.native && !process->listed && helper_is_ours(process->pid))
+	if (scan->visibility.native && !process->listed && helper_is_ours(process->pid))
 		return;
 
-	struct probe *probe = probe_new(PROBE_DESCRIPTORS, process->pid);
-	probe->listing.real_procfs = scan->view.native;
-	probe->listing.wants_descriptors = scan->lists_descriptors || process->listed;
-	probe->listing.wants_stat = process->listed || scan->question->n_roots;
-	launch(scan, process, probe);
+	struct scan_task *scan_task = scan_task_new(TASK_DESCRIPTORS, process->pid);
+	scan_task->listing.real_procfs = scan->visibility.native;
+	scan_task->listing.wants_descriptors = scan->lists_descriptors || process->listed;
+	scan_task->listing.wants_stat = process->listed || scan->scan_request->n_roots;
+	launch(scan, process, scan_task);
 }
 
-static void take_listing(struct process *process, struct probe *probe)
+static void take_listing(struct process *process, struct scan_task *scan_task)
 {
-	if (!procfs_same_process(&process->stat, &probe->stat)) {
+	if (!procfs_same_process(&process->stat, &scan_task->stat)) {
 		process->chosen &= !process->stat.known;
-		details_free(&process->details);
+		process_info_free(&process->details);
 	}
-	process->stat = probe->stat;
-	process->denied = probe->denied;
+	process->stat = scan_task->stat;
+	process->denied = scan_task->denied;
 	process->details_stale = true;
 	descriptors_free(&process->descriptors);
-	process->descriptors = probe->listing.descriptors;
-	probe->listing.descriptors = (struct descriptors){ 0 };
+	process->descriptors = scan_task->listing.descriptors;
+	scan_task->listing.descriptors = (struct descriptors){ 0 };
 }
 
-static void take_result(struct scan *scan, struct probe *finished, bool scanning)
+static void take_result(struct scan *scan, struct scan_task *finished, bool scanning)
 {
-	AUTO(probe_freep) struct probe *probe = finished;
-	struct process *process = processes_find(&scan->processes, probe->pid);
+	AUTO(scan_task_freep) struct scan_task *scan_task = finished;
+	struct process *process = process_table_find(&scan->processes, scan_task->pid);
 
-	if (!process || process->probes[probe->kind] != probe)
+	if (!process || process->tasks[scan_task->kind] != scan_task)
 		return;
-	process->probes[probe->kind] = NULL;
+	process->tasks[scan_task->kind] = NULL;
 
-	if (probe->gone || (probe->kind != PROBE_DESCRIPTORS &&
-			    !procfs_same_process(&process->stat, &probe->stat))) {
+	if (scan_task->gone || (scan_task->kind != TASK_DESCRIPTORS &&
+				!procfs_same_process(&process->stat, &scan_task->stat))) {
 		/* If another process has its pid now, the next scan finds that one. */
 		process->gone = true;
-	} else if (probe->kind == PROBE_DESCRIPTORS) {
-		take_listing(process, probe);
-		if (scanning && !probe->task.late)
+	} else if (scan_task->kind == TASK_DESCRIPTORS) {
+		take_listing(process, scan_task);
+		if (scanning && !scan_task->task.late)
 			examine(scan, process);
-	} else if (probe->kind == PROBE_DETAILS) {
-		details_free(&process->details);
-		process->details = probe->naming.details;
-		probe->naming.details = (struct details){ 0 };
-		process->details_stale = probe->task.late;
-	} else if (!probe->task.late) {
-		process->stat = probe->stat;
-		process->usage = TAKE(probe);
+	} else if (scan_task->kind == TASK_DETAILS) {
+		process_info_free(&process->details);
+		process->details = scan_task->naming.details;
+		scan_task->naming.details = (struct process_info){ 0 };
+		process->details_stale = scan_task->task.late;
+	} else if (!scan_task->task.late) {
+		process->stat = scan_task->stat;
+		process->usage = TAKE(scan_task);
 	}
 }
 
 static void take_results(struct scan *scan, bool scanning)
 {
-	for (struct task *task = pool_take(scan->pool), *next; task; task = next) {
+	for (struct task *task = thread_pool_take(scan->pool), *next; task; task = next) {
 		next = task->next;
-		take_result(scan, (struct probe *)task, scanning);
+		take_result(scan, (struct scan_task *)task, scanning);
 	}
 }
 
 static void mark_listed(struct scan *scan)
 {
-	const struct question *question = scan->question;
-	struct processes *processes = &scan->processes;
+	const struct scan_request *scan_request = scan->scan_request;
+	struct process_table *processes = &scan->processes;
 
 	for (size_t i = 0; i < processes->count; i++) {
 		processes->list[i]->listed = false;
-		probe_free(TAKE(processes->list[i]->usage));
+		scan_task_free(TAKE(processes->list[i]->usage));
 	}
-	for (size_t i = 0; i < question->n_listed; i++)
-		processes_get(processes, question->listed[i])->listed = true;
+	for (size_t i = 0; i < scan_request->n_listed; i++)
+		process_table_get(processes, scan_request->listed[i])->listed = true;
 	for (size_t i = 0; i < scan->rocm.n_uses; i++)
-		processes_get(processes, scan->rocm.uses[i].pid)->listed = true;
+		process_table_get(processes, scan->rocm.uses[i].pid)->listed = true;
 }
 
 /* Without a listing of /proc, nothing else would ever remove them. */
-static void forget_unlisted(struct processes *processes)
+static void forget_unlisted(struct process_table *processes)
 {
 	for (size_t i = 0; i < processes->count; i++)
 		processes->list[i]->gone |= !processes->list[i]->listed;
@@ -223,55 +223,56 @@ static void forget_unlisted(struct processes *processes)
 
 static enum scope settle_scope(struct scan *scan)
 {
-	enum scope scope = scan->question->scope;
+	enum scope scope = scan->scan_request->scope;
 
 	if (scope == SCOPE_KNOWN && !scan->surveyed_all)
 		scope = SCOPE_ALL;
 	if (scope == SCOPE_ALL) {
-		scan->error = processes_enumerate(&scan->processes, scan->view.native);
+		scan->error = process_table_enumerate(&scan->processes, scan->visibility.native);
 		scan->surveyed_all = true;
 	} else if (!scan->surveyed_all) {
 		forget_unlisted(&scan->processes);
 	}
-	processes_drop_gone(&scan->processes);
+	process_table_drop_gone(&scan->processes);
 	return scope;
 }
 
 /* A listing that left out the descriptors must not pass for one that found none. */
-static void expire_listings(struct processes *processes)
+static void expire_listings(struct process_table *processes)
 {
 	for (size_t i = 0; i < processes->count; i++)
 		processes->list[i]->listing_expires = 0;
 }
 
-void scan_run(struct scan *scan, const struct question *question, void (*progress)(void *context),
-	      void *context)
+void scan_run(struct scan *scan, const struct scan_request *scan_request,
+	      void (*progress)(void *context), void *context)
 {
-	const bool all_descriptors = question_has_interest(question);
+	const bool all_descriptors = scan_request_has_gpus(scan_request);
 	const int64_t now = clock_monotonic();
 
 	if (!scan->pool) {
-		scan->pool = pool_new();
-		view_examine(&scan->view);
+		scan->pool = thread_pool_new();
+		proc_visibility_examine(&scan->visibility);
 	}
-	scan->question = question;
+	scan->scan_request = scan_request;
 	take_results(scan, false);
-	processes_drop_gone(&scan->processes);
+	process_table_drop_gone(&scan->processes);
 	if (all_descriptors && !scan->lists_descriptors)
 		expire_listings(&scan->processes);
 	scan->lists_descriptors |= all_descriptors;
 
-	rocm_read(&scan->rocm, question);
+	rocm_read(&scan->rocm, scan_request);
 	mark_listed(scan);
 	const enum scope scope = settle_scope(scan);
 	for (size_t i = 0; i < scan->processes.count; i++)
 		visit(scan, scan->processes.list[i], scope, now);
 
-	while (pool_is_busy(scan->pool)) {
-		pool_wait(scan->pool, question->deadline);
+	while (thread_pool_is_busy(scan->pool)) {
+		thread_pool_wait(scan->pool, scan_request->deadline);
 		take_results(scan, true);
 		progress(context);
 	}
-	processes_drop_gone(&scan->processes);
-	scan->absent_root = processes_choose(&scan->processes, question->roots, question->n_roots);
+	process_table_drop_gone(&scan->processes);
+	scan->absent_root =
+		process_table_choose(&scan->processes, scan_request->roots, scan_request->n_roots);
 }

@@ -39,75 +39,75 @@ static bool unpack_head(struct unpacker *unpacker, void *head, size_t size)
 	return packed;
 }
 
-void question_pack(const struct question *question, struct buffer *out)
+void scan_request_pack(const struct scan_request *scan_request, struct buffer *out)
 {
-	pack(out, question, 1, offsetof(struct question, targets));
-	pack(out, question->targets, question->n_targets, sizeof(struct target));
-	pack(out, question->listed, question->n_listed, sizeof(pid_t));
-	pack(out, question->roots, question->n_roots, sizeof(pid_t));
+	pack(out, scan_request, 1, offsetof(struct scan_request, targets));
+	pack(out, scan_request->targets, scan_request->n_targets, sizeof(struct scan_gpu));
+	pack(out, scan_request->listed, scan_request->n_listed, sizeof(pid_t));
+	pack(out, scan_request->roots, scan_request->n_roots, sizeof(pid_t));
 }
 
-bool question_unpack(struct question *question, const struct buffer *in)
+bool scan_request_unpack(struct scan_request *scan_request, const struct buffer *in)
 {
 	struct unpacker unpacker = { .in = in };
 
-	if (!unpack_head(&unpacker, question, offsetof(struct question, targets)))
+	if (!unpack_head(&unpacker, scan_request, offsetof(struct scan_request, targets)))
 		return false;
-	question->targets = unpack(&unpacker, question->n_targets, sizeof(struct target));
-	question->listed = unpack(&unpacker, question->n_listed, sizeof(pid_t));
-	question->roots = unpack(&unpacker, question->n_roots, sizeof(pid_t));
+	scan_request->targets = unpack(&unpacker, scan_request->n_targets, sizeof(struct scan_gpu));
+	scan_request->listed = unpack(&unpacker, scan_request->n_listed, sizeof(pid_t));
+	scan_request->roots = unpack(&unpacker, scan_request->n_roots, sizeof(pid_t));
 	return !unpacker.failed;
 }
 
-void survey_pack(const struct survey *survey, struct buffer *out)
+void scan_result_pack(const struct scan_result *result, struct buffer *out)
 {
-	pack(out, survey, 1, offsetof(struct survey, holders));
-	pack(out, survey->holders, survey->n_holders, sizeof(struct holder));
-	pack(out, survey->handles, survey->n_handles, sizeof(struct handle));
-	pack(out, survey->rocm, survey->n_rocm, sizeof(struct rocm_use));
-	pack(out, survey->kfd_nodes, survey->n_kfd_nodes, sizeof(struct kfd_node));
-	pack(out, survey->text, survey->text_length, 1);
+	pack(out, result, 1, offsetof(struct scan_result, holders));
+	pack(out, result->holders, result->n_holders, sizeof(struct scanned_process));
+	pack(out, result->gpu_fds, result->n_gpu_fds, sizeof(struct gpu_fd));
+	pack(out, result->rocm, result->n_rocm, sizeof(struct rocm_use));
+	pack(out, result->kfd_nodes, result->n_kfd_nodes, sizeof(struct kfd_node));
+	pack(out, result->text, result->text_length, 1);
 }
 
-bool survey_unpack(struct survey *survey, const struct buffer *in)
+bool scan_result_unpack(struct scan_result *result, const struct buffer *in)
 {
 	struct unpacker unpacker = { .in = in };
 
-	if (!unpack_head(&unpacker, survey, offsetof(struct survey, holders)))
+	if (!unpack_head(&unpacker, result, offsetof(struct scan_result, holders)))
 		return false;
-	survey->holders = unpack(&unpacker, survey->n_holders, sizeof(struct holder));
-	survey->handles = unpack(&unpacker, survey->n_handles, sizeof(struct handle));
-	survey->rocm = unpack(&unpacker, survey->n_rocm, sizeof(struct rocm_use));
-	survey->kfd_nodes = unpack(&unpacker, survey->n_kfd_nodes, sizeof(struct kfd_node));
-	survey->text = unpack(&unpacker, survey->text_length, 1);
+	result->holders = unpack(&unpacker, result->n_holders, sizeof(struct scanned_process));
+	result->gpu_fds = unpack(&unpacker, result->n_gpu_fds, sizeof(struct gpu_fd));
+	result->rocm = unpack(&unpacker, result->n_rocm, sizeof(struct rocm_use));
+	result->kfd_nodes = unpack(&unpacker, result->n_kfd_nodes, sizeof(struct kfd_node));
+	result->text = unpack(&unpacker, result->text_length, 1);
 	return !unpacker.failed;
 }
 
 static int compare_pid(const void *key, const void *holder)
 {
-	return COMPARE(*(const pid_t *)key, ((const struct holder *)holder)->pid);
+	return COMPARE(*(const pid_t *)key, ((const struct scanned_process *)holder)->pid);
 }
 
-const struct holder *survey_find(const struct survey *survey, pid_t pid)
+const struct scanned_process *scan_result_find(const struct scan_result *result, pid_t pid)
 {
-	if (!survey->n_holders)
+	if (!result->n_holders)
 		return NULL;
-	return bsearch(&pid, survey->holders, survey->n_holders, sizeof(struct holder),
+	return bsearch(&pid, result->holders, result->n_holders, sizeof(struct scanned_process),
 		       compare_pid);
 }
 
-bool question_has_interest(const struct question *question)
+bool scan_request_has_gpus(const struct scan_request *scan_request)
 {
-	for (size_t i = 0; i < question->n_targets; i++)
-		if (question->targets[i].interest)
+	for (size_t i = 0; i < scan_request->n_targets; i++)
+		if (scan_request->targets[i].depth)
 			return true;
 	return false;
 }
 
-int question_find_target(const struct question *question, struct node node)
+int scan_request_find_target(const struct scan_request *scan_request, struct device_node node)
 {
-	for (size_t i = 0; node.kind & NODES_DRM && i < question->n_targets; i++) {
-		const struct target *target = &question->targets[i];
+	for (size_t i = 0; node.kind & NODES_DRM && i < scan_request->n_targets; i++) {
+		const struct scan_gpu *target = &scan_request->targets[i];
 		const int number = node.kind == NODE_CARD     ? target->card
 				   : node.kind == NODE_RENDER ? target->render
 							      : target->accel;

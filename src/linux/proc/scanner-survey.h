@@ -11,16 +11,16 @@
 
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
-enum interest {
-	INTEREST_NONE,
-	INTEREST_HOLDERS, /* who has its nodes open, and no more */
-	INTEREST_FDINFO_IF_AWAKE, /* reading it would wake the GPU */
-	INTEREST_FDINFO,
+enum scan_depth {
+	DEPTH_NONE,
+	DEPTH_PROCESSES, /* who has its nodes open, and no more */
+	DEPTH_FDINFO_IF_AWAKE, /* reading it would wake the GPU */
+	DEPTH_FDINFO,
 };
 
-/* A GPU, in its place in the roster. */
-struct target {
-	enum interest interest;
+/* A GPU, in its place in the GPU list. */
+struct scan_gpu {
+	enum scan_depth depth;
 	struct pci_address address;
 	int card, render, accel;
 };
@@ -32,7 +32,7 @@ enum scope {
 };
 
 /* In both structures, everything before the arrays crosses between the processes as it is. */
-struct question {
+struct scan_request {
 	enum scope scope;
 	unsigned int details; /* a mask of DETAIL_BITs */
 	bool parents; /* keep them up to date: a process can be orphaned without running */
@@ -41,13 +41,13 @@ struct question {
 	int64_t deadline;
 
 	size_t n_targets, n_listed, n_roots;
-	const struct target *targets;
+	const struct scan_gpu *targets;
 	const pid_t *listed;
 	const pid_t *roots; /* these and their descendants are chosen */
 };
 
 /* One open descriptor. */
-struct handle {
+struct gpu_fd {
 	struct descriptor descriptor;
 	int target; /* by its node; -1 if that is no target's */
 	enum value_state state; /* of INFO; unsupported if it was not asked for */
@@ -56,7 +56,7 @@ struct handle {
 };
 
 /* A process that holds a node, or that NVML or KFD lists. */
-struct holder {
+struct scanned_process {
 	pid_t pid;
 	enum value_state access; /* to its descriptors: ok, denied or timeout */
 	bool chosen;
@@ -65,50 +65,51 @@ struct holder {
 	struct process_stat stat;
 	struct value cpu_time;
 	int64_t time; /* when that was read */
-	size_t first_handle, n_handles;
-	struct value details[DETAIL_COUNT]; /* offsets are into the survey's text */
+	size_t first_gpu_fd, n_gpu_fds;
+	struct value details[DETAIL_COUNT]; /* offsets are into the scan's text */
 };
 
 /* What KFD says of one process on one GPU or partition that it may use. */
 struct rocm_use {
 	pid_t pid; /* in the initial namespace */
 	bool has_queues;
-	size_t node; /* among the survey's KFD nodes */
+	size_t node; /* among the scan's KFD nodes */
 	int64_t pasid; /* 0 if unknown */
 	struct value memory;
 };
 
-struct survey {
+struct scan_result {
 	int error; /* a negative errno if /proc could not be listed */
-	struct view view;
+	struct proc_visibility visibility;
 	size_t n_processes;
 	size_t n_denied; /* processes that may hold any GPU, for all we know */
 	size_t n_stuck; /* the same, because they did not answer */
 	pid_t stuck; /* any process that did not answer, or 0 */
 	pid_t absent_root; /* one that there has never been, or 0 */
 
-	size_t n_holders, n_handles, n_rocm, n_kfd_nodes, text_length;
-	const struct holder *holders; /* by pid */
-	const struct handle *handles;
+	size_t n_holders, n_gpu_fds, n_rocm, n_kfd_nodes, text_length;
+	const struct scanned_process *holders; /* by pid */
+	const struct gpu_fd *gpu_fds;
 	const struct rocm_use *rocm;
 	const struct kfd_node *kfd_nodes;
 	const char *text;
 };
 
 /* Packing appends to OUT. What is unpacked points into IN; false means that it is malformed. */
-void question_pack(const struct question *question, struct buffer *out);
-bool question_unpack(struct question *question, const struct buffer *in);
-void survey_pack(const struct survey *survey, struct buffer *out);
-bool survey_unpack(struct survey *survey, const struct buffer *in);
+void scan_request_pack(const struct scan_request *scan_request, struct buffer *out);
+bool scan_request_unpack(struct scan_request *scan_request, const struct buffer *in);
+void scan_result_pack(const struct scan_result *result, struct buffer *out);
+bool scan_result_unpack(struct scan_result *result, const struct buffer *in);
 
 /* Whether there may be clients that it was not allowed to see. */
-static inline bool survey_is_partial(const struct survey *survey)
+static inline bool scan_result_is_partial(const struct scan_result *result)
 {
-	return survey->error || survey->n_denied || survey->view.namespaced || survey->view.hidden;
+	return result->error || result->n_denied || result->visibility.namespaced ||
+	       result->visibility.hidden;
 }
 
-const struct holder *survey_find(const struct survey *survey, pid_t pid);
+const struct scanned_process *scan_result_find(const struct scan_result *result, pid_t pid);
 /* Whether it asks who holds any GPU, and not just about listed processes. */
-bool question_has_interest(const struct question *question);
+bool scan_request_has_gpus(const struct scan_request *scan_request);
 /* The place of the target that NODE belongs to, or -1. */
-int question_find_target(const struct question *question, struct node node);
+int scan_request_find_target(const struct scan_request *scan_request, struct device_node node);

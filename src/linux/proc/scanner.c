@@ -105,10 +105,10 @@ static void serve(int fd, UNUSED void *context)
 	/* Never freed: threads that are stuck may outlive this function. */
 	static struct scan scan;
 	static struct buffer in, out;
-	static struct question question;
+	static struct scan_request scan_request;
 
-	while (receive_message(fd, &in, FOREVER) == 0 && question_unpack(&question, &in)) {
-		scan_run(&scan, &question, beat, &(struct pulse){ fd, clock_monotonic() });
+	while (receive_message(fd, &in, FOREVER) == 0 && scan_request_unpack(&scan_request, &in)) {
+		scan_run(&scan, &scan_request, beat, &(struct pulse){ fd, clock_monotonic() });
 		buffer_truncate(&out, 0);
 		answer_pack(&scan, &out);
 		if (send_message(fd, &out, FOREVER) < 0)
@@ -124,13 +124,14 @@ static void dismiss(struct scanner *scanner)
 	scanner->overdue = false;
 }
 
-static int exchange(struct scanner *scanner, const struct question *question, struct survey *survey)
+static int exchange(struct scanner *scanner, const struct scan_request *scan_request,
+		    struct scan_result *result)
 {
-	const int64_t patience = question->deadline + GRACE;
+	const int64_t patience = scan_request->deadline + GRACE;
 	struct buffer *message = &scanner->message;
 	int error;
 
-	helper_share_family();
+	helper_share_own_pids();
 	if (!scanner->helper.pid && (error = helper_start(&scanner->helper, serve, NULL))) {
 		message_once("cannot start a process to scan /proc: %s", strerror(-error));
 		return -EPIPE;
@@ -140,28 +141,28 @@ static int exchange(struct scanner *scanner, const struct question *question, st
 		return error;
 
 	buffer_truncate(message, 0);
-	question_pack(question, message);
+	scan_request_pack(scan_request, message);
 	if (send_message(fd, message, patience) < 0)
 		return -EPIPE;
 	error = receive_message(fd, message, patience);
 	scanner->overdue = error;
-	return error ?: survey_unpack(survey, message) ? 0 : -EPIPE;
+	return error ?: scan_result_unpack(result, message) ? 0 : -EPIPE;
 }
 
-enum value_state scanner_ask(struct scanner *scanner, const struct question *question,
-			     struct survey *survey)
+enum value_state scanner_ask(struct scanner *scanner, const struct scan_request *scan_request,
+			     struct scan_result *result)
 {
 	int error = -EPIPE;
 
 	/* A helper that has died is replaced at once, but only once. */
 	for (int attempt = 0; attempt < 2 && error == -EPIPE; attempt++) {
-		error = exchange(scanner, question, survey);
+		error = exchange(scanner, scan_request, result);
 		if (error == -EPIPE)
 			dismiss(scanner);
 	}
 	if (!error)
 		return VALUE_OK;
-	*survey = (struct survey){ 0 };
+	*result = (struct scan_result){ 0 };
 	return error == -EPIPE ? VALUE_LOST : VALUE_TIMEOUT;
 }
 

@@ -13,9 +13,9 @@ struct scanner {
 };
 
 /*
- * Returns VALUE_OK and a survey that lasts until the next call. Otherwise the survey is empty,
+ * Returns VALUE_OK and a scan that lasts until the next call. Otherwise the scan is empty,
  * and the reason is timeout, or lost if no helper would stay alive.
  */
-enum value_state scanner_ask(struct scanner *scanner, const struct question *question,
-			     struct survey *survey);
+enum value_state scanner_ask(struct scanner *scanner, const struct scan_request *scan_request,
+			     struct scan_result *result);
 void scanner_close(struct scanner *scanner);

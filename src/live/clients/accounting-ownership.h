@@ -4,5 +4,5 @@
 
 #include "live/clients/accounting-tally.h"
 
-/* Adds every file's figures to its owner's usage. GUESS is as for tally_count(). */
-void ownership_settle(struct tally *tally, bool guess);
+/* Adds every file's figures to its owner's usage. GUESS is as for accounting_count(). */
+void ownership_settle(struct accounting *accounting, bool guess);

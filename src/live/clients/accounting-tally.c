@@ -7,100 +7,104 @@
 #include "live/clients/accounting-vendors.h"
 #include "util/alloc.h"
 
-static struct usage *add_usage(struct tally *tally, size_t gpu, pid_t pid,
-			       const struct holder *holder)
+static struct client *add_client(struct accounting *accounting, size_t gpu, pid_t pid,
+				 const struct scanned_process *holder)
 {
-	tally->usages = xreserve(tally->usages, &tally->usage_capacity, tally->n_usages + 1,
-				 sizeof(struct usage));
-	struct usage *usage = &tally->usages[tally->n_usages++];
+	accounting->clients = xreserve(accounting->clients, &accounting->client_capacity,
+				       accounting->n_clients + 1, sizeof(struct client));
+	struct client *client = &accounting->clients[accounting->n_clients++];
 
-	*usage = (struct usage){ .gpu = gpu, .pid = pid, .holder = holder, .state = VALUE_OK };
-	return usage;
+	*client = (struct client){ .gpu = gpu, .pid = pid, .holder = holder, .state = VALUE_OK };
+	return client;
 }
 
-static struct usage *unnamed_usage(struct tally *tally, size_t gpu, pid_t pid)
+static struct client *unnamed_client(struct accounting *accounting, size_t gpu, pid_t pid)
 {
-	for (size_t i = 0; i < tally->n_usages; i++) {
-		struct usage *usage = &tally->usages[i];
+	for (size_t i = 0; i < accounting->n_clients; i++) {
+		struct client *client = &accounting->clients[i];
 
-		if (usage->pid == pid && usage->gpu == gpu && !usage->holder)
-			return usage;
+		if (client->pid == pid && client->gpu == gpu && !client->holder)
+			return client;
 	}
-	return add_usage(tally, gpu, pid, NULL);
+	return add_client(accounting, gpu, pid, NULL);
 }
 
-struct usage *tally_usage(struct tally *tally, size_t gpu, pid_t pid, const struct holder *holder)
+struct client *accounting_client(struct accounting *accounting, size_t gpu, pid_t pid,
+				 const struct scanned_process *holder)
 {
 	if (!holder)
-		return unnamed_usage(tally, gpu, pid);
+		return unnamed_client(accounting, gpu, pid);
 
-	size_t *latest = &tally->holders[holder - tally->survey.holders].latest_usage;
-	for (size_t at = *latest; at; at = tally->usages[at - 1].previous)
-		if (tally->usages[at - 1].gpu == gpu)
-			return &tally->usages[at - 1];
+	size_t *latest = &accounting->holders[holder - accounting->result.holders].latest_client;
+	for (size_t at = *latest; at; at = accounting->clients[at - 1].previous)
+		if (accounting->clients[at - 1].gpu == gpu)
+			return &accounting->clients[at - 1];
 
-	struct usage *usage = add_usage(tally, gpu, holder->pid, holder);
-	usage->previous = *latest;
-	*latest = tally->n_usages;
-	return usage;
+	struct client *client = add_client(accounting, gpu, holder->pid, holder);
+	client->previous = *latest;
+	*latest = accounting->n_clients;
+	return client;
 }
 
-int tally_site_at(const struct tally *tally, const struct pci_address *address)
+int accounting_site_at(const struct accounting *accounting, const struct pci_address *address)
 {
-	for (size_t i = 0; i < tally->sites->count; i++) {
-		const struct site *site = &tally->sites->list[i];
+	for (size_t i = 0; i < accounting->sites->count; i++) {
+		const struct gpu_clients *site = &accounting->sites->list[i];
 
-		if (site->surveyed && site->member->gpu.on_pci &&
-		    pci_address_compare(&site->member->gpu.address, address) == 0)
+		if (site->scanned && site->entry->gpu.on_pci &&
+		    pci_address_compare(&site->entry->gpu.address, address) == 0)
 			return i;
 	}
 	return -1;
 }
 
-static int compare_usages(const void *first, const void *second)
+static int compare_clients(const void *first, const void *second)
 {
-	const struct usage *a = first, *b = second;
+	const struct client *a = first, *b = second;
 
 	return COMPARE(a->gpu, b->gpu) ?: COMPARE(a->pid, b->pid) ?: COMPARE(!a->holder, !b->holder);
 }
 
-void tally_count(struct tally *tally, const struct sites *sites, bool guess)
+void accounting_count(struct accounting *accounting, const struct gpu_clients_list *sites,
+		      bool guess)
 {
-	const struct survey *survey = &tally->survey;
+	const struct scan_result *result = &accounting->result;
 
-	tally->sites = sites;
-	tally->n_usages = 0;
-	ledger_turn(&tally->ledger);
-	tally->holders = xreserve(tally->holders, &tally->holder_capacity, survey->n_holders + 1,
-				  sizeof(*tally->holders));
-	for (size_t i = 0; i < survey->n_holders; i++)
-		tally->holders[i] =
-			(struct account_of_holder){ .cpu = ledger_charge_cpu(&tally->ledger,
-									     &survey->holders[i]) };
+	accounting->sites = sites;
+	accounting->n_clients = 0;
+	last_counters_swap(&accounting->last_counters);
+	accounting->holders = xreserve(accounting->holders, &accounting->holder_capacity,
+				       result->n_holders + 1, sizeof(*accounting->holders));
+	for (size_t i = 0; i < result->n_holders; i++)
+		accounting->holders[i] = (struct process_totals){
+			.cpu = last_counters_update_cpu(&accounting->last_counters,
+							&result->holders[i])
+		};
 
-	ownership_settle(tally, guess);
-	vendors_merge_kfd(tally);
-	vendors_merge_nvml(tally);
-	if (tally->n_usages)
-		qsort(tally->usages, tally->n_usages, sizeof(struct usage), compare_usages);
+	ownership_settle(accounting, guess);
+	vendors_merge_kfd(accounting);
+	vendors_merge_nvml(accounting);
+	if (accounting->n_clients)
+		qsort(accounting->clients, accounting->n_clients, sizeof(struct client),
+		      compare_clients);
 }
 
-void tally_free(struct tally *tally)
+void accounting_free(struct accounting *accounting)
 {
-	ledger_free(&tally->ledger);
-	free(tally->usages);
-	free(tally->holders);
-	free(tally->claims);
+	last_counters_free(&accounting->last_counters);
+	free(accounting->clients);
+	free(accounting->holders);
+	free(accounting->claims);
 }
 
-bool usage_is_idle(const struct usage *usage)
+bool client_is_idle(const struct client *client)
 {
 	bool shows_memory = false;
 
-	if (usage->state != VALUE_OK || usage->listed || usage->worked ||
-	    (usage->in_kfd && usage->has_queues))
+	if (client->state != VALUE_OK || client->listed || client->worked ||
+	    (client->in_kfd && client->has_queues))
 		return false;
-	for (const struct value *size = usage->memory; size < usage->memory + MEMORY_FIGURE_COUNT;
+	for (const struct value *size = client->memory; size < client->memory + MEMORY_FIGURE_COUNT;
 	     size++) {
 		if (size->state == VALUE_UNSUPPORTED)
 			continue;
@@ -112,7 +116,7 @@ bool usage_is_idle(const struct usage *usage)
 	return shows_memory;
 }
 
-struct value usage_cpu(const struct tally *tally, const struct usage *usage)
+struct value client_cpu(const struct accounting *accounting, const struct client *client)
 {
-	return tally->holders[usage->holder - tally->survey.holders].cpu;
+	return accounting->holders[client->holder - accounting->result.holders].cpu;
 }

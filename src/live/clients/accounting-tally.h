@@ -1,15 +1,15 @@
 /* SPDX-License-Identifier: MIT */
-/* Who uses which GPU, and how much: a survey and NVML's lists, with everything counted once. */
+/* Who uses which GPU, and how much: a scan and NVML's lists, with everything counted once. */
 #pragma once
 
 #include "live/clients/gpu-clients.h"
 #include "live/clients/load-ledger.h"
 
 /* One process on one GPU. */
-struct usage {
+struct client {
 	size_t gpu;
 	pid_t pid;
-	const struct holder *holder; /* NULL if the pid names no process that we can see */
+	const struct scanned_process *holder; /* NULL if the pid names no process that we can see */
 	const struct vendor_process *listed; /* NVML's entry, or NULL */
 
 	enum value_state state; /* VALUE_OK, or why its figures are missing */
@@ -30,30 +30,31 @@ struct usage {
 };
 
 /* Zeroed, it is empty. */
-struct tally {
-	const struct sites *sites;
-	enum value_state state; /* of the survey */
-	struct survey survey;
-	struct usage *usages; /* in the end by GPU, then pid */
-	size_t n_usages;
-	struct account_of_holder {
+struct accounting {
+	const struct gpu_clients_list *sites;
+	enum value_state state; /* of the scan */
+	struct scan_result result;
+	struct client *clients; /* in the end by GPU, then pid */
+	size_t n_clients;
+	struct process_totals {
 		struct value cpu; /* its share of one CPU */
-		size_t latest_usage; /* 1 + its place */
+		size_t latest_client; /* 1 + its place */
 		bool in_kfd; /* on any GPU */
-	} * holders; /* as in the survey */
+	} * holders; /* as in the scan */
 
-	struct ledger ledger;
-	struct claim *claims;
+	struct last_counters last_counters;
+	struct fd_claim *claims;
 	size_t n_claims;
-	size_t usage_capacity, holder_capacity, claim_capacity;
+	size_t client_capacity, holder_capacity, claim_capacity;
 };
 
 /*
- * Makes the usages of the surveyed SITES from the survey that is in TALLY. With GUESS, the holder
- * of a /dev/nvidiaN that cannot be placed counts on every GPU that it might be.
+ * Makes the clients of the scanned SITES from the scan that is in ACCOUNTING. With GUESS, the
+ * holder of a /dev/nvidiaN that cannot be placed counts on every GPU that it might be.
  */
-void tally_count(struct tally *tally, const struct sites *sites, bool guess);
-void tally_free(struct tally *tally);
+void accounting_count(struct accounting *accounting, const struct gpu_clients_list *sites,
+		      bool guess);
+void accounting_free(struct accounting *accounting);
 
 static inline uint64_t partition_bit(int64_t partition)
 {
@@ -61,11 +62,13 @@ static inline uint64_t partition_bit(int64_t partition)
 }
 
 /* Whether it holds nothing and has done nothing. */
-bool usage_is_idle(const struct usage *usage);
+bool client_is_idle(const struct client *client);
 /* Its holder's share of one CPU. */
-struct value usage_cpu(const struct tally *tally, const struct usage *usage);
+struct value client_cpu(const struct accounting *accounting, const struct client *client);
 
-/* For the steps of tally_count(). It finds or adds; pointers to other usages become invalid. */
-struct usage *tally_usage(struct tally *tally, size_t gpu, pid_t pid, const struct holder *holder);
-/* The surveyed site at ADDRESS, or -1. */
-int tally_site_at(const struct tally *tally, const struct pci_address *address);
+/* For the steps of accounting_count(). It finds or adds; pointers to other clients become invalid.
+ */
+struct client *accounting_client(struct accounting *accounting, size_t gpu, pid_t pid,
+				 const struct scanned_process *holder);
+/* The scanned site at ADDRESS, or -1. */
+int accounting_site_at(const struct accounting *accounting, const struct pci_address *address);

@@ -4,5 +4,5 @@
 
 #include "live/clients/accounting-tally.h"
 
-void vendors_merge_kfd(struct tally *tally);
-void vendors_merge_nvml(struct tally *tally);
+void vendors_merge_kfd(struct accounting *accounting);
+void vendors_merge_nvml(struct accounting *accounting);

@@ -4,7 +4,7 @@
 #include "util/text.h"
 
 /* NAMES are as the kernel keeps them, cut at 15 bytes. */
-static bool is_named(const struct holder *holder, const char (*names)[16], size_t n_names)
+static bool is_named(const struct scanned_process *holder, const char (*names)[16], size_t n_names)
 {
 	for (size_t i = 0; i < n_names; i++)
 		if (text_equal(holder->stat.name, names[i]))
@@ -12,7 +12,7 @@ static bool is_named(const struct holder *holder, const char (*names)[16], size_
 	return false;
 }
 
-bool role_is_broker(const struct holder *holder)
+bool role_is_broker(const struct scanned_process *holder)
 {
 	static const char names[][16] = { "systemd-logind", "elogind", "elogind-daemon", "seatd" };
 
@@ -22,7 +22,7 @@ bool role_is_broker(const struct holder *holder)
 	return holder->pid == 1 || is_named(holder, names, ARRAY_SIZE(names));
 }
 
-bool role_is_display_server(const struct holder *holder)
+bool role_is_display_server(const struct scanned_process *holder)
 {
 	static const char names[][16] = {
 		"X",	       "Xorg",	    "Xorg.bin",	    "Xwayland",	     "Xvnc",
@@ -37,7 +37,7 @@ bool role_is_display_server(const struct holder *holder)
 	return is_named(holder, names, ARRAY_SIZE(names));
 }
 
-bool role_is_caretaker(const struct holder *holder)
+bool role_is_caretaker(const struct scanned_process *holder)
 {
 	static const char names[][16] = { "gpuq", "nvidia-smi", "nvidia-persiste",
 					  "nvidia-powerd" };

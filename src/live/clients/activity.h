@@ -4,4 +4,4 @@
 
 #include "live/clients/accounting-tally.h"
 
-enum gpu_activity activity_of(const struct tally *tally, size_t gpu);
+enum gpu_activity activity_of(const struct accounting *accounting, size_t gpu);

@@ -23,13 +23,13 @@ static const uint16_t memory_fields[MEMORY_FIGURE_COUNT] = {
 };
 
 struct writer {
-	const struct tally *tally;
+	const struct accounting *accounting;
 	const struct sampler_request *request;
 	struct sample *sample;
 	int64_t n_cpus;
 
-	struct site *site;
-	const struct usage *usage;
+	struct gpu_clients *site;
+	const struct client *client;
 	struct value *row;
 };
 
@@ -37,7 +37,7 @@ unsigned int rows_details(const struct field_set *fields)
 {
 	unsigned int details = 0;
 
-	for (enum detail detail = 0; detail < DETAIL_COUNT; detail++)
+	for (enum process_detail detail = 0; detail < DETAIL_COUNT; detail++)
 		if (field_set_has(fields, detail_fields[detail]))
 			details |= DETAIL_BIT(detail);
 	return details;
@@ -76,13 +76,13 @@ static struct value optional_number(int64_t number)
 
 static void put_gpu(const struct writer *writer)
 {
-	const struct member *member = writer->site->member;
+	const struct entry *entry = writer->site->entry;
 	const struct table *gpus = &writer->sample->gpus;
-	const uint64_t partitions = writer->usage->partitions;
-	const struct value *source = table_row(gpus, member->row);
+	const uint64_t partitions = writer->client->partitions;
+	const struct value *source = table_row(gpus, entry->row);
 
-	for (size_t i = 1; i <= member->n_partition_rows; i++) {
-		const struct value *row = table_row(gpus, member->row + i);
+	for (size_t i = 1; i <= entry->n_partition_rows; i++) {
+		const struct value *row = table_row(gpus, entry->row + i);
 
 		if (value_ok(&row[GPU_PARTITION]) &&
 		    partitions == partition_bit(row[GPU_PARTITION].number)) {
@@ -98,35 +98,35 @@ static void put_gpu(const struct writer *writer)
 
 static void put_unnamed(const struct writer *writer)
 {
-	const struct tally *tally = writer->tally;
-	const struct view *view = &tally->survey.view;
-	struct value unknown = value_missing(tally->state);
+	const struct accounting *accounting = writer->accounting;
+	const struct proc_visibility *visibility = &accounting->result.visibility;
+	struct value unknown = value_missing(accounting->state);
 
-	if (tally->state == VALUE_OK) {
-		const bool hidden = view->hidden && !view->namespaced &&
-				    !survey_find(&tally->survey, writer->usage->pid);
+	if (accounting->state == VALUE_OK) {
+		const bool hidden = visibility->hidden && !visibility->namespaced &&
+				    !scan_result_find(&accounting->result, writer->client->pid);
 
 		unknown = value_missing(hidden ? VALUE_DENIED : VALUE_UNSUPPORTED);
 		writer->row[CLIENT_FOREIGN] = value_number(!hidden);
 	}
-	for (enum detail detail = 0; detail < DETAIL_COUNT; detail++)
+	for (enum process_detail detail = 0; detail < DETAIL_COUNT; detail++)
 		put(writer, detail_fields[detail], unknown);
 	put(writer, CLIENT_PPID, unknown);
 	put(writer, CLIENT_CPU, unknown);
 }
 
-static void put_process(const struct writer *writer, const struct holder *holder)
+static void put_process(const struct writer *writer, const struct scanned_process *holder)
 {
-	struct value cpu = usage_cpu(writer->tally, writer->usage);
+	struct value cpu = client_cpu(writer->accounting, writer->client);
 
-	for (enum detail detail = 0; detail < DETAIL_COUNT; detail++) {
+	for (enum process_detail detail = 0; detail < DETAIL_COUNT; detail++) {
 		struct value value = holder->details[detail];
 
 		if (!field_set_has(&writer->request->fields, detail_fields[detail]))
 			continue;
 		if (value_ok(&value) && detail != DETAIL_UID)
 			value = table_text(&writer->sample->clients,
-					   writer->tally->survey.text + value.number);
+					   writer->accounting->result.text + value.number);
 		put(writer, detail_fields[detail], value);
 	}
 	if (holder->stat.known)
@@ -153,18 +153,18 @@ static struct value spell_kinds(struct table *table, unsigned int kinds)
 }
 
 /* Scripts kill what this is true of, and compositors use compute queues too. */
-static bool surely_computes(const struct usage *usage)
+static bool surely_computes(const struct client *client)
 {
-	if (!(usage->kinds & (KIND_COMPUTE | KIND_MPS)) ||
-	    (usage->holder && role_is_display_server(usage->holder)))
+	if (!(client->kinds & (KIND_COMPUTE | KIND_MPS)) ||
+	    (client->holder && role_is_display_server(client->holder)))
 		return false;
-	return usage->listed || usage->in_kfd ||
-	       !(usage->nodes & NODE_CARD && usage->kinds & KIND_GRAPHICS);
+	return client->listed || client->in_kfd ||
+	       !(client->nodes & NODE_CARD && client->kinds & KIND_GRAPHICS);
 }
 
 static void put_listed_load(const struct writer *writer, const struct vendor_process *listed)
 {
-	const struct holder *holder = writer->usage->holder;
+	const struct scanned_process *holder = writer->client->holder;
 	struct vendor_process process = *listed;
 
 	/* A new process may not have had its turn to be sampled. */
@@ -188,18 +188,18 @@ static void put_listed_load(const struct writer *writer, const struct vendor_pro
 
 static void put_load(const struct writer *writer, enum value_state unread)
 {
-	const struct usage *usage = writer->usage;
+	const struct client *client = writer->client;
 
 	for (enum gpu_field field = GPU_UTIL; field <= GPU_UTIL_ENHANCE; field++) {
 		const size_t own = CLIENT_UTIL + LOAD_FIELD(field);
 		const unsigned int classes = field_set_has(&writer->request->fields, own)
-						     ? site_load_classes(writer->site, field)
+						     ? gpu_clients_load_classes(writer->site, field)
 						     : 0;
 
-		if (!classes || (usage->has_queues && classes & ENGINES_OF_KFD))
+		if (!classes || (client->has_queues && classes & ENGINES_OF_KFD))
 			continue;
 		if (unread == VALUE_OK)
-			put(writer, own, load_busiest(&usage->load, classes));
+			put(writer, own, load_busiest(&client->load, classes));
 		else if (classes & writer->site->engines || writer->site->nvidia)
 			put(writer, own, value_missing(unread));
 	}
@@ -207,39 +207,40 @@ static void put_load(const struct writer *writer, enum value_state unread)
 
 static void put_figures(const struct writer *writer)
 {
-	const struct usage *usage = writer->usage;
-	const struct holder *holder = usage->holder;
+	const struct client *client = writer->client;
+	const struct scanned_process *holder = client->holder;
 	/* KFD shows other users' processes, whose fdinfo is closed to us. */
 	const enum value_state unread =
-		holder && !usage->nodes && !usage->listed ? holder->access : usage->state;
+		holder && !client->nodes && !client->listed ? holder->access : client->state;
 
 	for (enum memory_figure figure = 0; figure < MEMORY_FIGURE_COUNT; figure++) {
 		const bool known =
-			unread == VALUE_OK || (usage->state == VALUE_OK && figure == MEMORY_USED);
+			unread == VALUE_OK || (client->state == VALUE_OK && figure == MEMORY_USED);
 
 		put(writer, memory_fields[figure],
-		    known ? usage->memory[figure] : value_missing(unread));
+		    known ? client->memory[figure] : value_missing(unread));
 	}
-	if (usage->listed)
-		put_listed_load(writer, usage->listed);
+	if (client->listed)
+		put_listed_load(writer, client->listed);
 	else
 		put_load(writer, unread);
 
 	put(writer, CLIENT_KIND,
-	    usage->kinds || unread == VALUE_OK ? spell_kinds(&writer->sample->clients, usage->kinds)
-					       : value_missing(unread));
-	writer->row[CLIENT_COMPUTES] = value_number(surely_computes(usage));
+	    client->kinds || unread == VALUE_OK
+		    ? spell_kinds(&writer->sample->clients, client->kinds)
+		    : value_missing(unread));
+	writer->row[CLIENT_COMPUTES] = value_number(surely_computes(client));
 }
 
 static bool is_chosen(const struct writer *writer)
 {
-	const struct usage *usage = writer->usage;
+	const struct client *client = writer->client;
 
-	if (usage->holder)
-		return usage->holder->chosen;
+	if (client->holder)
+		return client->holder->chosen;
 	/* The caller may know a process by the number that the driver gives it. */
 	for (size_t i = 0; i < writer->request->n_pids; i++)
-		if (writer->request->pids[i] == usage->pid)
+		if (writer->request->pids[i] == client->pid)
 			return true;
 	return false;
 }
@@ -247,35 +248,35 @@ static bool is_chosen(const struct writer *writer)
 static void add_row(struct writer *writer)
 {
 	const struct sampler_request *request = writer->request;
-	const struct usage *usage = writer->usage;
+	const struct client *client = writer->client;
 	const bool chosen = is_chosen(writer);
 
 	if ((request->n_pids && !chosen && !request->keep_others) ||
-	    (!request->idle_clients && usage_is_idle(usage)))
+	    (!request->idle_clients && client_is_idle(client)))
 		return;
 	writer->row = table_add_row(&writer->sample->clients);
-	writer->row[CLIENT_PID] = value_number(usage->pid);
+	writer->row[CLIENT_PID] = value_number(client->pid);
 	writer->row[CLIENT_CHOSEN] = value_number(chosen);
 	put_gpu(writer);
-	if (usage->holder)
-		put_process(writer, usage->holder);
+	if (client->holder)
+		put_process(writer, client->holder);
 	else
 		put_unnamed(writer);
 	put_figures(writer);
 }
 
-void rows_add(const struct tally *tally, struct sites *sites, const struct sampler_request *request,
-	      struct sample *sample)
+void rows_add(const struct accounting *accounting, struct gpu_clients_list *sites,
+	      const struct sampler_request *request, struct sample *sample)
 {
 	struct writer writer = {
-		.tally = tally, .request = request, .sample = sample, .n_cpus = 1
+		.accounting = accounting, .request = request, .sample = sample, .n_cpus = 1
 	};
 
-	if (tally->n_usages && field_set_has(&request->fields, CLIENT_CPU))
+	if (accounting->n_clients && field_set_has(&request->fields, CLIENT_CPU))
 		writer.n_cpus = count_online_cpus();
-	for (size_t i = 0; i < tally->n_usages; i++) {
-		writer.usage = &tally->usages[i];
-		writer.site = &sites->list[writer.usage->gpu];
+	for (size_t i = 0; i < accounting->n_clients; i++) {
+		writer.client = &accounting->clients[i];
+		writer.site = &sites->list[writer.client->gpu];
 		add_row(&writer);
 	}
 }

@@ -15,14 +15,14 @@
 struct clients {
 	const struct sampler_request *request;
 	struct scanner scanner;
-	struct sites sites;
+	struct gpu_clients_list sites;
 	/* Each has rates of its own, since one is taken just before the other. */
-	struct tally for_rows;
-	struct tally for_activity;
+	struct accounting for_rows;
+	struct accounting for_activity;
 	bool said_partial;
 	int64_t next_search;
 
-	struct target *targets;
+	struct scan_gpu *targets;
 	pid_t *listed;
 	size_t target_capacity, listed_capacity;
 };
@@ -40,9 +40,9 @@ void clients_close(struct clients *clients)
 	if (!clients)
 		return;
 	scanner_close(&clients->scanner);
-	sites_free(&clients->sites);
-	tally_free(&clients->for_rows);
-	tally_free(&clients->for_activity);
+	gpu_clients_list_free(&clients->sites);
+	accounting_free(&clients->for_rows);
+	accounting_free(&clients->for_activity);
 	free(clients->targets);
 	free(clients->listed);
 	free(clients);
@@ -65,26 +65,27 @@ unsigned int clients_reading_extras(const struct clients *clients)
 		       : 0;
 }
 
-static void add_listed(struct clients *clients, struct question *question,
+static void add_listed(struct clients *clients, struct scan_request *scan_request,
 		       const struct reading *reading)
 {
-	clients->listed = xreserve(clients->listed, &clients->listed_capacity,
-				   question->n_listed + reading->n_processes + 1, sizeof(pid_t));
+	clients->listed =
+		xreserve(clients->listed, &clients->listed_capacity,
+			 scan_request->n_listed + reading->n_processes + 1, sizeof(pid_t));
 	for (size_t i = 0; i < reading->n_processes; i++)
-		clients->listed[question->n_listed++] = reading->processes[i].pid;
-	question->listed = clients->listed;
+		clients->listed[scan_request->n_listed++] = reading->processes[i].pid;
+	scan_request->listed = clients->listed;
 }
 
-/* Returns whether any site is to be surveyed. */
-static bool frame_question(struct clients *clients, struct question *question)
+/* Returns whether any site is to be scanned. */
+static bool frame_scan_request(struct clients *clients, struct scan_request *scan_request)
 {
 	const struct sampler_request *request = clients->request;
-	const struct sites *sites = &clients->sites;
+	const struct gpu_clients_list *sites = &clients->sites;
 	bool any = false;
 
 	clients->targets = xreserve(clients->targets, &clients->target_capacity, sites->count + 1,
-				    sizeof(struct target));
-	*question = (struct question){
+				    sizeof(struct scan_gpu));
+	*scan_request = (struct scan_request){
 		.details = request->clients ? rows_details(&request->fields) : 0,
 		.parents = request->clients && field_set_has(&request->fields, CLIENT_PPID),
 		.epoch = sites->epoch,
@@ -95,52 +96,54 @@ static bool frame_question(struct clients *clients, struct question *question)
 		.n_roots = request->n_pids,
 	};
 	for (size_t i = 0; i < sites->count; i++) {
-		const struct site *site = &sites->list[i];
+		const struct gpu_clients *site = &sites->list[i];
 
-		clients->targets[i] = site_target(site, request->wake);
-		if (!site->surveyed)
+		clients->targets[i] = gpu_clients_target(site, request->wake);
+		if (!site->scanned)
 			continue;
 		any = true;
-		question->other_nodes |= site->nvidia ? NODES_NVIDIA : site->amdgpu ? NODE_KFD : 0;
+		scan_request->other_nodes |= site->nvidia   ? NODES_NVIDIA
+					     : site->amdgpu ? NODE_KFD
+							    : 0;
 		if (site->vendor_list)
-			add_listed(clients, question, site->vendor_list);
+			add_listed(clients, scan_request, site->vendor_list);
 	}
 	return any;
 }
 
-static void take_tally(struct clients *clients, struct tally *tally, struct question *question,
-		       bool known_only)
+static void take_accounting(struct clients *clients, struct accounting *accounting,
+			    struct scan_request *scan_request, bool known_only)
 {
-	if (question_has_interest(question) || question->n_roots)
-		question->scope = known_only ? SCOPE_KNOWN : SCOPE_ALL;
+	if (scan_request_has_gpus(scan_request) || scan_request->n_roots)
+		scan_request->scope = known_only ? SCOPE_KNOWN : SCOPE_ALL;
 	else
-		question->scope = SCOPE_LISTED;
-	tally->state = scanner_ask(&clients->scanner, question, &tally->survey);
-	tally_count(tally, &clients->sites, tally == &clients->for_activity);
+		scan_request->scope = SCOPE_LISTED;
+	accounting->state = scanner_ask(&clients->scanner, scan_request, &accounting->result);
+	accounting_count(accounting, &clients->sites, accounting == &clients->for_activity);
 }
 
-/* So that no rate spans the samples in which there was no survey. */
-static void skip_tally(struct clients *clients, struct tally *tally)
+/* So that no rate spans the samples in which there was no scan. */
+static void skip_accounting(struct clients *clients, struct accounting *accounting)
 {
-	tally->state = VALUE_OK;
-	tally->survey = (struct survey){ 0 };
-	tally_count(tally, &clients->sites, false);
+	accounting->state = VALUE_OK;
+	accounting->result = (struct scan_result){ 0 };
+	accounting_count(accounting, &clients->sites, false);
 }
 
-static void explain_partial_view(struct clients *clients, const struct survey *survey)
+static void explain_partial_view(struct clients *clients, const struct scan_result *result)
 {
 	const char *const outcome = "so the view of GPU clients is partial";
 
-	if (clients->said_partial || !survey_is_partial(survey))
+	if (clients->said_partial || !scan_result_is_partial(result))
 		return;
 	clients->said_partial = true;
-	if (survey->error)
-		message("cannot list %s/proc: %s", sysroot_name(), strerror(-survey->error));
-	else if (survey->n_denied)
-		message("%zu %s could not be inspected, %s%s", survey->n_denied,
-			survey->n_denied == 1 ? "process" : "processes", outcome,
-			geteuid() && !survey->view.namespaced ? "; root sees them all" : "");
-	else if (survey->view.namespaced)
+	if (result->error)
+		message("cannot list %s/proc: %s", sysroot_name(), strerror(-result->error));
+	else if (result->n_denied)
+		message("%zu %s could not be inspected, %s%s", result->n_denied,
+			result->n_denied == 1 ? "process" : "processes", outcome,
+			geteuid() && !result->visibility.namespaced ? "; root sees them all" : "");
+	else if (result->visibility.namespaced)
 		message("processes outside this PID namespace cannot be inspected, %s", outcome);
 	else
 		message("/proc is mounted with hidepid, %s; root sees every process", outcome);
@@ -158,45 +161,46 @@ static bool has_timeout(const struct table *table, size_t first)
 /* A process that blocks, but that no value or row depends on, is no failure. */
 static bool cost_anything(const struct clients *clients, const struct sample *sample)
 {
-	return (clients->request->clients && clients->for_rows.survey.n_stuck) ||
+	return (clients->request->clients && clients->for_rows.result.n_stuck) ||
 	       has_timeout(&sample->gpus, SAMPLE_FIELD_COUNT) ||
 	       has_timeout(&sample->clients, GPU_FIELD_COUNT);
 }
 
 static bool check_answered(const struct clients *clients, const struct sample *sample)
 {
-	const struct tally *tally = &clients->for_rows;
+	const struct accounting *accounting = &clients->for_rows;
 
 	if (signals_stopping())
-		return tally->state == VALUE_OK;
-	if (tally->state != VALUE_OK) {
-		message_once(tally->state == VALUE_LOST
+		return accounting->state == VALUE_OK;
+	if (accounting->state != VALUE_OK) {
+		message_once(accounting->state == VALUE_LOST
 				     ? "the scan of /proc failed"
 				     : "the scan of /proc did not answer in time");
 		return false;
 	}
-	if (!tally->survey.stuck || !cost_anything(clients, sample))
+	if (!accounting->result.stuck || !cost_anything(clients, sample))
 		return true;
-	message_once("reading process %d under /proc did not finish in time", tally->survey.stuck);
+	message_once("reading process %d under /proc did not finish in time",
+		     accounting->result.stuck);
 	return false;
 }
 
-static void choose_sites(struct clients *clients, const struct roster *roster,
+static void choose_sites(struct clients *clients, const struct gpu_list *gpu_list,
 			 const struct table *gpus)
 {
 	const struct sampler_request *request = clients->request;
 
-	sites_update(&clients->sites, roster);
-	for (size_t i = 0; i < roster->n_members; i++) {
-		struct site *site = &clients->sites.list[i];
+	gpu_clients_list_update(&clients->sites, gpu_list);
+	for (size_t i = 0; i < gpu_list->n_entries; i++) {
+		struct gpu_clients *site = &clients->sites.list[i];
 
-		if (!site->member->selected)
+		if (!site->entry->selected)
 			continue;
 		memset(site->sources, 0, sizeof(site->sources));
-		site_take_reading(site);
-		site->surveyed =
-			site->member->present &&
-			(request->clients || totals_need_survey(site, &request->fields, gpus));
+		gpu_clients_take_reading(site);
+		site->scanned =
+			site->entry->present &&
+			(request->clients || totals_need_scan(site, &request->fields, gpus));
 	}
 }
 
@@ -212,30 +216,31 @@ static bool search_is_due(struct clients *clients)
 	return true;
 }
 
-bool clients_collect(struct clients *clients, const struct roster *roster, struct sample *sample,
-		     bool known_only)
+bool clients_collect(struct clients *clients, const struct gpu_list *gpu_list,
+		     struct sample *sample, bool known_only)
 {
 	const struct sampler_request *request = clients->request;
-	struct tally *tally = &clients->for_rows;
-	struct question question;
+	struct accounting *accounting = &clients->for_rows;
+	struct scan_request scan_request;
 
 	if (!clients_reading_extras(clients) && !wants_any(request, GPU_UTIL, GPU_UTIL_ENHANCE))
 		return true;
-	choose_sites(clients, roster, &sample->gpus);
-	if (frame_question(clients, &question))
-		take_tally(clients, tally, &question, known_only || !search_is_due(clients));
+	choose_sites(clients, gpu_list, &sample->gpus);
+	if (frame_scan_request(clients, &scan_request))
+		take_accounting(clients, accounting, &scan_request,
+				known_only || !search_is_due(clients));
 	else
-		skip_tally(clients, tally);
+		skip_accounting(clients, accounting);
 
-	const bool cost_totals = totals_fill(tally, &clients->sites, &request->fields,
+	const bool cost_totals = totals_fill(accounting, &clients->sites, &request->fields,
 					     request->clients, &sample->gpus);
 	if (request->clients)
-		rows_add(tally, &clients->sites, request, sample);
+		rows_add(accounting, &clients->sites, request, sample);
 
-	if (cost_totals || (request->clients && question_has_interest(&question)))
-		explain_partial_view(clients, &tally->survey);
-	if (tally->survey.absent_root && !request->keep_others)
-		message_once("there is no process %d", tally->survey.absent_root);
+	if (cost_totals || (request->clients && scan_request_has_gpus(&scan_request)))
+		explain_partial_view(clients, &accounting->result);
+	if (accounting->result.absent_root && !request->keep_others)
+		message_once("there is no process %d", accounting->result.absent_root);
 	return check_answered(clients, sample);
 }
 
@@ -244,22 +249,22 @@ const char *clients_source(const struct clients *clients, size_t index, enum gpu
 	return index < clients->sites.count ? clients->sites.list[index].sources[field] : NULL;
 }
 
-void clients_judge_activity(struct clients *clients, struct roster *roster, bool known_only)
+void clients_judge_activity(struct clients *clients, struct gpu_list *gpu_list, bool known_only)
 {
-	struct sites *sites = &clients->sites;
-	struct tally *tally = &clients->for_activity;
-	struct question question;
+	struct gpu_clients_list *sites = &clients->sites;
+	struct accounting *accounting = &clients->for_activity;
+	struct scan_request scan_request;
 
-	sites_update(sites, roster);
-	for (struct site *site = sites->list; site < sites->list + sites->count; site++)
-		site->surveyed = site->member->selected && site->member->resting;
-	if (!frame_question(clients, &question)) {
-		skip_tally(clients, tally);
+	gpu_clients_list_update(sites, gpu_list);
+	for (struct gpu_clients *site = sites->list; site < sites->list + sites->count; site++)
+		site->scanned = site->entry->selected && site->entry->left_alone;
+	if (!frame_scan_request(clients, &scan_request)) {
+		skip_accounting(clients, accounting);
 		return;
 	}
-	question.details = 0;
-	take_tally(clients, tally, &question, known_only);
+	scan_request.details = 0;
+	take_accounting(clients, accounting, &scan_request, known_only);
 	for (size_t i = 0; i < sites->count; i++)
-		if (sites->list[i].surveyed)
-			roster->members[i].activity = activity_of(tally, i);
+		if (sites->list[i].scanned)
+			gpu_list->entries[i].activity = activity_of(accounting, i);
 }

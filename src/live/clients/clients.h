@@ -17,13 +17,13 @@ unsigned int clients_reading_extras(const struct clients *clients);
  * unsupported or denied. Rates are pending the first time. With KNOWN_ONLY, the second reading
  * of a window, it looks for no new clients. Returns false if the scan did not answer in time.
  */
-bool clients_collect(struct clients *clients, const struct roster *roster, struct sample *sample,
-		     bool known_only);
+bool clients_collect(struct clients *clients, const struct gpu_list *gpu_list,
+		     struct sample *sample, bool known_only);
 /* Where the last clients_collect() got FIELD of that GPU from; NULL if it did not fill it. */
 const char *clients_source(const struct clients *clients, size_t index, enum gpu_field field);
 
 /*
- * For --let-sleep: sets the activity of each selected member that is resting, from its clients'
+ * For --let-sleep: sets the activity of each selected entry that is left alone, from its clients'
  * work since the last call, using nothing that would wake it or keep it awake.
  */
-void clients_judge_activity(struct clients *clients, struct roster *roster, bool known_only);
+void clients_judge_activity(struct clients *clients, struct gpu_list *gpu_list, bool known_only);

@@ -8,7 +8,7 @@
 #define ENGINES_BASIC (ENGINE_RENDER | ENGINE_COMPUTE | ENGINE_COPY)
 #define ENGINES_INTEL (ENGINES_BASIC | ENGINE_CODEC | ENGINE_ENHANCE)
 
-static void learn_engines(struct site *site, const struct gpu *gpu)
+static void learn_engines(struct gpu_clients *site, const struct gpu *gpu)
 {
 	static const struct {
 		char driver[12];
@@ -48,12 +48,12 @@ static void learn_engines(struct site *site, const struct gpu *gpu)
 	site->engines = ENGINES_ALL;
 }
 
-static void learn_driver(struct site *site, const struct member *member)
+static void learn_driver(struct gpu_clients *site, const struct entry *entry)
 {
-	const struct gpu *gpu = &member->gpu;
+	const struct gpu *gpu = &entry->gpu;
 
-	*site = (struct site){
-		.generation = member->generation,
+	*site = (struct gpu_clients){
+		.generation = entry->generation,
 		.nvidia = text_equal(gpu->driver, "nvidia") || gpu->nvml_index >= 0,
 		.amdgpu = text_equal(gpu->driver, "amdgpu"),
 		.fdinfo_wakes = text_equal(gpu->driver, "xe"),
@@ -62,52 +62,52 @@ static void learn_driver(struct site *site, const struct member *member)
 	learn_engines(site, gpu);
 }
 
-static enum value_state readability(const struct site *site)
+static enum value_state readability(const struct gpu_clients *site)
 {
-	const struct member *member = site->member;
+	const struct entry *entry = site->entry;
 
-	if (!member->present || member->state == GPU_IS_LOST)
+	if (!entry->present || entry->state == GPU_IS_LOST)
 		return VALUE_LOST;
 	/* Its fdinfo takes the same locks, and would cost a second deadline. */
-	if (member->state == GPU_IS_TIMEOUT)
+	if (entry->state == GPU_IS_TIMEOUT)
 		return VALUE_TIMEOUT;
 	if (!site->nvidia && !site->fdinfo_wakes)
 		return VALUE_OK;
-	if (member->state == GPU_IS_ASLEEP)
+	if (entry->state == GPU_IS_ASLEEP)
 		return VALUE_ASLEEP;
-	if (member->resting)
+	if (entry->left_alone)
 		return VALUE_IDLE;
 	return site->nvidia ? VALUE_UNSUPPORTED : VALUE_OK;
 }
 
-void sites_update(struct sites *sites, const struct roster *roster)
+void gpu_clients_list_update(struct gpu_clients_list *sites, const struct gpu_list *gpu_list)
 {
-	sites->list =
-		xreserve(sites->list, &sites->capacity, roster->n_members + 1, sizeof(struct site));
-	for (size_t i = 0; i < roster->n_members; i++) {
-		const struct member *member = &roster->members[i];
-		struct site *site = &sites->list[i];
+	sites->list = xreserve(sites->list, &sites->capacity, gpu_list->n_entries + 1,
+			       sizeof(struct gpu_clients));
+	for (size_t i = 0; i < gpu_list->n_entries; i++) {
+		const struct entry *entry = &gpu_list->entries[i];
+		struct gpu_clients *site = &sites->list[i];
 
-		if (i >= sites->count || site->generation != member->generation) {
-			learn_driver(site, member);
+		if (i >= sites->count || site->generation != entry->generation) {
+			learn_driver(site, entry);
 			sites->epoch++;
 		}
-		site->member = member;
-		site->surveyed = false;
+		site->entry = entry;
+		site->scanned = false;
 		site->readable = readability(site);
 		site->vendor_list = NULL;
 	}
-	sites->count = roster->n_members;
+	sites->count = gpu_list->n_entries;
 }
 
-void sites_free(struct sites *sites)
+void gpu_clients_list_free(struct gpu_clients_list *sites)
 {
 	free(sites->list);
 }
 
-void site_take_reading(struct site *site)
+void gpu_clients_take_reading(struct gpu_clients *site)
 {
-	const struct reading *reading = site->member->reading;
+	const struct reading *reading = site->entry->reading;
 
 	if (!site->nvidia || site->readable != VALUE_UNSUPPORTED || !reading)
 		return;
@@ -117,37 +117,36 @@ void site_take_reading(struct site *site)
 		site->minor = reading->cells[GPU_MINOR].number;
 }
 
-bool site_is_listed(const struct site *site)
+bool gpu_clients_is_listed(const struct gpu_clients *site)
 {
 	return site->nvidia && site->readable == VALUE_OK;
 }
 
-struct target site_target(const struct site *site, bool wake)
+struct scan_gpu gpu_clients_target(const struct gpu_clients *site, bool wake)
 {
-	const struct gpu *gpu = &site->member->gpu;
-	struct target target = { INTEREST_NONE, gpu->address, gpu->card, gpu->render, gpu->accel };
+	const struct gpu *gpu = &site->entry->gpu;
+	struct scan_gpu target = { DEPTH_NONE, gpu->address, gpu->card, gpu->render, gpu->accel };
 
 	/* Another GPU may have the nodes of one that is gone. */
-	if (!site->member->present)
-		return (struct target){ .card = -1, .render = -1, .accel = -1 };
-	if (!site->surveyed || site_is_listed(site))
+	if (!site->entry->present)
+		return (struct scan_gpu){ .card = -1, .render = -1, .accel = -1 };
+	if (!site->scanned || gpu_clients_is_listed(site))
 		return target;
 	if (site->nvidia || site->readable != VALUE_OK)
-		target.interest = INTEREST_HOLDERS;
+		target.depth = DEPTH_PROCESSES;
 	else
-		target.interest =
-			site->fdinfo_wakes && !wake ? INTEREST_FDINFO_IF_AWAKE : INTEREST_FDINFO;
+		target.depth = site->fdinfo_wakes && !wake ? DEPTH_FDINFO_IF_AWAKE : DEPTH_FDINFO;
 	return target;
 }
 
 /* From VCN 4 one ring decodes and encodes, and fdinfo calls it enc. These files wake nothing. */
-static bool has_shared_video_ring(struct site *site)
+static bool has_shared_video_ring(struct gpu_clients *site)
 {
 	int64_t version;
 
 	if (site->video_ring == RING_UNKNOWN) {
 		const char *path =
-			PATHF("%s/ip_discovery/die/0/UVD/0/major", site->member->gpu.path);
+			PATHF("%s/ip_discovery/die/0/UVD/0/major", site->entry->gpu.path);
 
 		site->video_ring = sysroot_read_int(path, &version) == 0 && version >= 4
 					   ? RING_SHARED
@@ -156,7 +155,7 @@ static bool has_shared_video_ring(struct site *site)
 	return site->video_ring == RING_SHARED;
 }
 
-unsigned int site_load_classes(struct site *site, enum gpu_field field)
+unsigned int gpu_clients_load_classes(struct gpu_clients *site, enum gpu_field field)
 {
 	if (site->amdgpu && (field == GPU_UTIL_DECODE || field == GPU_UTIL_ENCODE) &&
 	    has_shared_video_ring(site))

@@ -5,8 +5,8 @@
 #include "linux/proc/scanner-survey.h"
 #include "live/gpu-list.h"
 
-struct site {
-	const struct member *member; /* NULL until it has been seen */
+struct gpu_clients {
+	const struct entry *entry; /* NULL until it has been seen */
 	unsigned int generation;
 
 	/* Of its driver. */
@@ -19,29 +19,29 @@ struct site {
 	int minor; /* of /dev/nvidiaN; -1 if unknown */
 	enum { RING_UNKNOWN, RING_SEPARATE, RING_SHARED } video_ring;
 
-	/* Of the survey being made. */
-	bool surveyed;
+	/* Of the scan being made. */
+	bool scanned;
 	enum value_state readable; /* VALUE_OK, or why its clients' figures cannot be had now */
 	const struct reading *vendor_list; /* has all or some of them; NULL if NVML was not asked */
 	const char *sources[GPU_FIELD_COUNT];
 };
 
-/* Zeroed, there are none. They are in the roster's order. */
-struct sites {
-	struct site *list;
+/* Zeroed, there are none. They are in the GPU list's order. */
+struct gpu_clients_list {
+	struct gpu_clients *list;
 	size_t count;
 	size_t capacity;
 	unsigned int epoch;
 };
 
-/* Catches up with ROSTER, and leaves no site surveyed. */
-void sites_update(struct sites *sites, const struct roster *roster);
-void sites_free(struct sites *sites);
+/* Catches up with GPU_LIST, and leaves no site scanned. */
+void gpu_clients_list_update(struct gpu_clients_list *sites, const struct gpu_list *gpu_list);
+void gpu_clients_list_free(struct gpu_clients_list *sites);
 
-/* Takes NVML's list from a member that has just been read. */
-void site_take_reading(struct site *site);
+/* Takes NVML's list from an entry that has just been read. */
+void gpu_clients_take_reading(struct gpu_clients *site);
 /* Whether that list is all that is needed to know who uses it. */
-bool site_is_listed(const struct site *site);
-struct target site_target(const struct site *site, bool wake);
+bool gpu_clients_is_listed(const struct gpu_clients *site);
+struct scan_gpu gpu_clients_target(const struct gpu_clients *site, bool wake);
 /* The classes of engine that make up a load field there; none if they cannot be told apart. */
-unsigned int site_load_classes(struct site *site, enum gpu_field field);
+unsigned int gpu_clients_load_classes(struct gpu_clients *site, enum gpu_field field);

@@ -7,12 +7,12 @@
 #define COUNT_SOURCE "/proc/PID/fd"
 #define LIST_SOURCE "NVML's process lists"
 
-/* One GPU and its part of the tally. */
+/* One GPU and its part of the accounting. */
 struct total {
-	const struct tally *tally;
-	struct site *site;
-	const struct usage *usages;
-	size_t n_usages;
+	const struct accounting *accounting;
+	struct gpu_clients *site;
+	const struct client *clients;
+	size_t n_clients;
 	const struct field_set *wanted;
 	enum value_state state; /* VALUE_OK, or why a sum over these would be too small */
 };
@@ -23,25 +23,26 @@ static bool wants_counts(const struct field_set *wanted)
 }
 
 /* The classes to sum for FIELD; none if the driver has given it, or fdinfo could not. */
-static unsigned int classes_needed(struct site *site, const struct field_set *wanted,
+static unsigned int classes_needed(struct gpu_clients *site, const struct field_set *wanted,
 				   const struct value *row, enum gpu_field field)
 {
 	if (!field_set_has(wanted, field) || !site->engines ||
-	    (site->member->state != GPU_IS_ACTIVE && site->member->state != GPU_IS_ERROR) ||
-	    site->member->resting ||
+	    (site->entry->state != GPU_IS_ACTIVE && site->entry->state != GPU_IS_ERROR) ||
+	    site->entry->left_alone ||
 	    (row[field].state != VALUE_UNSUPPORTED && row[field].state != VALUE_DENIED))
 		return 0;
 
-	const unsigned int classes = site_load_classes(site, field);
+	const unsigned int classes = gpu_clients_load_classes(site, field);
 	return classes & site->engines ? classes : 0;
 }
 
-bool totals_need_survey(struct site *site, const struct field_set *wanted, const struct table *gpus)
+bool totals_need_scan(struct gpu_clients *site, const struct field_set *wanted,
+		      const struct table *gpus)
 {
 	if (site->readable != VALUE_OK)
 		return false;
 	for (enum gpu_field field = GPU_UTIL; field <= GPU_UTIL_ENHANCE; field++)
-		if (classes_needed(site, wanted, table_row(gpus, site->member->row), field))
+		if (classes_needed(site, wanted, table_row(gpus, site->entry->row), field))
 			return true;
 	return wants_counts(wanted);
 }
@@ -49,36 +50,36 @@ bool totals_need_survey(struct site *site, const struct field_set *wanted, const
 /* Recent drivers leave out the processes of other namespaces. Older ones show the host's pids. */
 static enum value_state list_state(const struct total *total)
 {
-	if (total->tally->state != VALUE_OK)
-		return total->tally->state;
-	for (size_t i = 0; i < total->n_usages; i++)
-		if (!total->usages[i].holder &&
-		    !survey_find(&total->tally->survey, total->usages[i].pid))
+	if (total->accounting->state != VALUE_OK)
+		return total->accounting->state;
+	for (size_t i = 0; i < total->n_clients; i++)
+		if (!total->clients[i].holder &&
+		    !scan_result_find(&total->accounting->result, total->clients[i].pid))
 			return VALUE_OK;
-	return total->tally->survey.view.namespaced ? VALUE_DENIED : VALUE_OK;
+	return total->accounting->result.visibility.namespaced ? VALUE_DENIED : VALUE_OK;
 }
 
 static enum value_state total_state(const struct total *total)
 {
-	const struct survey *survey = &total->tally->survey;
+	const struct scan_result *result = &total->accounting->result;
 	enum value_state state = VALUE_OK;
 
 	if (total->site->readable != VALUE_OK)
 		return total->site->readable;
 	if (total->site->nvidia)
 		return list_state(total);
-	if (total->tally->state != VALUE_OK)
-		return total->tally->state;
-	if (survey->n_stuck)
+	if (total->accounting->state != VALUE_OK)
+		return total->accounting->state;
+	if (result->n_stuck)
 		return VALUE_TIMEOUT;
-	for (size_t i = 0; i < total->n_usages && state != VALUE_TIMEOUT; i++)
-		if (total->usages[i].state != VALUE_OK)
-			state = total->usages[i].state;
+	for (size_t i = 0; i < total->n_clients && state != VALUE_TIMEOUT; i++)
+		if (total->clients[i].state != VALUE_OK)
+			state = total->clients[i].state;
 	if (state != VALUE_OK)
 		return state;
-	if (survey->error == -ENOENT)
+	if (result->error == -ENOENT)
 		return VALUE_UNSUPPORTED;
-	return survey_is_partial(survey) ? VALUE_DENIED : VALUE_OK;
+	return scan_result_is_partial(result) ? VALUE_DENIED : VALUE_OK;
 }
 
 static void put(const struct total *total, struct value *row, enum gpu_field field,
@@ -93,18 +94,18 @@ static void put(const struct total *total, struct value *row, enum gpu_field fie
 /* PARTITIONS are those to count on; 0 stands for the whole GPU. */
 static void fill_counts(const struct total *total, struct value *row, uint64_t partitions)
 {
-	const struct site *site = total->site;
+	const struct gpu_clients *site = total->site;
 	struct value all = value_number(0), computing = value_number(0);
 
-	for (size_t i = 0; i < total->n_usages; i++) {
-		const struct usage *usage = &total->usages[i];
+	for (size_t i = 0; i < total->n_clients; i++) {
+		const struct client *client = &total->clients[i];
 
-		if (usage_is_idle(usage) || (partitions && !(usage->partitions & partitions)))
+		if (client_is_idle(client) || (partitions && !(client->partitions & partitions)))
 			continue;
 		all.number++;
-		if (usage->kinds & (KIND_COMPUTE | KIND_MPS))
+		if (client->kinds & (KIND_COMPUTE | KIND_MPS))
 			computing.number++;
-		else if (!usage->listed && !usage->load.n_engines)
+		else if (!client->listed && !client->load.n_engines)
 			computing.state = VALUE_UNSUPPORTED;
 	}
 	if (total->state != VALUE_OK)
@@ -116,10 +117,10 @@ static void fill_counts(const struct total *total, struct value *row, uint64_t p
 /* With no client the load is 0, wherever a client's work would have shown. */
 static struct value load_of_none(const struct total *total, unsigned int classes)
 {
-	const struct site *site = total->site;
+	const struct gpu_clients *site = total->site;
 	/* Not on amdgpu, whose ROCm work would not; and an empty proc is a copy that lacks them. */
 	const bool counts_all =
-		site->engines_certain && !site->amdgpu && total->tally->survey.n_processes;
+		site->engines_certain && !site->amdgpu && total->accounting->result.n_processes;
 
 	if (classes & site->engines_seen || (classes == ENGINES_ALL && counts_all))
 		return value_number(0);
@@ -132,16 +133,16 @@ static bool fill_loads(const struct total *total, struct value *row)
 	bool shows_engines = false, has_queues = false, filled = false;
 	struct load load = { 0 };
 
-	for (size_t i = 0; i < total->n_usages; i++) {
-		load_merge(&load, &total->usages[i].load);
-		shows_engines |= total->usages[i].shows_engines;
-		has_queues |= total->usages[i].has_queues;
+	for (size_t i = 0; i < total->n_clients; i++) {
+		load_merge(&load, &total->clients[i].load);
+		shows_engines |= total->clients[i].shows_engines;
+		has_queues |= total->clients[i].has_queues;
 	}
 	for (size_t i = 0; shows_engines && i < load.n_engines; i++)
 		total->site->engines_seen |= load.engines[i].class;
 	/* With no counter in sight yet, the driver may have none or have them switched off. */
 	if (!total->site->engines_seen &&
-	    (total->state == VALUE_OK ? total->n_usages : !total->site->engines_certain))
+	    (total->state == VALUE_OK ? total->n_clients : !total->site->engines_certain))
 		return false;
 
 	for (enum gpu_field field = GPU_UTIL; field <= GPU_UTIL_ENHANCE; field++) {
@@ -149,8 +150,8 @@ static bool fill_loads(const struct total *total, struct value *row)
 		struct value sum = value_missing(total->state);
 
 		if (total->state == VALUE_OK)
-			sum = total->n_usages ? load_busiest(&load, classes)
-					      : load_of_none(total, classes);
+			sum = total->n_clients ? load_busiest(&load, classes)
+					       : load_of_none(total, classes);
 		if (!classes || sum.state == VALUE_UNSUPPORTED ||
 		    (has_queues && classes & ENGINES_OF_KFD))
 			continue;
@@ -163,37 +164,37 @@ static bool fill_loads(const struct total *total, struct value *row)
 /* Returns whether it filled anything. */
 static bool fill(const struct total *total, struct table *gpus)
 {
-	const struct member *member = total->site->member;
+	const struct entry *entry = total->site->entry;
 
-	fill_counts(total, table_row(gpus, member->row), 0);
-	for (size_t i = 1; i <= member->n_partition_rows; i++) {
-		struct value *row = table_row(gpus, member->row + i);
+	fill_counts(total, table_row(gpus, entry->row), 0);
+	for (size_t i = 1; i <= entry->n_partition_rows; i++) {
+		struct value *row = table_row(gpus, entry->row + i);
 
 		if (value_ok(&row[GPU_PARTITION]))
 			fill_counts(total, row, partition_bit(row[GPU_PARTITION].number));
 	}
-	return (total->site->surveyed && fill_loads(total, table_row(gpus, member->row))) ||
+	return (total->site->scanned && fill_loads(total, table_row(gpus, entry->row))) ||
 	       wants_counts(total->wanted);
 }
 
-bool totals_fill(const struct tally *tally, struct sites *sites, const struct field_set *wanted,
-		 bool lists_clients, struct table *gpus)
+bool totals_fill(const struct accounting *accounting, struct gpu_clients_list *sites,
+		 const struct field_set *wanted, bool lists_clients, struct table *gpus)
 {
 	bool partial = false;
 
 	for (size_t gpu = 0, next = 0; gpu < sites->count; gpu++) {
-		struct total total = { .tally = tally,
+		struct total total = { .accounting = accounting,
 				       .site = &sites->list[gpu],
 				       .wanted = wanted };
 
-		for (; next < tally->n_usages && tally->usages[next].gpu == gpu; next++)
-			if (!total.n_usages++)
-				total.usages = &tally->usages[next];
-		if (!total.site->member->selected)
+		for (; next < accounting->n_clients && accounting->clients[next].gpu == gpu; next++)
+			if (!total.n_clients++)
+				total.clients = &accounting->clients[next];
+		if (!total.site->entry->selected)
 			continue;
 		total.state = total_state(&total);
 		if (fill(&total, gpus) || lists_clients)
-			partial |= total.state == VALUE_DENIED && total.site->surveyed;
+			partial |= total.state == VALUE_DENIED && total.site->scanned;
 	}
 	return partial;
 }

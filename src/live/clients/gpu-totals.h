@@ -5,12 +5,12 @@
 #include "live/clients/accounting-tally.h"
 #include "model/table.h"
 
-/* Whether SITE's clients must be surveyed for any of the WANTED fields of its row. */
-bool totals_need_survey(struct site *site, const struct field_set *wanted,
-			const struct table *gpus);
+/* Whether SITE's clients must be scanned for any of the WANTED fields of its row. */
+bool totals_need_scan(struct gpu_clients *site, const struct field_set *wanted,
+		      const struct table *gpus);
 /*
  * Fills them for every selected GPU. Returns whether a partial view of /proc cost any, or, with
  * LISTS_CLIENTS, may have cost a client's row.
  */
-bool totals_fill(const struct tally *tally, struct sites *sites, const struct field_set *wanted,
-		 bool lists_clients, struct table *gpus);
+bool totals_fill(const struct accounting *accounting, struct gpu_clients_list *sites,
+		 const struct field_set *wanted, bool lists_clients, struct table *gpus);

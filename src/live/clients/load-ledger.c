@@ -7,57 +7,59 @@
 #include "util/clock.h"
 #include "util/text.h"
 
-struct account {
-	struct account_key key;
+struct fd_counters {
+	struct fd_key key;
 	int64_t time;
 	size_t n_engines;
 	struct engine engines[ENGINE_LIMIT]; /* BUSY is the highest seen */
 };
 
-struct cpu_account {
+struct cpu_counter {
 	pid_t pid;
 	int64_t start;
 	struct rate rate;
 };
 
-void ledger_turn(struct ledger *ledger)
+void last_counters_swap(struct last_counters *last_counters)
 {
-	const struct ledger_page spare = ledger->last;
+	const struct counter_set spare = last_counters->last;
 
-	ledger->last = ledger->current;
-	ledger->current = spare;
-	ledger->current.n_accounts = 0;
-	ledger->current.n_cpus = 0;
+	last_counters->last = last_counters->current;
+	last_counters->current = spare;
+	last_counters->current.n_fds = 0;
+	last_counters->current.n_cpus = 0;
 }
 
-static int compare_account(const void *key, const void *account)
+static int compare_fd_counters(const void *key, const void *fd_counters)
 {
-	const struct account_key *a = key, *b = &((const struct account *)account)->key;
+	const struct fd_key *a = key, *b = &((const struct fd_counters *)fd_counters)->key;
 
 	return COMPARE(a->gpu, b->gpu) ?: COMPARE(a->client, b->client);
 }
 
 /* After a change of owner, part of the work was another process's. */
-static const struct account *find_account(const struct ledger_page *page,
-					  const struct account_key *key)
+static const struct fd_counters *find_fd_counters(const struct counter_set *page,
+						  const struct fd_key *key)
 {
-	const struct account *account = page->n_accounts
-						? bsearch(key, page->accounts, page->n_accounts,
-							  sizeof(*account), compare_account)
-						: NULL;
+	const struct fd_counters *fd_counters =
+		page->n_fds ? bsearch(key, page->fds, page->n_fds, sizeof(*fd_counters),
+				      compare_fd_counters)
+			    : NULL;
 
-	if (!account || account->key.generation != key->generation ||
-	    account->key.owner != key->owner || account->key.owner_start != key->owner_start)
+	if (!fd_counters || fd_counters->key.generation != key->generation ||
+	    fd_counters->key.owner != key->owner ||
+	    fd_counters->key.owner_start != key->owner_start)
 		return NULL;
-	return account;
+	return fd_counters;
 }
 
-static const struct engine *find_engine(const struct account *account, const struct engine *like)
+static const struct engine *find_engine(const struct fd_counters *fd_counters,
+					const struct engine *like)
 {
-	for (size_t i = 0; account && i < account->n_engines; i++)
-		if (account->engines[i].measure == like->measure &&
-		    text_equal(account->engines[i].name, like->name))
-			return &account->engines[i];
+	for (size_t i = 0; fd_counters && i < fd_counters->n_engines; i++)
+		if (fd_counters->engines[i].measure == like->measure &&
+		    text_equal(fd_counters->engines[i].name, like->name))
+			return &fd_counters->engines[i];
 	return NULL;
 }
 
@@ -96,61 +98,62 @@ static struct value share_of(const struct engine *before, struct engine *now, in
 	return value_number(MIN((now->busy - before->busy) / full, 1.0) * 100 * PERCENT + 0.5);
 }
 
-void ledger_charge(struct ledger *ledger, const struct account_key *key,
-		   const struct handle *handle, struct load *load)
+void last_counters_update(struct last_counters *last_counters, const struct fd_key *key,
+			  const struct gpu_fd *gpu_fd, struct load *load)
 {
-	const struct account *before = find_account(&ledger->last, key);
-	struct ledger_page *page = &ledger->current;
+	const struct fd_counters *before = find_fd_counters(&last_counters->last, key);
+	struct counter_set *page = &last_counters->current;
 
-	page->accounts = xreserve(page->accounts, &page->account_capacity, page->n_accounts + 1,
-				  sizeof(struct account));
-	struct account *account = &page->accounts[page->n_accounts++];
-	account->key = *key;
-	account->time = handle->time;
-	account->n_engines = handle->info.n_engines;
+	page->fds = xreserve(page->fds, &page->fd_capacity, page->n_fds + 1,
+			     sizeof(struct fd_counters));
+	struct fd_counters *fd_counters = &page->fds[page->n_fds++];
+	fd_counters->key = *key;
+	fd_counters->time = gpu_fd->time;
+	fd_counters->n_engines = gpu_fd->info.n_engines;
 
-	for (size_t i = 0; i < account->n_engines; i++) {
-		struct engine *engine = &account->engines[i];
+	for (size_t i = 0; i < fd_counters->n_engines; i++) {
+		struct engine *engine = &fd_counters->engines[i];
 
-		*engine = handle->info.engines[i];
+		*engine = gpu_fd->info.engines[i];
 		load_add(load, engine->name, engine->class,
 			 share_of(find_engine(before, engine), engine,
-				  before ? handle->time - before->time : 0));
+				  before ? gpu_fd->time - before->time : 0));
 	}
 }
 
-static int compare_cpu(const void *pid, const void *account)
+static int compare_cpu(const void *pid, const void *fd_counters)
 {
-	return COMPARE(*(const pid_t *)pid, ((const struct cpu_account *)account)->pid);
+	return COMPARE(*(const pid_t *)pid, ((const struct cpu_counter *)fd_counters)->pid);
 }
 
-struct value ledger_charge_cpu(struct ledger *ledger, const struct holder *holder)
+struct value last_counters_update_cpu(struct last_counters *last_counters,
+				      const struct scanned_process *holder)
 {
-	const struct ledger_page *last = &ledger->last;
-	const struct cpu_account *before = last->n_cpus
+	const struct counter_set *last = &last_counters->last;
+	const struct cpu_counter *before = last->n_cpus
 						   ? bsearch(&holder->pid, last->cpus, last->n_cpus,
 							     sizeof(*before), compare_cpu)
 						   : NULL;
-	struct ledger_page *page = &ledger->current;
+	struct counter_set *page = &last_counters->current;
 
 	page->cpus = xreserve(page->cpus, &page->cpu_capacity, page->n_cpus + 1,
-			      sizeof(struct cpu_account));
-	struct cpu_account *account = &page->cpus[page->n_cpus++];
-	*account = (struct cpu_account){ .pid = holder->pid, .start = holder->stat.start };
-	if (before && before->start == account->start)
-		account->rate = before->rate;
-	return rate_update_at(&account->rate, holder->cpu_time, 0, 100.0 * PERCENT / SECOND,
+			      sizeof(struct cpu_counter));
+	struct cpu_counter *fd_counters = &page->cpus[page->n_cpus++];
+	*fd_counters = (struct cpu_counter){ .pid = holder->pid, .start = holder->stat.start };
+	if (before && before->start == fd_counters->start)
+		fd_counters->rate = before->rate;
+	return rate_update_at(&fd_counters->rate, holder->cpu_time, 0, 100.0 * PERCENT / SECOND,
 			      holder->time);
 }
 
-static void free_page(struct ledger_page *page)
+static void free_page(struct counter_set *page)
 {
-	free(page->accounts);
+	free(page->fds);
 	free(page->cpus);
 }
 
-void ledger_free(struct ledger *ledger)
+void last_counters_free(struct last_counters *last_counters)
 {
-	free_page(&ledger->last);
-	free_page(&ledger->current);
+	free_page(&last_counters->last);
+	free_page(&last_counters->current);
 }
