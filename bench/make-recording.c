@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT */
 /* usage: make-recording SECONDS. Prints a recording of 8 busy GPUs, with a sample a second. */
-#include "history/recording/writer-encoder.h"
 #include "history/recording/writer.h"
 #include "util/clock.h"
 #include "util/message.h"

@@ -3,7 +3,7 @@
 
 #include <stdarg.h>
 
-#include "format/table-layout-table-cell.h"
+#include "format/table-layout.h"
 #include "util/alloc.h"
 #include "util/terminal.h"
 #include "util/text.h"

@@ -5,8 +5,23 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "chart/canvas-ink.h"
 #include "util/buffer.h"
+
+/* The few colours and weights that charts use. Each kind of output has its own table for them. */
+
+enum ink {
+	INK_PLAIN,
+	INK_FAINT,
+	INK_BOLD,
+	INK_INVERSE,
+	INK_RED,
+	INK_GREEN,
+	INK_YELLOW,
+	INK_BLUE,
+	INK_MAGENTA,
+	INK_CYAN,
+	INK_COUNT,
+};
 
 struct glyph {
 	uint32_t code; /* 0 in the right half of a wide character */

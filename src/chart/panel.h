@@ -2,7 +2,7 @@
 /* The chart of one field: what is drawn beside it, and on what scale. */
 #pragma once
 
-#include "chart/canvas-ink.h"
+#include "chart/canvas.h"
 #include "chart/series.h"
 #include "model/schema.h"
 #include "model/value.h"

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "cli/option-table-option.h"
+#include "cli/option-table.h"
 
 #include "util/macros.h"
 #include "util/text.h"

@@ -5,7 +5,7 @@
  * a tab and a description; or just :files or :directories.
  */
 #include "cli/command.h"
-#include "cli/option-table-option.h"
+#include "cli/option-table.h"
 #include "commands/commands.h"
 #include "doctor/doctor.h"
 #include "format/format.h"

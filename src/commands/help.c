@@ -2,7 +2,7 @@
 #include <errno.h>
 
 #include "cli/command.h"
-#include "cli/option-table-option.h"
+#include "cli/option-table.h"
 #include "commands/commands.h"
 #include "format/format.h"
 #include "util/message.h"

@@ -3,7 +3,6 @@
 #include "commands/commands.h"
 #include "commands/record-child.h"
 #include "format/columns.h"
-#include "history/recording/writer-encoder.h"
 #include "history/recording/writer.h"
 #include "stats/summary.h"
 #include "util/alloc.h"

@@ -5,7 +5,7 @@
 #include <fcntl.h>
 #include <linux/capability.h>
 
-#include "linux/proc/procfs-view.h"
+#include "linux/proc/procfs.h"
 #include "util/parse.h"
 #include "util/text.h"
 

@@ -4,7 +4,7 @@
 
 #include "doctor/check.h"
 #include "doctor/host.h"
-#include "linux/proc/procfs-view.h"
+#include "linux/proc/procfs.h"
 
 void check_gpus(const struct check_input *input, struct finding *finding)
 {

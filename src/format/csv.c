@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include <csv.h>
 
-#include "format/format-first-line.h"
 #include "format/format.h"
 #include "util/text.h"
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "format/format-first-line.h"
+#include "format/format.h"
 #include "format/table-layout.h"
 #include "util/alloc.h"
 #include "util/text.h"

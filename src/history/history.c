@@ -8,7 +8,7 @@
 #include "select/device-filter.h"
 #include "util/alloc.h"
 #include "util/clock.h"
-#include "util/date-bound.h"
+#include "util/date.h"
 #include "util/message.h"
 #include "util/signals.h"
 

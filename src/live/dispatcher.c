@@ -9,7 +9,7 @@
 #include "drivers/driver.h"
 #include "drivers/nvml/abi.h"
 #include "linux/helper.h"
-#include "live/reader-crew.h"
+#include "live/reader.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 #include "util/message.h"

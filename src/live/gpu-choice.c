@@ -2,7 +2,7 @@
 #include "live/gpu-choice.h"
 
 #include "drivers/driver.h"
-#include "drivers/nvml/nvml-census.h"
+#include "drivers/nvml/nvml.h"
 #include "select/device-filter.h"
 #include "util/alloc.h"
 #include "util/message.h"

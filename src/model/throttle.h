@@ -22,3 +22,9 @@ void throttle_add(struct throttle *throttle, enum throttle_cause cause, const ch
 #define THROTTLE_CAUSES_SIZE 32
 const char *throttle_causes(const struct throttle *throttle, char text[THROTTLE_CAUSES_SIZE]);
 void throttle_report(const struct throttle *throttle, struct reading *reading, const char *source);
+
+/* NVIDIA's mask of reasons for a clock, which NVML returns and nvidia-smi's logs hold. */
+
+/* The bit that nvidia-smi calls NAME, with _ or a dot between words; 0 if there is none. */
+uint64_t nvml_reason_bit(const char *name);
+void nvml_reasons_add(struct throttle *throttle, uint64_t reasons);

@@ -2,8 +2,75 @@
 /* What the two halves of the parser share: parser.c has the syntax, and bind.c the values. */
 #pragma once
 
-#include "select/parser-tree.h"
+#include <regex.h>
+
+#include "model/unit.h"
+#include "select/expression.h"
+#include "select/order.h"
 #include "util/text.h"
+
+/* The numbers of an expression. */
+
+/* In the stored form of a unit, which it may fall between. */
+struct literal {
+	int64_t floor;
+	bool above_floor;
+};
+
+/* The length of the decimal, such as -12.5, that TEXT starts with; 0 if there is none. */
+size_t literal_length(const char *text);
+/* The stored units in one SYMBOL, or in one shown unit if that is empty; 0 if it does not fit. */
+int64_t literal_scale(enum unit unit, const char *symbol);
+/* The symbols that fit UNIT, for a message. Returns TEXT. */
+#define LITERAL_SYMBOLS_SIZE 96
+const char *literal_symbols(char text[LITERAL_SYMBOLS_SIZE], enum unit unit);
+/* That decimal times SCALE, exactly. False if it is too large. */
+bool literal_parse_number(const char *text, int64_t scale, struct literal *literal);
+
+/* Negative, zero or positive as NUMBER is below, at or above LITERAL. */
+int literal_compare(int64_t number, const struct literal *literal);
+
+/* A parsed expression, as the parser builds it and the evaluator walks it. */
+
+enum expr_kind {
+	EXPR_OR,
+	EXPR_AND,
+	EXPR_NOT,
+	EXPR_MISSING,
+	EXPR_NUMBER, /* this and the following need the field's value */
+	EXPR_FIELDS,
+	EXPR_TEXT,
+	EXPR_SET,
+	EXPR_HAS,
+	EXPR_REGEX,
+};
+
+/* An operator is the set of outcomes that make it true. A match or a test counts as EQUAL. */
+enum outcome { LESS = 1 << 0, EQUAL = 1 << 1, GREATER = 1 << 2 };
+
+struct expr_node {
+	enum expr_kind kind;
+	struct expr_node *operands; /* of or, and, not: the first */
+	struct expr_node *next; /* the following operand of its parent */
+
+	struct sort_key key; /* the field */
+	unsigned int outcomes;
+	const struct unit_info *shown; /* how a number is rounded first */
+	struct literal literal;
+	size_t other_field;
+	char *text;
+	bool any_case;
+	regex_t *regex;
+
+	struct expr_node *older; /* all nodes, whatever became of the tree */
+};
+
+struct expression {
+	const struct schema *schema;
+	struct expr_node *root;
+	struct expr_node *newest;
+	struct field_set fields;
+};
 
 #define BLANKS " \t\n\r\v\f"
 /* The most of a wrong word that a message repeats. */

@@ -5,7 +5,7 @@
 #include <strings.h>
 
 #include "drivers/driver.h"
-#include "drivers/nvml/nvml-census.h"
+#include "drivers/nvml/nvml.h"
 #include "smi/errors.h"
 #include "smi/options.h"
 #include "util/alloc.h"

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* The text of a DRM descriptor's fdinfo, and the rates that two such texts give. */
-#include "live/clients/load-ledger.h"
+#include "live/clients/load.h"
 
 #include <string.h>
 

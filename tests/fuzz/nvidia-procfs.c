@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* A GPU's information file in /proc/driver/nvidia. */
-#include "drivers/nvml/nvml-procfs.h"
+#include "drivers/nvml/nvml.h"
 #include "util/alloc.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

@@ -3,7 +3,7 @@
 #include <jansson.h>
 
 #include "format/format.h"
-#include "format/table-layout-table-cell.h"
+#include "format/table-layout.h"
 #include "unit.h"
 #include "util/text.h"
 

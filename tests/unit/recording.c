@@ -5,10 +5,10 @@
 
 #include "history/recording/codec.h"
 #include "history/recording/reader.h"
-#include "history/recording/writer-encoder.h"
+#include "history/recording/writer.h"
 #include "unit.h"
 #include "util/clock.h"
-#include "util/date-bound.h"
+#include "util/date.h"
 #include "util/message.h"
 #include "util/text.h"
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Rates and sums over successive surveys, each a second after the last. */
-#include "live/clients/accounting-tally.h"
+#include "live/clients/accounting.h"
 
 #include "live/clients/gpu-totals.h"
 #include "unit.h"

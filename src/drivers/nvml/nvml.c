@@ -1,10 +1,147 @@
 /* SPDX-License-Identifier: MIT */
 /* GPUs bound to NVIDIA's own driver, 470 and up. */
+#include "drivers/nvml/nvml.h"
+
+#include <ctype.h>
+
 #include "drivers/driver.h"
 #include "drivers/nvml/install.h"
-#include "drivers/nvml/nvml-procfs.h"
 #include "drivers/nvml/query.h"
+#include "util/parse.h"
 #include "util/text.h"
+
+static void take_entry(struct reading *reading, const char *key, char *text, const char *source)
+{
+	int64_t minor;
+
+	/* Until the GPU has been used, the module has only placeholders. */
+	if (!*text || strchr(text, '?') || text_equal(text, "Unknown") || text_equal(text, "N/A"))
+		return;
+
+	if (text_equal(key, "Model")) {
+		reading_set_text(reading, GPU_NAME, text, source);
+	} else if (text_equal(key, "GPU UUID")) {
+		reading_set_text(reading, GPU_UUID, text, source);
+	} else if (text_equal(key, "Video BIOS") && text[strspn(text, "0.")]) {
+		/* As NVML spells it. */
+		for (char *c = text; *c; c++)
+			*c = (char)toupper((unsigned char)*c);
+		reading_set_text(reading, GPU_VBIOS, text, source);
+	} else if (text_equal(key, "Device Minor") && parse_int(text, &minor) == 0) {
+		reading_set(reading, GPU_MINOR, minor, source);
+	}
+}
+
+void nvml_procfs_parse(char *text, struct reading *reading, const char *source)
+{
+	while (text) {
+		char *line = strsep(&text, "\n");
+		const char *key = strsep(&line, ":");
+
+		if (line)
+			take_entry(reading, key, text_trim(line), source);
+	}
+}
+
+bool nvml_procfs_is_wanted(const struct reading *reading)
+{
+	return reading_wants(reading, GPU_NAME) || reading_wants(reading, GPU_UUID) ||
+	       reading_wants(reading, GPU_VBIOS) || reading_wants(reading, GPU_MINOR);
+}
+
+void nvml_procfs_read(const struct gpu *gpu, struct reading *reading)
+{
+	char address[PCI_ADDRESS_SIZE], path[PATH_SIZE], text[2048];
+
+	if (!gpu->on_pci || !nvml_procfs_is_wanted(reading))
+		return;
+
+	/* Not kept open like a sensor: while it is, the module holds a lock against suspend. */
+	path_format(path, "/proc/driver/nvidia/gpus/%s/information",
+		    pci_address_format(address, &gpu->address));
+	if (sysroot_read(path, text, sizeof(text)) >= 0)
+		nvml_procfs_parse(text, reading, path);
+}
+
+static unsigned int only_index = UINT_MAX;
+
+void nvml_list_gpus_narrow(unsigned int index)
+{
+	only_index = index;
+}
+
+bool nvml_may_know_more(void)
+{
+	if (nvml_named_library())
+		return true;
+	/* A Jetson has the node too, but its GPU is in sysfs, and NVML gives no address to match.
+	 */
+	return nvml_may_load() &&
+	       (sysroot_exists("/dev/nvidiactl") || sysroot_exists("/dev/dxg")) &&
+	       !sysroot_exists("/sys/module/nvgpu");
+}
+
+unsigned int nvml_gpus_heard_of(void)
+{
+	return library_gpus.counted + library_gpus.not_found;
+}
+
+/* One without a handle is listed all the same, and its readings say why they are missing. */
+static struct gpu describe_gpu(unsigned int index)
+{
+	struct gpu gpu = GPU_UNKNOWN;
+	struct nvml_pci_info pci = { 0 };
+	struct nvml_device *handle;
+
+	text_copy(gpu.driver, sizeof(gpu.driver), nvml_driver.name);
+	text_copy(gpu.vendor, sizeof(gpu.vendor), pci_vendor_word(VENDOR_NVIDIA));
+	gpu.vendor_id = VENDOR_NVIDIA;
+	gpu.nvml_index = (int)index;
+
+	if (NVML(nvmlDeviceGetHandleByIndex_v2, index, &handle) != NV_SUCCESS)
+		return gpu;
+	if (index < ARRAY_SIZE(library_gpus.handles))
+		library_gpus.handles[index] = handle;
+	if (NVML(nvmlDeviceGetPciInfo_v3, handle, &pci) == NV_SUCCESS) {
+		gpu.on_pci = nvml_pci_address(&pci, &gpu.address);
+		gpu.device_id = (uint16_t)(pci.id >> 16);
+	}
+	return gpu;
+}
+
+static size_t list_gpus(struct gpu *gpus, size_t limit, struct reading *reading)
+{
+	const unsigned int count = library_gpus.counted;
+	const int code = library_gpus.count_failure;
+
+	if (code != NV_SUCCESS) {
+		reading_note(reading, "NVML failed to count its GPUs with error %d: %s", code,
+			     nvml_code_text(code));
+		reading_set(reading, GPU_NVML_START_ERROR, code, "NVML");
+		return 0;
+	}
+	if (only_index < count) {
+		gpus[0] = describe_gpu(only_index);
+		return 1;
+	}
+	for (unsigned int index = 0; index < MIN(count, limit); index++)
+		gpus[index] = describe_gpu(index);
+	return MIN(count, limit);
+}
+
+size_t nvml_list_gpus(struct gpu *gpus, size_t limit, struct reading *reading)
+{
+	size_t count = 0;
+
+	driver_loading(true);
+	if (library_acquire(reading) == NV_SUCCESS) {
+		count = list_gpus(gpus, limit, reading);
+		/* The readings that follow would otherwise bring every GPU up a second time. */
+		library_hand_over();
+	}
+	driver_loading(false);
+	return count;
+}
 
 /* From this version on, procfs prints what the module has cached and leaves the GPU alone. */
 #define FIRST_QUIET_PROCFS 590

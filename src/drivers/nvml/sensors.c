@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Load, power, heat and clocks. */
 #include "drivers/nvml/query.h"
-#include "model/throttle-reasons.h"
+#include "model/throttle.h"
 
 #define MILLIWATT (WATT / 1000)
 #define MILLIJOULE (JOULE / 1000)

@@ -7,7 +7,7 @@
 #include <stdarg.h>
 #include <strings.h>
 
-#include "history/csv/ambiguity-numeral.h"
+#include "history/csv/ambiguity.h"
 #include "util/alloc.h"
 #include "util/message.h"
 #include "util/text.h"

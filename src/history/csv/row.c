@@ -6,9 +6,9 @@
 #include <inttypes.h>
 #include <strings.h>
 
-#include "history/csv/ambiguity-numeral.h"
+#include "history/csv/ambiguity.h"
 #include "model/gpu.h"
-#include "model/throttle-reasons.h"
+#include "model/throttle.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 #include "util/parse.h"

@@ -2,7 +2,7 @@
 /* Turns a record into a row. */
 #pragma once
 
-#include "history/csv/ambiguity-spelling.h"
+#include "history/csv/ambiguity.h"
 #include "model/table.h"
 
 struct log_row {

@@ -3,8 +3,8 @@
 
 #include <ctype.h>
 
-#include "history/csv/ambiguity-numeral.h"
-#include "model/throttle-reasons.h"
+#include "history/csv/ambiguity.h"
+#include "model/throttle.h"
 #include "util/text.h"
 
 #define NAME_SIZE 96

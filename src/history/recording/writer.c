@@ -3,15 +3,284 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/random.h>
 #include <sys/stat.h>
 
 #include "history/recording/codec.h"
-#include "history/recording/writer-encoder.h"
 #include "sink/append.h"
 #include "sink/sink.h"
 #include "util/alloc.h"
+#include "util/clock.h"
 #include "util/message.h"
 #include "util/text.h"
+
+/* Repeating the header bounds what a damaged one costs, and makes the tail of a file readable. */
+#define SAMPLES_PER_HEADER 1000
+
+/* How the rows of one table are divided between the header and the sample lines. */
+struct column_split {
+	struct field_set fields;
+	struct field_set constants;
+	struct field_set columns;
+	struct field_set dormant; /* they become columns when one stops being unsupported */
+	struct table described; /* the rows whose constants the header gives */
+};
+
+struct encoder {
+	struct segment segment;
+	json_int_t segment_id;
+	json_int_t header_id;
+	unsigned int samples_left; /* before the header is repeated */
+	struct buffer header;
+	struct column_split gpus;
+	struct column_split clients;
+};
+
+static void add_cheap_fields(struct field_set *fields, const struct schema *schema, size_t first)
+{
+	for (size_t id = first; id < schema->n_fields; id++)
+		if (!(schema->fields[id].flags & (COSTLY | INTERNAL)))
+			field_set_add(fields, id);
+}
+
+void encoder_default_fields(struct field_set *fields)
+{
+	add_cheap_fields(fields, gpu_schema(), SAMPLE_FIELD_COUNT);
+}
+
+void encoder_client_fields(struct field_set *fields)
+{
+	add_cheap_fields(fields, client_schema(), GPU_FIELD_COUNT);
+	field_set_add(fields, GPU_INDEX);
+	field_set_add(fields, GPU_PARTITION);
+}
+
+static bool seldom_changes(const struct field *field, size_t id)
+{
+	if (field->flags & CONSTANT || field->role == ROLE_KEY)
+		return true;
+	return id >= GPU_FIELD_COUNT && field->role == ROLE_LABEL && field->type != TYPE_SET;
+}
+
+static void divide(struct column_split *column_split, const struct schema *schema)
+{
+	column_split->described.schema = schema;
+	FIELD_SET_FOREACH(id, &column_split->fields) {
+		const bool constant = seldom_changes(&schema->fields[id], id);
+
+		field_set_add(constant ? &column_split->constants : &column_split->dormant, id);
+	}
+}
+
+/* Tells this recorder's lines from those of others in the same file. Exact in a double too. */
+static json_int_t random_id(void)
+{
+	uint64_t bits;
+
+	if (getrandom(&bits, sizeof(bits), GRND_NONBLOCK) != sizeof(bits))
+		bits = (uint64_t)clock_wall() ^ (uint64_t)getpid() << 18;
+	return (json_int_t)(bits & ((UINT64_C(1) << 40) - 1));
+}
+
+struct encoder *encoder_new(const struct segment *segment)
+{
+	struct encoder *encoder = xcalloc(1, sizeof(*encoder));
+
+	encoder->segment = *segment;
+	encoder->segment_id = encoder->header_id = random_id();
+	encoder->gpus.fields = segment->fields;
+	for (size_t id = 0; id < SAMPLE_FIELD_COUNT; id++)
+		field_set_remove(&encoder->gpus.fields, id);
+	divide(&encoder->gpus, gpu_schema());
+	encoder_client_fields(&encoder->clients.fields);
+	divide(&encoder->clients, client_schema());
+	return encoder;
+}
+
+void encoder_free(struct encoder *encoder)
+{
+	table_free(&encoder->gpus.described);
+	table_free(&encoder->clients.described);
+	buffer_free(&encoder->header);
+	free(encoder);
+}
+
+static bool same_value(const struct field *field, const struct value *a, const struct value *b)
+{
+	if (!value_ok(a) || !value_ok(b))
+		return a->state == b->state;
+	return field_is_text(field) ? text_equal(a->text, b->text) : a->number == b->number;
+}
+
+static bool same_constants(const struct column_split *column_split, const struct table *table)
+{
+	if (table->n_rows != column_split->described.n_rows)
+		return false;
+	FIELD_SET_FOREACH(id, &column_split->constants) {
+		for (size_t row = 0; row < table->n_rows; row++)
+			if (!same_value(&table->schema->fields[id], &table_row(table, row)[id],
+					&table_row(&column_split->described, row)[id]))
+				return false;
+	}
+	return true;
+}
+
+static bool any_supports(const struct table *table, size_t id)
+{
+	for (size_t row = 0; row < table->n_rows; row++)
+		if (table_row(table, row)[id].state != VALUE_UNSUPPORTED)
+			return true;
+	return false;
+}
+
+/* Makes COLUMN_SPLIT fit TABLE. Returns whether it had to change. */
+static bool adapt(struct column_split *column_split, const struct table *table)
+{
+	bool changed = !same_constants(column_split, table);
+
+	if (changed) {
+		table_reset(&column_split->described, &table->stamp);
+		for (size_t row = 0; row < table->n_rows; row++)
+			table_copy_row(&column_split->described, table_row(table, row));
+	}
+	FIELD_SET_FOREACH(id, &column_split->dormant) {
+		if (!any_supports(table, id))
+			continue;
+		field_set_remove(&column_split->dormant, id);
+		field_set_add(&column_split->columns, id);
+		changed = true;
+	}
+	return changed;
+}
+
+/* Given clean text, jansson fails only for want of memory. */
+static void must(int result)
+{
+	if (result < 0)
+		die(STATUS_IO, "out of memory");
+}
+
+static void put(json_t *object, const char *key, json_t *value)
+{
+	must(json_object_set_new_nocheck(object, key, value));
+}
+
+static void append(json_t *array, json_t *value)
+{
+	must(json_array_append_new(array, value));
+}
+
+static int add_to_buffer(const char *bytes, size_t length, void *buffer)
+{
+	buffer_add(buffer, bytes, length);
+	return 0;
+}
+
+static void add_line(struct buffer *out, json_t *json)
+{
+	must(json_dump_callback(json, add_to_buffer, out, JSON_COMPACT));
+	buffer_add_char(out, '\n');
+	json_decref(json);
+}
+
+static json_t *describe_row(const struct column_split *column_split, const struct value *row)
+{
+	const struct field *fields = column_split->described.schema->fields;
+	json_t *object = json_object();
+
+	FIELD_SET_FOREACH(id, &column_split->constants) {
+		if (row[id].state != VALUE_UNSUPPORTED)
+			put(object, fields[id].name, format_encode(&fields[id], &row[id]));
+	}
+	return object;
+}
+
+static json_t *describe_table(const struct column_split *column_split)
+{
+	const struct field *fields = column_split->described.schema->fields;
+	json_t *units = json_object(), *columns = json_array(), *rows = json_array();
+
+	FIELD_SET_FOREACH(id, &column_split->fields) {
+		put(units, fields[id].name, json_string(format_unit(&fields[id])));
+		if (field_set_has(&column_split->columns, id))
+			append(columns, json_string(fields[id].name));
+	}
+	for (size_t row = 0; row < column_split->described.n_rows; row++)
+		append(rows, describe_row(column_split, table_row(&column_split->described, row)));
+	return json_pack("{s:o,s:o,s:o}", "fields", units, "columns", columns, "rows", rows);
+}
+
+static void make_header(struct encoder *encoder, const char *host)
+{
+	const struct segment *segment = &encoder->segment;
+	json_t *header = json_pack("{s:s,s:i,s:I,s:I,s:s?,s:I}", "format", RECORDING_FORMAT,
+				   "version", RECORDING_VERSION, "id", encoder->header_id,
+				   "segment", encoder->segment_id, "host", host, "interval",
+				   (json_int_t)segment->interval);
+
+	if (segment->wraps_command)
+		put(header, "command", json_true());
+	put(header, "gpus", describe_table(&encoder->gpus));
+	if (segment->has_clients)
+		put(header, "clients", describe_table(&encoder->clients));
+	buffer_truncate(&encoder->header, 0);
+	add_line(&encoder->header, header);
+}
+
+static json_t *encode_rows(const struct column_split *column_split, const struct table *table)
+{
+	json_t *rows = json_array();
+
+	for (size_t place = 0; place < table->n_rows; place++) {
+		const struct value *row = table_row(table, place);
+		json_t *values = json_array();
+
+		FIELD_SET_FOREACH(id, &column_split->columns)
+			append(values, format_encode(&table->schema->fields[id], &row[id]));
+		append(rows, values);
+	}
+	return rows;
+}
+
+/* Returns whether SAMPLE must follow a header. */
+static bool update_header(struct encoder *encoder, const struct sample *sample)
+{
+	const bool first = encoder->header.length == 0;
+	bool changed = adapt(&encoder->gpus, &sample->gpus);
+
+	if (encoder->segment.has_clients && adapt(&encoder->clients, &sample->clients))
+		changed = true;
+	if (changed && !first)
+		encoder->header_id++;
+	if (changed || first)
+		make_header(encoder, sample->gpus.stamp.host);
+	else if (--encoder->samples_left > 0)
+		return false;
+	encoder->samples_left = SAMPLES_PER_HEADER;
+	return true;
+}
+
+bool encoder_sample(struct encoder *encoder, const struct sample *sample, struct buffer *out)
+{
+	const struct stamp *stamp = &sample->gpus.stamp;
+	const bool needs_header = update_header(encoder, sample);
+	json_t *line = json_object();
+
+	put(line, "header", json_integer(encoder->header_id));
+	put(line, "time", json_integer(stamp->time));
+	put(line, "elapsed", json_integer(stamp->elapsed));
+	put(line, "missed", json_integer(stamp->missed));
+	put(line, "gpus", encode_rows(&encoder->gpus, &sample->gpus));
+	if (encoder->segment.has_clients)
+		put(line, "clients", encode_rows(&encoder->clients, &sample->clients));
+	add_line(out, line);
+	return needs_header;
+}
+
+const struct buffer *encoder_header(const struct encoder *encoder)
+{
+	return &encoder->header;
+}
 
 struct writer {
 	const char *path;

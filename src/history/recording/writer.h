@@ -3,7 +3,23 @@
 #pragma once
 
 #include "history/history.h"
+#include "util/buffer.h"
 #include "util/status.h"
+
+/* Turns the samples of one segment into the lines of a recording. */
+
+/* Adds the GPU fields that a recording holds unless others are asked for. */
+void encoder_default_fields(struct field_set *fields);
+/* Adds the client fields that a recording with clients holds. */
+void encoder_client_fields(struct field_set *fields);
+
+struct encoder *encoder_new(const struct segment *segment);
+void encoder_free(struct encoder *encoder);
+
+/* Appends SAMPLE's line to OUT. Returns true if it must follow encoder_header()'s. */
+bool encoder_sample(struct encoder *encoder, const struct sample *sample, struct buffer *out);
+/* The line that describes the last sample. It lasts until the next. */
+const struct buffer *encoder_header(const struct encoder *encoder);
 
 /*
  * PATH is "-" for stdout. DEADLINE is the longest wait for the file's lock. Returns NULL if the

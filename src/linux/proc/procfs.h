@@ -2,6 +2,7 @@
 /* The files of one process. Any of these may block, so only the scan's workers call them. */
 #pragma once
 
+#include <stdbool.h>
 #include <sys/types.h>
 
 #include "model/value.h"
@@ -35,3 +36,13 @@ bool procfs_read_stat(pid_t pid, struct process_stat *stat);
 bool procfs_same_process(const struct process_stat *earlier, const struct process_stat *later);
 /* Whether the process is known to have started less than AGE ago. Never blocks. */
 bool procfs_is_younger(const struct process_stat *stat, int64_t age);
+
+/* How much of the machine's processes this /proc shows. No error reveals these gaps. */
+
+struct proc_visibility {
+	bool native; /* its pids are the ones that our system calls take */
+	bool namespaced; /* it shows one PID namespace, not the whole machine */
+	bool hidden; /* hidepid leaves other users' processes out */
+};
+
+void proc_visibility_examine(struct proc_visibility *visibility);

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "linux/proc/scanner-survey.h"
+#include "linux/proc/scanner.h"
 #include "util/thread-pool.h"
 
 enum scan_task_kind {

@@ -1,11 +1,87 @@
 /* SPDX-License-Identifier: MIT */
 #include "linux/proc/scan.h"
 
+#include <string.h>
 #include <time.h>
 
 #include "linux/helper.h"
 #include "util/alloc.h"
 #include "util/clock.h"
+#include "util/parse.h"
+
+#define KFD_PROCESSES KFD_DIRECTORY "/proc"
+/* Repartitioning a GPU renumbers its nodes, and nothing tells us. */
+#define TOPOLOGY_LIFE (10 * SECOND)
+
+static void note_queues(const struct rocm *rocm, pid_t pid, size_t first_use)
+{
+	AUTO(closedirp) DIR *dir = sysroot_opendir(PATHF(KFD_PROCESSES "/%d/queues", pid));
+
+	for (const struct dirent *entry; dir && (entry = readdir(dir));) {
+		const int queue = parse_numbered_name(entry->d_name, "");
+		int64_t gpu_id;
+
+		if (queue < 0 ||
+		    sysroot_read_int(PATHF(KFD_PROCESSES "/%d/queues/%d/gpuid", pid, queue),
+				     &gpu_id) < 0)
+			continue;
+		for (struct rocm_use *use = rocm->uses + first_use; use < rocm->uses + rocm->n_uses;
+		     use++)
+			use->has_queues |= rocm->topology.nodes[use->node].gpu_id == gpu_id;
+	}
+}
+
+static struct value read_memory(pid_t pid, uint32_t gpu_id)
+{
+	int64_t bytes;
+	const int error = sysroot_read_int(PATHF(KFD_PROCESSES "/%d/vram_%u", pid, gpu_id), &bytes);
+
+	if (error)
+		return value_missing(procfs_reason(error));
+	return bytes < 0 || bytes > MEMORY_LIMIT ? value_missing(VALUE_INVALID)
+						 : value_number(bytes);
+}
+
+static void read_process(struct rocm *rocm, pid_t pid)
+{
+	const size_t first_use = rocm->n_uses, n_nodes = rocm->topology.n_nodes;
+	int64_t pasid = 0;
+
+	sysroot_read_int(PATHF(KFD_PROCESSES "/%d/pasid", pid), &pasid);
+	rocm->uses =
+		xreserve(rocm->uses, &rocm->capacity, first_use + n_nodes, sizeof(*rocm->uses));
+	for (size_t node = 0; node < n_nodes; node++)
+		rocm->uses[rocm->n_uses++] = (struct rocm_use){
+			.pid = pid,
+			.node = node,
+			.pasid = pasid,
+			.memory = read_memory(pid, rocm->topology.nodes[node].gpu_id),
+		};
+	note_queues(rocm, pid, first_use);
+}
+
+void rocm_read(struct rocm *rocm, const struct scan_request *scan_request)
+{
+	const int64_t now = clock_monotonic();
+
+	rocm->n_uses = 0;
+	if (!(scan_request->other_nodes & NODE_KFD))
+		return;
+	if (rocm->epoch != scan_request->epoch || now >= rocm->topology_expires) {
+		kfd_topology_free(&rocm->topology);
+		kfd_topology_read(&rocm->topology);
+		rocm->epoch = scan_request->epoch;
+		rocm->topology_expires = now + TOPOLOGY_LIFE;
+	}
+
+	AUTO(closedirp) DIR *dir = rocm->topology.n_nodes ? sysroot_opendir(KFD_PROCESSES) : NULL;
+	for (const struct dirent *entry; dir && (entry = readdir(dir));) {
+		const pid_t pid = parse_numbered_name(entry->d_name, "");
+
+		if (pid > 0)
+			read_process(rocm, pid);
+	}
+}
 
 static enum scan_depth depth_in(const struct scan_request *scan_request, struct device_node node)
 {
@@ -275,4 +351,122 @@ void scan_run(struct scan *scan, const struct scan_request *scan_request,
 	process_table_drop_gone(&scan->processes);
 	scan->absent_root =
 		process_table_choose(&scan->processes, scan_request->roots, scan_request->n_roots);
+}
+
+struct answer {
+	struct scan_result result;
+	struct scanned_process *holders;
+	size_t holder_capacity;
+	struct gpu_fd *gpu_fds;
+	size_t gpu_fd_capacity;
+	struct buffer text;
+};
+
+static void add_gpu_fds(struct answer *answer, const struct scan *scan,
+			const struct process *process, struct scanned_process *holder)
+{
+	const struct scan_task *scan_task = process->usage;
+
+	holder->first_gpu_fd = answer->result.n_gpu_fds;
+	answer->gpu_fds = xreserve(answer->gpu_fds, &answer->gpu_fd_capacity,
+				   holder->first_gpu_fd + process->descriptors.count + 1,
+				   sizeof(struct gpu_fd));
+	struct gpu_fd *gpu_fds = answer->gpu_fds + holder->first_gpu_fd;
+
+	if (scan_task) {
+		holder->n_gpu_fds = scan_task->usage.n_gpu_fds;
+		memcpy(gpu_fds, scan_task->usage.gpu_fds, holder->n_gpu_fds * sizeof(*gpu_fds));
+	} else {
+		holder->n_gpu_fds = scan_gpu_fds(scan, process, gpu_fds);
+	}
+	for (size_t i = 0; i < holder->n_gpu_fds; i++) {
+		if (!scan_task)
+			gpu_fds[i].state = VALUE_TIMEOUT;
+		holder->nodes |= gpu_fds[i].descriptor.node.kind;
+	}
+	answer->result.n_gpu_fds += holder->n_gpu_fds;
+}
+
+static void add_details(struct answer *answer, const struct process *process,
+			struct scanned_process *holder)
+{
+	const struct process_info *details = &process->details;
+	/* Unless its last listing came back, it may be another process by now. */
+	const bool current = !process->details_stale && !process->tasks[TASK_DESCRIPTORS];
+
+	for (enum process_detail detail = 0; detail < DETAIL_COUNT; detail++) {
+		holder->details[detail] =
+			current ? details->values[detail] : value_missing(VALUE_TIMEOUT);
+		if (detail != DETAIL_UID)
+			holder->details[detail].number += answer->text.length;
+	}
+	buffer_add(&answer->text, buffer_text(&details->text), details->text.length);
+}
+
+static enum value_state access_to(const struct process *process)
+{
+	if (process->tasks[TASK_DESCRIPTORS])
+		return VALUE_TIMEOUT;
+	for (size_t i = 0; process->usage && i < process->usage->usage.n_gpu_fds; i++)
+		if (process->usage->usage.gpu_fds[i].state == VALUE_DENIED)
+			return VALUE_DENIED;
+	return process->denied ? VALUE_DENIED : VALUE_OK;
+}
+
+static void add_holder(struct answer *answer, const struct scan *scan,
+		       const struct process *process)
+{
+	const struct scan_task *scan_task = process->usage;
+
+	answer->holders = xreserve(answer->holders, &answer->holder_capacity,
+				   answer->result.n_holders + 1, sizeof(struct scanned_process));
+	struct scanned_process *holder = &answer->holders[answer->result.n_holders++];
+	*holder = (struct scanned_process){
+		.pid = process->pid,
+		.access = access_to(process),
+		.chosen = process->chosen,
+		.ours = scan->visibility.native && helper_is_ours(process->pid),
+		.stat = process->stat,
+		.cpu_time = scan_task ? scan_task->usage.cpu_time : value_missing(VALUE_TIMEOUT),
+		.time = scan_task ? scan_task->usage.time : 0,
+	};
+	add_gpu_fds(answer, scan, process, holder);
+	add_details(answer, process, holder);
+}
+
+void answer_pack(const struct scan *scan, struct buffer *out)
+{
+	struct answer answer = { .result = {
+					 .error = scan->error,
+					 .visibility = scan->visibility,
+					 .absent_root = scan->absent_root,
+					 .rocm = scan->rocm.uses,
+					 .n_rocm = scan->rocm.n_uses,
+					 .kfd_nodes = scan->rocm.topology.nodes,
+					 .n_kfd_nodes = scan->rocm.topology.n_nodes,
+				 } };
+
+	for (size_t i = 0; i < scan->processes.count; i++) {
+		const struct process *process = scan->processes.list[i];
+
+		if (!process->in_scope)
+			continue;
+		answer.result.n_processes++;
+		answer.result.n_denied += access_to(process) == VALUE_DENIED;
+		answer.result.n_stuck += access_to(process) == VALUE_TIMEOUT;
+		for (enum scan_task_kind kind = 0; kind < TASK_KIND_COUNT; kind++)
+			if (process->tasks[kind])
+				answer.result.stuck = process->pid;
+		if (scan_concerns(scan, process))
+			add_holder(&answer, scan, process);
+	}
+	answer.result.holders = answer.holders;
+	answer.result.gpu_fds = answer.gpu_fds;
+	answer.result.text = answer.text.data;
+	answer.result.text_length = answer.text.length;
+	scan_result_pack(&answer.result, out);
+
+	free(answer.holders);
+	free(answer.gpu_fds);
+	buffer_free(&answer.text);
 }

@@ -3,7 +3,23 @@
 #pragma once
 
 #include "linux/proc/process-table.h"
-#include "linux/proc/scan-rocm.h"
+#include "linux/proc/scanner.h"
+
+/* KFD's own accounts of ROCm processes. Anyone may read them, and that wakes nothing. */
+
+/* Zeroed, it is empty. */
+struct rocm {
+	struct kfd_topology topology;
+	unsigned int epoch;
+	int64_t topology_expires;
+
+	struct rocm_use *uses;
+	size_t n_uses;
+	size_t capacity;
+};
+
+/* Reads them anew, if SCAN_REQUEST is about any AMD GPU. */
+void rocm_read(struct rocm *rocm, const struct scan_request *scan_request);
 
 /* Zeroed, it has seen nothing. */
 struct scan {
@@ -30,3 +46,8 @@ void scan_run(struct scan *scan, const struct scan_request *scan_request,
 bool scan_concerns(const struct scan *scan, const struct process *process);
 /* An unread handle for each descriptor that matters. GPU_FDS has room for all; returns how many. */
 size_t scan_gpu_fds(const struct scan *scan, const struct process *process, struct gpu_fd *gpu_fds);
+
+/* Turns what the scan has found into a scan. */
+
+/* Appends the packed scan of SCAN's latest request to OUT. */
+void answer_pack(const struct scan *scan, struct buffer *out);

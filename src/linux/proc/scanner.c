@@ -5,10 +5,125 @@
 #include <string.h>
 #include <sys/socket.h>
 
-#include "linux/proc/scan-answer.h"
+#include "linux/proc/scan.h"
 #include "util/clock.h"
 #include "util/message.h"
 #include "util/signals.h"
+
+#define ALIGNMENT 8
+
+struct unpacker {
+	const struct buffer *in;
+	size_t at;
+	bool failed;
+};
+
+static void pack(struct buffer *out, const void *items, size_t count, size_t size)
+{
+	if (count)
+		buffer_add(out, items, count * size);
+	buffer_repeat(out, '\0', -out->length % ALIGNMENT);
+}
+
+static const void *unpack(struct unpacker *unpacker, size_t count, size_t size)
+{
+	const size_t start = unpacker->at;
+
+	if (start > unpacker->in->length || count > (unpacker->in->length - start) / size) {
+		unpacker->failed = true;
+		return NULL;
+	}
+	unpacker->at = roundup(start + count * size, ALIGNMENT);
+	return buffer_text(unpacker->in) + start;
+}
+
+static bool unpack_head(struct unpacker *unpacker, void *head, size_t size)
+{
+	const void *packed = unpack(unpacker, 1, size);
+
+	if (packed)
+		memcpy(head, packed, size);
+	return packed;
+}
+
+void scan_request_pack(const struct scan_request *scan_request, struct buffer *out)
+{
+	pack(out, scan_request, 1, offsetof(struct scan_request, targets));
+	pack(out, scan_request->targets, scan_request->n_targets, sizeof(struct scan_gpu));
+	pack(out, scan_request->listed, scan_request->n_listed, sizeof(pid_t));
+	pack(out, scan_request->roots, scan_request->n_roots, sizeof(pid_t));
+}
+
+bool scan_request_unpack(struct scan_request *scan_request, const struct buffer *in)
+{
+	struct unpacker unpacker = { .in = in };
+
+	if (!unpack_head(&unpacker, scan_request, offsetof(struct scan_request, targets)))
+		return false;
+	scan_request->targets = unpack(&unpacker, scan_request->n_targets, sizeof(struct scan_gpu));
+	scan_request->listed = unpack(&unpacker, scan_request->n_listed, sizeof(pid_t));
+	scan_request->roots = unpack(&unpacker, scan_request->n_roots, sizeof(pid_t));
+	return !unpacker.failed;
+}
+
+void scan_result_pack(const struct scan_result *result, struct buffer *out)
+{
+	pack(out, result, 1, offsetof(struct scan_result, holders));
+	pack(out, result->holders, result->n_holders, sizeof(struct scanned_process));
+	pack(out, result->gpu_fds, result->n_gpu_fds, sizeof(struct gpu_fd));
+	pack(out, result->rocm, result->n_rocm, sizeof(struct rocm_use));
+	pack(out, result->kfd_nodes, result->n_kfd_nodes, sizeof(struct kfd_node));
+	pack(out, result->text, result->text_length, 1);
+}
+
+bool scan_result_unpack(struct scan_result *result, const struct buffer *in)
+{
+	struct unpacker unpacker = { .in = in };
+
+	if (!unpack_head(&unpacker, result, offsetof(struct scan_result, holders)))
+		return false;
+	result->holders = unpack(&unpacker, result->n_holders, sizeof(struct scanned_process));
+	result->gpu_fds = unpack(&unpacker, result->n_gpu_fds, sizeof(struct gpu_fd));
+	result->rocm = unpack(&unpacker, result->n_rocm, sizeof(struct rocm_use));
+	result->kfd_nodes = unpack(&unpacker, result->n_kfd_nodes, sizeof(struct kfd_node));
+	result->text = unpack(&unpacker, result->text_length, 1);
+	return !unpacker.failed;
+}
+
+static int compare_pid(const void *key, const void *holder)
+{
+	return COMPARE(*(const pid_t *)key, ((const struct scanned_process *)holder)->pid);
+}
+
+const struct scanned_process *scan_result_find(const struct scan_result *result, pid_t pid)
+{
+	if (!result->n_holders)
+		return NULL;
+	return bsearch(&pid, result->holders, result->n_holders, sizeof(struct scanned_process),
+		       compare_pid);
+}
+
+bool scan_request_has_gpus(const struct scan_request *scan_request)
+{
+	for (size_t i = 0; i < scan_request->n_targets; i++)
+		if (scan_request->targets[i].depth)
+			return true;
+	return false;
+}
+
+int scan_request_find_target(const struct scan_request *scan_request, struct device_node node)
+{
+	for (size_t i = 0; node.kind & NODES_DRM && i < scan_request->n_targets; i++) {
+		const struct scan_gpu *target = &scan_request->targets[i];
+		const int number = node.kind == NODE_CARD     ? target->card
+				   : node.kind == NODE_RENDER ? target->render
+							      : target->accel;
+
+		if (number == node.number)
+			return i;
+	}
+	return -1;
+}
 
 /* A message is any number of packets, each a mark and up to this many bytes. */
 #define PAYLOAD_SIZE 32768

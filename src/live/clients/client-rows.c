@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "live/clients/client-rows.h"
 
-#include "live/clients/activity-roles.h"
+#include "live/clients/activity.h"
 #include "util/clock.h"
 #include "util/parse.h"
 #include "util/text.h"

@@ -2,7 +2,7 @@
 /* Writes a accounting into a sample. */
 #pragma once
 
-#include "live/clients/accounting-tally.h"
+#include "live/clients/accounting.h"
 #include "live/sampler.h"
 
 /* Adds a row for each usage that REQUEST asks for. The GPU rows must be complete. */

@@ -2,7 +2,7 @@
 /* A GPU as a place where clients are: what can be learnt of them there, and at what price. */
 #pragma once
 
-#include "linux/proc/scanner-survey.h"
+#include "linux/proc/scanner.h"
 #include "live/gpu-list.h"
 
 struct gpu_clients {

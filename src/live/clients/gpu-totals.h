@@ -2,7 +2,7 @@
 /* The fields of a GPU's row that are sums over its clients. */
 #pragma once
 
-#include "live/clients/accounting-tally.h"
+#include "live/clients/accounting.h"
 #include "model/table.h"
 
 /* Whether SITE's clients must be scanned for any of the WANTED fields of its row. */

@@ -1,6 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 #include "live/clients/load.h"
 
+#include "drivers/common/rate.h"
+#include "linux/sysroot.h"
+#include "util/alloc.h"
+#include "util/clock.h"
 #include "util/text.h"
 
 _Static_assert(CLIENT_UTIL_ENHANCE - CLIENT_UTIL + 1 == LOAD_FIELD_COUNT, "the load fields differ");
@@ -80,4 +84,155 @@ unsigned int load_classes(enum gpu_field field)
 	};
 
 	return classes[LOAD_FIELD(field)];
+}
+
+struct fd_counters {
+	struct fd_key key;
+	int64_t time;
+	size_t n_engines;
+	struct engine engines[ENGINE_LIMIT]; /* BUSY is the highest seen */
+};
+
+struct cpu_counter {
+	pid_t pid;
+	int64_t start;
+	struct rate rate;
+};
+
+void last_counters_swap(struct last_counters *last_counters)
+{
+	const struct counter_set spare = last_counters->last;
+
+	last_counters->last = last_counters->current;
+	last_counters->current = spare;
+	last_counters->current.n_fds = 0;
+	last_counters->current.n_cpus = 0;
+}
+
+static int compare_fd_counters(const void *key, const void *fd_counters)
+{
+	const struct fd_key *a = key, *b = &((const struct fd_counters *)fd_counters)->key;
+
+	return COMPARE(a->gpu, b->gpu) ?: COMPARE(a->client, b->client);
+}
+
+/* After a change of owner, part of the work was another process's. */
+static const struct fd_counters *find_fd_counters(const struct counter_set *page,
+						  const struct fd_key *key)
+{
+	const struct fd_counters *fd_counters =
+		page->n_fds ? bsearch(key, page->fds, page->n_fds, sizeof(*fd_counters),
+				      compare_fd_counters)
+			    : NULL;
+
+	if (!fd_counters || fd_counters->key.generation != key->generation ||
+	    fd_counters->key.owner != key->owner ||
+	    fd_counters->key.owner_start != key->owner_start)
+		return NULL;
+	return fd_counters;
+}
+
+static const struct engine *find_engine(const struct fd_counters *fd_counters,
+					const struct engine *like)
+{
+	for (size_t i = 0; fd_counters && i < fd_counters->n_engines; i++)
+		if (fd_counters->engines[i].measure == like->measure &&
+		    text_equal(fd_counters->engines[i].name, like->name))
+			return &fd_counters->engines[i];
+	return NULL;
+}
+
+/* How far one engine's counter would have gone if it had been busy all the time. */
+static double full_advance(const struct engine *before, const struct engine *now, int64_t elapsed)
+{
+	if (now->measure == MEASURE_TIME)
+		return elapsed * 1e3;
+	if (now->measure == MEASURE_CYCLES_AT_PEAK)
+		return (double)now->reference * elapsed / SECOND;
+	return now->reference - before->reference;
+}
+
+/* Also makes NOW the base for the next time. */
+static struct value share_of(const struct engine *before, struct engine *now, int64_t elapsed)
+{
+	if (now->measure == MEASURE_SHARE)
+		return value_number(now->busy);
+	if (now->measure == MEASURE_GARBLED ||
+	    (now->measure == MEASURE_CYCLES_AT_PEAK && !now->reference))
+		return value_missing(VALUE_INVALID);
+	if (!before || (sysroot_is_frozen() && now->busy == before->busy &&
+			now->reference == before->reference))
+		return value_missing(VALUE_PENDING);
+	if (now->measure == MEASURE_CYCLES && now->reference < before->reference)
+		return value_missing(VALUE_INVALID);
+
+	const double full = full_advance(before, now, elapsed) * now->capacity;
+	if (full <= 0) {
+		now->busy = before->busy;
+		return value_missing(VALUE_PENDING);
+	}
+	/* The kernel lets a counter step back for a while. It counts again once it has caught up.
+	 */
+	now->busy = MAX(now->busy, before->busy);
+	return value_number(MIN((now->busy - before->busy) / full, 1.0) * 100 * PERCENT + 0.5);
+}
+
+void last_counters_update(struct last_counters *last_counters, const struct fd_key *key,
+			  const struct gpu_fd *gpu_fd, struct load *load)
+{
+	const struct fd_counters *before = find_fd_counters(&last_counters->last, key);
+	struct counter_set *page = &last_counters->current;
+
+	page->fds = xreserve(page->fds, &page->fd_capacity, page->n_fds + 1,
+			     sizeof(struct fd_counters));
+	struct fd_counters *fd_counters = &page->fds[page->n_fds++];
+	fd_counters->key = *key;
+	fd_counters->time = gpu_fd->time;
+	fd_counters->n_engines = gpu_fd->info.n_engines;
+
+	for (size_t i = 0; i < fd_counters->n_engines; i++) {
+		struct engine *engine = &fd_counters->engines[i];
+
+		*engine = gpu_fd->info.engines[i];
+		load_add(load, engine->name, engine->class,
+			 share_of(find_engine(before, engine), engine,
+				  before ? gpu_fd->time - before->time : 0));
+	}
+}
+
+static int compare_cpu(const void *pid, const void *fd_counters)
+{
+	return COMPARE(*(const pid_t *)pid, ((const struct cpu_counter *)fd_counters)->pid);
+}
+
+struct value last_counters_update_cpu(struct last_counters *last_counters,
+				      const struct scanned_process *holder)
+{
+	const struct counter_set *last = &last_counters->last;
+	const struct cpu_counter *before = last->n_cpus
+						   ? bsearch(&holder->pid, last->cpus, last->n_cpus,
+							     sizeof(*before), compare_cpu)
+						   : NULL;
+	struct counter_set *page = &last_counters->current;
+
+	page->cpus = xreserve(page->cpus, &page->cpu_capacity, page->n_cpus + 1,
+			      sizeof(struct cpu_counter));
+	struct cpu_counter *fd_counters = &page->cpus[page->n_cpus++];
+	*fd_counters = (struct cpu_counter){ .pid = holder->pid, .start = holder->stat.start };
+	if (before && before->start == fd_counters->start)
+		fd_counters->rate = before->rate;
+	return rate_update_at(&fd_counters->rate, holder->cpu_time, 0, 100.0 * PERCENT / SECOND,
+			      holder->time);
+}
+
+static void free_page(struct counter_set *page)
+{
+	free(page->fds);
+	free(page->cpus);
+}
+
+void last_counters_free(struct last_counters *last_counters)
+{
+	free_page(&last_counters->last);
+	free_page(&last_counters->current);
 }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "live/clients/gpu-clients.h"
-#include "live/clients/load-ledger.h"
+#include "live/clients/load.h"
 
 /* One process on one GPU. */
 struct client {
@@ -72,3 +72,13 @@ struct client *accounting_client(struct accounting *accounting, size_t gpu, pid_
 				 const struct scanned_process *holder);
 /* The scanned site at ADDRESS, or -1. */
 int accounting_site_at(const struct accounting *accounting, const struct pci_address *address);
+
+/* Gives each open DRM file to one process, however many descriptors and processes share it. */
+
+/* Adds every file's figures to its owner's usage. GUESS is as for accounting_count(). */
+void ownership_settle(struct accounting *accounting, bool guess);
+
+/* Adds what KFD and NVML list to what the descriptors showed. Their pids may not be ours. */
+
+void vendors_merge_kfd(struct accounting *accounting);
+void vendors_merge_nvml(struct accounting *accounting);

@@ -1,11 +1,19 @@
 /* SPDX-License-Identifier: MIT */
-/* The GPUs that NVML shows, for systems whose sysfs does not (WSL2, sandboxes). */
+/* What /proc/driver/nvidia says of a GPU, with no library. */
 #pragma once
 
 #include <stddef.h>
 
 #include "drivers/reading.h"
 #include "model/gpu.h"
+
+bool nvml_procfs_is_wanted(const struct reading *reading);
+/* Fills name, uuid, vbios and minor. Before driver 590 this wakes a sleeping GPU. */
+void nvml_procfs_read(const struct gpu *gpu, struct reading *reading);
+/* The same from the TEXT of an information file, which it cuts up. */
+void nvml_procfs_parse(char *text, struct reading *reading, const char *source);
+
+/* The GPUs that NVML shows, for systems whose sysfs does not (WSL2, sandboxes). */
 
 /* Whether there is a sign of NVIDIA's driver outside sysfs. Loads and wakes nothing. */
 bool nvml_may_know_more(void);

@@ -1,0 +1,445 @@
+/* SPDX-License-Identifier: MIT */
+#include "live/clients/accounting.h"
+
+#include <string.h>
+
+#include "live/clients/activity.h"
+#include "util/alloc.h"
+
+static struct client *add_client(struct accounting *accounting, size_t gpu, pid_t pid,
+				 const struct scanned_process *holder)
+{
+	accounting->clients = xreserve(accounting->clients, &accounting->client_capacity,
+				       accounting->n_clients + 1, sizeof(struct client));
+	struct client *client = &accounting->clients[accounting->n_clients++];
+
+	*client = (struct client){ .gpu = gpu, .pid = pid, .holder = holder, .state = VALUE_OK };
+	return client;
+}
+
+static struct client *unnamed_client(struct accounting *accounting, size_t gpu, pid_t pid)
+{
+	for (size_t i = 0; i < accounting->n_clients; i++) {
+		struct client *client = &accounting->clients[i];
+
+		if (client->pid == pid && client->gpu == gpu && !client->holder)
+			return client;
+	}
+	return add_client(accounting, gpu, pid, NULL);
+}
+
+struct client *accounting_client(struct accounting *accounting, size_t gpu, pid_t pid,
+				 const struct scanned_process *holder)
+{
+	if (!holder)
+		return unnamed_client(accounting, gpu, pid);
+
+	size_t *latest = &accounting->holders[holder - accounting->result.holders].latest_client;
+	for (size_t at = *latest; at; at = accounting->clients[at - 1].previous)
+		if (accounting->clients[at - 1].gpu == gpu)
+			return &accounting->clients[at - 1];
+
+	struct client *client = add_client(accounting, gpu, holder->pid, holder);
+	client->previous = *latest;
+	*latest = accounting->n_clients;
+	return client;
+}
+
+int accounting_site_at(const struct accounting *accounting, const struct pci_address *address)
+{
+	for (size_t i = 0; i < accounting->sites->count; i++) {
+		const struct gpu_clients *site = &accounting->sites->list[i];
+
+		if (site->scanned && site->entry->gpu.on_pci &&
+		    pci_address_compare(&site->entry->gpu.address, address) == 0)
+			return i;
+	}
+	return -1;
+}
+
+static int compare_clients(const void *first, const void *second)
+{
+	const struct client *a = first, *b = second;
+
+	return COMPARE(a->gpu, b->gpu) ?: COMPARE(a->pid, b->pid) ?: COMPARE(!a->holder, !b->holder);
+}
+
+void accounting_count(struct accounting *accounting, const struct gpu_clients_list *sites,
+		      bool guess)
+{
+	const struct scan_result *result = &accounting->result;
+
+	accounting->sites = sites;
+	accounting->n_clients = 0;
+	last_counters_swap(&accounting->last_counters);
+	accounting->holders = xreserve(accounting->holders, &accounting->holder_capacity,
+				       result->n_holders + 1, sizeof(*accounting->holders));
+	for (size_t i = 0; i < result->n_holders; i++)
+		accounting->holders[i] = (struct process_totals){
+			.cpu = last_counters_update_cpu(&accounting->last_counters,
+							&result->holders[i])
+		};
+
+	ownership_settle(accounting, guess);
+	vendors_merge_kfd(accounting);
+	vendors_merge_nvml(accounting);
+	if (accounting->n_clients)
+		qsort(accounting->clients, accounting->n_clients, sizeof(struct client),
+		      compare_clients);
+}
+
+void accounting_free(struct accounting *accounting)
+{
+	last_counters_free(&accounting->last_counters);
+	free(accounting->clients);
+	free(accounting->holders);
+	free(accounting->claims);
+}
+
+bool client_is_idle(const struct client *client)
+{
+	bool shows_memory = false;
+
+	if (client->state != VALUE_OK || client->listed || client->worked ||
+	    (client->in_kfd && client->has_queues))
+		return false;
+	for (const struct value *size = client->memory; size < client->memory + MEMORY_FIGURE_COUNT;
+	     size++) {
+		if (size->state == VALUE_UNSUPPORTED)
+			continue;
+		if (!value_ok(size) || size->number)
+			return false;
+		shows_memory = true;
+	}
+	/* Where the driver does not say, it may hold any amount. */
+	return shows_memory;
+}
+
+struct value client_cpu(const struct accounting *accounting, const struct client *client)
+{
+	return accounting->holders[client->holder - accounting->result.holders].cpu;
+}
+
+/* A descriptor, as a claim to the open file behind it. */
+struct fd_claim {
+	size_t gpu;
+	/* Where fdinfo gives no id this is negative, and stands for any file on that node. */
+	int64_t client;
+	int partition;
+	bool by_broker;
+	const struct scanned_process *holder;
+	const struct gpu_fd *gpu_fd;
+};
+
+static const struct kfd_node *kfd_node_of(const struct scan_result *result, struct device_node node)
+{
+	for (size_t i = 0; node.kind == NODE_RENDER && i < result->n_kfd_nodes; i++)
+		if (result->kfd_nodes[i].render == node.number)
+			return &result->kfd_nodes[i];
+	return NULL;
+}
+
+static void add_claim(struct accounting *accounting, int gpu, int partition,
+		      const struct scanned_process *holder, const struct gpu_fd *gpu_fd)
+{
+	const struct device_node node = gpu_fd->descriptor.node;
+
+	if (gpu < 0 || !accounting->sites->list[gpu].scanned ||
+	    gpu_clients_is_listed(&accounting->sites->list[gpu]))
+		return;
+	accounting->claims = xreserve(accounting->claims, &accounting->claim_capacity,
+				      accounting->n_claims + 1, sizeof(struct fd_claim));
+	accounting->claims[accounting->n_claims++] = (struct fd_claim){
+		.gpu = gpu,
+		.client = gpu_fd->info.id >= 0 ? gpu_fd->info.id
+					       : -(((int64_t)node.kind << 32) + node.number),
+		.partition = partition,
+		.by_broker = role_is_broker(holder),
+		.holder = holder,
+		.gpu_fd = gpu_fd,
+	};
+}
+
+static void claim_drm(struct accounting *accounting, const struct scanned_process *holder,
+		      const struct gpu_fd *gpu_fd)
+{
+	const struct kfd_node *kfd = kfd_node_of(&accounting->result, gpu_fd->descriptor.node);
+	int gpu = gpu_fd->info.has_address ? accounting_site_at(accounting, &gpu_fd->info.address)
+					   : -1;
+
+	/* The node decides without an address, or for a GPU that sysfs does not show on PCI. */
+	if (gpu < 0 && gpu_fd->target >= 0 &&
+	    !(gpu_fd->info.has_address &&
+	      accounting->sites->list[gpu_fd->target].entry->gpu.on_pci))
+		gpu = gpu_fd->target;
+	if (gpu < 0 && kfd && !gpu_fd->info.has_address)
+		gpu = accounting_site_at(accounting, &kfd->address);
+	add_claim(accounting, gpu, kfd ? kfd->partition : -1, holder, gpu_fd);
+}
+
+/* Only NVML says which GPU is /dev/nvidiaN, and it may be absent or the GPU asleep. */
+static void claim_nvidia(struct accounting *accounting, const struct scanned_process *holder,
+			 const struct gpu_fd *gpu_fd, bool guess)
+{
+	const struct gpu_clients_list *sites = accounting->sites;
+	size_t n_candidates = 0;
+
+	for (size_t i = 0; i < sites->count; i++) {
+		if (sites->list[i].minor == gpu_fd->descriptor.node.number) {
+			add_claim(accounting, i, -1, holder, gpu_fd);
+			return;
+		}
+		n_candidates += sites->list[i].nvidia && sites->list[i].minor < 0;
+	}
+	for (size_t i = 0; i < sites->count && (guess || n_candidates == 1); i++)
+		if (sites->list[i].nvidia && sites->list[i].minor < 0)
+			add_claim(accounting, i, -1, holder, gpu_fd);
+}
+
+static void gather_claims(struct accounting *accounting, bool guess)
+{
+	const struct scan_result *result = &accounting->result;
+
+	accounting->n_claims = 0;
+	for (size_t i = 0; i < result->n_holders; i++) {
+		const struct scanned_process *holder = &result->holders[i];
+
+		for (size_t n = 0; n < holder->n_gpu_fds && !holder->ours; n++) {
+			const struct gpu_fd *gpu_fd = &result->gpu_fds[holder->first_gpu_fd + n];
+
+			if (gpu_fd->descriptor.node.kind & NODES_DRM)
+				claim_drm(accounting, holder, gpu_fd);
+			else if (gpu_fd->descriptor.node.kind == NODE_NVIDIA)
+				claim_nvidia(accounting, holder, gpu_fd, guess);
+		}
+	}
+}
+
+/* The claims to one file come together, the best first. */
+static int compare_claims(const void *first, const void *second)
+{
+	const struct fd_claim *a = first, *b = second;
+
+	return COMPARE(a->gpu, b->gpu) ?: COMPARE(a->client, b->client) ?: COMPARE(a->by_broker, b->by_broker) ?:
+	       COMPARE(a->holder->stat.start, b->holder->stat.start) ?: COMPARE(a->holder->pid, b->holder->pid) ?:
+	       COMPARE(a->gpu_fd->descriptor.fd, b->gpu_fd->descriptor.fd);
+}
+
+static unsigned int kind_of(enum engine_class class)
+{
+	if (class & (ENGINES_VIDEO | ENGINE_ENHANCE))
+		return KIND_VIDEO;
+	return class == ENGINE_COMPUTE ? KIND_COMPUTE : class == ENGINE_RENDER ? KIND_GRAPHICS : 0;
+}
+
+static void add_figures(struct client *client, const struct fdinfo *info)
+{
+	for (enum memory_figure figure = 0; figure < MEMORY_FIGURE_COUNT; figure++)
+		memory_add(&client->memory[figure], info->memory[figure]);
+	client->shows_engines |= info->shows_engines;
+	for (const struct engine *engine = info->engines; engine < info->engines + info->n_engines;
+	     engine++) {
+		client->worked |= engine->busy || engine->measure == MEASURE_GARBLED;
+		if (engine->busy)
+			client->kinds |= kind_of(engine->class);
+	}
+}
+
+static void grant(struct accounting *accounting, const struct fd_claim *claim)
+{
+	const struct gpu_clients *site = &accounting->sites->list[claim->gpu];
+	const struct scanned_process *holder = claim->holder;
+	const struct gpu_fd *gpu_fd = claim->gpu_fd;
+	struct client *client = accounting_client(accounting, claim->gpu, holder->pid, holder);
+
+	client->nodes |= gpu_fd->descriptor.node.kind;
+	if (gpu_fd->descriptor.node.kind == NODE_ACCEL)
+		client->kinds |= KIND_COMPUTE;
+	client->partitions |= partition_bit(claim->partition);
+
+	if (gpu_fd->state != VALUE_OK) {
+		client->state = gpu_fd->state == VALUE_UNSUPPORTED ? site->readable : gpu_fd->state;
+		return;
+	}
+	add_figures(client, &gpu_fd->info);
+	if (claim->client >= 0)
+		last_counters_update(&accounting->last_counters,
+				     &(struct fd_key){ claim->gpu, claim->client, site->generation,
+						       holder->pid, holder->stat.start },
+				     gpu_fd, &client->load);
+}
+
+/* Without ids nothing says who shares a file, so each process counts, but brokers only alone. */
+static bool prevails(const struct fd_claim *claim, const struct fd_claim *best)
+{
+	if (claim == best)
+		return true;
+	return claim->client < 0 && !claim->by_broker && claim->holder != claim[-1].holder;
+}
+
+void ownership_settle(struct accounting *accounting, bool guess)
+{
+	gather_claims(accounting, guess);
+	if (!accounting->n_claims)
+		return;
+	qsort(accounting->claims, accounting->n_claims, sizeof(struct fd_claim), compare_claims);
+
+	const struct fd_claim *best = accounting->claims, *end = best + accounting->n_claims;
+	for (const struct fd_claim *claim = best; claim < end; claim++) {
+		if (claim->gpu != best->gpu || claim->client != best->client)
+			best = claim;
+		if (prevails(claim, best))
+			grant(accounting, claim);
+	}
+}
+
+/*
+ * The process that a driver's PID stands for, if we can see it. In a container the number may be
+ * the host's and name a stranger here, so it must hold one of the driver's NODES.
+ */
+static const struct scanned_process *identify(const struct scan_result *result, pid_t pid,
+					      unsigned int nodes)
+{
+	const struct scanned_process *holder = scan_result_find(result, pid);
+
+	if (!holder || holder->nodes & nodes)
+		return holder;
+	return holder->access != VALUE_OK && !result->visibility.namespaced ? holder : NULL;
+}
+
+/* KFD borrows the address space of a render node, and where both show its id, that links them. */
+static const struct scanned_process *find_by_pasid(const struct scan_result *result, int64_t pasid)
+{
+	const struct scanned_process *found = NULL;
+
+	for (size_t i = 0; pasid > 0 && i < result->n_holders; i++) {
+		const struct scanned_process *holder = &result->holders[i];
+
+		for (size_t n = 0; holder->nodes & NODE_KFD && n < holder->n_gpu_fds; n++)
+			if (result->gpu_fds[holder->first_gpu_fd + n].info.pasid == pasid &&
+			    (!found || holder->stat.start < found->stat.start))
+				found = holder;
+	}
+	return found;
+}
+
+static const struct scanned_process *identify_rocm(const struct scan_result *result,
+						   const struct rocm_use *use)
+{
+	const struct scanned_process *holder =
+		result->visibility.namespaced ? find_by_pasid(result, use->pasid) : NULL;
+
+	return holder
+		       ?: identify(result, use->pid,
+				   result->visibility.namespaced ? NODE_KFD : NODE_KFD | NODES_DRM);
+}
+
+static bool is_in_use(const struct rocm_use *use)
+{
+	return use->has_queues || use->memory.state == VALUE_INVALID ||
+	       (value_ok(&use->memory) && use->memory.number);
+}
+
+static void add_rocm_use(struct accounting *accounting, const struct rocm_use *use, int gpu,
+			 const struct scanned_process *holder)
+{
+	struct client *client = accounting_client(accounting, gpu, use->pid, holder);
+
+	client->in_kfd = true;
+	client->has_queues |= use->has_queues;
+	client->kinds |= KIND_COMPUTE;
+	client->partitions |= partition_bit(accounting->result.kfd_nodes[use->node].partition);
+	memory_add(&client->kfd_memory, use->memory);
+}
+
+/* Adds the uses whose process we can see, or with UNNAMED the rest. */
+static void add_rocm_uses(struct accounting *accounting, const bool *has_stray, bool unnamed)
+{
+	const struct scan_result *result = &accounting->result;
+
+	for (size_t i = 0; i < result->n_rocm; i++) {
+		const struct rocm_use *use = &result->rocm[i];
+		const int gpu =
+			accounting_site_at(accounting, &result->kfd_nodes[use->node].address);
+		const struct scanned_process *holder = identify_rocm(result, use);
+
+		if (gpu < 0 || unnamed != !holder || (holder && holder->ours))
+			continue;
+		if (holder)
+			accounting->holders[holder - result->holders].in_kfd = true;
+		if (is_in_use(use) && !(unnamed && has_stray[gpu]))
+			add_rocm_use(accounting, use, gpu, holder);
+	}
+}
+
+/* A stray holds /dev/kfd, but no account of KFD's is known to be its own. */
+static void find_strays(struct accounting *accounting, bool *has_stray)
+{
+	for (size_t i = 0; i < accounting->n_clients; i++) {
+		struct client *client = &accounting->clients[i];
+
+		if (!accounting->sites->list[client->gpu].amdgpu ||
+		    !(client->holder->nodes & NODE_KFD) || !(client->nodes & NODE_RENDER) ||
+		    accounting->holders[client->holder - accounting->result.holders].in_kfd)
+			continue;
+		client->has_queues = true;
+		if (client_is_idle(client))
+			continue;
+		client->kinds |= KIND_COMPUTE;
+		has_stray[client->gpu] = true;
+	}
+}
+
+/* The same bytes may be in both accounts, so it is the larger figure and never the sum. */
+static void raise_to(struct value *size, struct value other)
+{
+	if (size->state == VALUE_UNSUPPORTED || other.state == VALUE_INVALID ||
+	    (value_ok(size) && value_ok(&other) && other.number > size->number))
+		*size = other;
+}
+
+void vendors_merge_kfd(struct accounting *accounting)
+{
+	bool has_stray[GPU_LIMIT] = { false };
+
+	add_rocm_uses(accounting, has_stray, false);
+	find_strays(accounting, has_stray);
+	/* An account that we cannot put a name to may be a stray's, and would then count twice. */
+	add_rocm_uses(accounting, has_stray, true);
+
+	for (size_t i = 0; i < accounting->n_clients; i++) {
+		struct client *client = &accounting->clients[i];
+
+		raise_to(&client->memory[MEMORY_USED], client->kfd_memory);
+		if (value_ok(&client->memory[MEMORY_ALLOCATED]))
+			raise_to(&client->memory[MEMORY_ALLOCATED], client->kfd_memory);
+	}
+}
+
+static void add_listed(struct accounting *accounting, size_t gpu,
+		       const struct vendor_process *process)
+{
+	const struct scanned_process *holder =
+		identify(&accounting->result, process->pid, NODES_NVIDIA);
+
+	if (holder && holder->ours)
+		return;
+
+	struct client *client = accounting_client(accounting, gpu, process->pid, holder);
+	client->listed = process;
+	client->state = VALUE_OK;
+	client->kinds = process->kinds;
+	client->partitions = partition_bit(process->partition);
+	client->memory[MEMORY_USED] = process->memory;
+}
+
+void vendors_merge_nvml(struct accounting *accounting)
+{
+	for (size_t gpu = 0; gpu < accounting->sites->count; gpu++) {
+		const struct gpu_clients *site = &accounting->sites->list[gpu];
+		const struct reading *reading = site->scanned ? site->vendor_list : NULL;
+
+		for (size_t i = 0; reading && i < reading->n_processes; i++)
+			add_listed(accounting, gpu, &reading->processes[i]);
+	}
+}
