@@ -9,6 +9,7 @@
 #include "commands/commands.h"
 #include "doctor/doctor.h"
 #include "format/format.h"
+#include "linux/sysroot.h"
 #include "live/gpu-list.h"
 #include "stats/summary.h"
 #include "util/text.h"

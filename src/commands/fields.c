@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "cli/source.h"
 #include "commands/commands.h"
+#include "linux/sysroot.h"
 #include "stats/summary.h"
 #include "util/clock.h"
 #include "util/signals.h"

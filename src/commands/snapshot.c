@@ -5,6 +5,7 @@
 #include "cli/source.h"
 #include "commands/commands.h"
 #include "linux/snapshot-copy.h"
+#include "linux/sysroot.h"
 #include "snapshot/capture.h"
 #include "util/alloc.h"
 #include "util/message.h"

@@ -10,6 +10,7 @@
 #include "doctor/host.h"
 #include "linux/answer.h"
 #include "linux/kfd.h"
+#include "linux/sysroot.h"
 #include "util/text.h"
 
 /* Its code is the result of opening /dev/kfd, and its part whether the process had CAP_PERFMON. */

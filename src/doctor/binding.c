@@ -3,6 +3,7 @@
 #include "doctor/check.h"
 #include "doctor/host.h"
 #include "drivers/common/identity.h"
+#include "linux/sysroot.h"
 #include "util/text.h"
 
 #define PCI_CLASS_ACCELERATOR 0x1200

@@ -7,6 +7,7 @@
 #include "drivers/common/pcie.h"
 #include "drivers/nvml/abi.h"
 #include "drivers/nvml/codes.h"
+#include "linux/sysroot.h"
 #include "util/text.h"
 
 #define BUSY (50 * PERCENT)

@@ -6,6 +6,7 @@
 #include <linux/capability.h>
 
 #include "linux/proc/procfs.h"
+#include "linux/sysroot.h"
 #include "util/parse.h"
 #include "util/text.h"
 

@@ -7,6 +7,7 @@
 
 #include "doctor/check.h"
 #include "doctor/host.h"
+#include "linux/sysroot.h"
 #include "util/text.h"
 
 #define PERF_PARANOID "/proc/sys/kernel/perf_event_paranoid"

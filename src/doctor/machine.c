@@ -5,6 +5,7 @@
 #include "doctor/check.h"
 #include "doctor/host.h"
 #include "linux/proc/procfs.h"
+#include "linux/sysroot.h"
 
 void check_gpus(const struct check_input *input, struct finding *finding)
 {

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Mali's drivers count the time of jobs only when told to. */
 #include "doctor/check.h"
+#include "linux/sysroot.h"
 #include "util/text.h"
 
 void check_mali_profiling(const struct check_input *input, struct finding *finding)

@@ -8,6 +8,7 @@
 #include "doctor/check.h"
 #include "doctor/host.h"
 #include "linux/kfd.h"
+#include "linux/sysroot.h"
 #include "util/text.h"
 
 #define READ_WRITE (S_IRGRP | S_IWGRP)

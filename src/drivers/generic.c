@@ -3,6 +3,7 @@
 #include "drivers/generic.h"
 
 #include "drivers/common/hwmon.h"
+#include "linux/sysroot.h"
 #include "util/clock.h"
 #include "util/parse.h"
 #include "util/text.h"

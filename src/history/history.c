@@ -50,11 +50,6 @@ bool history_is_too_brief(int64_t step, const struct segment *segment)
 	return segment->wraps_command && step < MIN(segment->interval / 2, 50 * MILLISECOND);
 }
 
-static bool same_number(const struct value *a, const struct value *b)
-{
-	return value_ok(a) == value_ok(b) && (!value_ok(a) || a->number == b->number);
-}
-
 int history_gpu_of(const struct sample *sample, const struct value *client)
 {
 	int whole = -1;
@@ -62,9 +57,9 @@ int history_gpu_of(const struct sample *sample, const struct value *client)
 	for (size_t place = 0; place < sample->gpus.n_rows; place++) {
 		const struct value *gpu = table_row(&sample->gpus, place);
 
-		if (!same_number(&gpu[GPU_INDEX], &client[GPU_INDEX]))
+		if (!value_same_number(&gpu[GPU_INDEX], &client[GPU_INDEX]))
 			continue;
-		if (same_number(&gpu[GPU_PARTITION], &client[GPU_PARTITION]))
+		if (value_same_number(&gpu[GPU_PARTITION], &client[GPU_PARTITION]))
 			return (int)place;
 		if (!value_ok(&gpu[GPU_PARTITION]))
 			whole = (int)place;
@@ -172,6 +167,16 @@ static void suggest_key(const struct history *history)
 			     value_ok(&row[GPU_PCI]) ? "pci" : "uuid");
 }
 
+/* How long after LIMIT the STAMP is, to the millisecond as it is printed; 0 if it is not given. */
+static int64_t time_limit_compare(const struct time_limit *limit, const struct stamp *stamp)
+{
+	if (!limit->given)
+		return 0;
+	if (limit->elapsed)
+		return (stamp->elapsed + MILLISECOND / 2) / MILLISECOND - limit->time / MILLISECOND;
+	return stamp->time / MILLISECOND - limit->time / MILLISECOND;
+}
+
 static bool is_in_bounds(struct history *history)
 {
 	const struct stamp *stamp = &history->sample.gpus.stamp;
@@ -214,7 +219,7 @@ static void drop_partitions(struct table *gpus)
 
 		if (kept > 0 && value_ok(&row[GPU_PARTITION]) &&
 		    !value_ok(&before[GPU_PARTITION]) &&
-		    same_number(&row[GPU_INDEX], &before[GPU_INDEX]))
+		    value_same_number(&row[GPU_INDEX], &before[GPU_INDEX]))
 			continue;
 		if (kept != place)
 			memcpy(table_row(gpus, kept), row, row_size);

@@ -3,18 +3,8 @@
 #pragma once
 
 #include "cli/options.h"
-#include "model/table.h"
+#include "model/source.h"
 #include "util/status.h"
-
-/* One run of the program that wrote the file. Elapsed time starts anew in each. */
-struct segment {
-	int64_t number; /* from 1, across all the files */
-	int64_t interval; /* between samples, inferred if the file does not say; 0 if unknown */
-	struct field_set fields; /* of the GPU schema: those that it holds */
-	bool has_clients;
-	bool wraps_command; /* its first sample was taken before the command started */
-	size_t file; /* the place of its file among the operands */
-};
 
 /* Reads the operands ("-" is stdin), as --since, --until, -d and --clients ask. */
 struct history *history_open(const struct options *options);

@@ -3,6 +3,7 @@
 
 #include <limits.h>
 
+#include "linux/sysroot.h"
 #include "util/alloc.h"
 #include "util/parse.h"
 #include "util/text.h"

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "linux/hotplug.h"
 
+#include "linux/sysroot.h"
 #include "linux/udev.h"
 #include "util/alloc.h"
 #include "util/clock.h"

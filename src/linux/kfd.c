@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <limits.h>
 
+#include "linux/sysroot.h"
 #include "util/alloc.h"
 #include "util/parse.h"
 #include "util/text.h"

@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/magic.h>
-#include <stdarg.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
 #include <sys/vfs.h>
@@ -16,25 +15,6 @@ static int root_fd = AT_FDCWD;
 static const char *root_name = "";
 static bool frozen;
 static void (*path_observer)(const char *path, bool opening);
-
-const char *path_format(char path[PATH_SIZE], const char *format, ...)
-{
-	va_list arguments;
-
-	va_start(arguments, format);
-	const int length = vsnprintf(path, PATH_SIZE, format, arguments);
-	va_end(arguments);
-	if (length < 0 || length >= PATH_SIZE)
-		path[0] = '\0';
-	return path;
-}
-
-const char *path_basename(const char *path)
-{
-	const char *slash = strrchr(path, '/');
-
-	return slash ? slash + 1 : path;
-}
 
 static bool root_has(const char *name)
 {

@@ -10,16 +10,10 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-#include "util/macros.h"
+#include "util/text.h"
 
-#define PATH_SIZE 768
 /* Where a snapshot keeps what came from calls and not from files. */
 #define SYSROOT_ANSWERS "/answers"
-
-/* A path that lives until the end of the block. One that does not fit names no file. */
-#define PATHF(...) path_format((char[PATH_SIZE]){ 0 }, __VA_ARGS__)
-PRINTF_LIKE(2, 3) const char *path_format(char path[PATH_SIZE], const char *format, ...);
-const char *path_basename(const char *path);
 
 int sysroot_set(const char *directory);
 bool sysroot_is_live(void);

@@ -3,6 +3,7 @@
 
 #include "drivers/driver.h"
 #include "drivers/nvml/nvml.h"
+#include "linux/sysroot.h"
 #include "select/device-filter.h"
 #include "util/alloc.h"
 #include "util/message.h"

@@ -9,6 +9,7 @@
 
 #include "drivers/common/runtime-pm.h"
 #include "drivers/nvml/nvml.h"
+#include "linux/sysroot.h"
 #include "live/failure.h"
 #include "util/alloc.h"
 #include "util/clock.h"

@@ -2,6 +2,7 @@
 #include "live/sampler.h"
 
 #include "linux/hotplug.h"
+#include "linux/sysroot.h"
 #include "live/clients/clients.h"
 #include "live/gpu-choice.h"
 #include "select/device-filter.h"

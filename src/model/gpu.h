@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "linux/sysroot.h"
+#include "util/text.h"
 
 #define GPU_LIMIT 1024
 

@@ -117,12 +117,22 @@ void sample_init(struct sample *sample)
 
 void sample_reset(struct sample *sample, const struct stamp *stamp)
 {
-	table_reset(&sample->gpus, stamp);
-	table_reset(&sample->clients, stamp);
+	for (enum row_kind kind = 0; kind < ROW_KIND_COUNT; kind++)
+		table_reset(&sample->tables[kind], stamp);
 }
 
 void sample_free(struct sample *sample)
 {
-	table_free(&sample->gpus);
-	table_free(&sample->clients);
+	for (enum row_kind kind = 0; kind < ROW_KIND_COUNT; kind++)
+		table_free(&sample->tables[kind]);
+}
+
+void map_key_value(struct map *map, const struct field *field, const struct value *value)
+{
+	if (!value_ok(value))
+		map_key_text(map, NULL);
+	else if (field_is_text(field))
+		map_key_text(map, value->text);
+	else
+		map_key_number(map, value->number);
 }

@@ -4,6 +4,7 @@
 
 #include "model/schema.h"
 #include "model/value.h"
+#include "util/map.h"
 
 struct stamp {
 	int64_t time; /* wall clock */
@@ -23,10 +24,17 @@ struct table {
 	struct text_block *texts;
 };
 
+enum row_kind { ROWS_GPU, ROWS_CLIENT, ROW_KIND_COUNT };
+
 /* What a source gives for one moment. */
 struct sample {
-	struct table gpus;
-	struct table clients; /* empty unless they were asked for */
+	union {
+		struct table tables[ROW_KIND_COUNT];
+		struct {
+			struct table gpus;
+			struct table clients; /* empty unless they were asked for */
+		};
+	};
 };
 
 /* Drops all rows and their text, and starts the sample at STAMP. */
@@ -50,3 +58,6 @@ struct value table_bytes(struct table *table, const char *bytes, size_t length);
 void sample_init(struct sample *sample);
 void sample_reset(struct sample *sample, const struct stamp *stamp);
 void sample_free(struct sample *sample);
+
+/* Adds a value to the key of the next map_get(). Missing values are all alike. */
+void map_key_value(struct map *map, const struct field *field, const struct value *value);

@@ -39,3 +39,13 @@ struct value value_busier(struct value a, struct value b)
 		return value_ok(&a) ? b : a;
 	return a.number > b.number ? a : b;
 }
+
+void value_add(struct value *sum, const struct value *addend)
+{
+	if (!value_ok(sum))
+		return;
+	if (!value_ok(addend))
+		*sum = *addend;
+	else if (__builtin_add_overflow(sum->number, addend->number, &sum->number))
+		*sum = value_missing(VALUE_INVALID);
+}

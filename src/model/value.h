@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <strings.h>
 
 /* A zeroed value claims nothing. */
 enum value_state {
@@ -53,6 +54,32 @@ static inline bool value_ok(const struct value *value)
 {
 	return value->state == VALUE_OK;
 }
+
+static inline int64_t value_number_or(const struct value *value, int64_t fallback)
+{
+	return value_ok(value) ? value->number : fallback;
+}
+
+/* Whether a flag or a count is there, and is not 0. */
+static inline bool value_is_set(const struct value *value)
+{
+	return value_number_or(value, 0) != 0;
+}
+
+/* In any letter case. */
+static inline bool value_text_is(const struct value *value, const char *text)
+{
+	return value_ok(value) && strcasecmp(value->text, text) == 0;
+}
+
+/* Whether two numbers are equal, or are both missing for whatever reasons. */
+static inline bool value_same_number(const struct value *a, const struct value *b)
+{
+	return value_ok(a) == value_ok(b) && (!value_ok(a) || a->number == b->number);
+}
+
+/* Adds ADDEND to *SUM. The first reason for a missing value stays; an overflow is invalid. */
+void value_add(struct value *sum, const struct value *addend);
 
 /* Of two loads: an engine that is absent does not count, but one unread may be the busier. */
 struct value value_busier(struct value a, struct value b);

@@ -6,6 +6,7 @@
 
 #include "drivers/driver.h"
 #include "drivers/nvml/nvml.h"
+#include "linux/sysroot.h"
 #include "smi/errors.h"
 #include "smi/options.h"
 #include "util/alloc.h"

@@ -9,6 +9,7 @@
 #include "linux/helper-steps.h"
 #include "linux/proc/procfs.h"
 #include "linux/snapshot-copy.h"
+#include "linux/sysroot.h"
 #include "util/text.h"
 
 /* The rest of proc names the host and its users, or is of processes that never touch a GPU. */

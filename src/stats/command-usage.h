@@ -2,6 +2,7 @@
 /* A wrapped command's share of one GPU, and how many other processes used it. */
 #pragma once
 
+#include "model/table.h"
 #include "stats/statistic.h"
 #include "util/map.h"
 

@@ -343,12 +343,3 @@ struct time_limit time_limit_require(const char *option, const char *text, int64
 		    option, text);
 	return limit;
 }
-
-int64_t time_limit_compare(const struct time_limit *limit, const struct stamp *stamp)
-{
-	if (!limit->given)
-		return 0;
-	if (limit->elapsed)
-		return (stamp->elapsed + MILLISECOND / 2) / MILLISECOND - limit->time / MILLISECOND;
-	return stamp->time / MILLISECOND - limit->time / MILLISECOND;
-}

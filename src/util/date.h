@@ -5,8 +5,6 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "model/table.h"
-
 enum date_order {
 	ORDER_UNKNOWN,
 	ORDER_DAY_FIRST,
@@ -46,5 +44,3 @@ struct time_limit {
 bool time_limit_parse(const char *text, int64_t now, struct time_limit *limit);
 /* The same for an OPTION's TEXT, which may be NULL. A fault is a usage error. */
 struct time_limit time_limit_require(const char *option, const char *text, int64_t now);
-/* How long after LIMIT the STAMP is, to the millisecond as it is printed; 0 if it is not given. */
-int64_t time_limit_compare(const struct time_limit *limit, const struct stamp *stamp);

@@ -25,16 +25,6 @@ void map_key_number(struct map *map, int64_t number)
 	buffer_add(&map->key, &number, sizeof(number));
 }
 
-void map_key_value(struct map *map, const struct field *field, const struct value *value)
-{
-	if (!value_ok(value))
-		map_key_text(map, NULL);
-	else if (field_is_text(field))
-		map_key_text(map, value->text);
-	else
-		map_key_number(map, value->number);
-}
-
 static int compare_entries(const void *left, const void *right)
 {
 	const struct buffer *a = &((const struct listing *)left)->key;

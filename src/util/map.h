@@ -2,7 +2,8 @@
 /* Things found by a key that is made of values, and listed in the order that they came. */
 #pragma once
 
-#include "model/table.h"
+#include <stdint.h>
+
 #include "util/buffer.h"
 
 /* Zeroed, it is empty. */
@@ -15,10 +16,9 @@ struct map {
 	struct buffer key;
 };
 
-/* These add to the key of the next map_get(). Missing values are all alike. */
+/* These add to the key of the next map_get(). */
 void map_key_text(struct map *map, const char *text);
 void map_key_number(struct map *map, int64_t number);
-void map_key_value(struct map *map, const struct field *field, const struct value *value);
 
 /* The item with that key: SIZE bytes that never move, and start as zeros. */
 void *map_get(struct map *map, size_t size);

@@ -2,6 +2,7 @@
 #include "util/text.h"
 
 #include <ctype.h>
+#include <stdarg.h>
 
 #define REPLACEMENT "\xef\xbf\xbd"
 
@@ -164,4 +165,23 @@ void suggestion_offer(struct suggestion *suggestion, const char *candidate)
 		suggestion->best = candidate;
 		suggestion->distance = distance;
 	}
+}
+
+const char *path_format(char path[PATH_SIZE], const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	const int length = vsnprintf(path, PATH_SIZE, format, arguments);
+	va_end(arguments);
+	if (length < 0 || length >= PATH_SIZE)
+		path[0] = '\0';
+	return path;
+}
+
+const char *path_basename(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash ? slash + 1 : path;
 }

@@ -29,6 +29,12 @@ bool text_copy(char *to, size_t size, const char *from);
 char *text_trim(char *text);
 uint32_t text_hash(const char *text);
 
+#define PATH_SIZE 768
+/* A path that lives until the end of the block. One that does not fit names no file. */
+#define PATHF(...) path_format((char[PATH_SIZE]){ 0 }, __VA_ARGS__)
+PRINTF_LIKE(2, 3) const char *path_format(char path[PATH_SIZE], const char *format, ...);
+const char *path_basename(const char *path);
+
 /* How many of the bytes, from the start, are printable ASCII. */
 size_t text_plain_length(const char *bytes, size_t length);
 /* Decodes one UTF-8 character of LENGTH > 0 bytes. Returns its size, or 0 if it is invalid. */

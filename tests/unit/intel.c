@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "drivers/driver.h"
+#include "linux/sysroot.h"
 #include "unit.h"
 #include "util/alloc.h"
 #include "util/clock.h"

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "drivers/common/hwmon.h"
 
+#include "linux/sysroot.h"
 #include "util/alloc.h"
 #include "util/parse.h"
 #include "util/text.h"

@@ -7,6 +7,7 @@
 #include "drivers/amdgpu/amdgpu.h"
 #include "drivers/common/pci-names.h"
 #include "drivers/nvml/query.h"
+#include "linux/sysroot.h"
 #include "util/text.h"
 
 #define PCI_CLASS_DISPLAY 0x03

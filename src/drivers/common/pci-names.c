@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
+#include "linux/sysroot.h"
 #include "linux/udev.h"
 #include "model/gpu.h"
 #include "util/text.h"

@@ -3,6 +3,7 @@
 
 #include "drivers/amdgpu/amdgpu.h"
 #include "drivers/common/identity.h"
+#include "linux/sysroot.h"
 #include "util/parse.h"
 #include "util/text.h"
 

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 
+#include "linux/sysroot.h"
 #include "util/text.h"
 
 static bool file_says(struct device *device, const char *path, const char *word)

@@ -10,6 +10,7 @@
 #include <sys/vfs.h>
 
 #include "drivers/common/hwmon.h"
+#include "linux/sysroot.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 #include "util/parse.h"

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 
+#include "linux/sysroot.h"
 #include "util/text.h"
 
 #define I915_CLASS_SHIFT 12

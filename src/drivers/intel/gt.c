@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "drivers/intel/gt.h"
 
+#include "linux/sysroot.h"
 #include "model/throttle.h"
 #include "util/clock.h"
 #include "util/text.h"

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "linux/sysroot.h"
 #include "util/clock.h"
 
 #define FAN_LIMIT 3

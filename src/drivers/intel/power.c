@@ -3,6 +3,7 @@
 
 #include <errno.h>
 
+#include "linux/sysroot.h"
 #include "util/clock.h"
 #include "util/text.h"
 

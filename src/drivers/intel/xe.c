@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "drivers/intel/intel.h"
+#include "linux/sysroot.h"
 #include "util/text.h"
 
 #define TILE_LIMIT 2

@@ -7,6 +7,7 @@
 #include "drivers/nvml/abi.h"
 #include "drivers/nvml/library.h"
 #include "drivers/nvml/playback.h"
+#include "linux/sysroot.h"
 #include "util/text.h"
 
 /* The loader's own search, then where WSL2, NixOS and GKE keep the driver outside it. */

@@ -7,6 +7,7 @@
 #include "drivers/driver.h"
 #include "drivers/nvml/install.h"
 #include "drivers/nvml/query.h"
+#include "linux/sysroot.h"
 #include "util/parse.h"
 #include "util/text.h"
 

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <time.h>
 
+#include "linux/sysroot.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 #include "util/text.h"

@@ -5,6 +5,7 @@
 #include <time.h>
 
 #include "linux/helper.h"
+#include "linux/sysroot.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 #include "util/parse.h"

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "live/clients/client-rows.h"
 
+#include "linux/sysroot.h"
 #include "live/clients/activity.h"
 #include "util/clock.h"
 #include "util/parse.h"

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "linux/proc/scanner.h"
+#include "linux/sysroot.h"
 #include "live/clients/activity.h"
 #include "live/clients/client-rows.h"
 #include "live/clients/gpu-totals.h"

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "live/clients/gpu-clients.h"
 
+#include "linux/sysroot.h"
 #include "live/clients/load.h"
 #include "util/alloc.h"
 #include "util/text.h"
