@@ -15,20 +15,15 @@ static int count_words(char **words)
 	return count;
 }
 
-static int smi_command(const struct options *options)
+int smi_command_run(const struct options *options)
 {
 	return smi_run(count_words(options->child), options->child);
 }
 
 static int (*const runners[COMMAND_COUNT])(const struct options *options) = {
-	[COMMAND_LIST] = list_run,	   [COMMAND_QUERY] = query_run,
-	[COMMAND_WATCH] = watch_run,	   [COMMAND_CLIENTS] = clients_run,
-	[COMMAND_CHECK] = check_run,	   [COMMAND_WAIT] = wait_run,
-	[COMMAND_RECORD] = record_run,	   [COMMAND_REPLAY] = replay_run,
-	[COMMAND_REPORT] = report_run,	   [COMMAND_TOP] = top_run,
-	[COMMAND_FIELDS] = fields_run,	   [COMMAND_DOCTOR] = doctor_run,
-	[COMMAND_SNAPSHOT] = snapshot_run, [COMMAND_SMI] = smi_command,
-	[COMMAND_HELP] = help_run,
+#define COMMAND(id, run, ...) run,
+#include "cli/commands.def"
+#undef COMMAND
 };
 
 /* A closed stdout must fail when written to, not turn into the next file that is opened. */

@@ -12,7 +12,7 @@ struct command {
 	uint8_t min_operands;
 	uint8_t max_operands;
 	const char *summary;
-	const char *details; /* lines for its --help */
+	const char *details; /* lines for the command's --help */
 	const char *examples;
 };
 

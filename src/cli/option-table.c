@@ -4,13 +4,13 @@
 #include "util/macros.h"
 #include "util/text.h"
 
-#define IN(command) (1U << COMMAND_##command)
-#define EVERY_COMMAND ((1U << COMMAND_COUNT) - 1)
+#define IN(command) (UINT64_C(1) << COMMAND_##command)
+#define EVERY_COMMAND UINT64_MAX
 
-#define SNAPSHOTS (IN(LIST) | IN(QUERY) | IN(CHECK))
+#define ONE_SHOTS (IN(LIST) | IN(QUERY) | IN(CHECK))
 #define STREAMS (IN(WATCH) | IN(CLIENTS) | IN(RECORD))
 #define HISTORIES (IN(REPLAY) | IN(REPORT))
-#define GPU_ROWS (SNAPSHOTS | STREAMS | IN(WAIT))
+#define GPU_ROWS (ONE_SHOTS | STREAMS | IN(WAIT))
 #define SAMPLES (GPU_ROWS | IN(TOP) | IN(FIELDS))
 #define LIVE (SAMPLES | IN(DOCTOR) | IN(SNAPSHOT))
 #define ROWS (GPU_ROWS | HISTORIES | IN(FIELDS) | IN(DOCTOR))
@@ -96,6 +96,7 @@ const struct option_spec option_specs[] = {
 const size_t n_option_specs = ARRAY_SIZE(option_specs);
 
 _Static_assert(ARRAY_SIZE(option_specs) <= OPTION_LIMIT, "the parser has a bit for each option");
+_Static_assert(COMMAND_COUNT <= 64, "an option has a bit for each command");
 
 const struct option_spec *option_find(const char *name, size_t length)
 {

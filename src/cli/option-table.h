@@ -26,12 +26,12 @@ enum argument_kind {
 };
 
 struct option_spec {
-	char name[12];
+	const char *name;
 	char letter; /* 0 if it has none */
-	char placeholder[7];
+	const char *placeholder;
 	enum argument_kind argument;
-	uint16_t member; /* the offset of what it sets in struct options */
-	uint16_t commands; /* a bit for each that takes it */
+	uint16_t member; /* the offset of what the option sets in struct options */
+	uint64_t commands; /* a bit for each command that takes the option */
 	const char *help;
 };
 
@@ -41,7 +41,7 @@ extern const size_t n_option_specs;
 
 static inline bool option_suits(const struct option_spec *option, enum command_id command)
 {
-	return option->commands & (1U << command);
+	return option->commands & (UINT64_C(1) << command);
 }
 
 /* By its name, given with LENGTH, or by its letter; NULL if there is none. */

@@ -235,9 +235,9 @@ static uint64_t read_words(struct options *options, int argc, char **argv)
 			add_operand(options, optarg);
 		} else if (code >= 0) {
 			const struct option_spec *option = identify(code, word);
-			char name[sizeof("--") + sizeof(option->name)];
+			char name[32] = "--";
 
-			stpcpy(stpcpy(name, "--"), option->name);
+			text_copy(name + 2, sizeof(name) - 2, option->name);
 			option_apply(option, name, optarg, options);
 			given |= UINT64_C(1) << (option - option_specs);
 		} else {
@@ -300,7 +300,7 @@ static const char *from_environment(const char *name)
 	return value && *value ? value : NULL;
 }
 
-static void settle_deadline(struct options *options)
+static void choose_deadline(struct options *options)
 {
 	const struct option_spec *option = option_find("deadline", strlen("deadline"));
 	const char *text = from_environment("GPUQ_DEADLINE");
@@ -315,7 +315,7 @@ static void settle_deadline(struct options *options)
 
 static void apply_environment(struct options *options)
 {
-	settle_deadline(options);
+	choose_deadline(options);
 	/* `fields` would change its meaning under a -d that nobody typed. */
 	if (!options->device && options->command != COMMAND_FIELDS &&
 	    option_suits(option_find_letter('d'), options->command))
@@ -361,7 +361,7 @@ void options_parse(struct options *options, int argc, char **argv)
 		return;
 	check_usage(options, given);
 	if (options->command == COMMAND_SMI) {
-		/* It reads the environment, since it can also be started as nvidia-smi. */
+		/* smi reads the environment, since it can also be started as nvidia-smi. */
 		if (options->sysroot)
 			setenv("GPUQ_SYSROOT", options->sysroot, true);
 		if (options->device)

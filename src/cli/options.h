@@ -1,5 +1,10 @@
 /* SPDX-License-Identifier: MIT */
-/* The command line, parsed and checked. One table drives parsing, help and completion. */
+/*
+ * The command line, parsed and checked, in the main process. options.c parses it by the tables in
+ * commands.def and option-table.c, which also drive help and completion. A command then turns the
+ * options into a source of samples (source.c) and an output (pipeline.c), and passes rows from
+ * the first to the second.
+ */
 #pragma once
 
 #include <stdbool.h>
@@ -8,21 +13,9 @@
 #include <sys/types.h>
 
 enum command_id {
-	COMMAND_LIST,
-	COMMAND_QUERY,
-	COMMAND_WATCH,
-	COMMAND_CLIENTS,
-	COMMAND_CHECK,
-	COMMAND_WAIT,
-	COMMAND_RECORD,
-	COMMAND_REPLAY,
-	COMMAND_REPORT,
-	COMMAND_TOP,
-	COMMAND_FIELDS,
-	COMMAND_DOCTOR,
-	COMMAND_SNAPSHOT,
-	COMMAND_SMI,
-	COMMAND_HELP,
+#define COMMAND(id, ...) COMMAND_##id,
+#include "cli/commands.def"
+#undef COMMAND
 	COMMAND_COUNT,
 };
 

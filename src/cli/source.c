@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "cli/source.h"
 
+#include "util/alloc.h"
 #include "util/clock.h"
 #include "util/signals.h"
 
@@ -32,27 +33,78 @@ struct sampler_request live_request(const struct options *options, const struct 
 	};
 }
 
-enum status live_print(const struct options *options, const struct schema *schema,
-		       const char *default_fields, int64_t default_interval)
-{
-	struct ticker ticker = live_ticker(options, default_interval);
-	struct sampler_request request = live_request(options, &ticker);
-	const struct pipeline_spec spec = {
-		.schema = schema,
-		.default_fields = default_fields,
-		.stream = ticker.interval,
-	};
-	struct pipeline *pipeline = pipeline_open(options, &spec);
+struct live_source {
+	struct source source;
+	struct sampler *sampler;
+	struct ticker *ticker;
+};
 
-	request.fields = *pipeline_needs(pipeline);
-	request.clients = schema != gpu_schema();
+static struct sample *next_live_sample(struct source *source)
+{
+	const struct live_source *live = (struct live_source *)source;
+
+	return sampler_next(live->sampler, live->ticker);
+}
+
+static enum status close_live_source(struct source *source)
+{
+	AUTO(freep) struct live_source *live = (struct live_source *)source;
+
+	return sampler_close(live->sampler);
+}
+
+struct source *live_source_open(const struct sampler_request *request, struct ticker *ticker)
+{
 	signals_catch_stop();
 
-	struct sampler *sampler = sampler_open(&request);
-	for (struct sample *sample; (sample = sampler_next(sampler, &ticker));)
-		if (!pipeline_emit(pipeline, request.clients ? &sample->clients : &sample->gpus))
+	struct sampler *sampler = sampler_open(request);
+	struct live_source *live = xmalloc(sizeof(*live));
+
+	*live = (struct live_source){
+		.source.next = next_live_sample,
+		.source.close = close_live_source,
+		.source.segment = { .number = 1,
+				    .interval = ticker->interval,
+				    .fields = request->fields,
+				    .has_clients = request->clients },
+		.sampler = sampler,
+		.ticker = ticker,
+	};
+	return &live->source;
+}
+
+struct history_request history_request(const struct options *options)
+{
+	return (struct history_request){
+		.files = options->operands,
+		.n_files = options->n_operands,
+		.since = options->since,
+		.until = options->until,
+		.devices = options->device,
+		.clients = options->clients,
+		.partitions = options->partitions,
+		.needs_times = options->every,
+		.needs_intervals = true,
+		.suggests_key = !options->fields && !options->format && !options->group_by &&
+				!options->chart,
+	};
+}
+
+struct history *history_open(const struct options *options)
+{
+	struct history_request request = history_request(options);
+
+	request.clients_optional = true;
+	request.suggests_key = false;
+	return (struct history *)history_source_open(&request);
+}
+
+enum status source_print(struct source *source, enum row_kind kind, struct pipeline *pipeline)
+{
+	for (struct sample *sample; (sample = source->next(source));)
+		if (!pipeline_emit(pipeline, &sample->tables[kind]))
 			break;
 
 	const enum status status = pipeline_close(pipeline);
-	return status_worst(status, sampler_close(sampler));
+	return status_worst(status, source->close(source));
 }

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* Each command takes the parsed options and returns the exit status. */
+/*
+ * The commands, a file each, which run in the main process. main.c parses the options and calls the
+ * function that cli/commands.def names. Each takes the parsed options and returns the exit status.
+ */
 #pragma once
 
 #include "cli/options.h"
@@ -9,20 +12,9 @@
 #define WATCH_PARTITION_FIELDS "time,index,partition,util,mem.used,power,temp,freq"
 #define CLIENTS_FIELDS "index,pid,user,kind,util,mem.used,sysmem.used,command"
 
-int list_run(const struct options *options);
-int query_run(const struct options *options);
-int watch_run(const struct options *options);
-int clients_run(const struct options *options);
-int record_run(const struct options *options);
-int replay_run(const struct options *options);
-int report_run(const struct options *options);
-int check_run(const struct options *options);
-int wait_run(const struct options *options);
-int top_run(const struct options *options);
-int fields_run(const struct options *options);
-int doctor_run(const struct options *options);
-int snapshot_run(const struct options *options);
-int help_run(const struct options *options);
+#define COMMAND(id, run, ...) int run(const struct options *options);
+#include "cli/commands.def"
+#undef COMMAND
 
 /* These have options of their own, and take the words after the command's name. */
 int smi_run(int n_words, char **words);

@@ -46,20 +46,15 @@ static void offer_options(const struct completion *completion)
 
 static const struct schema *schema_of(const struct completion *completion)
 {
-	switch (completion->command) {
-	case COMMAND_CLIENTS:
+	static const struct schema *(*const schemas[COMMAND_COUNT])(void) = {
+#define COMMAND(id, run, schema, ...) schema,
+#include "cli/commands.def"
+#undef COMMAND
+	};
+
+	if (completion->command == COMMAND_REPLAY && completion->clients)
 		return client_schema();
-	case COMMAND_REPLAY:
-		return completion->clients ? client_schema() : gpu_schema();
-	case COMMAND_REPORT:
-		return summary_schema();
-	case COMMAND_DOCTOR:
-		return doctor_schema();
-	case COMMAND_FIELDS:
-		return fields_schema();
-	default:
-		return gpu_schema();
-	}
+	return schemas[completion->command]();
 }
 
 static void offer_fields(const struct completion *completion)

@@ -4,9 +4,8 @@
 #include "select/selection.h"
 #include "util/buffer.h"
 #include "util/message.h"
-#include "util/signals.h"
 
-/* Which GPU it is, and the values that decided. */
+/* Which GPU a row is of, and the values that decided. */
 static char *default_fields(const struct expression *expression)
 {
 	struct field_set named = { 0 };
@@ -52,13 +51,12 @@ void condition_open(struct condition *condition, const struct options *options, 
 	request.fields = *pipeline_needs(condition->pipeline);
 	request.may_be_empty = options->need == 0 && !options->device;
 	field_set_merge(&request.fields, &tested);
-	signals_catch_stop();
-	condition->sampler = sampler_open(&request);
+	condition->source = live_source_open(&request, &condition->ticker);
 }
 
 const struct table *condition_next(struct condition *condition)
 {
-	struct sample *sample = sampler_next(condition->sampler, &condition->ticker);
+	struct sample *sample = condition->source->next(condition->source);
 
 	if (!sample)
 		return NULL;
@@ -71,7 +69,7 @@ enum status condition_close(struct condition *condition, bool held)
 	enum status status = held ? STATUS_OK : STATUS_NOT_HELD;
 
 	status = status_worst(status, pipeline_close(condition->pipeline));
-	status = status_worst(status, sampler_close(condition->sampler));
+	status = status_worst(status, condition->source->close(condition->source));
 	selection_free(condition->candidates);
 	expression_free(condition->expression);
 	table_free(&condition->picked);

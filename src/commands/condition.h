@@ -14,7 +14,7 @@ struct condition {
 	char *default_fields;
 	struct selection *candidates;
 	struct pipeline *pipeline;
-	struct sampler *sampler;
+	struct source *source;
 };
 
 /* Dies on bad usage, or if there is no GPU. An INTERVAL of 0 makes a one-shot. */

@@ -44,7 +44,7 @@ const struct schema *fields_schema(void)
 static struct value *describe(struct table *table, const struct field *field, const char *rows,
 			      bool exact_bytes)
 {
-	static const char types[][8] = {
+	static const char *const types[] = {
 		[TYPE_NUMBER] = "number",
 		[TYPE_TEXT] = "text",
 		[TYPE_SET] = "set",

@@ -8,7 +8,6 @@
 #include "util/alloc.h"
 #include "util/clock.h"
 #include "util/message.h"
-#include "util/signals.h"
 #include "util/text.h"
 
 #define RECORD_INTERVAL (100 * MILLISECOND)
@@ -31,7 +30,7 @@ static struct field_set recorded_fields(const char *list, bool with_clients)
 	columns_choose(&columns, gpu_schema(), list);
 	for (size_t i = 0; i < ARRAY_SIZE(always); i++)
 		columns_add(&columns, always[i]);
-	/* It comes free with the scan, and its reason tells when that did not see them all. */
+	/* The count is free with the scan, and its reason tells when the scan was partial. */
 	if (with_clients)
 		columns_add(&columns, GPU_CLIENTS);
 	return columns.fields;
@@ -93,15 +92,14 @@ static enum status record_file(const struct options *options)
 	};
 
 	request_segment(&request, &segment);
-	signals_catch_stop();
 
-	struct sampler *sampler = sampler_open(&request);
+	struct source *source = live_source_open(&request, &ticker);
 	struct writer *writer = require_writer(options, &segment);
 	const struct sample *sample;
 
-	while ((sample = sampler_next(sampler, &ticker)) && writer_add(writer, sample))
+	while ((sample = source->next(source)) && writer_add(writer, sample))
 		continue;
-	return status_worst(writer_close(writer), sampler_close(sampler));
+	return status_worst(writer_close(writer), source->close(source));
 }
 
 struct run {

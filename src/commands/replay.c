@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "cli/pipeline.h"
+#include "cli/source.h"
 #include "commands/commands.h"
 #include "format/columns.h"
 #include "stats/downsample.h"
@@ -36,7 +36,7 @@ static void note_unrecorded(const struct replay *replay, const struct schema *sc
 
 	FIELD_SET_FOREACH(id, &columns.named) {
 		if (id >= SAMPLE_FIELD_COUNT && id < GPU_FIELD_COUNT &&
-		    !field_set_has(history_fields(replay->history), id))
+		    !field_set_has(history_fields((struct source *)replay->history), id))
 			message("%s was not recorded", schema->fields[id].name);
 	}
 }
@@ -48,7 +48,12 @@ int replay_run(const struct options *options)
 		.default_fields = options->clients ? CLIENTS_FIELDS : WATCH_FIELDS,
 		.stream = true,
 	};
-	struct replay replay = { .of_clients = options->clients, .history = history_open(options) };
+	struct history_request request = history_request(options);
+
+	request.needs_intervals = options->every;
+
+	struct replay replay = { .of_clients = options->clients,
+				 .history = (struct history *)history_source_open(&request) };
 	struct pipeline *pipeline = pipeline_open(options, &spec);
 	struct table *rows;
 

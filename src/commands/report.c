@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-#include "commands/report-chart.h"
-
-#include "cli/pipeline.h"
+#include "cli/source.h"
 #include "commands/commands.h"
+#include "commands/report-chart.h"
 #include "stats/summary.h"
 #include "util/alloc.h"
 #include "util/text.h"
@@ -51,24 +50,24 @@ static struct pipeline *open_summary(const struct options *options, struct summa
 int report_run(const struct options *options)
 {
 	struct summary *summary = summary_new(options->group_by, options->clients);
-	struct options reading = *options;
+	struct history_request request = history_request(options);
 
-	reading.clients = summary_is_of_clients(summary);
+	request.clients = summary_is_of_clients(summary);
 
-	struct history *history = history_open(&reading);
+	struct source *source = history_source_open(&request);
 	struct chart_report *charts =
 		options->chart || options->svg ? chart_report_open(options) : NULL;
 	struct pipeline *pipeline =
 		chart_report_takes_stdout(options) ? NULL : open_summary(options, summary);
 
-	for (const struct sample *sample; (sample = history_next(history));) {
+	for (const struct sample *sample; (sample = source->next(source));) {
 		if (charts)
-			chart_report_add(charts, sample, history_segment(history));
+			chart_report_add(charts, sample, &source->segment);
 		if (pipeline)
-			summary_add(summary, sample, history_segment(history));
+			summary_add(summary, sample, &source->segment);
 	}
 
-	enum status status = history_close(history);
+	enum status status = source->close(source);
 	if (pipeline) {
 		struct table *rows = summary_finish(summary);
 

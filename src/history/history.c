@@ -16,7 +16,8 @@
 #define SHORTEST_GAP (500 * MILLISECOND)
 
 struct history {
-	const struct options *options;
+	struct source source;
+	struct history_request request;
 	struct time_limit since;
 	struct time_limit until;
 	struct device_filter *filter;
@@ -25,15 +26,14 @@ struct history {
 
 	size_t n_opened;
 	struct history_file *file;
-	int64_t earlier_segments; /* in the files before it */
+	int64_t earlier_segments; /* in the files before FILE */
 	int64_t n_segments;
 	struct sample sample;
-	struct segment segment;
 
 	/* For saying why there was less to show than was asked for. */
 	int64_t earliest;
 	int64_t latest;
-	bool any_in_bounds;
+	bool any_in_limits;
 	bool any_with_clients;
 	enum value_state unseen_clients; /* why some samples may lack some */
 	struct field_set fields;
@@ -67,30 +67,7 @@ int history_gpu_of(const struct sample *sample, const struct value *client)
 	return whole;
 }
 
-struct history *history_open(const struct options *options)
-{
-	struct history *history = xcalloc(1, sizeof(*history));
-	const int64_t now = clock_wall();
-
-	history->options = options;
-	history->since = time_limit_require("--since", options->since, now);
-	history->until = time_limit_require("--until", options->until, now);
-	if (options->since && options->until && history->since.elapsed == history->until.elapsed &&
-	    history->since.time > history->until.time)
-		die(STATUS_USAGE, "--since '%s' is later than --until '%s'", options->since,
-		    options->until);
-	if (options->device)
-		history->filter = device_filter_parse(options->device);
-	/* Looking ahead would delay the replay of a pipe, for nothing. */
-	if (options->command != COMMAND_REPLAY || options->every)
-		history->interval_guess = interval_guess_new();
-	sample_init(&history->sample);
-	history->first_gpus.schema = gpu_schema();
-	history->earliest = INT64_MAX;
-	return history;
-}
-
-static void close_source(struct history *history)
+static void close_file(struct history *history)
 {
 	if (history->file)
 		history->status =
@@ -99,8 +76,8 @@ static void close_source(struct history *history)
 
 static bool read_sample(struct history *history)
 {
-	const struct options *options = history->options;
-	struct segment *segment = &history->segment;
+	const struct history_request *request = &history->request;
+	struct segment *segment = &history->source.segment;
 
 	while (!signals_stopping()) {
 		if (history->file && history_file_next(history->file, &history->sample, segment)) {
@@ -109,11 +86,11 @@ static bool read_sample(struct history *history)
 			history->n_segments = MAX(history->n_segments, segment->number);
 			return true;
 		}
-		close_source(history);
-		if (history->n_opened == options->n_operands)
+		close_file(history);
+		if (history->n_opened == request->n_files)
 			break;
 		history->file =
-			history_file_open(options->operands[history->n_opened++], options->clients);
+			history_file_open(request->files[history->n_opened++], request->clients);
 		history->earlier_segments = history->n_segments;
 	}
 	return false;
@@ -122,17 +99,17 @@ static bool read_sample(struct history *history)
 /* Whether the sample has the times that the options go by. A CSV log may have none. */
 static bool has_needed_times(struct history *history)
 {
-	const struct options *options = history->options;
-	const bool needs_date = (options->since && !history->since.elapsed) ||
-				(options->until && !history->until.elapsed);
+	const struct history_request *request = &history->request;
+	const bool needs_date = (request->since && !history->since.elapsed) ||
+				(request->until && !history->until.elapsed);
 	const struct table *gpus = &history->sample.gpus;
 
-	if (!(options->since || options->until || options->every) || gpus->n_rows == 0 ||
+	if (!(request->since || request->until || request->needs_times) || gpus->n_rows == 0 ||
 	    value_ok(&table_row(gpus, 0)[needs_date ? SAMPLE_TIME : SAMPLE_ELAPSED]))
 		return true;
 	message_once(
 		"%s: rows without a time are skipped, since --since, --until and --every need one",
-		options->operands[history->segment.file]);
+		request->files[history->source.segment.file]);
 	history->status = STATUS_IO;
 	return false;
 }
@@ -140,25 +117,23 @@ static bool has_needed_times(struct history *history)
 /* The GPUs that a log of processes names would pass for ones that gave no readings. */
 static bool has_asked_rows(const struct history *history)
 {
-	const struct segment *segment = &history->segment;
+	const struct segment *segment = &history->source.segment;
 
-	if (history->options->clients || !segment->has_clients ||
+	if (history->request.clients || !segment->has_clients ||
 	    field_set_next(&segment->fields, GPU_UTIL) < FIELD_SET_LIMIT)
 		return true;
 	message_once("%s has only processes, which --clients shows",
-		     history->options->operands[segment->file]);
+		     history->request.files[segment->file]);
 	return false;
 }
 
 /* The default columns tell GPUs apart by their index alone. */
 static void suggest_key(const struct history *history)
 {
-	const struct options *options = history->options;
+	const struct history_request *request = &history->request;
 	const struct table *gpus = &history->sample.gpus;
 
-	if (options->fields || options->format || options->group_by || options->chart ||
-	    options->command == COMMAND_TOP || gpus->n_rows < 2 ||
-	    value_ok(&table_row(gpus, 0)[GPU_INDEX]))
+	if (!request->suggests_key || gpus->n_rows < 2 || value_ok(&table_row(gpus, 0)[GPU_INDEX]))
 		return;
 
 	const struct value *row = table_row(gpus, 0);
@@ -177,7 +152,7 @@ static int64_t time_limit_compare(const struct time_limit *limit, const struct s
 	return stamp->time / MILLISECOND - limit->time / MILLISECOND;
 }
 
-static bool is_in_bounds(struct history *history)
+static bool is_in_limits(struct history *history)
 {
 	const struct stamp *stamp = &history->sample.gpus.stamp;
 
@@ -186,9 +161,9 @@ static bool is_in_bounds(struct history *history)
 	if (time_limit_compare(&history->since, stamp) < 0 ||
 	    time_limit_compare(&history->until, stamp) > 0)
 		return false;
-	history->any_in_bounds = true;
-	history->any_with_clients |= history->segment.has_clients;
-	field_set_merge(&history->fields, &history->segment.fields);
+	history->any_in_limits = true;
+	history->any_with_clients |= history->source.segment.has_clients;
+	field_set_merge(&history->fields, &history->source.segment.fields);
 	return true;
 }
 
@@ -202,8 +177,8 @@ static bool choose_devices(struct history *history)
 	if (history->first_gpus.n_rows == 0)
 		for (size_t place = 0; place < sample->gpus.n_rows; place++)
 			table_copy_row(&history->first_gpus, table_row(&sample->gpus, place));
-	device_filter_keep(history->filter, &sample->gpus);
-	device_filter_keep(history->filter, &sample->clients);
+	for (enum row_kind kind = 0; kind < ROW_KIND_COUNT; kind++)
+		device_filter_keep(history->filter, &sample->tables[kind]);
 	return sample->gpus.n_rows > 0;
 }
 
@@ -233,7 +208,7 @@ static void note_unseen_clients(struct history *history)
 {
 	const struct table *gpus = &history->sample.gpus;
 
-	for (size_t place = 0; history->options->clients && place < gpus->n_rows; place++) {
+	for (size_t place = 0; history->request.clients && place < gpus->n_rows; place++) {
 		const enum value_state count = table_row(gpus, place)[GPU_CLIENTS].state;
 
 		if (count == VALUE_DENIED || count == VALUE_TIMEOUT)
@@ -245,21 +220,22 @@ static bool read_chosen_sample(struct history *history)
 {
 	while (read_sample(history)) {
 		if (!has_asked_rows(history) || !has_needed_times(history) ||
-		    !is_in_bounds(history) || !choose_devices(history))
+		    !is_in_limits(history) || !choose_devices(history))
 			continue;
 		suggest_key(history);
 		note_unseen_clients(history);
-		if (!history->options->partitions)
+		if (!history->request.partitions)
 			drop_partitions(&history->sample.gpus);
 		return true;
 	}
 	return false;
 }
 
-struct sample *history_next(struct history *history)
+static struct sample *next_sample(struct source *source)
 {
+	struct history *history = (struct history *)source;
 	struct interval_guess *interval_guess = history->interval_guess;
-	struct segment *segment = &history->segment;
+	struct segment *segment = &history->source.segment;
 
 	if (!interval_guess)
 		return read_chosen_sample(history) ? &history->sample : NULL;
@@ -275,25 +251,20 @@ struct sample *history_next(struct history *history)
 	}
 }
 
-const struct segment *history_segment(const struct history *history)
+const struct field_set *history_fields(const struct source *source)
 {
-	return &history->segment;
-}
-
-const struct field_set *history_fields(const struct history *history)
-{
-	return &history->fields;
+	return &((const struct history *)source)->fields;
 }
 
 /* Says why the history gave less than was asked for, if it did. */
 static enum status explain(const struct history *history)
 {
-	const struct options *options = history->options;
+	const struct history_request *request = &history->request;
 	char earliest[TIMESTAMP_SIZE], latest[TIMESTAMP_SIZE];
 
 	if (history->earliest > history->latest)
 		return STATUS_OK;
-	if (!history->any_in_bounds) {
+	if (!history->any_in_limits) {
 		message("no sample is in the asked time; they run from %s to %s",
 			clock_format(earliest, history->earliest, true),
 			clock_format(latest, history->latest, true));
@@ -301,7 +272,7 @@ static enum status explain(const struct history *history)
 	}
 	if (history->filter && !device_filter_verify(history->filter, &history->first_gpus))
 		return STATUS_NO_GPU;
-	if (options->clients && !history->any_with_clients && options->command != COMMAND_TOP) {
+	if (request->clients && !history->any_with_clients && !request->clients_optional) {
 		message("no clients were recorded; 'gpuq record --clients' records them");
 		return STATUS_IO;
 	}
@@ -311,11 +282,12 @@ static enum status explain(const struct history *history)
 	return STATUS_OK;
 }
 
-enum status history_close(struct history *history)
+static enum status close_history(struct source *source)
 {
+	struct history *history = (struct history *)source;
 	const bool read_all = !history->file && !signals_stopping();
 
-	close_source(history);
+	close_file(history);
 
 	const enum status status =
 		status_worst(history->status, read_all ? explain(history) : STATUS_OK);
@@ -326,4 +298,27 @@ enum status history_close(struct history *history)
 	sample_free(&history->sample);
 	free(history);
 	return status;
+}
+
+struct source *history_source_open(const struct history_request *request)
+{
+	struct history *history = xcalloc(1, sizeof(*history));
+	const int64_t now = clock_wall();
+
+	history->source = (struct source){ .next = next_sample, .close = close_history };
+	history->request = *request;
+	history->since = time_limit_require("--since", request->since, now);
+	history->until = time_limit_require("--until", request->until, now);
+	if (request->since && request->until && history->since.elapsed == history->until.elapsed &&
+	    history->since.time > history->until.time)
+		die(STATUS_USAGE, "--since '%s' is later than --until '%s'", request->since,
+		    request->until);
+	if (request->devices)
+		history->filter = device_filter_parse(request->devices);
+	if (request->needs_intervals)
+		history->interval_guess = interval_guess_new();
+	sample_init(&history->sample);
+	history->first_gpus.schema = gpu_schema();
+	history->earliest = INT64_MAX;
+	return &history->source;
 }

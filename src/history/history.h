@@ -1,24 +1,52 @@
 /* SPDX-License-Identifier: MIT */
-/* The recorded source: recordings and CSV logs, one file after another, in constant memory. */
+/*
+ * The recorded source, in the main process: recordings and CSV logs, one file after another, in
+ * constant memory. history.c opens each file through file.c, which hands it to recording/reader.c
+ * or csv/samples.c. It then keeps the samples and rows that were asked for, and has interval.c
+ * infer the interval of files that state none.
+ */
 #pragma once
 
-#include "cli/options.h"
 #include "model/source.h"
-#include "util/status.h"
 
-/* Reads the operands ("-" is stdin), as --since, --until, -d and --clients ask. */
-struct history *history_open(const struct options *options);
-/* The next sample, or NULL at the end. The caller may change it; it lasts until the next. */
-struct sample *history_next(struct history *history);
-/* The segment of the last sample. */
-const struct segment *history_segment(const struct history *history);
-/* The GPU fields that any segment so far holds. */
-const struct field_set *history_fields(const struct history *history);
+struct history_request {
+	char *const *files; /* "-" is stdin */
+	size_t n_files;
+	const char *since; /* as the options take them, or NULL */
+	const char *until;
+	const char *devices;
+	bool clients;
+	bool clients_optional; /* files without clients are no error */
+	bool partitions;
+	bool needs_times; /* skip the samples that have none */
+	bool needs_intervals; /* infer them, which delays the samples of a pipe */
+	bool suggests_key; /* say which field tells GPUs apart, if they have no index */
+};
+
 /*
- * Returns STATUS_IO if anything was damaged or unreadable, and STATUS_NO_GPU if -d matched
- * nothing. Either has been reported.
+ * Dies on bad usage. Closing the source returns STATUS_IO if anything was damaged or unreadable,
+ * and STATUS_NO_GPU if DEVICES matched nothing.
  */
-enum status history_close(struct history *history);
+struct source *history_source_open(const struct history_request *request);
+/* The GPU fields that any segment of a history's SOURCE has held so far. */
+const struct field_set *history_fields(const struct source *source);
+
+/* The interface before struct source. */
+struct history;
+static inline struct sample *history_next(struct history *history)
+{
+	return ((struct source *)history)->next((struct source *)history);
+}
+
+static inline const struct segment *history_segment(const struct history *history)
+{
+	return &((const struct source *)history)->segment;
+}
+
+static inline enum status history_close(struct history *history)
+{
+	return ((struct source *)history)->close((struct source *)history);
+}
 
 /* Whether two samples that are STEP apart have a gap between them, which nothing may bridge. */
 bool history_is_gap(int64_t step, int64_t interval);

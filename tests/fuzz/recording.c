@@ -2,6 +2,7 @@
 /* Whatever a file holds goes through the reader, and on into the summaries and --every. */
 #include <sys/mman.h>
 
+#include "cli/source.h"
 #include "stats/downsample.h"
 #include "stats/summary.h"
 #include "util/buffer.h"
