@@ -12,6 +12,7 @@ struct pipeline_spec {
 	bool stream; /* more than one sample may come */
 	bool to_stderr; /* rather than stdout, unless the options name a file */
 	bool already_grouped; /* the source has applied -g itself */
+	bool recorded; /* the rows are from a file, so advice on missing values would not help */
 };
 
 /* Dies on bad usage, before anything is written, or if the output cannot be opened. */

@@ -6,6 +6,7 @@
 
 #include "util/alloc.h"
 #include "util/text.h"
+#include "util/utf8.h"
 
 size_t cell_set_heading(struct buffer *cell, const struct printer *printer,
 			const struct field *field)
@@ -28,15 +29,6 @@ static bool is_blank(uint32_t code)
 	       code == 0x202f || code == 0x205f || code == 0x3000;
 }
 
-/* Steps over one character of printable TEXT, which is not at its end. */
-static size_t next_char(const char *text, uint32_t *code)
-{
-	*code = (unsigned char)*text;
-	if (*code < 0x80)
-		return 1;
-	return utf8_decode(text, strnlen(text, 4), code) ?: 1;
-}
-
 static size_t set_text(struct buffer *cell, const char *text, bool utf8, bool one_word)
 {
 	size_t width = 0;
@@ -46,7 +38,7 @@ static size_t set_text(struct buffer *cell, const char *text, bool utf8, bool on
 	for (size_t size; *text; text += size) {
 		uint32_t code;
 
-		size = next_char(text, &code);
+		size = utf8_next(text, &code);
 		if (one_word && is_blank(code)) {
 			buffer_add_char(cell, '_');
 			width++;
@@ -55,7 +47,7 @@ static size_t set_text(struct buffer *cell, const char *text, bool utf8, bool on
 			width++;
 		} else {
 			buffer_add(cell, text, size);
-			width += terminal_char_width(code);
+			width += utf8_char_width(code);
 		}
 	}
 	return width;
@@ -91,43 +83,12 @@ size_t cell_set_value(struct buffer *cell, const struct printer *printer, const 
 	return cell->length;
 }
 
-size_t cell_width(const char *text, size_t length)
-{
-	size_t width = 0;
-
-	for (const char *end = text + length; text < end;) {
-		uint32_t code;
-
-		text += next_char(text, &code);
-		width += terminal_char_width(code);
-	}
-	return width;
-}
-
-size_t cell_prefix(const char *text, size_t *width)
-{
-	size_t length = 0, used = 0;
-
-	while (text[length]) {
-		uint32_t code;
-		const size_t size = next_char(text + length, &code);
-		const size_t char_width = terminal_char_width(code);
-
-		if (used + char_width > *width)
-			break;
-		used += char_width;
-		length += size;
-	}
-	*width = used;
-	return length;
-}
-
 size_t cell_cut(struct buffer *cell, const struct printer *printer, size_t width)
 {
 	const size_t mark_width = printer->terminal.utf8 ? 1 : 3;
 	size_t kept = MAX(width, mark_width) - mark_width;
 
-	buffer_truncate(cell, cell_prefix(cell->data, &kept));
+	buffer_truncate(cell, utf8_prefix(cell->data, &kept));
 	buffer_add_text(cell, printer->terminal.utf8 ? "\u2026" : "...");
 	return kept + mark_width;
 }

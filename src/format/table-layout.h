@@ -20,9 +20,6 @@ size_t cell_set_heading(struct buffer *cell, const struct printer *printer,
 size_t cell_set_value(struct buffer *cell, const struct printer *printer, const struct field *field,
 		      const struct value *value, struct cell_style style);
 
-size_t cell_width(const char *text, size_t length);
-/* The length of the longest start of TEXT that takes at most *WIDTH, which is updated. */
-size_t cell_prefix(const char *text, size_t *width);
 /* Cuts CELL to at most WIDTH, with a mark at the cut. Returns its new width. */
 size_t cell_cut(struct buffer *cell, const struct printer *printer, size_t width);
 

@@ -3,6 +3,7 @@
 #include "format/table-layout.h"
 #include "util/alloc.h"
 #include "util/text.h"
+#include "util/utf8.h"
 
 #define BOLD "\033[1m"
 #define DIM "\033[2m"
@@ -114,12 +115,12 @@ static struct styled_text wrapped_line(struct styled_text span, size_t room, siz
 {
 	for (;; number--) {
 		span.width = MAX(room, 2);
-		span.length = cell_prefix(span.text, &span.width);
+		span.length = utf8_prefix(span.text, &span.width);
 
 		const size_t length = span.text[span.length] ? last_break(span) : span.length;
 		if (length < span.length) {
 			span.length = length;
-			span.width = cell_width(span.text, length);
+			span.width = utf8_width(span.text, length);
 		}
 		if (!number || !span.length)
 			return span;

@@ -43,15 +43,6 @@ const struct traits *traits_of(const char *name)
 	return &plain;
 }
 
-bool field_adds_up(const struct field *field)
-{
-	if (field->type != TYPE_NUMBER || field->role == ROLE_KEY || field->role == ROLE_LABEL)
-		return false;
-	if (field->unit == UNIT_CELSIUS || field->unit == UNIT_HERTZ || field->unit == UNIT_VOLTS)
-		return false;
-	return !traits_of(field->name)->no_sum;
-}
-
 bool words_include(const char *words, const char *word)
 {
 	for (; *words; words += strlen(words) + 1)

@@ -15,8 +15,6 @@ struct traits {
 
 /* Never NULL. Also answers for the field's other forms, such as gpu.fan and fan.peak. */
 const struct traits *traits_of(const char *name);
-/* Whether the values of several rows add up to something: watts do, degrees do not. */
-bool field_adds_up(const struct field *field);
 
 bool words_include(const char *words, const char *word);
 void words_offer(const char *words, struct suggestion *suggestion);

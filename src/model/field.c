@@ -1,7 +1,26 @@
 /* SPDX-License-Identifier: MIT */
 #include "model/field.h"
 
+#include <strings.h>
+
 #include "util/macros.h"
+
+bool field_adds_up(const struct field *field)
+{
+	if (field->type != TYPE_NUMBER || field->role == ROLE_KEY || field->role == ROLE_LABEL)
+		return false;
+	if (field->unit == UNIT_CELSIUS || field->unit == UNIT_HERTZ || field->unit == UNIT_VOLTS)
+		return false;
+	return !(field->flags & NO_SUM);
+}
+
+bool field_has_word(const struct field *field, const char *word)
+{
+	FIELD_WORDS_FOREACH(known, field)
+		if (strcasecmp(known, word) == 0)
+			return true;
+	return false;
+}
 
 void field_set_merge(struct field_set *set, const struct field_set *other)
 {

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #include "model/unit.h"
 
@@ -27,6 +28,11 @@ enum field_flag {
 	CONSTANT = 1 << 1, /* read once while a driver stays bound */
 	COSTLY = 1 << 2, /* slow or intrusive, so not recorded unless asked for */
 	INTERNAL = 1 << 3, /* for gpuq's own use: users can neither name nor list it */
+	ANY_CASE = 1 << 4, /* text that -w compares in any letter case */
+	NUMBERED = 1 << 5, /* text whose digits are numbers: 535.54 comes before 535.104 */
+	NO_SUM = 1 << 6, /* the unit would allow a sum, but a sum means nothing */
+	PER_PROCESS = 1 << 7, /* repeated in all rows with the same pid, so summed once for each */
+	MAY_PASS_100 = 1 << 8, /* a percentage of a rating that the hardware can exceed */
 };
 
 struct field {
@@ -36,17 +42,54 @@ struct field {
 	enum field_role role;
 	unsigned int flags;
 	const char *help;
+	const char *words; /* all that a text can say, each ended by a NUL; NULL if that is open */
 };
+
+/* Turns a row of a .def file into an initializer. The help may be followed by .words = "...". */
+#define FIELD_INITIALIZER(id, name, type, unit, role, flags, ...) \
+	{ name, TYPE_##type, UNIT_##unit, ROLE_##role, flags, .help = __VA_ARGS__ },
+
+#define FIELD_WORDS_FOREACH(word, field) \
+	for (const char *word = (field)->words; (word) && *(word); (word) += strlen(word) + 1)
 
 static inline bool field_is_text(const struct field *field)
 {
 	return field->type == TYPE_TEXT || field->type == TYPE_SET;
 }
 
-/* A set of fields of one schema, by their place in it. */
-#define FIELD_SET_LIMIT 384
+/* Whether the values of several rows add up to something: watts do, degrees do not. */
+bool field_adds_up(const struct field *field);
+/* Whether WORD is one of the field's words, in any letter case. */
+bool field_has_word(const struct field *field, const char *word);
+
+/*
+ * A field set grows with the .def files. The longest schemas are that of clients, which has every
+ * field, and that of summaries, which has several for each gauge that users can name.
+ */
+#define STATISTICS_PER_GAUGE 4
+#define SUMMARY_OWN_FIELD_LIMIT 64
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
+enum {
+	FIELDS_DEFINED = 0
+#define FIELD(...) +1
+#include "model/all-fields.def"
+#undef FIELD
+	,
+	FIELDS_SUMMARIZED = SUMMARY_OWN_FIELD_LIMIT
+#define FIELD(id, name, type, unit, role, flags, ...) \
+	+((flags) & INTERNAL ? 0 : ROLE_##role == ROLE_GAUGE ? STATISTICS_PER_GAUGE : 1)
+#include "model/all-fields.def"
+#undef FIELD
+	,
+	FIELD_SET_WORDS =
+		((FIELDS_DEFINED > FIELDS_SUMMARIZED ? FIELDS_DEFINED : FIELDS_SUMMARIZED) + 63) / 64
+};
+/* NOLINTEND(bugprone-macro-parentheses) */
+#define FIELD_SET_LIMIT ((size_t)FIELD_SET_WORDS * 64)
+
+/* A set of fields of one schema, by their ids. */
 struct field_set {
-	uint64_t bits[FIELD_SET_LIMIT / 64];
+	uint64_t bits[FIELD_SET_WORDS];
 };
 
 static inline void field_set_add(struct field_set *set, size_t id)

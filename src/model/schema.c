@@ -6,11 +6,11 @@
 #include "util/message.h"
 #include "util/text.h"
 
-_Static_assert(CLIENT_FIELD_COUNT <= FIELD_SET_LIMIT, "a field set must hold any schema");
-
 #define FIELD FIELD_INITIALIZER
 static const struct field gpu_fields[GPU_FIELD_COUNT] = {
 #include "model/sample-fields.def"
+
+#include "model/identity-fields.def"
 
 #include "model/gpu-fields.def"
 
@@ -19,15 +19,12 @@ static const struct field gpu_fields[GPU_FIELD_COUNT] = {
 
 static const struct field client_fields[CLIENT_FIELD_COUNT] = {
 #include "model/sample-fields.def"
+
+#include "model/identity-fields.def"
 #undef FIELD
 
-#define FIELD(id, name, type, unit, role, flags, help)            \
-	{ (flags) & (IDENTITY | INTERNAL) ? (name) : "gpu." name, \
-	  TYPE_##type,                                            \
-	  UNIT_##unit,                                            \
-	  ROLE_##role,                                            \
-	  flags,                                                  \
-	  help },
+#define FIELD(id, name, type, unit, role, flags, ...) \
+	{ (flags) & (IDENTITY | INTERNAL) ? (name) : "gpu." name, TYPE_##type, UNIT_##unit, ROLE_##role, flags, .help = __VA_ARGS__ },
 #include "model/gpu-fields.def"
 
 #include "model/smi-fields.def"
@@ -38,18 +35,55 @@ static const struct field client_fields[CLIENT_FIELD_COUNT] = {
 };
 #undef FIELD
 
+#define CLIENT_DEFAULTS "index,pid,user,kind,util,mem.used,sysmem.used,command"
+
+static const struct schema schemas[ROW_KIND_COUNT] = {
+	[ROWS_GPU] = {
+		.name = "gpu",
+		.fields = gpu_fields,
+		.n_fields = GPU_FIELD_COUNT,
+		.n_gpu_fields = GPU_FIELD_COUNT,
+		.kind = ROWS_GPU,
+		.default_fields = "time,index,util,mem.used,power,temp,freq",
+		.partition_fields = "time,index,partition,util,mem.used,power,temp,freq",
+		.series_name = "gpuq",
+		.metric_labels = "pci.id,vendor,name,arch,type,driver,driver.version,cuda.version,vbios,throttle",
+		.cuts_text = true,
+		.listed_by_fields = true,
+	},
+	[ROWS_CLIENT] = {
+		.name = "client",
+		.fields = client_fields,
+		.n_fields = CLIENT_FIELD_COUNT,
+		.n_gpu_fields = GPU_FIELD_COUNT,
+		/* A client's row names its partition even with the figures of the whole GPU. */
+		.sliced_field = CLIENT_SLICED,
+		.parent = &schemas[ROWS_GPU],
+		.kind = ROWS_CLIENT,
+		.default_fields = CLIENT_DEFAULTS,
+		.partition_fields = CLIENT_DEFAULTS,
+		/* One process can use two MIG instances of a GPU. */
+		.series_keys = "mig.gi,mig.ci",
+		/* Not the command line, which is long and may hold secrets. */
+		.metric_labels = "user,comm,kind,container,pod,unit,job",
+		.cuts_text = true,
+		.listed_by_fields = true,
+	},
+};
+
+const struct schema *row_schema(enum row_kind kind)
+{
+	return &schemas[kind];
+}
+
 const struct schema *gpu_schema(void)
 {
-	static const struct schema schema = { "gpu", gpu_fields, GPU_FIELD_COUNT };
-
-	return &schema;
+	return &schemas[ROWS_GPU];
 }
 
 const struct schema *client_schema(void)
 {
-	static const struct schema schema = { "client", client_fields, CLIENT_FIELD_COUNT };
-
-	return &schema;
+	return &schemas[ROWS_CLIENT];
 }
 
 bool field_name_matches(const char *name, const char *typed)
@@ -72,7 +106,7 @@ int schema_find(const struct schema *schema, const char *typed)
 /* What nvidia-smi's users will type, and what it is called here. */
 static const char *translate(const char *typed)
 {
-	static const char words[][2][24] = {
+	static const char *const words[][2] = {
 		{ "timestamp", "time" },
 		{ "pci.bus.id", "pci" },
 		{ "utilization.gpu", "util" },

@@ -112,7 +112,8 @@ struct value *table_copy_row(struct table *table, const struct value *row)
 
 void sample_init(struct sample *sample)
 {
-	*sample = (struct sample){ .gpus.schema = gpu_schema(), .clients.schema = client_schema() };
+	for (enum row_kind kind = 0; kind < ROW_KIND_COUNT; kind++)
+		sample->tables[kind] = (struct table){ .schema = row_schema(kind) };
 }
 
 void sample_reset(struct sample *sample, const struct stamp *stamp)

@@ -24,8 +24,6 @@ struct table {
 	struct text_block *texts;
 };
 
-enum row_kind { ROWS_GPU, ROWS_CLIENT, ROW_KIND_COUNT };
-
 /* What a source gives for one moment. */
 struct sample {
 	union {

@@ -6,6 +6,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "util/buffer.h"
+
+struct field;
+
 enum unit {
 	UNIT_NONE,
 	UNIT_PERCENT, /* stored in thousandths of a percent */
@@ -39,6 +43,26 @@ struct unit_info {
 
 /* With EXACT_BYTES (-b), memory is shown in bytes. */
 const struct unit_info *unit_info(enum unit unit, bool exact_bytes);
+/* The unit as Prometheus wants it, with every stored digit. The symbol is a suffix: "_watts". */
+const struct unit_info *unit_metric(enum unit unit);
+/* What a recording calls the stored form: "microwatts". */
+const char *unit_stored_name(enum unit unit);
+
+/*
+ * The stored units in one SYMBOL, or in one shown unit if SYMBOL is empty; 0 if SYMBOL is not of
+ * this unit. Letter case is free, except that m and M differ for watts, joules and volts.
+ */
+int64_t unit_scale(enum unit unit, const char *symbol);
+/* The same for a log, whose titles may be in capitals: MW and MV mean milli there. */
+int64_t unit_scale_in_log(enum unit unit, const char *symbol);
+/* The symbols of UNIT, for a message. The text is kept in LIST, which must be empty. */
+const char *unit_list_symbols(struct buffer *list, enum unit unit);
+
+/* Whether NUMBER can be a reading or, if the field adds up, the sum of N_SUMMED readings. */
+bool unit_is_possible(const struct field *field, int64_t number, int64_t n_summed);
+/* The same with wider ranges for fans and temperatures, which other programs have logged. */
+bool unit_is_possible_in_log(const struct field *field, int64_t number, int64_t n_summed);
+
 /* NUMBER as it is shown, times 10 to the power of the unit's decimals. */
 int64_t unit_round(const struct unit_info *unit, int64_t number);
 

@@ -3,7 +3,7 @@
 
 #include "util/text.h"
 
-static const char state_names[VALUE_STATE_COUNT][12] = {
+static const char *const state_names[VALUE_STATE_COUNT] = {
 	[VALUE_UNSUPPORTED] = "unsupported",
 	[VALUE_OK] = "ok",
 	[VALUE_DENIED] = "denied",
@@ -31,13 +31,27 @@ bool value_state_parse(const char *name, enum value_state *state)
 	return false;
 }
 
-struct value value_busier(struct value a, struct value b)
+struct value value_max(struct value a, struct value b)
+{
+	if (!value_ok(&a))
+		return a;
+	return !value_ok(&b) || b.number > a.number ? b : a;
+}
+
+struct value value_max_supported(struct value a, struct value b)
 {
 	if (a.state == VALUE_UNSUPPORTED || b.state == VALUE_UNSUPPORTED)
 		return a.state == VALUE_UNSUPPORTED ? b : a;
-	if (!value_ok(&a) || !value_ok(&b))
-		return value_ok(&a) ? b : a;
-	return a.number > b.number ? a : b;
+	return value_max(a, b);
+}
+
+struct value value_max_measured(struct value a, struct value b)
+{
+	if (a.state == VALUE_PENDING && b.state != VALUE_UNSUPPORTED)
+		return b;
+	if (b.state == VALUE_PENDING && a.state != VALUE_UNSUPPORTED)
+		return a;
+	return value_max_supported(a, b);
 }
 
 void value_add(struct value *sum, const struct value *addend)

@@ -81,8 +81,15 @@ static inline bool value_same_number(const struct value *a, const struct value *
 /* Adds ADDEND to *SUM. The first reason for a missing value stays; an overflow is invalid. */
 void value_add(struct value *sum, const struct value *addend);
 
-/* Of two loads: an engine that is absent does not count, but one unread may be the busier. */
-struct value value_busier(struct value a, struct value b);
+/* The higher of two numbers. The three differ, on purpose, in which missing values they skip. */
+
+/* Skips none, since a missing value may have been the higher. */
+struct value value_max(struct value a, struct value b);
+/* Skips what is unsupported, such as an engine that the GPU does not have. */
+struct value value_max_supported(struct value a, struct value b);
+/* Also skips what is pending, such as the load of a client that was only just found. */
+struct value value_max_measured(struct value a, struct value b);
+#define value_busier value_max_supported
 
 /* "asleep", "denied" and so on. */
 const char *value_state_name(enum value_state state);

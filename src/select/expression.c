@@ -70,14 +70,14 @@ static bool set_includes(const char *set, const char *subset)
 static int compare(const struct expr_node *node, const struct value *row)
 {
 	const struct value *value = &row[node->key.id];
-	struct literal other = { 0 };
+	struct decimal other = { 0 };
 
 	switch (node->kind) {
 	case EXPR_NUMBER:
-		return literal_compare(as_printed(node->shown, value->number), &node->literal);
+		return decimal_compare(as_printed(node->shown, value->number), &node->literal);
 	case EXPR_FIELDS:
 		other.floor = as_printed(node->shown, row[node->other_field].number);
-		return literal_compare(as_printed(node->shown, value->number), &other);
+		return decimal_compare(as_printed(node->shown, value->number), &other);
 	case EXPR_SET:
 		return !set_includes(value->text, node->text) ||
 		       !set_includes(node->text, value->text);

@@ -47,40 +47,74 @@ int parse_hex(const char *text, uint64_t *number)
 	return error;
 }
 
+/* A decimal times a scale: its sign, its whole part, and what rounding needs of its fraction. */
+struct scaled {
+	bool negative;
+	int64_t whole;
+	bool has_fraction;
+	bool has_half; /* or more */
+	const char *end;
+};
+
+static int scale_decimal(const char *text, int64_t scale, struct scaled *out)
+{
+	const char *digits = text + (*text == '-' || *text == '+'), *point = digits;
+	int64_t whole = 0, carry = 0;
+	bool overflow = false;
+
+	for (; isdigit((unsigned char)*point); point++)
+		overflow |= __builtin_mul_overflow(whole, 10, &whole) ||
+			    __builtin_add_overflow(whole, *point - '0', &whole);
+
+	const size_t n_decimals = *point == '.' ? strspn(point + 1, "0123456789") : 0;
+	if (point == digits && !n_decimals)
+		return -EINVAL;
+	*out = (struct scaled){ .negative = *text == '-', .end = point + (*point == '.') + n_decimals };
+
+	/* Long multiplication from the last digit, so that any number of digits is exact. */
+	for (size_t i = n_decimals; i > 0; i--) {
+		const int64_t product = (point[i] - '0') * scale + carry;
+
+		carry = product / 10;
+		out->has_fraction |= product % 10 != 0;
+		out->has_half = product % 10 >= 5;
+	}
+	overflow |= __builtin_mul_overflow(whole, scale, &whole) ||
+		    __builtin_add_overflow(whole, carry, &out->whole);
+	return overflow ? -ERANGE : 0;
+}
+
 int parse_decimal(const char *text, int64_t scale, int64_t *number, const char **rest)
 {
-	const bool negative = *text == '-';
-	int64_t total = 0;
-	double fraction = 0, divisor = 1;
-	bool overflow = false, any_digit = false;
+	struct scaled scaled;
+	const int error = scale_decimal(text, scale, &scaled);
 
-	text += negative || *text == '+';
-	for (; isdigit((unsigned char)*text); text++, any_digit = true)
-		overflow |= __builtin_mul_overflow(total, 10, &total) ||
-			    __builtin_add_overflow(total, *text - '0', &total);
-	if (*text == '.' && (any_digit || isdigit((unsigned char)text[1]))) {
-		for (text++; isdigit((unsigned char)*text); text++, any_digit = true) {
-			if (divisor > 1e14)
-				continue;
-			fraction = fraction * 10 + (*text - '0');
-			divisor *= 10;
-		}
-	}
-	if (!any_digit)
-		return -EINVAL;
-	if (overflow || __builtin_mul_overflow(total, scale, &total) ||
-	    __builtin_add_overflow(total, (int64_t)(fraction * scale / divisor + 0.5), &total))
+	if (error)
+		return error;
+	if (__builtin_add_overflow(scaled.whole, (int)scaled.has_half, &scaled.whole))
 		return -ERANGE;
-	*number = negative ? -total : total;
+	*number = scaled.negative ? -scaled.whole : scaled.whole;
 	if (rest)
-		*rest = text;
+		*rest = scaled.end;
+	return 0;
+}
+
+int parse_decimal_exact(const char *text, int64_t scale, struct decimal *decimal)
+{
+	struct scaled scaled;
+	const int error = scale_decimal(text, scale, &scaled);
+
+	if (error)
+		return error;
+	decimal->floor = scaled.negative ? -scaled.whole - scaled.has_fraction : scaled.whole;
+	decimal->above_floor = scaled.has_fraction;
 	return 0;
 }
 
 int parse_duration(const char *text, int64_t bare_unit, int64_t *duration)
 {
 	const struct {
-		char suffix[4];
+		const char *suffix;
 		int64_t length;
 	} units[] = { { "", bare_unit }, { "ms", MILLISECOND }, { "s", SECOND },
 		      { "m", MINUTE },	 { "h", HOUR },		{ "d", DAY } };

@@ -1,12 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 #include "util/terminal.h"
 
-#include <locale.h>
 #include <sys/ioctl.h>
-#include <wchar.h>
 
 #include "util/parse.h"
 #include "util/text.h"
+#include "util/utf8.h"
 
 #define USUAL_WIDTH 80
 
@@ -22,7 +21,7 @@ static size_t chosen_width(size_t measured)
 
 struct terminal terminal_probe(int fd)
 {
-	struct terminal terminal = { .utf8 = text_locale_is_utf8() };
+	struct terminal terminal = { .utf8 = utf8_is_locale() };
 	struct winsize size;
 
 	if (fd < 0 || ioctl(fd, TIOCGWINSZ, &size) < 0)
@@ -32,25 +31,4 @@ struct terminal terminal_probe(int fd)
 	terminal.width = chosen_width(size.ws_col);
 	terminal.colour = !(no_colour && *no_colour) && !(type && text_equal(type, "dumb"));
 	return terminal;
-}
-
-/* Loading a locale costs more than a whole query, so it waits for a character that needs one. */
-unsigned int terminal_char_width(uint32_t code)
-{
-	static const uint32_t first_combining_mark = 0x300;
-	static locale_t unicode;
-	static bool tried;
-
-	if (code < first_combining_mark)
-		return 1;
-	if (!tried)
-		unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
-	tried = true;
-	if (!unicode)
-		return 1;
-
-	locale_t before = uselocale(unicode);
-	const int width = wcwidth(code);
-	uselocale(before);
-	return width < 0 ? 1 : width;
 }

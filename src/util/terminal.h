@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: MIT */
-/* What a terminal can show, and how much room text takes on it. */
+/* What a terminal can show. */
 #pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
-#include <stdint.h>
+
+#include "util/utf8.h"
 
 struct terminal {
 	size_t width; /* in cells; 0 for a pipe or a file */
@@ -14,5 +15,3 @@ struct terminal {
 
 /* What FD leads to; -1 stands for a file. Heeds COLUMNS, NO_COLOR and TERM=dumb. */
 struct terminal terminal_probe(int fd);
-/* The cells that a printable character takes: 0, 1 or 2. */
-unsigned int terminal_char_width(uint32_t code);

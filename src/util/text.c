@@ -50,32 +50,6 @@ uint32_t text_hash(const char *text)
 	return hash;
 }
 
-size_t utf8_decode(const char *bytes, size_t length, uint32_t *code)
-{
-	static const uint32_t smallest[] = { [2] = 0x80, [3] = 0x800, [4] = 0x10000 };
-	const unsigned char lead = bytes[0];
-
-	if (lead < 0x80) {
-		*code = lead;
-		return 1;
-	}
-	const size_t size = lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : 2;
-	if (lead < 0xc0 || lead > 0xf4 || size > length)
-		return 0;
-
-	uint32_t decoded = lead & (0x7f >> size);
-	for (size_t i = 1; i < size; i++) {
-		if ((bytes[i] & 0xc0) != 0x80)
-			return 0;
-		decoded = decoded << 6 | (bytes[i] & 0x3f);
-	}
-	if (decoded < smallest[size] || decoded > 0x10ffff ||
-	    (decoded >= 0xd800 && decoded <= 0xdfff))
-		return 0;
-	*code = decoded;
-	return size;
-}
-
 /* Also line separators, overrides of the text's direction, and what XML forbids. */
 static bool is_control(uint32_t code)
 {
@@ -109,19 +83,6 @@ void text_sanitize(struct buffer *out, const char *bytes, size_t length)
 			buffer_add(out, bytes + done, size);
 		done += size ?: 1;
 	}
-}
-
-bool text_locale_is_utf8(void)
-{
-	static const char variables[][9] = { "LC_ALL", "LC_CTYPE", "LANG" };
-
-	for (size_t i = 0; i < ARRAY_SIZE(variables); i++) {
-		const char *locale = getenv(variables[i]);
-
-		if (locale && *locale)
-			return strcasestr(locale, "utf-8") || strcasestr(locale, "utf8");
-	}
-	return false;
 }
 
 static bool same_letter(char a, char b)

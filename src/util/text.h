@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "util/buffer.h"
+#include "util/utf8.h"
 
 static inline bool text_equal(const char *a, const char *b)
 {
@@ -37,15 +38,11 @@ const char *path_basename(const char *path);
 
 /* How many of the bytes, from the start, are printable ASCII. */
 size_t text_plain_length(const char *bytes, size_t length);
-/* Decodes one UTF-8 character of LENGTH > 0 bytes. Returns its size, or 0 if it is invalid. */
-size_t utf8_decode(const char *bytes, size_t length, uint32_t *code);
 /*
  * Appends BYTES as valid UTF-8 with no control characters: NUL, tabs and line ends become
  * spaces, and other controls and invalid bytes U+FFFD. Clean text is unchanged.
  */
 void text_sanitize(struct buffer *out, const char *bytes, size_t length);
-/* Whether LC_ALL, LC_CTYPE or LANG names UTF-8. gpuq itself always runs in the C locale. */
-bool text_locale_is_utf8(void);
 
 /* Finds the right word nearest to a wrong one: set WORD, offer each candidate, read BEST. */
 struct suggestion {

@@ -109,7 +109,7 @@ TEST(wide_and_combining_characters_line_up)
 {
 	AUTO(finish) struct run run = start("table", client_schema(), "comm,pid");
 
-	if (terminal_char_width(0x8a13) != 2)
+	if (utf8_char_width(0x8a13) != 2)
 		skip(); /* this C library has no C.UTF-8 locale */
 	add_client(&run, 1, "\u8a13\u7df4\u3000");
 	add_client(&run, 2, "cafe\u0301");
@@ -164,10 +164,11 @@ TEST(terminal_wraps_sentences_instead_of_cutting_them)
 	static const struct field fields[SAMPLE_FIELD_COUNT + 2] = {
 #define FIELD FIELD_INITIALIZER
 #include "model/sample-fields.def"
+#include "util/utf8.h"
 		{ "check", TYPE_TEXT, .role = ROLE_KEY },
 		{ "remedy", TYPE_TEXT, .role = ROLE_LABEL },
 	};
-	static const struct schema schema = { "doctor", fields, ARRAY_SIZE(fields) };
+	static const struct schema schema = { .name = "doctor", .fields = fields, .n_fields = ARRAY_SIZE(fields) };
 	AUTO(finish) struct run run = start("table", &schema, "check,remedy");
 	struct value *row = table_add_row(&run.table);
 
@@ -350,7 +351,7 @@ TEST(any_text_fits_any_terminal)
 			print(&run);
 		}
 		for (char *rest = run.out.data, *line; (line = strsep(&rest, "\n"));)
-			assert_in_range(cell_width(line, strlen(line)), 0,
+			assert_in_range(utf8_width(line, strlen(line)), 0,
 					run.printer.terminal.width);
 	}
 }
