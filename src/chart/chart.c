@@ -11,6 +11,19 @@
 #include "util/message.h"
 #include "util/text.h"
 
+#define DEFAULT_FIELDS "util,mem.used,power,temp,freq"
+/* The end of the year 9999; well below it, sums of times cannot overflow. */
+#define LAST_TIME (INT64_C(253402300800) * SECOND)
+
+/* An integrated GPU may lack a default field, and then gets its nearest relative instead. */
+static const struct fallback {
+	size_t id;
+	size_t replaces;
+} fallbacks[] = {
+	{ GPU_SYSMEM_USED, GPU_MEM_USED },
+	{ GPU_POWER_PACKAGE, GPU_POWER },
+};
+
 void track_init(struct track *track, const struct panel_list *list,
 		const struct retention *retention)
 {
@@ -63,19 +76,6 @@ struct time_range span_join(struct time_range a, struct time_range b)
 	return (struct time_range){ MIN(a.from, b.from), MAX(a.to, b.to) };
 }
 
-#define DEFAULT_FIELDS "util,mem.used,power,temp,freq"
-/* The end of the year 9999; well below it, sums of times cannot overflow. */
-#define LAST_TIME (INT64_C(253402300800) * SECOND)
-
-/* An integrated GPU may lack a default field, and then gets its nearest relative instead. */
-static const struct standby {
-	size_t id;
-	size_t stands_for;
-} standbys[] = {
-	{ GPU_SYSMEM_USED, GPU_MEM_USED },
-	{ GPU_POWER_PACKAGE, GPU_POWER },
-};
-
 static bool is_quantity(const struct field *field)
 {
 	return field->type == TYPE_NUMBER &&
@@ -85,12 +85,12 @@ static bool is_quantity(const struct field *field)
 static void add_field(struct chart *chart, const struct columns *columns, size_t id)
 {
 	chart->ids[chart->n_ids++] = id;
-	for (size_t i = 0; i < ARRAY_SIZE(standbys); i++) {
-		if (standbys[i].stands_for != id || field_set_has(&columns->named, id) ||
-		    field_set_has(&columns->fields, standbys[i].id))
+	for (size_t i = 0; i < ARRAY_SIZE(fallbacks); i++) {
+		if (fallbacks[i].replaces != id || field_set_has(&columns->named, id) ||
+		    field_set_has(&columns->fields, fallbacks[i].id))
 			continue;
-		chart->ids[chart->n_ids++] = standbys[i].id;
-		field_set_add(&chart->standing_by, standbys[i].id);
+		chart->ids[chart->n_ids++] = fallbacks[i].id;
+		field_set_add(&chart->fallbacks, fallbacks[i].id);
 	}
 }
 
@@ -130,6 +130,7 @@ void chart_free(struct chart *chart)
 	}
 	free(chart->gpus);
 	free(chart->ids);
+	gpu_ids_free(&chart->gpu_ids);
 }
 
 void chart_needs(const struct chart *chart, struct field_set *fields)
@@ -149,56 +150,8 @@ void keep_text(char **kept, const char *text)
 	*kept = xstrdup(text);
 }
 
-struct gpu_key {
-	const char *host;
-	const char *pci;
-	int64_t index;
-	int64_t partition;
-	int64_t segment;
-};
-
-/* A log may name no GPU at all, and then a row's PLACE in its sample has to do. */
-static struct gpu_key key_of(const struct chart *chart, const struct value *row, size_t place)
-{
-	return (struct gpu_key){
-		.host = text_or_empty(row, SAMPLE_HOST),
-		.pci = text_or_empty(row, GPU_PCI),
-		.index = number_or(row, GPU_INDEX, (int64_t)place),
-		.partition = number_or(row, GPU_PARTITION, -1),
-		.segment = chart->splits_segments ? chart->segment : 0,
-	};
-}
-
-/* An index may pass to another card from one run to the next, so the address comes first. */
-static bool has_key(const struct chart_gpu *gpu, const struct gpu_key *key)
-{
-	return gpu->segment == key->segment && gpu->partition == key->partition &&
-	       (*gpu->pci && *key->pci ? text_equal(gpu->pci, key->pci)
-				       : gpu->index == key->index) &&
-	       text_equal(gpu->host, key->host);
-}
-
-/* Rows come in the same order in each sample, so the search starts after the last one found. */
-static struct chart_gpu *find_gpu(struct chart *chart, const struct gpu_key *key)
-{
-	for (size_t i = 0; i < chart->n_gpus; i++) {
-		chart->cursor = (chart->cursor + 1) % chart->n_gpus;
-		if (has_key(&chart->gpus[chart->cursor], key))
-			return &chart->gpus[chart->cursor];
-	}
-	return NULL;
-}
-
-const struct chart_gpu *chart_gpu_of(struct chart *chart, const struct value *client)
-{
-	struct gpu_key key = key_of(chart, client, 0);
-	const struct chart_gpu *partition = find_gpu(chart, &key);
-
-	key.partition = -1;
-	return partition ?: find_gpu(chart, &key);
-}
-
-static struct chart_gpu *add_gpu(struct chart *chart, const struct gpu_key *key)
+/* A log may name no GPU at all, and then a row's PLACE in its sample serves as the index. */
+static void add_gpu(struct chart *chart, const struct value *row, size_t place)
 {
 	const struct panel_list list = { gpu_schema(), chart->ids, chart->n_ids };
 	struct chart_gpu *gpu;
@@ -210,15 +163,14 @@ static struct chart_gpu *add_gpu(struct chart *chart, const struct gpu_key *key)
 	chart->gpus = xreserve(chart->gpus, &chart->capacity, chart->n_gpus + 1, sizeof(*gpu));
 	gpu = &chart->gpus[chart->n_gpus++];
 	*gpu = (struct chart_gpu){
-		.host = xstrdup(key->host),
-		.pci = xstrdup(key->pci),
-		.index = key->index,
-		.partition = key->partition,
-		.segment = key->segment,
+		.host = xstrdup(text_or_empty(row, SAMPLE_HOST)),
+		.pci = xstrdup(text_or_empty(row, GPU_PCI)),
+		.index = value_number_or(&row[GPU_INDEX], (int64_t)place),
+		.partition = value_number_or(&row[GPU_PARTITION], -1),
+		.segment = chart->gpu_ids.by_segment ? chart->segment : 0,
 	};
 	chart->has_many_hosts |= !text_equal(gpu->host, chart->gpus[0].host);
 	track_init(&gpu->track, &list, &chart->retention);
-	return gpu;
 }
 
 static bool is_on_axis(int64_t time)
@@ -226,9 +178,8 @@ static bool is_on_axis(int64_t time)
 	return time >= 0 && time < LAST_TIME;
 }
 
-/* The wall clock places a segment, and elapsed time its samples: a clock that steps bends nothing.
- */
-static bool place(struct chart *chart, const struct stamp *stamp, const struct segment *segment)
+/* The wall clock places a segment, and elapsed time its samples, so a clock step moves none. */
+static bool place_on_axis(struct chart *chart, const struct stamp *stamp, const struct segment *segment)
 {
 	if (!is_on_axis(stamp->time) || !is_on_axis(stamp->elapsed))
 		return false;
@@ -253,23 +204,25 @@ bool chart_add(struct chart *chart, const struct table *gpus, const struct segme
 		message_once("a log that has no column of times cannot be drawn");
 		return false;
 	}
-	/* Its rates would be drawn as a spike that never was. */
+	/* Such a sample's rates would be drawn as a spike that never was. */
 	if (segment->number == chart->segment &&
 	    history_is_too_brief(chart->origin + gpus->stamp.elapsed - chart->arrival.time,
 				 segment))
 		return false;
 	field_set_merge(&chart->given, &segment->fields);
-	if (!place(chart, &gpus->stamp, segment)) {
+	if (!place_on_axis(chart, &gpus->stamp, segment)) {
 		message_once("samples dated before 1970 or after 9999 are not drawn");
 		return false;
 	}
+	gpu_ids_assign(&chart->gpu_ids, gpus, segment->number);
 	for (size_t i = 0; i < gpus->n_rows; i++) {
 		const struct value *row = table_row(gpus, i);
-		const struct gpu_key key = key_of(chart, row, i);
-		struct chart_gpu *gpu = find_gpu(chart, &key) ?: add_gpu(chart, &key);
+		const size_t id = chart->gpu_ids.of_row[i];
 
-		keep_text(&gpu->name, text_or_empty(row, GPU_NAME));
-		track_add(&gpu->track, row, &chart->arrival);
+		if (id == chart->n_gpus)
+			add_gpu(chart, row, i);
+		keep_text(&chart->gpus[id].name, text_or_empty(row, GPU_NAME));
+		track_add(&chart->gpus[id].track, row, &chart->arrival);
 	}
 	chart->span = span_join(
 		chart->span, (struct time_range){ chart->arrival.time, chart->arrival.time + 1 });
@@ -281,20 +234,20 @@ static bool has_readings(const struct chart_gpu *gpu, size_t id)
 	return !series_is_empty(&track_panel(&gpu->track, id)->actual);
 }
 
-static const struct standby *find_standby(const struct chart *chart, const struct panel *panel)
+static const struct fallback *find_fallback(const struct chart *chart, const struct panel *panel)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(standbys); i++)
-		if (standbys[i].id == panel->id && field_set_has(&chart->standing_by, panel->id))
-			return &standbys[i];
+	for (size_t i = 0; i < ARRAY_SIZE(fallbacks); i++)
+		if (fallbacks[i].id == panel->id && field_set_has(&chart->fallbacks, panel->id))
+			return &fallbacks[i];
 	return NULL;
 }
 
 bool chart_shows(const struct chart *chart, const struct chart_gpu *gpu, const struct panel *panel)
 {
-	const struct standby *standby = find_standby(chart, panel);
+	const struct fallback *fallback = find_fallback(chart, panel);
 
 	return !series_is_empty(&panel->actual) &&
-	       !(standby && has_readings(gpu, standby->stands_for));
+	       !(fallback && has_readings(gpu, fallback->replaces));
 }
 
 struct time_range chart_span_of(const struct chart *chart, const struct chart_gpu *gpu)
@@ -323,12 +276,12 @@ void chart_gpu_title(const struct chart_gpu *gpu, bool with_host, struct buffer 
 		buffer_printf(out, "  segment %" PRId64, gpu->segment);
 }
 
-static bool has_stand_in(const struct chart *chart, const struct chart_gpu *gpu, size_t id)
+static bool has_fallback(const struct chart *chart, const struct chart_gpu *gpu, size_t id)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(standbys); i++)
-		if (standbys[i].stands_for == id &&
-		    field_set_has(&chart->standing_by, standbys[i].id))
-			return has_readings(gpu, standbys[i].id);
+	for (size_t i = 0; i < ARRAY_SIZE(fallbacks); i++)
+		if (fallbacks[i].replaces == id &&
+		    field_set_has(&chart->fallbacks, fallbacks[i].id))
+			return has_readings(gpu, fallbacks[i].id);
 	return false;
 }
 
@@ -339,8 +292,8 @@ void chart_gpu_absences(const struct chart *chart, const struct chart_gpu *gpu, 
 	for (size_t i = 0; i < gpu->track.n_panels; i++) {
 		const struct panel *panel = &gpu->track.panels[i];
 
-		if (!series_is_empty(&panel->actual) || find_standby(chart, panel) ||
-		    has_stand_in(chart, gpu, panel->id))
+		if (!series_is_empty(&panel->actual) || find_fallback(chart, panel) ||
+		    has_fallback(chart, gpu, panel->id))
 			continue;
 		buffer_printf(out, "%s%s (%s)", before, panel->field->name,
 			      field_set_has(&chart->given, panel->id)

@@ -1,18 +1,23 @@
 /* SPDX-License-Identifier: MIT */
-/* The history of every GPU that a source shows, ready to be drawn. */
+/*
+ * The history of every GPU that a source shows, ready to be drawn, in the main process. chart.c
+ * puts each sample on the time axis and adds its rows to a track for each GPU. A track has a
+ * panel.c for each field, which keeps the readings in series.c. To draw, plot.c puts a panel on a
+ * canvas.c of characters, for top and --chart, and svg.c writes a picture. ruler.c gives both the
+ * marks on their axes.
+ */
 #pragma once
 
 #include "chart/panel.h"
 #include "history/history.h"
+#include "model/gpu-id.h"
 #include "util/buffer.h"
-
-/* The panels of one GPU, or of one client. */
 
 /* Where a sample lies on the time axis, and how it follows the one before. */
 struct arrival {
 	int64_t time;
 	int64_t interval; /* 0 if unknown */
-	bool missed; /* ticks were skipped before it */
+	bool missed; /* ticks were skipped before the sample */
 };
 
 /* The fields to draw, in order. */
@@ -22,11 +27,12 @@ struct panel_list {
 	size_t n_ids;
 };
 
+/* The panels of one GPU, or of one client. */
 struct track {
 	struct panel *panels;
 	size_t n_panels;
 	struct time_range span; /* of all its samples; empty before the first */
-	int64_t latest; /* the time of the one that came last */
+	int64_t latest; /* the time of the sample that came last */
 };
 
 void track_init(struct track *track, const struct panel_list *list,
@@ -39,7 +45,7 @@ const struct panel *track_panel(const struct track *track, size_t id);
 /* The least span that holds both. One of no length holds nothing. */
 struct time_range span_join(struct time_range a, struct time_range b);
 
-/* Its texts are empty where the source has none. */
+/* The texts are empty where the source has none. */
 struct chart_gpu {
 	char *host;
 	char *pci;
@@ -51,20 +57,19 @@ struct chart_gpu {
 };
 
 struct chart {
-	struct chart_gpu *gpus; /* in the order of their first samples */
+	struct chart_gpu *gpus; /* by their numbers in GPU_IDS */
 	size_t n_gpus;
 	struct time_range span;
 	struct arrival arrival; /* of the sample that came last */
 	bool has_many_hosts;
-	bool splits_segments; /* set it before the first sample */
+	struct gpu_ids gpu_ids;
 
 	size_t *ids;
 	size_t n_ids;
-	struct field_set standing_by; /* those of IDS that are drawn only in place of another */
+	struct field_set fallbacks; /* the fields in IDS that are drawn only in place of another */
 	struct field_set given; /* the fields that any segment holds */
 	struct retention retention;
 	size_t capacity;
-	size_t cursor;
 	int64_t segment;
 	int64_t origin; /* the time at which that segment's elapsed time was 0 */
 };
@@ -76,10 +81,8 @@ void chart_free(struct chart *chart);
 void chart_needs(const struct chart *chart, struct field_set *fields);
 /* Returns false if the sample has no place on a time axis, and was left out. */
 bool chart_add(struct chart *chart, const struct table *gpus, const struct segment *segment);
-/* The GPU of a client's row of that sample, or NULL. */
-const struct chart_gpu *chart_gpu_of(struct chart *chart, const struct value *client);
 
-/* Whether to draw PANEL: it has readings, and does not merely stand by for another that has. */
+/* Whether to draw PANEL: it has readings, and is not the fallback of a field that has. */
 bool chart_shows(const struct chart *chart, const struct chart_gpu *gpu, const struct panel *panel);
 /* The time that GPU shares with the others of its host, so that their charts line up. */
 struct time_range chart_span_of(const struct chart *chart, const struct chart_gpu *gpu);
@@ -92,11 +95,6 @@ void chart_gpu_absences(const struct chart *chart, const struct chart_gpu *gpu, 
 static inline const char *text_or_empty(const struct value *row, size_t id)
 {
 	return value_ok(&row[id]) ? row[id].text : "";
-}
-
-static inline int64_t number_or(const struct value *row, size_t id, int64_t otherwise)
-{
-	return value_ok(&row[id]) ? row[id].number : otherwise;
 }
 
 /* Makes *KEPT, which is allocated or NULL, a copy of TEXT. An empty TEXT replaces nothing. */

@@ -9,7 +9,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Both ends belong to it. */
+#include "model/time-range.h"
+
+/* Of values; both ends are included. A chart's time_range ends just before TO. */
 struct range {
 	int64_t low;
 	int64_t high;
@@ -26,12 +28,6 @@ static inline struct range range_join(struct range a, struct range b)
 {
 	return (struct range){ a.low < b.low ? a.low : b.low, a.high > b.high ? a.high : b.high };
 }
-
-/* A stretch of time; TO is just past its end. */
-struct time_range {
-	int64_t from;
-	int64_t to;
-};
 
 struct retention {
 	int64_t width; /* of a bucket */

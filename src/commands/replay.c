@@ -6,37 +6,15 @@
 #include "util/message.h"
 #include "util/signals.h"
 
-struct replay {
-	bool of_clients;
-	struct history *history;
-	struct downsampler *downsampler; /* NULL without --every */
-	bool any_read;
-};
-
-static struct table *next_rows(struct replay *replay)
-{
-	struct table *rows;
-
-	if (replay->downsampler) {
-		rows = downsampler_next(replay->downsampler);
-	} else {
-		struct sample *sample = history_next(replay->history);
-
-		rows = !sample ? NULL : replay->of_clients ? &sample->clients : &sample->gpus;
-	}
-	replay->any_read |= rows != NULL;
-	return rows;
-}
-
-/* Its values read "unsupported", which would blame the GPU. */
-static void note_unrecorded(const struct replay *replay, const struct schema *schema,
+/* The values of such a field read "unsupported", which would blame the GPU. */
+static void note_unrecorded(const struct source *history, const struct schema *schema,
 			    const char *list)
 {
 	AUTO(columns_free) struct columns columns = columns_parse(schema, list, "time");
 
 	FIELD_SET_FOREACH(id, &columns.named) {
 		if (id >= SAMPLE_FIELD_COUNT && id < GPU_FIELD_COUNT &&
-		    !field_set_has(history_fields((struct source *)replay->history), id))
+		    !field_set_has(history_fields(history), id))
 			message("%s was not recorded", schema->fields[id].name);
 	}
 }
@@ -52,19 +30,21 @@ int replay_run(const struct options *options)
 
 	request.needs_intervals = options->every;
 
-	struct replay replay = { .of_clients = options->clients,
-				 .history = (struct history *)history_source_open(&request) };
+	const enum row_kind kind = options->clients ? ROWS_CLIENT : ROWS_GPU;
+	struct source *history = history_source_open(&request), *source = history;
 	struct pipeline *pipeline = pipeline_open(options, &spec);
-	struct table *rows;
+	struct sample *sample;
+	bool any_read = false;
 
 	if (options->every)
-		replay.downsampler = downsampler_new(replay.history, options->every, spec.schema,
-						     pipeline_needs(pipeline));
+		source = downsampler_open(history, options->every, kind, pipeline_needs(pipeline));
 	signals_catch_stop();
-	while ((rows = next_rows(&replay)) && pipeline_emit(pipeline, rows))
-		continue;
-	if (!rows && replay.any_read && !signals_stopping())
-		note_unrecorded(&replay, spec.schema, options->fields);
-	downsampler_free(replay.downsampler);
-	return status_worst(history_close(replay.history), pipeline_close(pipeline));
+	while ((sample = source->next(source)) && pipeline_emit(pipeline, &sample->tables[kind]))
+		any_read = true;
+	if (!sample && any_read && !signals_stopping())
+		note_unrecorded(history, spec.schema, options->fields);
+
+	const enum status status = pipeline_close(pipeline);
+
+	return status_worst(source->close(source), status);
 }

@@ -104,7 +104,7 @@ struct chart_report *chart_report_open(const struct options *options)
 	if (options->svg && !svg_to_stdout)
 		refuse_to_replace_data(options->svg);
 	chart_init(&chart, chart_report_takes_stdout(options) ? options->fields : NULL, &retention);
-	chart.splits_segments = groups_by_segment(options->group_by);
+	chart.gpu_ids.by_segment = groups_by_segment(options->group_by);
 
 	report = xcalloc(1, sizeof(*report));
 	report->chart = chart;

@@ -3,11 +3,11 @@
 #pragma once
 
 #include "cli/options.h"
-#include "history/history.h"
+#include "model/source.h"
 
 /* Whether charts are printed instead of the summary: with --chart, or --svg -. */
 bool chart_report_takes_stdout(const struct options *options);
-/* Dies on bad usage. Where they are, -o names the GPU fields to draw. */
+/* Dies on bad usage. If charts take stdout, -o names the GPU fields to draw. */
 struct chart_report *chart_report_open(const struct options *options);
 /* Takes every sample of the history in turn, in bounded memory. */
 void chart_report_add(struct chart_report *report, const struct sample *sample,

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "stats/command-usage.h"
 
-#include "history/history.h"
+#include "model/gpu-id.h"
+#include "model/gpu.h"
 
 void command_usage_needs(struct field_set *fields)
 {
@@ -12,19 +13,6 @@ void command_usage_needs(struct field_set *fields)
 		field_set_add(fields, ids[i]);
 }
 
-static bool is_set(const struct value *flag)
-{
-	return value_ok(flag) && flag->number != 0;
-}
-
-static void add_memory(struct value *sum, const struct value *memory)
-{
-	if (!value_ok(memory))
-		*sum = *memory;
-	else if (value_ok(sum))
-		sum->number += memory->number;
-}
-
 static bool is_on(const struct sample *sample, const struct value *client, size_t place)
 {
 	const struct value *gpu = table_row(&sample->gpus, place);
@@ -32,14 +20,14 @@ static bool is_on(const struct sample *sample, const struct value *client, size_
 	/* A whole GPU has the clients of its partitions too. */
 	if (!value_ok(&gpu[GPU_PARTITION]))
 		return gpu[GPU_INDEX].number == client[GPU_INDEX].number;
-	return history_gpu_of(sample, client) == (int)place;
+	return gpu_row_of_client(&sample->gpus, client) == (int)place;
 }
 
-static void note_view(struct command_usage *usage, enum value_state count)
+static void note_listing(struct command_usage *usage, enum value_state count)
 {
 	usage->partial |= count == VALUE_DENIED;
-	if (usage->view != VALUE_OK)
-		usage->view = count == VALUE_DENIED ? VALUE_OK : count;
+	if (usage->listing != VALUE_OK)
+		usage->listing = count == VALUE_DENIED ? VALUE_OK : count;
 }
 
 void command_usage_add(struct command_usage *usage, const struct sample *sample, size_t place)
@@ -47,17 +35,17 @@ void command_usage_add(struct command_usage *usage, const struct sample *sample,
 	struct value mem = value_number(0), sysmem = value_number(0);
 	bool used = false;
 
-	note_view(usage, table_row(&sample->gpus, place)[GPU_CLIENTS].state);
+	note_listing(usage, table_row(&sample->gpus, place)[GPU_CLIENTS].state);
 	for (size_t row = 0; row < sample->clients.n_rows; row++) {
 		const struct value *client = table_row(&sample->clients, row);
 
 		if (!is_on(sample, client, place))
 			continue;
-		if (is_set(&client[CLIENT_FOREIGN])) {
+		if (value_is_set(&client[CLIENT_FOREIGN])) {
 			usage->foreign = true;
-		} else if (is_set(&client[CLIENT_CHOSEN])) {
-			add_memory(&mem, &client[CLIENT_MEM_USED]);
-			add_memory(&sysmem, &client[CLIENT_SYSMEM_USED]);
+		} else if (value_is_set(&client[CLIENT_CHOSEN])) {
+			value_add(&mem, &client[CLIENT_MEM_USED]);
+			value_add(&sysmem, &client[CLIENT_SYSMEM_USED]);
 			used = true;
 		} else {
 			map_key_number(&usage->others, client[CLIENT_PID].number);
@@ -82,12 +70,12 @@ struct value command_usage_peak(const struct command_usage *usage, const struct 
 		return statistic_max(memory);
 	if (usage->foreign)
 		return value_missing(VALUE_DENIED);
-	return (struct value){ .state = usage->view, .number = 0 };
+	return (struct value){ .state = usage->listing, .number = 0 };
 }
 
 struct value command_usage_others(const struct command_usage *usage)
 {
 	if (usage->partial || usage->foreign)
 		return value_missing(VALUE_DENIED);
-	return (struct value){ .state = usage->view, .number = (int64_t)usage->others.n_items };
+	return (struct value){ .state = usage->listing, .number = (int64_t)usage->others.n_items };
 }

@@ -11,10 +11,10 @@ struct command_usage {
 	struct statistic mem;
 	struct statistic sysmem;
 	struct map others;
-	enum value_state view; /* VALUE_OK once the GPU's clients have been listed */
+	enum value_state listing; /* VALUE_OK once the GPU's clients have been listed */
 	bool partial; /* some processes were hidden */
 	bool foreign; /* some had a pid that means nothing here, and may be the command's */
-	bool used; /* the command was seen on it */
+	bool used; /* the command was seen on the GPU */
 };
 
 /* Adds the fields of the client schema that command_usage_add() reads. */
@@ -23,6 +23,6 @@ void command_usage_needs(struct field_set *fields);
 void command_usage_add(struct command_usage *usage, const struct sample *sample, size_t place);
 void command_usage_free(struct command_usage *usage);
 
-/* The peak of one of USAGE's gauges. */
+/* The peak of one of USAGE's two statistics. */
 struct value command_usage_peak(const struct command_usage *usage, const struct statistic *memory);
 struct value command_usage_others(const struct command_usage *usage);

@@ -22,7 +22,7 @@ static size_t find_range(const struct coverage *coverage, int64_t position)
 	while (low < high) {
 		const size_t middle = low + (high - low) / 2;
 
-		if (coverage->ranges[middle].end < position)
+		if (coverage->ranges[middle].to < position)
 			low = middle + 1;
 		else
 			high = middle;
@@ -34,7 +34,7 @@ static bool is_counted(const struct coverage *coverage, int64_t position)
 {
 	const size_t place = find_range(coverage, position);
 
-	return place < coverage->n_ranges && coverage->ranges[place].start <= position;
+	return place < coverage->n_ranges && coverage->ranges[place].from <= position;
 }
 
 static void start_range(struct coverage *coverage, int64_t position)
@@ -57,9 +57,9 @@ static bool extend_range(struct coverage *coverage, int64_t position)
 {
 	const size_t place = find_range(coverage, coverage->position);
 
-	if (place + 1 < coverage->n_ranges && coverage->ranges[place + 1].start <= position)
+	if (place + 1 < coverage->n_ranges && coverage->ranges[place + 1].from <= position)
 		return false;
-	coverage->ranges[place].end = position;
+	coverage->ranges[place].to = position;
 	return true;
 }
 
@@ -70,8 +70,8 @@ static void move_to(struct coverage *coverage, int64_t position, const struct sa
 	coverage->last = *now;
 	coverage->last_file = segment->file;
 	coverage->newest_segment = MAX(coverage->newest_segment, now->segment);
-	coverage->whole.start = MIN(coverage->whole.start, position);
-	coverage->whole.end = MAX(coverage->whole.end, position);
+	coverage->whole.from = MIN(coverage->whole.from, position);
+	coverage->whole.to = MAX(coverage->whole.to, position);
 }
 
 static int64_t start_at(struct coverage *coverage, int64_t position, const struct sample_time *now,
@@ -105,7 +105,7 @@ int64_t coverage_add(struct coverage *coverage, const struct sample_time *now,
 	const int64_t step = sample_time_step(&coverage->last, now);
 	const int64_t position = coverage->position + step;
 	if (!dated && !continues)
-		return start_at(coverage, coverage->whole.end + 1, now, segment);
+		return start_at(coverage, coverage->whole.to + 1, now, segment);
 	if (dated && continues && imaxabs(now->time - coverage->last.time - step) > SECOND)
 		coverage->stepped = true;
 
@@ -120,7 +120,7 @@ int64_t coverage_add(struct coverage *coverage, const struct sample_time *now,
 		return start_at(coverage, position, now, segment);
 	if (is_clock_set_back(coverage, now, segment, step)) {
 		coverage->set_back = true;
-		return start_at(coverage, coverage->whole.end + 1, now, segment);
+		return start_at(coverage, coverage->whole.to + 1, now, segment);
 	}
 	coverage->n_overlapping++;
 	return -1;

@@ -6,13 +6,9 @@
 #pragma once
 
 #include "history/sample-time.h"
+#include "model/time-range.h"
 
-struct time_range {
-	int64_t start;
-	int64_t end;
-};
-
-/* Zeroed, it is empty. Its positions start at the wall clock, and do not follow its steps. */
+/* Zeroed, it is empty. Positions start at the wall clock, and do not follow its steps. */
 struct coverage {
 	struct sample_time last;
 	size_t last_file;
@@ -23,7 +19,7 @@ struct coverage {
 	bool stepped; /* the wall clock, within a segment */
 	bool set_back; /* between two */
 
-	struct time_range *ranges; /* without gaps, in order */
+	struct time_range *ranges; /* each without a gap, both ends included; in order */
 	size_t n_ranges;
 	size_t capacity;
 };

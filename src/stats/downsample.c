@@ -2,6 +2,7 @@
 #include "stats/downsample.h"
 
 #include "history/sample-time.h"
+#include "model/gpu-id.h"
 #include "stats/statistic.h"
 #include "util/alloc.h"
 #include "util/clock.h"
@@ -9,14 +10,14 @@
 #include "util/text.h"
 
 /* One GPU or client in a window. */
-struct series {
+struct window_series {
 	size_t row;
 	double weight;
 	struct statistic gauges[]; /* for each of the averaged fields */
 };
 
 /* The open window of one host. Its windows follow each other from its first sample on. */
-struct window {
+struct host_window {
 	bool started;
 	struct sample_time last;
 	size_t file;
@@ -28,39 +29,20 @@ struct window {
 };
 
 struct downsampler {
-	struct history *history;
+	struct source source;
+	struct source *input;
 	int64_t length;
+	enum row_kind kind;
 	const struct schema *schema;
 	struct field_set averaged;
 	size_t n_averaged;
 	struct field_set others;
 
+	struct gpu_ids ids;
 	struct map windows;
 	const struct sample *waiting; /* read, and not yet in a window */
-	struct table finished;
+	struct sample finished;
 };
-
-struct downsampler *downsampler_new(struct history *history, int64_t window,
-				    const struct schema *schema, const struct field_set *fields)
-{
-	struct downsampler *downsampler = xmalloc(sizeof(*downsampler));
-
-	*downsampler = (struct downsampler){
-		.history = history,
-		.length = window,
-		.schema = schema,
-		.finished.schema = schema,
-	};
-	FIELD_SET_FOREACH(id, fields) {
-		if (schema->fields[id].role == ROLE_GAUGE) {
-			field_set_add(&downsampler->averaged, id);
-			downsampler->n_averaged++;
-		} else if (id >= SAMPLE_FIELD_COUNT) {
-			field_set_add(&downsampler->others, id);
-		}
-	}
-	return downsampler;
-}
 
 /* A throttle reason that held for one sample of the window is still shown. */
 static struct value unite(struct table *table, const char *kept, const char *added)
@@ -96,20 +78,29 @@ static void merge_other(struct table *table, size_t id, struct value *kept,
 		*kept = value_text("active");
 }
 
-static struct series *find_series(const struct downsampler *downsampler, struct window *window,
-				  const struct table *table, size_t place)
+/* A client is known by its GPU, its partition and its pid. */
+static void add_client_key(const struct downsampler *downsampler, struct map *map,
+			   const struct table *gpus, const struct value *client)
 {
-	static const size_t keys[] = { GPU_INDEX, GPU_PCI, GPU_PARTITION, CLIENT_PID };
-	const struct schema *schema = downsampler->schema;
-	const struct value *row = table_row(table, place);
+	const int gpu = gpu_row_of_client(gpus, client);
 
-	for (size_t i = 0; i < ARRAY_SIZE(keys) && keys[i] < schema->n_fields; i++)
-		map_key_value(&window->series, &schema->fields[keys[i]], &row[keys[i]]);
-	/* A log may not say which GPU a row is of. */
-	if (!value_ok(&row[GPU_INDEX]) && !value_ok(&row[GPU_PCI]))
-		map_key_number(&window->series, (int64_t)place);
+	map_key_number(map, gpu < 0 ? -1 : (int64_t)downsampler->ids.of_row[gpu]);
+	map_key_number(map, gpu < 0 ? value_number_or(&client[GPU_INDEX], -1) : -1);
+	map_key_number(map, value_number_or(&client[GPU_PARTITION], -1));
+	map_key_number(map, value_number_or(&client[CLIENT_PID], -1));
+}
 
-	struct series *series =
+static struct window_series *find_series(const struct downsampler *downsampler, struct host_window *window,
+				  const struct sample *sample, size_t place)
+{
+	const struct value *row = table_row(&sample->tables[downsampler->kind], place);
+
+	if (downsampler->kind == ROWS_CLIENT)
+		add_client_key(downsampler, &window->series, &sample->gpus, row);
+	else
+		map_key_number(&window->series, (int64_t)downsampler->ids.of_row[place]);
+
+	struct window_series *series =
 		map_get(&window->series,
 			sizeof(*series) + downsampler->n_averaged * sizeof(struct statistic));
 	if (series->weight == 0) {
@@ -119,9 +110,11 @@ static struct series *find_series(const struct downsampler *downsampler, struct 
 	return series;
 }
 
-static void add_rows(const struct downsampler *downsampler, struct window *window,
-		     const struct table *table, int64_t weight)
+static void add_rows(const struct downsampler *downsampler, struct host_window *window,
+		     const struct sample *sample, int64_t weight)
 {
+	const struct table *table = &sample->tables[downsampler->kind];
+
 	if (window->weight == 0) {
 		window->rows.schema = downsampler->schema;
 		table_reset(&window->rows, &table->stamp);
@@ -133,7 +126,7 @@ static void add_rows(const struct downsampler *downsampler, struct window *windo
 	window->weight += (double)weight;
 
 	for (size_t place = 0; place < table->n_rows; place++) {
-		struct series *series = find_series(downsampler, window, table, place);
+		struct window_series *series = find_series(downsampler, window, sample, place);
 		struct value *kept = table_row(&window->rows, series->row);
 		const struct value *row = table_row(table, place);
 		struct statistic *gauge = series->gauges;
@@ -146,8 +139,8 @@ static void add_rows(const struct downsampler *downsampler, struct window *windo
 	}
 }
 
-static void finish_row(const struct downsampler *downsampler, const struct window *window,
-		       const struct series *series)
+static void finish_row(const struct downsampler *downsampler, const struct host_window *window,
+		       const struct window_series *series)
 {
 	const struct stamp *stamp = &window->rows.stamp;
 	struct value *row = table_row(&window->rows, series->row);
@@ -168,25 +161,26 @@ static void finish_row(const struct downsampler *downsampler, const struct windo
 	row[SAMPLE_MISSED].number = stamp->missed;
 }
 
-static struct table *finish(struct downsampler *downsampler, struct window *window)
+static struct sample *finish(struct downsampler *downsampler, struct host_window *window)
 {
-	const struct table spare = downsampler->finished;
+	struct table *finished = &downsampler->finished.tables[downsampler->kind];
+	const struct table spare = *finished;
 
 	for (size_t i = 0; i < window->series.n_items; i++)
 		finish_row(downsampler, window, window->series.items[i]);
 	map_free(&window->series);
 	window->weight = 0;
-	downsampler->finished = window->rows;
+	*finished = window->rows;
 	window->rows = spare;
 	return &downsampler->finished;
 }
 
 /* Any window that is not empty, but for KEPT and those that FILE has added to. */
-static struct window *find_left_over(const struct downsampler *downsampler,
-				     const struct window *kept, size_t file)
+static struct host_window *find_left_over(const struct downsampler *downsampler,
+				     const struct host_window *kept, size_t file)
 {
 	for (size_t i = 0; i < downsampler->windows.n_items; i++) {
-		struct window *window = downsampler->windows.items[i];
+		struct host_window *window = downsampler->windows.items[i];
 
 		if (window->weight > 0 && window != kept && window->file != file)
 			return window;
@@ -194,17 +188,17 @@ static struct window *find_left_over(const struct downsampler *downsampler,
 	return NULL;
 }
 
-/* Puts SAMPLE in its window, unless that or another must be finished first, and is returned. */
-static struct window *place_sample(struct downsampler *downsampler, const struct sample *sample)
+/* Puts SAMPLE in its window and returns NULL, or returns a window that must be finished first. */
+static struct host_window *place_sample(struct downsampler *downsampler, const struct sample *sample)
 {
-	const struct segment *segment = history_segment(downsampler->history);
+	const struct segment *segment = &downsampler->input->segment;
 	const struct sample_time now = sample_time_of(sample, segment);
 	const int64_t length = downsampler->length;
 
 	map_key_text(&downsampler->windows, sample->gpus.stamp.host);
 
-	struct window *window = map_get(&downsampler->windows, sizeof(*window));
-	struct window *left_over = NULL;
+	struct host_window *window = map_get(&downsampler->windows, sizeof(*window));
+	struct host_window *left_over = NULL;
 	if (!window->started || window->file != segment->file)
 		left_over = find_left_over(downsampler, window, segment->file);
 	if (left_over)
@@ -218,9 +212,11 @@ static struct window *place_sample(struct downsampler *downsampler, const struct
 		return window;
 
 	const bool joins = step > 0 && !history_is_gap(step, segment->interval);
-	add_rows(downsampler, window,
-		 downsampler->schema == gpu_schema() ? &sample->gpus : &sample->clients,
+
+	gpu_ids_assign(&downsampler->ids, &sample->gpus, segment->number);
+	add_rows(downsampler, window, sample,
 		 joins ? step : MAX(segment->interval, 1));
+	downsampler->source.segment = *segment;
 	window->started = true;
 	window->last = now;
 	window->file = segment->file;
@@ -228,13 +224,15 @@ static struct window *place_sample(struct downsampler *downsampler, const struct
 	return NULL;
 }
 
-struct table *downsampler_next(struct downsampler *downsampler)
+static struct sample *next_window(struct source *source)
 {
-	struct window *full = NULL;
+	struct downsampler *downsampler = (struct downsampler *)source;
+	struct source *input = downsampler->input;
+	struct host_window *full = NULL;
 
 	while (!full) {
 		const struct sample *sample =
-			TAKE(downsampler->waiting) ?: history_next(downsampler->history);
+			TAKE(downsampler->waiting) ?: input->next(input);
 
 		if (!sample) {
 			full = find_left_over(downsampler, NULL, SIZE_MAX);
@@ -247,17 +245,42 @@ struct table *downsampler_next(struct downsampler *downsampler)
 	return full ? finish(downsampler, full) : NULL;
 }
 
-void downsampler_free(struct downsampler *downsampler)
+static enum status close_downsampler(struct source *source)
 {
-	if (!downsampler)
-		return;
+	AUTO(freep) struct downsampler *downsampler = (struct downsampler *)source;
+
 	for (size_t i = 0; i < downsampler->windows.n_items; i++) {
-		struct window *window = downsampler->windows.items[i];
+		struct host_window *window = downsampler->windows.items[i];
 
 		map_free(&window->series);
 		table_free(&window->rows);
 	}
 	map_free(&downsampler->windows);
-	table_free(&downsampler->finished);
-	free(downsampler);
+	gpu_ids_free(&downsampler->ids);
+	sample_free(&downsampler->finished);
+	return downsampler->input->close(downsampler->input);
+}
+
+struct source *downsampler_open(struct source *input, int64_t window, enum row_kind kind,
+				const struct field_set *fields)
+{
+	struct downsampler *downsampler = xmalloc(sizeof(*downsampler));
+
+	*downsampler = (struct downsampler){
+		.source = { .next = next_window, .close = close_downsampler },
+		.input = input,
+		.length = window,
+		.kind = kind,
+	};
+	sample_init(&downsampler->finished);
+	downsampler->schema = downsampler->finished.tables[kind].schema;
+	FIELD_SET_FOREACH(id, fields) {
+		if (downsampler->schema->fields[id].role == ROLE_GAUGE) {
+			field_set_add(&downsampler->averaged, id);
+			downsampler->n_averaged++;
+		} else if (id >= SAMPLE_FIELD_COUNT) {
+			field_set_add(&downsampler->others, id);
+		}
+	}
+	return &downsampler->source;
 }

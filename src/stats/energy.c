@@ -14,88 +14,88 @@ static double energy_of(int64_t power, int64_t length)
 	return (double)power * (double)length / SECOND;
 }
 
-static void count(struct energy_total *energy_total, double energy, enum energy_origin source)
+static void count(struct energy_total *energy, double used, enum energy_origin source)
 {
-	energy_total->total += energy;
-	energy_total->sources |= source;
+	energy->total += used;
+	energy->sources |= source;
 }
 
-static void start_anew(struct energy_total *energy_total)
+static void start_anew(struct energy_total *energy)
 {
-	energy_total->still_time = energy_total->still_time_with_power = 0;
-	energy_total->still_energy = 0;
+	energy->still_time = energy->still_time_with_power = 0;
+	energy->still_energy = 0;
 }
 
 /* Falls back on the power, for the time since the counter last moved. */
-static void integrate(struct energy_total *energy_total)
+static void integrate(struct energy_total *energy)
 {
-	if (energy_total->still_time_with_power > 0)
-		count(energy_total, energy_total->still_energy, FROM_POWER);
-	energy_total->left_out += energy_total->still_time - energy_total->still_time_with_power;
-	start_anew(energy_total);
+	if (energy->still_time_with_power > 0)
+		count(energy, energy->still_energy, FROM_POWER);
+	energy->left_out += energy->still_time - energy->still_time_with_power;
+	start_anew(energy);
 }
 
 /* Closes a range in which the counter has not moved. */
-static void settle(struct energy_total *energy_total)
+static void settle(struct energy_total *energy)
 {
 	/* What a slow counter still owes at the end, it gave too much at the start. */
-	if (energy_total->sources & FROM_COUNTER && energy_total->still_time < STUCK_TIME)
-		start_anew(energy_total);
+	if (energy->sources & FROM_COUNTER && energy->still_time < STUCK_TIME)
+		start_anew(energy);
 	/* Power that is worked out from a stuck counter is 0, and is no second opinion. */
-	if (energy_total->still_time > 0 && energy_total->still_energy == 0) {
-		energy_total->still_time_with_power = 0;
-		energy_total->reason = VALUE_INVALID;
+	if (energy->still_time > 0 && energy->still_energy == 0) {
+		energy->still_time_with_power = 0;
+		energy->reason = VALUE_INVALID;
 	}
-	integrate(energy_total);
+	integrate(energy);
 }
 
-static void extend(struct energy_total *energy_total, const struct value *power, int64_t length)
+static void extend(struct energy_total *energy, const struct value *power, int64_t length)
 {
-	energy_total->still_time += length;
+	energy->still_time += length;
 	if (value_ok(power) && power->number >= 0) {
-		energy_total->still_time_with_power += length;
-		energy_total->still_energy += energy_of(power->number, length);
+		energy->still_time_with_power += length;
+		energy->still_energy += energy_of(power->number, length);
 	}
 }
 
-static void take_rise(struct energy_total *energy_total, double rise, int64_t length)
+static void take_rise(struct energy_total *energy, double rise, int64_t length)
 {
 	/* A counter that was stuck may or may not have caught up. */
-	if (energy_total->still_time - length >= STUCK_TIME &&
-	    rise < energy_total->still_energy * 0.9) {
-		integrate(energy_total);
+	if (energy->still_time - length >= STUCK_TIME &&
+	    rise < energy->still_energy * 0.9) {
+		integrate(energy);
 		return;
 	}
-	count(energy_total, rise, FROM_COUNTER);
-	start_anew(energy_total);
+	count(energy, rise, FROM_COUNTER);
+	start_anew(energy);
 }
 
-void energy_total_add(struct energy_total *energy_total, const struct value *counter,
+void energy_total_add(struct energy_total *energy, const struct value *counter,
 		      const struct value *power, int64_t length)
 {
-	const bool has_counter = value_ok(counter) && value_ok(&energy_total->counter);
+	const bool has_counter = value_ok(counter) && value_ok(&energy->counter);
 	const double rise =
-		has_counter ? (double)counter->number - (double)energy_total->counter.number : 0;
+		has_counter ? (double)counter->number - (double)energy->counter.number : 0;
 	const bool counts =
 		has_counter && length > 0 && rise >= 0 &&
-		rise <= energy_of(IMPOSSIBLE_POWER, energy_total->still_time + length + SECOND);
+		rise <= energy_of(IMPOSSIBLE_POWER, energy->still_time + length + SECOND);
 
-	energy_total->counter = *counter;
-	if (energy_total->reason == VALUE_UNSUPPORTED || energy_total->reason == VALUE_PENDING)
-		energy_total->reason = value_ok(counter) || value_ok(power) ? VALUE_PENDING
+	energy->counter = *counter;
+	if (energy->reason == VALUE_UNSUPPORTED || energy->reason == VALUE_PENDING)
+		energy->reason = value_ok(counter) || value_ok(power) ? VALUE_PENDING
 								     : counter->state ?: power->state;
 	if (!counts)
-		settle(energy_total);
-	extend(energy_total, power, length);
+		settle(energy);
+	extend(energy, power, length);
 	if (!counts)
-		integrate(energy_total);
+		integrate(energy);
 	else if (rise > 0)
-		take_rise(energy_total, rise, length);
+		take_rise(energy, rise, length);
 	if (has_counter && length > 0 && !counts)
-		energy_total->reason = VALUE_INVALID;
+		energy->reason = VALUE_INVALID;
 }
 
-void energy_total_finish(struct energy_total *energy_total)
+void energy_total_finish(struct energy_total *energy)
 {
-	settle(energy_total);
+	settle(energy);
 }

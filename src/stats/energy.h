@@ -24,7 +24,7 @@ struct energy_total {
 };
 
 /* Takes a sample that ends a step of LENGTH. With 0, nothing joins it to the one before. */
-void energy_total_add(struct energy_total *energy_total, const struct value *counter,
+void energy_total_add(struct energy_total *energy, const struct value *counter,
 		      const struct value *power, int64_t length);
 /* After the last sample. */
-void energy_total_finish(struct energy_total *energy_total);
+void energy_total_finish(struct energy_total *energy);

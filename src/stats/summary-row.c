@@ -6,7 +6,7 @@
 #include "util/alloc.h"
 #include "util/text.h"
 
-static int input_of(const struct plan *plan, const struct summary_column *column)
+static int input_of(const struct summary_plan *plan, const struct summary_column *column)
 {
 	return plan->of_clients ? column->client_id : column->gpu_id;
 }
@@ -32,7 +32,7 @@ static struct input_field *add_input(struct input_field *inputs, size_t *n_input
 	return &inputs[place];
 }
 
-void plan_outputs(struct plan *plan, const struct field_set *outputs)
+void summary_plan_outputs(struct summary_plan *plan, const struct field_set *outputs)
 {
 	plan->outputs = *outputs;
 	FIELD_SET_FOREACH(id, outputs) {
@@ -49,15 +49,15 @@ void plan_outputs(struct plan *plan, const struct field_set *outputs)
 	}
 }
 
-static void clear_label(struct label *label, bool is_text)
+static void clear_label(struct summary_label *label, bool is_text)
 {
 	if (is_text && value_ok(&label->value))
 		free((char *)label->value.text);
 	label->value = value_missing(VALUE_UNSUPPORTED);
 }
 
-/* A label has the value that all rows agree on; or the latest, if it is one that may CHANGE. */
-static void add_label(struct label *label, const struct value *value, bool is_text, bool change)
+/* A label has the value that all rows agree on; or the latest, if it MAY_CHANGE. */
+static void add_label(struct summary_label *label, const struct value *value, bool is_text, bool may_change)
 {
 	struct value *kept = &label->value;
 
@@ -67,7 +67,7 @@ static void add_label(struct label *label, const struct value *value, bool is_te
 		if (is_text ? text_equal(kept->text, value->text) : kept->number == value->number)
 			return;
 		clear_label(label, is_text);
-		label->mixed = !change;
+		label->mixed = !may_change;
 	}
 	if (!label->mixed)
 		*kept = is_text && value_ok(value) ? value_text(xstrdup(value->text)) : *value;
@@ -75,14 +75,10 @@ static void add_label(struct label *label, const struct value *value, bool is_te
 
 static void add_to_sum(struct value *sum, const struct value *value, bool adds_up)
 {
-	if (!value_ok(sum))
-		return;
-	if (!value_ok(value))
-		*sum = *value;
-	else if (!adds_up)
+	if (adds_up || !value_ok(sum) || !value_ok(value))
+		value_add(sum, value);
+	else
 		sum->number = MAX(sum->number, value->number);
-	else if (__builtin_add_overflow(sum->number, value->number, &sum->number))
-		*sum = value_missing(VALUE_INVALID);
 }
 
 /* The wall clock may go back, so the coverage decides which sample is the first and the last. */
@@ -91,13 +87,13 @@ static void widen_span(struct summary_row *group, const struct value *time,
 {
 	const int64_t end = tracked->coverage.position, start = end - tracked->length;
 
-	if (start < group->span.start) {
-		group->span.start = start;
+	if (start < group->span.from) {
+		group->span.from = start;
 		group->start =
 			value_ok(time) ? value_number(time->number - tracked->length) : *time;
 	}
-	if (end > group->span.end) {
-		group->span.end = end;
+	if (end > group->span.to) {
+		group->span.to = end;
 		group->end = *time;
 	}
 }
@@ -130,7 +126,7 @@ static void add_busy_time(struct summary_row *group, const struct value *util, i
 		group->busy_state = util->state;
 }
 
-void summary_row_add_row(struct summary_row *group, const struct plan *plan,
+void summary_row_add_row(struct summary_row *group, const struct summary_plan *plan,
 			 const struct value *row, struct tracked_gpu *tracked)
 {
 	if (!group->labels) {
@@ -159,7 +155,7 @@ void summary_row_add_row(struct summary_row *group, const struct plan *plan,
 }
 
 /* A wrapped command's first sample is from before it started; its last may be a rough one. */
-static bool says_nothing(const struct statistic *gauge, const struct field *field, int64_t weight,
+static bool is_left_out(const struct statistic *gauge, const struct field *field, int64_t weight,
 			 const struct stamp *stamp, const struct segment *segment)
 {
 	if (segment->wraps_command && stamp->elapsed == 0)
@@ -168,7 +164,7 @@ static bool says_nothing(const struct statistic *gauge, const struct field *fiel
 	       (field->unit == UNIT_WATTS || field->unit == UNIT_PERCENT);
 }
 
-void summary_row_end_sample(struct summary_row *group, const struct plan *plan,
+void summary_row_end_sample(struct summary_row *group, const struct summary_plan *plan,
 			    const struct stamp *stamp, const struct segment *segment)
 {
 	const struct value number = value_number(segment->number);
@@ -176,7 +172,7 @@ void summary_row_end_sample(struct summary_row *group, const struct plan *plan,
 	for (size_t i = 0; i < plan->n_gauges; i++) {
 		const struct input_field *input = &plan->gauges[i];
 
-		if (!says_nothing(&group->gauges[i], input->field, group->weight, stamp, segment))
+		if (!is_left_out(&group->gauges[i], input->field, group->weight, stamp, segment))
 			statistic_add(&group->gauges[i], &group->sums[i], group->weight,
 				      input->with_percentiles);
 	}
@@ -191,7 +187,7 @@ void summary_row_end_sample(struct summary_row *group, const struct plan *plan,
 
 static bool is_timed(const struct summary_row *group)
 {
-	return group->span.start <= group->span.end;
+	return group->span.from <= group->span.to;
 }
 
 static struct value coverage(const struct summary_row *group)
@@ -202,20 +198,20 @@ static struct value coverage(const struct summary_row *group)
 		const struct tracked_gpu *tracked = group->gpus[i].tracked;
 
 		covered += (double)tracked->covered;
-		whole += (double)(tracked->coverage.whole.end - tracked->coverage.whole.start);
+		whole += (double)(tracked->coverage.whole.to - tracked->coverage.whole.from);
 	}
 	return whole > 0 ? value_rounded(covered / whole * 100 * PERCENT)
 			 : value_missing(VALUE_PENDING);
 }
 
-static struct value device_value(const struct tracked_gpu *tracked, enum summary_kind kind)
+static struct value gpu_value(const struct tracked_gpu *tracked, enum summary_kind kind)
 {
 	const struct command_usage *usage = &tracked->usage;
 
 	switch (kind) {
 	case SUMMARY_ENERGY:
-		return tracked->energy_total.sources ? value_rounded(tracked->energy_total.total)
-						     : value_missing(tracked->energy_total.reason);
+		return tracked->energy.sources ? value_rounded(tracked->energy.total)
+						     : value_missing(tracked->energy.reason);
 	case SUMMARY_THROTTLED:
 		return tracked->throttled;
 	case SUMMARY_CMD_MEM:
@@ -227,7 +223,7 @@ static struct value device_value(const struct tracked_gpu *tracked, enum summary
 	}
 }
 
-static struct value sum_of_gpus(const struct summary_row *group, const struct plan *plan,
+static struct value sum_of_gpus(const struct summary_row *group, const struct summary_plan *plan,
 				enum summary_kind kind)
 {
 	/* No driver says which client used the energy. */
@@ -235,14 +231,14 @@ static struct value sum_of_gpus(const struct summary_row *group, const struct pl
 								: value_number(0);
 
 	for (size_t i = 0; i < group->n_gpus; i++) {
-		const struct value value = device_value(group->gpus[i].tracked, kind);
+		const struct value value = gpu_value(group->gpus[i].tracked, kind);
 
-		add_to_sum(&sum, &value, true);
+		value_add(&sum, &value);
 	}
 	return sum;
 }
 
-static struct value energy_source(const struct summary_row *group, const struct plan *plan)
+static struct value energy_source(const struct summary_row *group, const struct summary_plan *plan)
 {
 	const struct value energy = sum_of_gpus(group, plan, SUMMARY_ENERGY);
 	unsigned int sources = 0;
@@ -250,13 +246,13 @@ static struct value energy_source(const struct summary_row *group, const struct 
 	if (!value_ok(&energy))
 		return energy;
 	for (size_t i = 0; i < group->n_gpus; i++)
-		sources |= group->gpus[i].tracked->energy_total.sources;
+		sources |= group->gpus[i].tracked->energy.sources;
 	if (sources == (FROM_COUNTER | FROM_POWER))
 		return value_text("counter+integrated");
 	return value_text(sources == FROM_COUNTER ? "counter" : "integrated");
 }
 
-static struct value from_input(const struct summary_row *group, const struct plan *plan,
+static struct value from_input(const struct summary_row *group, const struct summary_plan *plan,
 			       enum summary_kind kind, size_t input)
 {
 	if (kind == SUMMARY_LABEL)
@@ -276,7 +272,7 @@ static struct value from_input(const struct summary_row *group, const struct pla
 	}
 }
 
-static struct value output(const struct summary_row *group, const struct plan *plan,
+static struct value output(const struct summary_row *group, const struct summary_plan *plan,
 			   const struct summary_column *column)
 {
 	const struct value none = value_missing(VALUE_UNSUPPORTED);
@@ -290,7 +286,7 @@ static struct value output(const struct summary_row *group, const struct plan *p
 	case SUMMARY_END:
 		return group->end;
 	case SUMMARY_DURATION:
-		return is_timed(group) ? value_number(group->span.end - group->span.start) : none;
+		return is_timed(group) ? value_number(group->span.to - group->span.from) : none;
 	case SUMMARY_COVERAGE:
 		return is_timed(group) ? coverage(group) : none;
 	case SUMMARY_GPU_SECONDS:
@@ -317,13 +313,13 @@ static struct value output(const struct summary_row *group, const struct plan *p
 	return none;
 }
 
-void summary_row_fill(const struct summary_row *group, const struct plan *plan, struct value *row)
+void summary_row_fill(const struct summary_row *group, const struct summary_plan *plan, struct value *row)
 {
 	FIELD_SET_FOREACH(id, &plan->outputs)
 		row[id] = output(group, plan, summary_column(id));
 }
 
-void summary_row_free(struct summary_row *group, const struct plan *plan)
+void summary_row_free(struct summary_row *group, const struct summary_plan *plan)
 {
 	for (size_t i = 0; i < plan->n_labels; i++)
 		clear_label(&group->labels[i], field_is_text(plan->labels[i].field));

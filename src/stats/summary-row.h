@@ -14,7 +14,7 @@ struct input_field {
 };
 
 /* What every group of a summary keeps. */
-struct plan {
+struct summary_plan {
 	bool of_clients;
 	bool itemized; /* a group is one GPU, or one process on one GPU */
 	struct field_set outputs; /* of the summary schema */
@@ -24,9 +24,9 @@ struct plan {
 	size_t n_gauges;
 };
 
-void plan_outputs(struct plan *plan, const struct field_set *outputs);
+void summary_plan_outputs(struct summary_plan *plan, const struct field_set *outputs);
 
-struct label {
+struct summary_label {
 	struct value value; /* owns its text */
 	bool mixed;
 };
@@ -38,7 +38,7 @@ struct member_gpu {
 
 /* Zeroed, it is empty. */
 struct summary_row {
-	struct label *labels;
+	struct summary_label *labels;
 	struct statistic *gauges;
 	struct member_gpu *gpus;
 	size_t n_gpus;
@@ -46,8 +46,8 @@ struct summary_row {
 
 	int64_t n_samples;
 	int64_t missed;
-	struct label segment;
-	struct time_range span; /* on the timelines of its GPUs */
+	struct summary_label segment;
+	struct time_range span; /* in the positions of its GPUs' coverage */
 	struct value start; /* the same by the wall clock */
 	struct value end;
 	double gpu_time;
@@ -61,11 +61,11 @@ struct summary_row {
 };
 
 /* Adds ROW, which is on TRACKED, to the sample at hand. */
-void summary_row_add_row(struct summary_row *group, const struct plan *plan,
+void summary_row_add_row(struct summary_row *group, const struct summary_plan *plan,
 			 const struct value *row, struct tracked_gpu *tracked);
-/* Counts that sample. */
-void summary_row_end_sample(struct summary_row *group, const struct plan *plan,
+/* Counts the sample at hand, once all its rows are added. */
+void summary_row_end_sample(struct summary_row *group, const struct summary_plan *plan,
 			    const struct stamp *stamp, const struct segment *segment);
 /* Fills ROW, of the summary schema, with text that GROUP owns. */
-void summary_row_fill(const struct summary_row *group, const struct plan *plan, struct value *row);
-void summary_row_free(struct summary_row *group, const struct plan *plan);
+void summary_row_fill(const struct summary_row *group, const struct summary_plan *plan, struct value *row);
+void summary_row_free(struct summary_row *group, const struct summary_plan *plan);

@@ -10,11 +10,11 @@
 #include "util/message.h"
 
 struct summary {
-	struct plan plan;
+	struct summary_plan plan;
 	struct field_set keys; /* of the client schema */
-	bool with_shares;
+	bool with_command_usage;
 	bool with_cpu;
-	struct tracked_gpus tracked_gpus;
+	struct tracked_gpus gpus;
 	struct map groups;
 	struct table rows;
 
@@ -28,7 +28,7 @@ static void add_key(struct summary *summary, size_t id)
 	const struct summary_column *column = summary_column(id);
 
 	if (column->kind == SUMMARY_SEGMENT) {
-		summary->tracked_gpus.by_segment = true;
+		summary->gpus.ids.by_segment = true;
 		return;
 	}
 	if (column->kind != SUMMARY_LABEL || column->gpu_id == GPU_STATE ||
@@ -69,7 +69,7 @@ void summary_free(struct summary *summary)
 	for (size_t i = 0; i < summary->groups.n_items; i++)
 		summary_row_free(summary->groups.items[i], &summary->plan);
 	map_free(&summary->groups);
-	tracked_gpus_free(&summary->tracked_gpus);
+	tracked_gpus_free(&summary->gpus);
 	table_free(&summary->rows);
 	free(summary->group_of_row);
 	free(summary);
@@ -101,15 +101,15 @@ void summary_want(struct summary *summary, const struct field_set *fields, bool 
 
 	for (size_t id = 0; id < SAMPLE_FIELD_COUNT; id++)
 		field_set_add(&outputs, id);
-	plan_outputs(&summary->plan, &outputs);
+	summary_plan_outputs(&summary->plan, &outputs);
 	for (size_t i = 0; i < summary->plan.n_gauges; i++)
 		summary->with_cpu |= summary->plan.gauges[i].id == CLIENT_CPU;
-	summary->with_shares = live && wants_any(summary, SUMMARY_CMD_MEM, SUMMARY_OTHERS);
+	summary->with_command_usage = live && wants_any(summary, SUMMARY_CMD_MEM, SUMMARY_OTHERS);
 }
 
 bool summary_needs(const struct summary *summary, struct field_set *fields)
 {
-	const struct plan *plan = &summary->plan;
+	const struct summary_plan *plan = &summary->plan;
 
 	tracked_gpus_needs(fields);
 	field_set_merge(fields, &summary->keys);
@@ -127,9 +127,9 @@ bool summary_needs(const struct summary *summary, struct field_set *fields)
 		field_set_add(fields, CLIENT_PID);
 		field_set_add(fields, CLIENT_UTIL);
 	}
-	if (summary->with_shares)
+	if (summary->with_command_usage)
 		command_usage_needs(fields);
-	return plan->of_clients || summary->with_shares;
+	return plan->of_clients || summary->with_command_usage;
 }
 
 static struct summary_row *find_group(struct summary *summary, const struct value *row,
@@ -141,7 +141,7 @@ static struct summary_row *find_group(struct summary *summary, const struct valu
 		return tracked->group;
 	if (summary->plan.itemized)
 		map_key_number(groups, (int64_t)(intptr_t)tracked);
-	if (summary->tracked_gpus.by_segment)
+	if (summary->gpus.ids.by_segment)
 		map_key_number(groups, segment->number);
 	FIELD_SET_FOREACH(id, &summary->keys)
 		map_key_value(groups, &client_schema()->fields[id], &row[id]);
@@ -191,8 +191,8 @@ static void add_row(struct summary *summary, const struct sample *sample, size_t
 {
 	const bool of_clients = summary->plan.of_clients;
 	const struct value *row = table_row(of_clients ? &sample->clients : &sample->gpus, place);
-	const int gpu = of_clients ? history_gpu_of(sample, row) : (int)place;
-	struct tracked_gpu *tracked = gpu < 0 ? NULL : summary->tracked_gpus.of_row[gpu];
+	const int gpu = of_clients ? gpu_row_of_client(&sample->gpus, row) : (int)place;
+	struct tracked_gpu *tracked = gpu < 0 ? NULL : tracked_gpu_at(&summary->gpus, (size_t)gpu);
 
 	summary->group_of_row[place] = NULL;
 	if (!tracked || !tracked->counts || is_counted_twice(summary, tracked))
@@ -213,7 +213,7 @@ void summary_add(struct summary *summary, const struct sample *sample,
 	/* Such a segment says nothing of who used the GPUs in its time. */
 	if (summary->plan.of_clients && !segment->has_clients)
 		return;
-	tracked_gpus_add(&summary->tracked_gpus, sample, segment);
+	tracked_gpus_add(&summary->gpus, sample, segment);
 	summary->rows.stamp.time = MAX(summary->rows.stamp.time, stamp->time);
 	summary->group_of_row = xreserve(summary->group_of_row, &summary->capacity, n_rows + 1,
 					 sizeof(struct summary_row *));
@@ -225,13 +225,13 @@ void summary_add(struct summary *summary, const struct sample *sample,
 		if (group && group->n_rows > 0)
 			summary_row_end_sample(group, &summary->plan, stamp, segment);
 	}
-	for (size_t place = 0; summary->with_shares && place < sample->gpus.n_rows; place++)
-		command_usage_add(&summary->tracked_gpus.of_row[place]->usage, sample, place);
+	for (size_t place = 0; summary->with_command_usage && place < sample->gpus.n_rows; place++)
+		command_usage_add(&tracked_gpu_at(&summary->gpus, place)->usage, sample, place);
 }
 
 struct table *summary_finish(struct summary *summary)
 {
-	tracked_gpus_finish(&summary->tracked_gpus,
+	tracked_gpus_finish(&summary->gpus,
 			    !summary->plan.of_clients &&
 				    wants_any(summary, SUMMARY_ENERGY, SUMMARY_ENERGY));
 	for (size_t i = 0; i < summary->groups.n_items; i++)

@@ -1,24 +1,30 @@
 /* SPDX-License-Identifier: MIT */
-/* Sums up any number of samples in a row for each GPU, client or group of them. */
+/*
+ * Sums up any number of samples in a row for each GPU, client or group, in the main process.
+ * summary.c hands each sample to tracked-gpu.c, which keeps every GPU's time (coverage.c), energy
+ * (energy.c) and use by a wrapped command (command-usage.c). Each row then goes to its group in
+ * summary-row.c, which has a statistic.c for each gauge. summary-schema.c names the columns.
+ * downsample.c, for --every, shares only statistic.c with these.
+ */
 #pragma once
 
 #include "history/history.h"
 
-/* One schema serves all of those rows. */
+/* One schema serves the rows of every kind of summary. */
 const struct schema *summary_schema(void);
 
 /* GROUP_BY is as -g takes it, or NULL; a fault in it is a usage error. */
 struct summary *summary_new(const char *group_by, bool of_clients);
 void summary_free(struct summary *summary);
 
-/* Whether it sums up clients: as asked, or because it groups by a field of theirs. */
+/* Whether SUMMARY is of clients: as asked, or because it groups by a client field. */
 bool summary_is_of_clients(const struct summary *summary);
 /* Whether a row is one GPU or one process, and not the sum of several. */
 bool summary_is_itemized(const struct summary *summary);
 
 /* Before the first sample: the FIELDS to work out. Live clients give a wrapped command's share. */
 void summary_want(struct summary *summary, const struct field_set *fields, bool live);
-/* Adds the fields of the client schema that those take. Returns whether they take client rows. */
+/* Adds the fields of the client schema that the wanted ones need; true if client rows too. */
 bool summary_needs(const struct summary *summary, struct field_set *fields);
 
 void summary_add(struct summary *summary, const struct sample *sample,

@@ -1,15 +1,14 @@
 /* SPDX-License-Identifier: MIT */
-/* The GPUs of a history: which rows are of the same one, and what time and energy each has. */
+/* The GPUs of a history: the time and the energy of each. */
 #pragma once
 
+#include "model/gpu-id.h"
 #include "stats/command-usage.h"
 #include "stats/coverage.h"
 #include "stats/energy.h"
 
 struct tracked_gpu {
 	char *host;
-	char *pci;
-	char *uuid;
 	int64_t index; /* else its place in the sample */
 	int64_t partition; /* -1 for a whole GPU */
 
@@ -18,30 +17,35 @@ struct tracked_gpu {
 	bool was_read; /* in the last sample */
 	int64_t covered;
 	struct value throttled;
-	struct energy_total energy_total;
+	struct energy_total energy;
 	struct command_usage usage;
 
 	/* Of the sample at hand. */
 	bool counts; /* false if another file had that time already */
-	int64_t length; /* the time that it stands for; 0 after a gap */
+	int64_t length; /* the time that the sample stands for; 0 after a gap */
 	int64_t weight; /* in means and percentiles; never 0 */
 
-	struct summary_row *group; /* the summary's */
+	struct summary_row *group; /* kept by summary.c, unless it sums up clients */
 };
 
 /* Zeroed, it is empty. */
 struct tracked_gpus {
-	bool by_segment; /* a GPU is a new one in each segment */
-	struct tracked_gpu **of_row; /* for the GPU rows of the last sample */
-
+	struct gpu_ids ids;
+	struct tracked_gpu **by_id;
+	size_t count;
 	size_t capacity;
-	struct map hosts;
 };
+
+/* The GPU of the row at PLACE in the last sample. */
+static inline struct tracked_gpu *tracked_gpu_at(const struct tracked_gpus *gpus, size_t place)
+{
+	return gpus->by_id[gpus->ids.of_row[place]];
+}
 
 /* Adds the GPU fields that tracked_gpus_add() cannot do without. */
 void tracked_gpus_needs(struct field_set *fields);
-void tracked_gpus_add(struct tracked_gpus *tracked_gpus, const struct sample *sample,
+void tracked_gpus_add(struct tracked_gpus *gpus, const struct sample *sample,
 		      const struct segment *segment);
-/* After the last sample. Says on stderr what was left out; of the energy too if it is WANTED. */
-void tracked_gpus_finish(struct tracked_gpus *tracked_gpus, bool energy_wanted);
-void tracked_gpus_free(struct tracked_gpus *tracked_gpus);
+/* After the last sample. Says on stderr what was left out; of the energy too if ENERGY_WANTED. */
+void tracked_gpus_finish(struct tracked_gpus *gpus, bool energy_wanted);
+void tracked_gpus_free(struct tracked_gpus *gpus);

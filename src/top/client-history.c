@@ -40,7 +40,7 @@ static struct logged_client *find_client(struct client_history *log, const struc
 
 		struct logged_client *client = &log->clients[log->cursor];
 
-		if (client->gpu == gpu && client->pid == number_or(row, CLIENT_PID, -1) &&
+		if (client->gpu == gpu && client->pid == value_number_or(&row[CLIENT_PID], -1) &&
 		    (client->track.latest == log->previous ||
 		     text_equal(client->command, text_or_empty(row, CLIENT_COMMAND))))
 			return client;
@@ -59,7 +59,7 @@ static struct logged_client *add_client(struct client_history *log, const struct
 	*client = (struct logged_client){
 		.serial = ++log->n_serials,
 		.gpu = gpu,
-		.pid = number_or(row, CLIENT_PID, -1),
+		.pid = value_number_or(&row[CLIENT_PID], -1),
 	};
 	track_init(&client->track, &list, &log->retention);
 	return client;
@@ -94,19 +94,21 @@ static void forget_one(struct client_history *log, int64_t now)
 	*least = log->clients[--log->n_clients];
 }
 
-void client_history_add(struct client_history *log, const struct table *clients,
-			struct chart *chart)
+void client_history_add(struct client_history *log, const struct sample *sample,
+			const struct chart *chart)
 {
+	const struct table *clients = &sample->clients;
+
 	for (size_t i = 0; i < clients->n_rows; i++) {
 		const struct value *row = table_row(clients, i);
-		const struct chart_gpu *gpu = chart_gpu_of(chart, row);
+		const int gpu_row = gpu_row_of_client(&sample->gpus, row);
 
-		if (!gpu)
+		if (gpu_row < 0)
 			continue;
 
-		const size_t place = (size_t)(gpu - chart->gpus);
+		const size_t gpu = chart->gpu_ids.of_row[gpu_row];
 		struct logged_client *client =
-			find_client(log, row, place) ?: add_client(log, row, place);
+			find_client(log, row, gpu) ?: add_client(log, row, gpu);
 
 		keep_text(&client->user, text_or_empty(row, CLIENT_USER));
 		keep_text(&client->kind, text_or_empty(row, CLIENT_KIND));

@@ -28,9 +28,9 @@ struct client_history {
 
 /* Adds the fields of the client schema that a source must give. */
 void client_history_needs(struct field_set *fields);
-/* CLIENTS belong to the sample that CHART took last. */
-void client_history_add(struct client_history *log, const struct table *clients,
-			struct chart *chart);
+/* SAMPLE is the one that CHART took last. */
+void client_history_add(struct client_history *log, const struct sample *sample,
+			const struct chart *chart);
 void client_history_free(struct client_history *log);
 /* NULL if it has been forgotten. The pointer lasts until the next sample. */
 const struct logged_client *client_history_find(const struct client_history *log, uint64_t serial);

@@ -2,7 +2,7 @@
 /* Whatever a file holds goes through the reader, and on into the summaries and --every. */
 #include <sys/mman.h>
 
-#include "cli/source.h"
+#include "history/history.h"
 #include "stats/downsample.h"
 #include "stats/summary.h"
 #include "util/buffer.h"
@@ -24,40 +24,40 @@ static struct field_set all_fields(const struct schema *schema)
 	return fields;
 }
 
-static void report(const struct options *options, const char *group_by)
+static void report(const struct history_request *request, const char *group_by)
 {
 	const struct field_set fields = all_fields(summary_schema());
-	struct summary *summary = summary_new(group_by, options->clients);
-	struct history *history = history_open(options);
+	struct summary *summary = summary_new(group_by, request->clients);
+	struct source *source = history_source_open(request);
 
 	summary_want(summary, &fields, false);
-	for (const struct sample *sample; (sample = history_next(history));)
-		summary_add(summary, sample, history_segment(history));
+	for (const struct sample *sample; (sample = source->next(source));)
+		summary_add(summary, sample, &source->segment);
 	summary_finish(summary);
-	history_close(history);
+	source->close(source);
 	summary_free(summary);
 }
 
-static void downsample(const struct options *options, const struct schema *schema)
+static void downsample(const struct history_request *request, const struct schema *schema)
 {
 	const struct field_set fields = all_fields(schema);
-	struct history *history = history_open(options);
-	struct downsampler *downsampler = downsampler_new(history, 2 * SECOND, schema, &fields);
+	struct source *source = downsampler_open(history_source_open(request), 2 * SECOND,
+						 request->clients ? ROWS_CLIENT : ROWS_GPU, &fields);
 
-	while (downsampler_next(downsampler))
+	while (source->next(source))
 		continue;
-	downsampler_free(downsampler);
-	history_close(history);
+	source->close(source);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	AUTO(closep) int fd = memfd_create("recording", 0);
 	char path[32];
-	struct options options = {
-		.command = COMMAND_REPORT,
-		.operands = (char *[]){ path },
-		.n_operands = 1,
+	const struct history_request request = {
+		.files = (char *[]){ path },
+		.n_files = 1,
+		.clients_optional = true,
+		.needs_intervals = true,
 		.clients = size % 2,
 	};
 
@@ -65,7 +65,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		abort();
 	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
 	message_divert(ignore);
-	report(&options, size % 3 ? NULL : "host,segment");
-	downsample(&options, options.clients ? client_schema() : gpu_schema());
+	report(&request, size % 3 ? NULL : "host,segment");
+	downsample(&request, request.clients ? client_schema() : gpu_schema());
 	return 0;
 }

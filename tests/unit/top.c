@@ -65,7 +65,7 @@ static void add_client(int pid, const char *command, int load)
 static void end_sample(void)
 {
 	chart_add(&top.chart, &sample.gpus, &(struct segment){ .number = 1, .interval = INTERVAL });
-	client_history_add(&top.log, &sample.clients, &top.chart);
+	client_history_add(&top.log, &sample, &top.chart);
 }
 
 static void add_samples(int count, int load)

@@ -19,8 +19,8 @@
 #define RECORDED_GPU_BUCKETS 32768
 #define RECORDED_CLIENT_BUCKETS 2048
 
-/* After a drawing, top waits this many times as long as it took, up to a second. */
-#define REST_FACTOR 500
+/* After a drawing, top waits this many times as long as the drawing took, up to a second. */
+#define PAUSE_FACTOR 500
 
 static int64_t cpu_time(void)
 {
@@ -38,9 +38,9 @@ static int64_t redraw(struct top_state *top)
 	top_draw(top, screen_canvas(), screen_notice());
 	screen_show();
 
-	const int64_t rest = (cpu_time() - before) * REST_FACTOR;
+	const int64_t delay = (cpu_time() - before) * PAUSE_FACTOR;
 
-	return clock_monotonic() + MIN(rest, SECOND);
+	return clock_monotonic() + MIN(delay, SECOND);
 }
 
 /* Each key acts on what the one before it drew. Returns false if one quits. */
@@ -58,7 +58,7 @@ static void add_sample(struct top_state *top, const struct sample *sample,
 		       const struct segment *segment)
 {
 	if (chart_add(&top->chart, &sample->gpus, segment))
-		client_history_add(&top->log, &sample->clients, &top->chart);
+		client_history_add(&top->log, sample, &top->chart);
 	top->has_clients |= segment->has_clients;
 }
 
@@ -80,7 +80,7 @@ static void follow(struct top_state *top, struct sampler *sampler, struct ticker
 {
 	struct segment segment = { .number = 1, .interval = ticker->interval, .has_clients = true };
 	const struct sample *sample = sampler_next(sampler, ticker);
-	int64_t rest_until = 0;
+	int64_t next_drawing = 0;
 
 	if (!sample)
 		return;
@@ -93,9 +93,9 @@ static void follow(struct top_state *top, struct sampler *sampler, struct ticker
 			if (!sample)
 				return;
 			add_sample(top, sample, &segment);
-			if (clock_monotonic() < rest_until)
+			if (clock_monotonic() < next_drawing)
 				continue;
-			rest_until = redraw(top);
+			next_drawing = redraw(top);
 		}
 		/* Also after a drawing: a resize, or a sampler that is never idle, interrupts no
 		 * wait. */
@@ -140,22 +140,22 @@ static enum status show_live(struct top_state *top, const struct options *option
 
 static enum status load(struct top_state *top, const struct options *options)
 {
-	struct options with_clients = *options;
+	struct history_request request = history_request(options);
 	int64_t finest = SECOND;
 
-	with_clients.clients = true;
+	request.clients = request.clients_optional = true;
+	request.suggests_key = false;
 
-	struct history *history = history_open(&with_clients);
+	struct source *source = history_source_open(&request);
+	const struct segment *segment = &source->segment;
 
-	for (const struct sample *sample; (sample = history_next(history));) {
-		const struct segment *segment = history_segment(history);
-
+	for (const struct sample *sample; (sample = source->next(source));) {
 		add_sample(top, sample, segment);
 		finest = MIN(finest, segment->interval ?: finest);
 	}
 	top->viewport =
 		(struct viewport){ .grain = MAX(finest / 4, MILLISECOND), .step = VIEWPORT_WHOLE };
-	return history_close(history);
+	return source->close(source);
 }
 
 static enum status show_recorded(struct top_state *top, const struct options *options)
