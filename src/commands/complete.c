@@ -69,7 +69,6 @@ static void offer_fields(const struct completion *completion)
 /* From discovery alone, since pressing Tab must not wake a GPU. */
 static void offer_devices(const struct completion *completion)
 {
-	static const char types[][12] = { "discrete", "integrated", "virtual", "npu" };
 	AUTO(gpu_list_free) struct gpu_list gpu_list = { 0 };
 	char address[PCI_ADDRESS_SIZE];
 
@@ -91,8 +90,8 @@ static void offer_devices(const struct completion *completion)
 		if (gpu->driver[0] && !text_equal(gpu->driver, gpu->vendor))
 			offer(completion, gpu->driver, "driver");
 	}
-	for (size_t i = 0; i < ARRAY_SIZE(types); i++)
-		offer(completion, types[i], "type");
+	FIELD_WORDS_FOREACH(word, &gpu_schema()->fields[GPU_TYPE])
+	offer(completion, word, "type");
 }
 
 static void keep_finished_items(struct completion *completion)

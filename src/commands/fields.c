@@ -36,7 +36,9 @@ static const struct field about_fields[ABOUT_COUNT] = {
 
 const struct schema *fields_schema(void)
 {
-	static const struct schema schema = { "field", about_fields, ABOUT_COUNT };
+	static const struct schema schema = { .name = "field",
+					      .fields = about_fields,
+					      .n_fields = ABOUT_COUNT };
 
 	return &schema;
 }

@@ -12,7 +12,7 @@ static enum status print_live(const struct options *options, enum row_kind kind,
 	struct ticker ticker = live_ticker(options, default_interval);
 	struct sampler_request request = live_request(options, &ticker);
 	const struct pipeline_spec spec = {
-		.schema = kind == ROWS_CLIENT ? client_schema() : gpu_schema(),
+		.schema = row_schema(kind),
 		.default_fields = default_fields,
 		.stream = ticker.interval,
 	};
@@ -40,10 +40,12 @@ int query_run(const struct options *options)
 int watch_run(const struct options *options)
 {
 	return print_live(options, ROWS_GPU,
-			  options->partitions ? WATCH_PARTITION_FIELDS : WATCH_FIELDS, SECOND);
+			  options->partitions ? gpu_schema()->partition_fields
+					      : gpu_schema()->default_fields,
+			  SECOND);
 }
 
 int clients_run(const struct options *options)
 {
-	return print_live(options, ROWS_CLIENT, CLIENTS_FIELDS, 0);
+	return print_live(options, ROWS_CLIENT, client_schema()->default_fields, 0);
 }
