@@ -2,7 +2,6 @@
 #include "cli/pipeline.h"
 
 #include "format/missing.h"
-#include "model/field-traits.h"
 #include "select/selection.h"
 #include "sink/sink.h"
 #include "util/alloc.h"
@@ -13,6 +12,7 @@ struct pipeline {
 	const struct format *format;
 	struct printer printer;
 	struct field_set needs;
+	const char *log_path; /* of --append, or NULL */
 	struct sink *sink;
 	enum sink_result result;
 
@@ -129,6 +129,14 @@ static void plan_missing(struct pipeline *pipeline, struct selection_spec wanted
 	pipeline->selection = selection_new(printer->schema, &wanted);
 }
 
+static bool accepts_log(void *context, char *head, size_t length)
+{
+	const struct pipeline *pipeline = context;
+
+	return format_accepts_log(pipeline->format, &pipeline->printer, pipeline->log_path, head,
+				  length);
+}
+
 static void free_pipeline(struct pipeline *pipeline)
 {
 	if (pipeline->format->close)
@@ -154,6 +162,7 @@ struct pipeline *pipeline_open(const struct options *options, const struct pipel
 	struct pipeline *pipeline = xcalloc(1, sizeof(*pipeline));
 
 	pipeline->format = format;
+	pipeline->log_path = options->append;
 	pipeline->printer = (struct printer){
 		.schema = spec->schema,
 		.no_header = options->no_header,
@@ -163,8 +172,8 @@ struct pipeline *pipeline_open(const struct options *options, const struct pipel
 	if (format == &table_format)
 		pipeline->printer.terminal =
 			terminal_probe(options->append || options->write ? -1 : fd);
-	/* There is nothing to be done about what a recording lacks. */
-	pipeline->advises = pipeline->printer.terminal.width && options->command != COMMAND_REPLAY;
+	pipeline->advises = pipeline->printer.terminal.width && !spec->recorded &&
+			    options->command != COMMAND_REPLAY;
 
 	pipeline->selection = selection_new(spec->schema, &wanted);
 	selection_needs(pipeline->selection, &pipeline->needs);
@@ -178,8 +187,8 @@ struct pipeline *pipeline_open(const struct options *options, const struct pipel
 							.append = options->append,
 							.write = options->write,
 							.deadline = options->deadline,
-							.format = format,
-							.printer = &pipeline->printer });
+							.accepts = accepts_log,
+							.context = pipeline });
 	if (!pipeline->sink) {
 		free_pipeline(pipeline);
 		die_quietly(STATUS_IO);

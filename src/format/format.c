@@ -6,6 +6,10 @@
 
 #include "util/message.h"
 #include "util/text.h"
+#include "util/utf8.h"
+
+/* How much of a refused log's first line a message shows. */
+#define SHOWN_LENGTH 120
 
 static const struct format *const formats[] = {
 	&table_format, &csv_format,	   &json_format,   &jsonl_format,
@@ -114,4 +118,44 @@ enum log_match first_line_match(const struct first_line *line)
 	if (line->n_headings == count || (line->printer->no_header && line->n_values == count))
 		return LOG_SAME;
 	return LOG_OTHER;
+}
+
+static bool refuse_log(const struct format *format, const struct printer *printer, const char *path,
+		       const char *line)
+{
+	AUTO(buffer_free) struct buffer names = { 0 };
+
+	for (size_t c = 0; c < printer->columns.count; c++)
+		buffer_printf(&names, "%s%s", c ? "," : "", printer_field(printer, c)->name);
+	message("%s has other columns or another format, and was left as it is: it starts with '%.*s%s'",
+		path, SHOWN_LENGTH, line, strlen(line) > SHOWN_LENGTH ? "..." : "");
+	message("these rows are -f %s -o %s; ask for what the file has, or name a new file",
+		format->name, names.data);
+	return false;
+}
+
+bool format_accepts_log(const struct format *format, const struct printer *printer,
+			const char *path, char *head, size_t length)
+{
+	const char *end = memrchr(head, '\n', length);
+
+	/* What follows the last line end may have been cut by the reading of HEAD. */
+	if (end)
+		length = end - head;
+	if (memchr(head, '\0', length)) {
+		message("%s is not UTF-8 text, and was left as it is; name a new file", path);
+		return false;
+	}
+	head[length] = '\0';
+	if (text_after(head, UTF8_BYTE_ORDER_MARK))
+		head += strlen(UTF8_BYTE_ORDER_MARK);
+
+	for (char *line; (line = strsep(&head, "\n"));) {
+		line = text_trim(line);
+
+		const enum log_match match = *line ? format->match(printer, line) : LOG_UNDECIDED;
+		if (match != LOG_UNDECIDED)
+			return match == LOG_SAME || refuse_log(format, printer, path, line);
+	}
+	return true;
 }

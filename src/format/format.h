@@ -1,5 +1,10 @@
 /* SPDX-License-Identifier: MIT */
-/* The formats. Each turns rows into whole lines, and knows nothing but schema, rows and options. */
+/*
+ * The formats run in the main process, and know nothing but schema, rows and options. columns.c
+ * turns -o into columns. cli/pipeline.c then calls a format's defaults() and open() once, and
+ * rows() for each sample, which appends whole lines to a buffer. table.c is helped by
+ * table-layout.c, and prometheus.c and influx.c by labels.c. missing.c says why values are absent.
+ */
 #pragma once
 
 #include "format/columns.h"
@@ -65,9 +70,14 @@ void format_add_identifier(struct buffer *out, const char *name);
 /* Appends TEXT with a backslash before each character of SPECIAL. */
 void format_add_escaped(struct buffer *out, const char *text, const char *special);
 
-/* Whether a log's first line fits the columns, in the formats that know a column by its place. */
+/* Whether rows may be added to the log at PATH, which starts with HEAD; if not, says why. */
+bool format_accepts_log(const struct format *format, const struct printer *printer,
+			const char *path, char *head, size_t length);
 
-/* Set PRINTER, add each cell in turn, and ask for the match. */
+/*
+ * Whether a log's first line fits the columns, in the formats that know a column by its place.
+ * Set PRINTER, add each cell in turn, and ask for the match.
+ */
 struct first_line {
 	const struct printer *printer;
 	size_t n_cells;

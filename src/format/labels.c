@@ -10,19 +10,15 @@ struct series_key {
 	size_t number;
 };
 
-static bool is_summary(const struct schema *schema)
-{
-	return strstr(schema->name, "summary");
-}
-
 void series_add_prefix(struct buffer *out, const struct printer *printer)
 {
-	buffer_add_text(out, "gpuq");
-	if (printer->schema == gpu_schema())
-		return;
-	buffer_add_char(out, '_');
-	/* To Prometheus a summary is a type of metric, which a name must not hold. */
-	buffer_add_text(out, is_summary(printer->schema) ? "report" : printer->schema->name);
+	const struct schema *schema = printer->schema;
+
+	if (!schema->series_name)
+		buffer_add_text(out, "gpuq_");
+	buffer_add_text(out, schema->series_name
+				     ?: text_equal(schema->name, "summary") ? "report"
+									    : schema->name);
 }
 
 struct field_set series_key_fields(const struct printer *printer)
@@ -35,19 +31,15 @@ struct field_set series_key_fields(const struct printer *printer)
 	for (size_t id = 0; id < schema->n_fields; id++)
 		if (schema->fields[id].role == ROLE_KEY && !(schema->fields[id].flags & INTERNAL))
 			field_set_add(&keys, id);
-	if (schema == client_schema()) {
-		/* One process can use two MIG instances of a GPU. */
-		field_set_add(&keys, CLIENT_MIG_GI);
-		field_set_add(&keys, CLIENT_MIG_CI);
-	}
-	if (is_summary(schema))
-		field_set_add(&keys, SAMPLE_HOST);
+
+	AUTO(columns_free) struct columns others = columns_parse(schema, schema->series_keys, NULL);
+	field_set_merge(&keys, &others.fields);
 	return keys;
 }
 
 bool series_has_state(const struct printer *printer)
 {
-	return printer->schema == gpu_schema() && !printer->only_groups;
+	return schema_is_gpu(printer->schema) && !printer->only_groups;
 }
 
 void series_keys_reset(struct series_keys *keys)

@@ -81,7 +81,7 @@ static void advise_denied(const struct printer *printer, const struct table *tab
 
 void missing_advise(const struct printer *printer, const struct table *table)
 {
-	if (printer->schema != gpu_schema() && printer->schema != client_schema())
+	if (!schema_names_gpu(printer->schema))
 		return;
 	advise_asleep(printer, table);
 	advise_denied(printer, table);

@@ -1,12 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* The Prometheus text format, without timestamps, which the textfile dispatcher refuses. */
+/* The Prometheus text format, without timestamps, which the textfile collector refuses. */
 #include "format/labels.h"
 #include "util/alloc.h"
 #include "util/text.h"
-
-#define GPU_TEXT "pci.id,vendor,name,arch,type,driver,driver.version,cuda.version,vbios,throttle"
-/* Not the command line: it is long, and may hold secrets. */
-#define CLIENT_TEXT "user,comm,kind,container,pod,unit,job"
 
 struct prometheus_state {
 	struct field_set metrics;
@@ -17,49 +13,28 @@ struct prometheus_state {
 	struct buffer name;
 };
 
-/* A text field with few values, shown as a series for each that is 1 or 0. */
+/* A field that is shown as a series for each of its words, with the value 1 or 0. */
 struct state_set {
 	size_t id;
 	const char *label;
 	const char *help;
-	char words[5][8]; /* those that are not used are empty */
 };
 
 static const struct state_set gpu_state = {
 	GPU_STATE,
 	"state",
 	"1 for the state that the GPU is in",
-	{ "active", "asleep", "lost", "timeout", "error" },
 };
 
 static const struct state_set gpu_throttle = {
 	GPU_THROTTLE,
 	"reason",
 	"1 for each reason that holds the clock down",
-	{ "power", "thermal", "current", "other" },
 };
 
-/* Each unit as Prometheus wants it, with every stored digit. */
-static const struct base_unit {
-	char suffix[12];
-	unsigned int decimals;
-	int64_t scale;
-} base_units[UNIT_COUNT] = {
-	[UNIT_NONE] = { "", 0, 1 },
-	[UNIT_PERCENT] = { "_ratio", 5, 100 * PERCENT },
-	[UNIT_BYTES] = { "_bytes", 0, 1 },
-	[UNIT_WATTS] = { "_watts", 6, WATT },
-	[UNIT_JOULES] = { "_joules", 6, JOULE },
-	[UNIT_VOLTS] = { "_volts", 3, VOLT },
-	[UNIT_CELSIUS] = { "_celsius", 3, DEGREE },
-	[UNIT_HERTZ] = { "_hertz", 0, 1 },
-	[UNIT_RPM] = { "_rpm", 0, 1 },
-	[UNIT_SECONDS] = { "_seconds", 6, SECOND },
-};
-
-static const struct base_unit *base_unit(const struct field *field)
+static const struct unit_info *metric_unit(const struct field *field)
 {
-	return &base_units[field->type == TYPE_TIME ? UNIT_SECONDS : field->unit];
+	return unit_metric(field->type == TYPE_TIME ? UNIT_SECONDS : field->unit);
 }
 
 /* Numbers that name something, such as a uid, are labels like text. */
@@ -69,13 +44,12 @@ static bool is_metric(const struct schema *schema, size_t id)
 
 	if (field_is_text(field) || field->role == ROLE_KEY)
 		return false;
-	return field->role != ROLE_LABEL || *base_unit(field)->suffix || id == SAMPLE_MISSED;
+	return field->role != ROLE_LABEL || *metric_unit(field)->symbol || id == SAMPLE_MISSED;
 }
 
 static void choose_defaults(struct printer *printer)
 {
 	const struct schema *schema = printer->schema;
-	const bool of_clients = schema == client_schema();
 	struct columns columns = { 0 };
 	bool measures = false;
 
@@ -90,12 +64,11 @@ static void choose_defaults(struct printer *printer)
 		columns_free(&columns);
 		return;
 	}
-	if (of_clients || schema == gpu_schema()) {
+	if (schema->metric_labels) {
 		columns_free(&columns);
-		columns = columns_parse(schema, NULL, of_clients ? CLIENT_TEXT : GPU_TEXT);
+		columns = columns_parse(schema, NULL, schema->metric_labels);
 	}
-	for (size_t id = of_clients ? GPU_FIELD_COUNT : SAMPLE_FIELD_COUNT; id < schema->n_fields;
-	     id++)
+	for (size_t id = schema_first_own(schema); id < schema->n_fields; id++)
 		if (is_metric(schema, id) && !(schema->fields[id].flags & INTERNAL))
 			columns_add(&columns, id);
 	columns_free(&printer->columns);
@@ -230,25 +203,28 @@ static void print_state_set(const struct printer *printer, const struct table *t
 			    const struct state_set *set, struct buffer *out)
 {
 	const struct prometheus_state *state = printer->state;
+	const struct field *field = &printer->schema->fields[set->id];
 	struct family family = { printer, out, .help = set->help };
 	AUTO(buffer_free) struct buffer labels = { 0 };
 	struct field_set others = state->labels;
 
-	/* With -o state it is a label of all series, and must not be one of these twice. */
+	/* With -o state, all series have that label, and these must not have it twice. */
 	field_set_remove(&others, set->id);
-	name_family(&family, printer->schema->fields[set->id].name, "");
+	name_family(&family, field->name, "");
 	for (size_t r = 0; r < table->n_rows; r++) {
 		const struct value *row = table_row(table, r);
 
+		if (!value_ok(&row[set->id]))
+			continue;
 		buffer_truncate(&labels, 0);
 		add_labels(&labels, printer, &others, row);
-		for (size_t i = 0; i < ARRAY_SIZE(set->words) && value_ok(&row[set->id]); i++) {
-			if (!set->words[i][0])
-				break;
+		FIELD_WORDS_FOREACH(word, field) {
+			/* An empty set is all zeros. */
+			if (text_equal(word, "none"))
+				continue;
 			start_series(&family, buffer_text(&labels), r);
-			add_label(out, set->label, set->words[i]);
-			end_labels(out, text_has_word(row[set->id].text, "+", set->words[i]) ? "1"
-											     : "0");
+			add_label(out, set->label, word);
+			end_labels(out, text_has_word(row[set->id].text, "+", word) ? "1" : "0");
 		}
 	}
 }
@@ -258,19 +234,18 @@ static void print_metric(const struct printer *printer, const struct table *tabl
 {
 	const struct prometheus_state *state = printer->state;
 	const struct field *field = &printer->schema->fields[id];
-	const struct base_unit *base = base_unit(field);
-	const struct unit_info unit = { "", base->scale, base->decimals, .drops_zeros = true };
+	const struct unit_info *unit = metric_unit(field);
 	struct family family = { printer, out, .help = field->help ?: field->name,
 				 .is_counter = field->role == ROLE_COUNTER };
 	char number[NUMBER_SIZE];
 
-	name_family(&family, field->name, base->suffix);
+	name_family(&family, field->name, unit->symbol);
 	for (size_t r = 0; r < table->n_rows; r++) {
 		const struct value *value = &table_row(table, r)[id];
 
 		if (!value_ok(value))
 			continue;
-		unit_format(number, &unit, value->number);
+		unit_format(number, unit, value->number);
 		start_series(&family, series_key(&state->keys, r), r);
 		end_labels(out, number);
 	}

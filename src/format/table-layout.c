@@ -255,8 +255,7 @@ void layout_settle(struct layout *layout, const struct printer *printer, const s
 	*layout = (struct layout){
 		.widths = xcalloc(printer->columns.count, sizeof(*layout->widths)),
 		/* Sentences must be read to their end; a command line need not be. */
-		.wraps = !printer->stream && printer->schema != gpu_schema() &&
-			 printer->schema != client_schema(),
+		.wraps = !printer->stream && !printer->schema->cuts_text,
 	};
 	for (;; layout->time++) {
 		if (measure(layout, printer, first, &cell) <= room || !room)

@@ -1,10 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* How wide the table's columns are. It is settled at the first sample, so a stream never shifts. */
+/* The table's cells and column widths. The first sample sets those, so a stream never shifts. */
 #pragma once
 
 #include "format/format.h"
-
-/* The text of the table's cells, and the room that it takes. */
 
 /* A narrow terminal gets times without the zone, and then without the date. */
 enum time_style { TIME_FULL, TIME_NO_ZONE, TIME_OF_DAY };

@@ -77,12 +77,13 @@ enum {
 	,
 	FIELDS_SUMMARIZED = SUMMARY_OWN_FIELD_LIMIT
 #define FIELD(id, name, type, unit, role, flags, ...) \
-	+((flags) & INTERNAL ? 0 : ROLE_##role == ROLE_GAUGE ? STATISTICS_PER_GAUGE : 1)
+	+((flags)&INTERNAL ? 0 : ROLE_##role == ROLE_GAUGE ? STATISTICS_PER_GAUGE : 1)
 #include "model/all-fields.def"
 #undef FIELD
 	,
 	FIELD_SET_WORDS =
-		((FIELDS_DEFINED > FIELDS_SUMMARIZED ? FIELDS_DEFINED : FIELDS_SUMMARIZED) + 63) / 64
+		((FIELDS_DEFINED > FIELDS_SUMMARIZED ? FIELDS_DEFINED : FIELDS_SUMMARIZED) + 63) /
+		64
 };
 /* NOLINTEND(bugprone-macro-parentheses) */
 #define FIELD_SET_LIMIT ((size_t)FIELD_SET_WORDS * 64)

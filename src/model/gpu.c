@@ -62,7 +62,7 @@ const char *pci_vendor_word(uint16_t vendor_id)
 {
 	static const struct {
 		uint16_t id;
-		char word[14];
+		const char *word;
 	} vendors[] = {
 		{ VENDOR_AMD, "amd" },	     { 0x1022, "amd" },		 { VENDOR_INTEL, "intel" },
 		{ VENDOR_NVIDIA, "nvidia" }, { 0x1013, "cirrus" },	 { 0x102b, "matrox" },

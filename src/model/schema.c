@@ -23,8 +23,13 @@ static const struct field client_fields[CLIENT_FIELD_COUNT] = {
 #include "model/identity-fields.def"
 #undef FIELD
 
-#define FIELD(id, name, type, unit, role, flags, ...) \
-	{ (flags) & (IDENTITY | INTERNAL) ? (name) : "gpu." name, TYPE_##type, UNIT_##unit, ROLE_##role, flags, .help = __VA_ARGS__ },
+#define FIELD(id, name, type, unit, role, flags, ...)             \
+	{ (flags) & (IDENTITY | INTERNAL) ? (name) : "gpu." name, \
+	  TYPE_##type,                                            \
+	  UNIT_##unit,                                            \
+	  ROLE_##role,                                            \
+	  flags,                                                  \
+	  .help = __VA_ARGS__ },
 #include "model/gpu-fields.def"
 
 #include "model/smi-fields.def"
@@ -157,11 +162,11 @@ size_t schema_require(const struct schema *schema, const char *typed)
 
 	if (id >= 0)
 		return id;
-	if (schema == gpu_schema() && schema_find(client_schema(), typed) >= GPU_FIELD_COUNT)
+	if (schema == client_schema()->parent &&
+	    schema_find(client_schema(), typed) >= GPU_FIELD_COUNT)
 		die(STATUS_USAGE, "'%s' is a field of clients, not of GPUs; see 'gpuq clients'",
 		    typed);
-	/* The rows of `fields` and `doctor` have few columns, which `fields` does not list. */
-	if (schema->n_fields < GPU_FIELD_COUNT)
+	if (!schema->listed_by_fields && schema->n_fields < GPU_FIELD_COUNT)
 		die(STATUS_USAGE, "unknown field '%s'; did you mean '%s'? '-o all' shows them",
 		    typed, schema_suggest(schema, typed));
 	die(STATUS_USAGE, "unknown field '%s'; did you mean '%s'? 'gpuq fields' lists them", typed,

@@ -16,16 +16,56 @@ static const struct unit_row {
 	struct unit_info metric;
 	int64_t lowest, highest;
 } units[UNIT_COUNT] = {
-	[UNIT_NONE] = { "integer", { "", 1, .decimals = 0 }, { "", 1, 0, .drops_zeros = true }, 0, INT64_MAX },
-	[UNIT_PERCENT] = { "millipercent", { "%", PERCENT, 1, .drops_zeros = true }, { "_ratio", 100 * PERCENT, 5, .drops_zeros = true }, 0, 100 * PERCENT },
-	[UNIT_BYTES] = { "bytes", { "MiB", MEBIBYTE, .rounds_up = true }, { "_bytes", 1, 0, .drops_zeros = true }, 0, (INT64_C(1) << 48) - 1 },
-	[UNIT_WATTS] = { "microwatts", { "W", WATT, .decimals = 2 }, { "_watts", WATT, 6, .drops_zeros = true }, 0, 4000 * WATT - 1 },
-	[UNIT_JOULES] = { "microjoules", { "J", JOULE, .decimals = 3 }, { "_joules", JOULE, 6, .drops_zeros = true }, 0, INT64_MAX },
-	[UNIT_VOLTS] = { "millivolts", { "V", VOLT, .decimals = 3 }, { "_volts", VOLT, 3, .drops_zeros = true }, 0, 15 * VOLT },
-	[UNIT_CELSIUS] = { "millicelsius", { "C", DEGREE, 1, .drops_zeros = true }, { "_celsius", DEGREE, 3, .drops_zeros = true }, -200 * DEGREE, 200 * DEGREE },
-	[UNIT_HERTZ] = { "hertz", { "MHz", MEGAHERTZ, .decimals = 0 }, { "_hertz", 1, 0, .drops_zeros = true }, 0, 50000 * MEGAHERTZ },
-	[UNIT_RPM] = { "rpm", { "RPM", 1, .decimals = 0 }, { "_rpm", 1, 0, .drops_zeros = true }, 0, 50000 },
-	[UNIT_SECONDS] = { "microseconds", { "s", SECOND, .decimals = 3 }, { "_seconds", SECOND, 6, .drops_zeros = true }, 0, INT64_MAX },
+	[UNIT_NONE] = { "integer",
+			{ "", 1, .decimals = 0 },
+			{ "", 1, 0, .drops_zeros = true },
+			0,
+			INT64_MAX },
+	[UNIT_PERCENT] = { "millipercent",
+			   { "%", PERCENT, 1, .drops_zeros = true },
+			   { "_ratio", 100 * PERCENT, 5, .drops_zeros = true },
+			   0,
+			   100 * PERCENT },
+	[UNIT_BYTES] = { "bytes",
+			 { "MiB", MEBIBYTE, .rounds_up = true },
+			 { "_bytes", 1, 0, .drops_zeros = true },
+			 0,
+			 (INT64_C(1) << 48) - 1 },
+	[UNIT_WATTS] = { "microwatts",
+			 { "W", WATT, .decimals = 2 },
+			 { "_watts", WATT, 6, .drops_zeros = true },
+			 0,
+			 4000 * WATT - 1 },
+	[UNIT_JOULES] = { "microjoules",
+			  { "J", JOULE, .decimals = 3 },
+			  { "_joules", JOULE, 6, .drops_zeros = true },
+			  0,
+			  INT64_MAX },
+	[UNIT_VOLTS] = { "millivolts",
+			 { "V", VOLT, .decimals = 3 },
+			 { "_volts", VOLT, 3, .drops_zeros = true },
+			 0,
+			 15 * VOLT },
+	[UNIT_CELSIUS] = { "millicelsius",
+			   { "C", DEGREE, 1, .drops_zeros = true },
+			   { "_celsius", DEGREE, 3, .drops_zeros = true },
+			   -200 * DEGREE,
+			   200 * DEGREE },
+	[UNIT_HERTZ] = { "hertz",
+			 { "MHz", MEGAHERTZ, .decimals = 0 },
+			 { "_hertz", 1, 0, .drops_zeros = true },
+			 0,
+			 50000 * MEGAHERTZ },
+	[UNIT_RPM] = { "rpm",
+		       { "RPM", 1, .decimals = 0 },
+		       { "_rpm", 1, 0, .drops_zeros = true },
+		       0,
+		       50000 },
+	[UNIT_SECONDS] = { "microseconds",
+			   { "s", SECOND, .decimals = 3 },
+			   { "_seconds", SECOND, 6, .drops_zeros = true },
+			   0,
+			   INT64_MAX },
 };
 
 /* Messages name only the listed symbols. Expressions do not take those that are only in logs. */
@@ -65,7 +105,9 @@ static const struct symbol {
 	{ "V", UNIT_VOLTS, VOLT, LISTED },
 	{ "C", UNIT_CELSIUS, DEGREE, LISTED },
 	{ "°C", UNIT_CELSIUS, DEGREE, UNLISTED },
-	{ "\xb0" "C", UNIT_CELSIUS, DEGREE, IN_LOGS }, /* in Windows-1252 */
+	{ "\xb0"
+	  "C",
+	  UNIT_CELSIUS, DEGREE, IN_LOGS }, /* in Windows-1252 */
 	{ "Hz", UNIT_HERTZ, 1, LISTED },
 	{ "kHz", UNIT_HERTZ, KILO, LISTED },
 	{ "MHz", UNIT_HERTZ, MEGAHERTZ, LISTED },
@@ -111,7 +153,8 @@ int64_t unit_scale(enum unit unit, const char *symbol)
 	if (!*symbol)
 		return units[unit].shown.scale;
 	for (size_t i = 0; i < ARRAY_SIZE(symbols); i++)
-		if (symbols[i].unit == unit && symbols[i].use != IN_LOGS && symbol_matches(&symbols[i], symbol))
+		if (symbols[i].unit == unit && symbols[i].use != IN_LOGS &&
+		    symbol_matches(&symbols[i], symbol))
 			return symbols[i].scale;
 	return 0;
 }

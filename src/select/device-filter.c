@@ -5,7 +5,6 @@
 #include <inttypes.h>
 #include <strings.h>
 
-#include "model/field-traits.h"
 #include "model/gpu.h"
 #include "util/alloc.h"
 #include "util/message.h"
@@ -74,7 +73,7 @@ static struct item parse_item(const char *typed)
 		die(STATUS_USAGE, "device '%s' is not a PCI address such as 0000:03:00.0", typed);
 	} else if (is_node(typed)) {
 		item.kind = ITEM_NODE;
-	} else if (words_include(traits_of("type")->words, typed)) {
+	} else if (field_has_word(&gpu_schema()->fields[GPU_TYPE], typed)) {
 		item.kind = ITEM_TYPE;
 	}
 	return item;
@@ -123,11 +122,6 @@ void device_filter_needs(const struct device_filter *filter, struct field_set *f
 	}
 }
 
-static bool text_is(const struct value *value, const char *text)
-{
-	return value_ok(value) && strcasecmp(value->text, text) == 0;
-}
-
 static bool has_index(const struct value *row, int64_t index)
 {
 	return value_ok(&row[GPU_INDEX]) && row[GPU_INDEX].number == index;
@@ -169,17 +163,17 @@ static bool item_matches(struct item *item, const struct value *row)
 	case ITEM_INDEX:
 		return has_index(row, item->index);
 	case ITEM_PCI:
-		return text_is(&row[GPU_PCI], item->pci);
+		return value_text_is(&row[GPU_PCI], item->pci);
 	case ITEM_NODE:
-		return text_is(&row[GPU_CARD], path_basename(item->typed)) ||
-		       text_is(&row[GPU_RENDER], path_basename(item->typed));
+		return value_text_is(&row[GPU_CARD], path_basename(item->typed)) ||
+		       value_text_is(&row[GPU_RENDER], path_basename(item->typed));
 	case ITEM_UUID:
 		return uuid_matches(item, row);
 	case ITEM_TYPE:
-		return text_is(&row[GPU_TYPE], item->typed);
+		return value_text_is(&row[GPU_TYPE], item->typed);
 	case ITEM_VENDOR_OR_DRIVER:
-		return text_is(&row[GPU_VENDOR], item->typed) ||
-		       text_is(&row[GPU_DRIVER], item->typed);
+		return value_text_is(&row[GPU_VENDOR], item->typed) ||
+		       value_text_is(&row[GPU_DRIVER], item->typed);
 	}
 	return false;
 }
@@ -219,7 +213,8 @@ static void report_item(const struct item *item, const struct table *gpus)
 		for (size_t i = 0; i < ARRAY_SIZE(worded); i++)
 			if (value_ok(&table_row(gpus, row)[worded[i]]))
 				suggestion_offer(&nearest, table_row(gpus, row)[worded[i]].text);
-	words_offer(traits_of("type")->words, &nearest);
+	FIELD_WORDS_FOREACH(type, &gpu_schema()->fields[GPU_TYPE])
+		suggestion_offer(&nearest, type);
 	message("no GPU matches '%s'; the nearest word is '%s'", item->typed, nearest.best);
 }
 

@@ -10,14 +10,11 @@ void device_filter_free(struct device_filter *filter);
 
 /* Adds the GPU fields that the filter looks at. Only uuid and type cost a reading. */
 void device_filter_needs(const struct device_filter *filter, struct field_set *fields);
-/* Whether any item matches ROW, of a GPU or a client. Remembers which items have matched. */
+/* Whether any item matches ROW, which has a GPU's identity. Remembers the items that did. */
 bool device_filter_matches(struct device_filter *filter, const struct value *row);
 /* Drops the rows of TABLE that do not match. */
 void device_filter_keep(struct device_filter *filter, struct table *table);
 /* Whether every item has matched a row. */
 bool device_filter_is_satisfied(const struct device_filter *filter);
-/*
- * The same, but if not, it says on stderr which has not, the nearest right
- * word, and what GPUS there are to choose from.
- */
+/* The same, but names on stderr each item that has not, the nearest word, and all the GPUS. */
 bool device_filter_verify(const struct device_filter *filter, const struct table *gpus);

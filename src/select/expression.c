@@ -3,13 +3,13 @@
 
 #include <strings.h>
 
-#include "model/field-traits.h"
 #include "select/parser.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 #include "util/macros.h"
 #include "util/message.h"
 #include "util/text.h"
+#include "util/utf8.h"
 
 void expression_free(struct expression *expression)
 {
@@ -66,7 +66,7 @@ static bool set_includes(const char *set, const char *subset)
 	return true;
 }
 
-/* Negative, zero or positive, like strcmp(). The values that it looks at are not missing. */
+/* Negative, zero or positive, like strcmp(). No value that is compared is missing. */
 static int compare(const struct expr_node *node, const struct value *row)
 {
 	const struct value *value = &row[node->key.id];
@@ -155,42 +155,25 @@ struct verdict expression_evaluate(const struct expression *expression, const st
 	return evaluate(expression->root, row);
 }
 
-/* What a person is told about an expression. */
-
 /* Bytes shown on either side of a fault, so that the line does not wrap away from its caret. */
 #define CONTEXT_BEFORE 44
 #define CONTEXT_AFTER 24
-
-static bool continues_character(char c)
-{
-	return ((unsigned char)c & 0xc0) == 0x80;
-}
-
-static size_t character_start(const char *text, size_t offset)
-{
-	while (offset > 0 && continues_character(text[offset]))
-		offset--;
-	return offset;
-}
 
 /* Appends TEXT[FROM..TO) as it will be shown, and returns how many characters that is. */
 static size_t add_excerpt(struct buffer *line, const char *text, size_t from, size_t to)
 {
 	const size_t start = line->length;
-	size_t n_characters = 0;
 
 	text_sanitize(line, text + from, to - from);
-	for (size_t i = start; i < line->length; i++)
-		n_characters += !continues_character(line->data[i]);
-	return n_characters;
+	return utf8_count(buffer_text(line) + start);
 }
 
 static _Noreturn void die_of_fault(const char *text, const struct expression_fault *fault)
 {
 	const size_t length = strlen(text);
-	const size_t at = character_start(text, fault->offset);
-	const size_t from = character_start(text, at - MIN(at, CONTEXT_BEFORE));
-	const size_t to = character_start(text, MIN(length, from + CONTEXT_BEFORE + CONTEXT_AFTER));
+	const size_t at = utf8_char_start(text, fault->offset);
+	const size_t from = utf8_char_start(text, at - MIN(at, CONTEXT_BEFORE));
+	const size_t to = utf8_char_start(text, MIN(length, from + CONTEXT_BEFORE + CONTEXT_AFTER));
 	struct buffer line = { 0 };
 	size_t column;
 
@@ -209,15 +192,15 @@ static _Noreturn void die_of_fault(const char *text, const struct expression_fau
 /* "not throttle has thermals" would pass every check. It is no error, since the sets may grow. */
 static void warn_of_strange_words(const struct field *field, const char *text)
 {
-	const char *words = traits_of(field->name)->words;
 	AUTO(freep) char *copy = xstrdup(text);
 
-	for (char *rest = copy; rest && *words;) {
+	for (char *rest = copy; rest && field->words;) {
 		struct suggestion nearest = { .word = strsep(&rest, "+") };
 
-		if (words_include(words, nearest.word))
+		if (field_has_word(field, nearest.word))
 			continue;
-		words_offer(words, &nearest);
+		FIELD_WORDS_FOREACH(word, field)
+			suggestion_offer(&nearest, word);
 		message_once("%s is never '%s'; did you mean '%s'?", field->name, nearest.word,
 			     nearest.best);
 	}

@@ -31,5 +31,5 @@ void expression_free(struct expression *expression);
 
 void expression_needs(const struct expression *expression, struct field_set *fields);
 struct verdict expression_evaluate(const struct expression *expression, const struct value *row);
-/* Whether it is true. If it is unknown because a GPU sleeps, says once what to do about that. */
+/* Whether EXPRESSION is true. If a sleeping GPU leaves that unknown, says once what to do. */
 bool expression_holds(const struct expression *expression, const struct value *row);

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "select/group.h"
 
-#include "model/field-traits.h"
 #include "util/alloc.h"
 
 /*
@@ -18,19 +17,20 @@ struct column {
 
 struct grouping {
 	struct sort_order keys;
-	bool of_devices; /* rows start as a GPU's do */
-	bool of_clients;
+	bool has_gpu_figures;
+	size_t sliced_field; /* missing where those figures are of a whole GPU */
+	int pid_field; /* -1 unless some field is PER_PROCESS */
 	struct sort_order by_owner[OWNER_COUNT];
 	struct row_list members[OWNER_COUNT]; /* of the group at hand, one for each owner */
 	struct table groups;
 	struct column columns[];
 };
 
-static enum owner owner_of(const struct grouping *grouping, size_t id)
+static enum owner owner_of(const struct schema *schema, size_t id)
 {
-	if (grouping->of_devices && id < GPU_FIELD_COUNT)
+	if (id < schema->n_gpu_fields)
 		return OWNER_GPU;
-	return grouping->of_clients && id == CLIENT_CPU ? OWNER_PROCESS : OWNER_ROW;
+	return schema->fields[id].flags & PER_PROCESS ? OWNER_PROCESS : OWNER_ROW;
 }
 
 struct grouping *grouping_new(const struct schema *schema, const size_t *ids, size_t n_ids)
@@ -39,26 +39,31 @@ struct grouping *grouping_new(const struct schema *schema, const size_t *ids, si
 		xcalloc(1, sizeof(*grouping) + schema->n_fields * sizeof(struct column));
 
 	grouping->groups.schema = schema;
-	grouping->of_clients = text_equal(schema->name, "client");
-	grouping->of_devices = grouping->of_clients || text_equal(schema->name, "gpu");
+	grouping->has_gpu_figures = schema->n_gpu_fields > GPU_IDENTITY_END;
+	grouping->sliced_field = schema->sliced_field ?: GPU_PARTITION;
+	grouping->pid_field = -1;
 
-	for (size_t id = 0; id < schema->n_fields; id++)
+	for (size_t id = 0; id < schema->n_fields; id++) {
 		grouping->columns[id] = (struct column){
 			.key = sort_key_of(schema, id),
 			.adds_up = field_adds_up(&schema->fields[id]),
-			.owner = owner_of(grouping, id),
+			.owner = owner_of(schema, id),
 		};
+		if (grouping->columns[id].owner == OWNER_PROCESS)
+			grouping->pid_field = schema_find(schema, "pid");
+	}
 	for (size_t i = 0; i < n_ids; i++) {
 		sort_order_add(&grouping->keys, grouping->columns[ids[i]].key);
 		grouping->columns[ids[i]].adds_up = false;
 	}
 
-	if (grouping->of_devices) {
+	if (grouping->has_gpu_figures) {
 		sort_order_add(&grouping->by_owner[OWNER_GPU], sort_key_of(schema, GPU_INDEX));
 		sort_order_add(&grouping->by_owner[OWNER_GPU], sort_key_of(schema, GPU_PARTITION));
 	}
-	if (grouping->of_clients)
-		sort_order_add(&grouping->by_owner[OWNER_PROCESS], sort_key_of(schema, CLIENT_PID));
+	if (grouping->pid_field >= 0)
+		sort_order_add(&grouping->by_owner[OWNER_PROCESS],
+			       sort_key_of(schema, (size_t)grouping->pid_field));
 	return grouping;
 }
 
@@ -79,10 +84,10 @@ void grouping_needs(const struct grouping *grouping, struct field_set *fields)
 {
 	for (size_t i = 0; i < grouping->keys.n_keys; i++)
 		field_set_add(fields, grouping->keys.keys[i].id);
-	if (grouping->of_devices)
+	if (grouping->has_gpu_figures)
 		field_set_add(fields, GPU_INDEX);
-	if (grouping->of_clients)
-		field_set_add(fields, CLIENT_PID);
+	if (grouping->pid_field >= 0)
+		field_set_add(fields, (size_t)grouping->pid_field);
 }
 
 static void keep_distinct(const struct sort_order *order, struct row_list *list)
@@ -96,12 +101,6 @@ static void keep_distinct(const struct sort_order *order, struct row_list *list)
 	list->n_rows = kept;
 }
 
-/* A client's row names its partition even where it has the figures of the whole GPU. */
-static bool has_whole_gpu(const struct grouping *grouping, const struct value *row)
-{
-	return !value_ok(&row[grouping->of_clients ? CLIENT_SLICED : GPU_PARTITION]);
-}
-
 /* A whole GPU's figures include those of its partitions, which sort just before it. */
 static void drop_included_partitions(struct grouping *grouping)
 {
@@ -111,7 +110,7 @@ static void drop_included_partitions(struct grouping *grouping)
 	for (size_t i = 0; i < gpus->n_rows; i++) {
 		const struct value *row = gpus->rows[i];
 
-		while (kept > 0 && has_whole_gpu(grouping, row) &&
+		while (kept > 0 && !value_ok(&row[grouping->sliced_field]) &&
 		       gpus->rows[kept - 1][GPU_INDEX].number == row[GPU_INDEX].number)
 			kept--;
 		gpus->rows[kept++] = row;
@@ -130,23 +129,17 @@ static void set_members(struct grouping *grouping, const struct value **rows, si
 		if (grouping->by_owner[owner].n_keys > 0)
 			keep_distinct(&grouping->by_owner[owner], members);
 	}
-	if (grouping->of_devices)
+	if (grouping->has_gpu_figures)
 		drop_included_partitions(grouping);
 }
 
 static struct value sum(const struct row_list *members, size_t id)
 {
-	int64_t total = 0;
+	struct value total = value_number(0);
 
-	for (size_t i = 0; i < members->n_rows; i++) {
-		const struct value *value = &members->rows[i][id];
-
-		if (!value_ok(value))
-			return *value;
-		if (__builtin_add_overflow(total, value->number, &total))
-			return value_missing(VALUE_INVALID);
-	}
-	return value_number(total);
+	for (size_t i = 0; i < members->n_rows; i++)
+		value_add(&total, &members->rows[i][id]);
+	return total;
 }
 
 static struct value agreed(const struct row_list *members, const struct sort_key *key)

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "select/order.h"
 
-#include "model/field-traits.h"
 #include "util/alloc.h"
 
 void row_list_add(struct row_list *list, const struct value *row)
@@ -17,7 +16,7 @@ struct sort_key sort_key_of(const struct schema *schema, size_t id)
 	struct sort_key key = { .id = id, .method = BY_NUMBER };
 
 	if (field_is_text(field))
-		key.method = traits_of(field->name)->numbered ? BY_NUMBERED_TEXT : BY_TEXT;
+		key.method = field->flags & NUMBERED ? BY_NUMBERED_TEXT : BY_TEXT;
 	return key;
 }
 

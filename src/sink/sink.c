@@ -3,17 +3,13 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <string.h>
 
 #include "sink/append.h"
 #include "sink/replace.h"
 #include "util/alloc.h"
 #include "util/message.h"
 #include "util/signals.h"
-#include "util/text.h"
-
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-/* How much of a refused log's first line a message shows. */
-#define SHOWN_LENGTH 120
 
 struct sink {
 	struct sink_spec spec;
@@ -40,48 +36,6 @@ void sink_catch_write_signals(void)
 	}
 }
 
-static bool refuse_log(const struct sink *sink, const char *line)
-{
-	const struct printer *printer = sink->spec.printer;
-	AUTO(buffer_free) struct buffer names = { 0 };
-
-	for (size_t c = 0; c < printer->columns.count; c++)
-		buffer_printf(&names, "%s%s", c ? "," : "", printer_field(printer, c)->name);
-	message("%s has other columns or another format, and was left as it is: it starts with '%.*s%s'",
-		sink->spec.append, SHOWN_LENGTH, line, strlen(line) > SHOWN_LENGTH ? "..." : "");
-	message("these rows are -f %s -o %s; ask for what the file has, or name a new file",
-		sink->spec.format->name, names.data);
-	return false;
-}
-
-static bool accepts_log(void *context, char *head, size_t length)
-{
-	const struct sink *sink = context;
-	const char *end = memrchr(head, '\n', length);
-
-	/* What follows the last line end may have been cut by the reading of HEAD. */
-	if (end)
-		length = end - head;
-	if (memchr(head, '\0', length)) {
-		message("%s is not UTF-8 text, and was left as it is; name a new file",
-			sink->spec.append);
-		return false;
-	}
-	head[length] = '\0';
-	if (text_after(head, BYTE_ORDER_MARK))
-		head += strlen(BYTE_ORDER_MARK);
-
-	for (char *line; (line = strsep(&head, "\n"));) {
-		line = text_trim(line);
-
-		const enum log_match match =
-			*line ? sink->spec.format->match(sink->spec.printer, line) : LOG_UNDECIDED;
-		if (match != LOG_UNDECIDED)
-			return match == LOG_SAME || refuse_log(sink, line);
-	}
-	return true;
-}
-
 struct sink *sink_open(const struct sink_spec *spec)
 {
 	AUTO(freep) struct sink *sink = xcalloc(1, sizeof(*sink));
@@ -90,8 +44,8 @@ struct sink *sink_open(const struct sink_spec *spec)
 	if (spec->append) {
 		sink->appender = append_open(&(struct append_spec){ .path = spec->append,
 								    .deadline = spec->deadline,
-								    .accepts = accepts_log,
-								    .context = sink });
+								    .accepts = spec->accepts,
+								    .context = spec->context });
 		return sink->appender ? TAKE(sink) : NULL;
 	}
 	if (spec->write)

@@ -1,17 +1,27 @@
 /* SPDX-License-Identifier: MIT */
-/* Where the formatted samples go: a descriptor, a log (--append) or a replaced file (--write). */
+/*
+ * A sink takes formatted samples, in the main process, and knows nothing of their format. sink.c
+ * writes to a descriptor, or passes each sample to append.c, which adds it to a log (--append), or
+ * to replace.c, which makes it the whole of a file (--write). A file is checked when the sink is
+ * opened, so that a fault shows before the first sample.
+ */
 #pragma once
 
-#include "format/format.h"
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "util/buffer.h"
+#include "util/clock.h"
+#include "util/terminal.h"
 
 struct sink_spec {
 	int fd; /* used unless one of the paths is given */
 	const char *append;
 	const char *write;
 	int64_t deadline; /* for a log's lock */
-	/* To tell whether a log has the same columns. They outlive the sink. */
-	const struct format *format;
-	const struct printer *printer;
+	/* Whether a log has the same columns; see struct append_spec. Required with APPEND. */
+	bool (*accepts)(void *context, char *head, size_t length);
+	void *context;
 };
 
 enum sink_result {

@@ -69,7 +69,8 @@ static int scale_decimal(const char *text, int64_t scale, struct scaled *out)
 	const size_t n_decimals = *point == '.' ? strspn(point + 1, "0123456789") : 0;
 	if (point == digits && !n_decimals)
 		return -EINVAL;
-	*out = (struct scaled){ .negative = *text == '-', .end = point + (*point == '.') + n_decimals };
+	*out = (struct scaled){ .negative = *text == '-',
+				.end = point + (*point == '.') + n_decimals };
 
 	/* Long multiplication from the last digit, so that any number of digits is exact. */
 	for (size_t i = n_decimals; i > 0; i--) {

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "util/text.h"
+#include "util/utf8.h"
 
 #include <ctype.h>
 #include <stdarg.h>

@@ -46,7 +46,8 @@ size_t utf8_decode(const char *bytes, size_t length, uint32_t *code)
 	return size;
 }
 
-/* Loading a locale costs more than a whole query, so the load waits for a character that needs one. */
+/* Loading a locale costs more than a whole query, so the load waits for a character that needs one.
+ */
 unsigned int utf8_char_width(uint32_t code)
 {
 	static const uint32_t first_combining_mark = 0x300;

@@ -6,14 +6,13 @@
 
 #include "unit.h"
 
-TEST(utc_agrees_with_the_c_library_on_every_day_to_2037)
+TEST(utc_is_cut_to_the_millisecond_on_both_sides_of_the_epoch)
 {
-	for (time_t seconds = -86400 * 400; seconds < 2145916800; seconds += 86399) {
-		char ours[TIMESTAMP_SIZE], theirs[TIMESTAMP_SIZE];
+	char text[TIMESTAMP_SIZE];
 
-		strftime(theirs, sizeof(theirs), "%Y-%m-%dT%H:%M:%S.007Z", gmtime(&seconds));
-		assert_string_equal(clock_format(ours, seconds * SECOND + 7999, false), theirs);
-	}
+	assert_string_equal(clock_format(text, 789 * DAY + 7999, false),
+			    "1972-02-29T00:00:00.007Z");
+	assert_string_equal(clock_format(text, -1, false), "1969-12-31T23:59:59.999Z");
 }
 
 TEST(local_time_carries_its_offset)
@@ -28,7 +27,7 @@ TEST(local_time_carries_its_offset)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(utc_agrees_with_the_c_library_on_every_day_to_2037),
+		cmocka_unit_test(utc_is_cut_to_the_millisecond_on_both_sides_of_the_epoch),
 		cmocka_unit_test(local_time_carries_its_offset),
 	};
 

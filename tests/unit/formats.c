@@ -4,6 +4,7 @@
 
 #include "format/format.h"
 #include "format/table-layout.h"
+#include "select/selection.h"
 #include "unit.h"
 #include "util/text.h"
 
@@ -168,7 +169,9 @@ TEST(terminal_wraps_sentences_instead_of_cutting_them)
 		{ "check", TYPE_TEXT, .role = ROLE_KEY },
 		{ "remedy", TYPE_TEXT, .role = ROLE_LABEL },
 	};
-	static const struct schema schema = { .name = "doctor", .fields = fields, .n_fields = ARRAY_SIZE(fields) };
+	static const struct schema schema = { .name = "doctor",
+					      .fields = fields,
+					      .n_fields = ARRAY_SIZE(fields) };
 	AUTO(finish) struct run run = start("table", &schema, "check,remedy");
 	struct value *row = table_add_row(&run.table);
 
@@ -386,6 +389,39 @@ TEST(each_log_format_knows_its_own_rows_and_no_others)
 	}
 }
 
+/* A kind of row that only this file knows, and that starts with a GPU's identity. */
+enum { PORT_NUMBER = GPU_IDENTITY_END, PORT_DRAW, PORT_FIELD_COUNT };
+static const struct field port_fields[PORT_FIELD_COUNT] = {
+#include "model/sample-fields.def"
+
+#include "model/identity-fields.def"
+	{ "port", TYPE_NUMBER, .role = ROLE_KEY },
+	{ "draw", TYPE_NUMBER, UNIT_WATTS, .role = ROLE_GAUGE },
+};
+
+TEST(a_new_kind_of_row_needs_only_its_schema)
+{
+	static const struct schema schema = { .name = "port",
+					      .fields = port_fields,
+					      .n_fields = PORT_FIELD_COUNT,
+					      .n_gpu_fields = GPU_IDENTITY_END };
+	AUTO(finish) struct run run = start("prometheus", &schema, "draw");
+	struct selection *by_gpu = selection_new(
+		&schema, &(struct selection_spec){ .group_by = "index", .limit = -1 });
+
+	for (int port = 0; port < 2; port++) {
+		struct value *row = table_add_row(&run.table);
+
+		row[GPU_INDEX] = value_number(3);
+		row[PORT_NUMBER] = value_number(port);
+		row[PORT_DRAW] = value_number((port + 1) * WATT);
+	}
+	assert_int_equal(table_row(selection_apply(by_gpu, &run.table), 0)[PORT_DRAW].number,
+			 3 * WATT);
+	assert_non_null(strstr(print(&run), "\ngpuq_port_draw_watts{index=\"3\",port=\"1\"} 2\n"));
+	selection_free(by_gpu);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -407,6 +443,7 @@ int main(void)
 		cmocka_unit_test(any_text_leaves_awk_its_columns_in_plain_ascii),
 		cmocka_unit_test(any_text_fits_any_terminal),
 		cmocka_unit_test(each_log_format_knows_its_own_rows_and_no_others),
+		cmocka_unit_test(a_new_kind_of_row_needs_only_its_schema),
 	};
 
 	setenv("TZ", "UTC", 1);
