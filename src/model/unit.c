@@ -182,8 +182,8 @@ bool unit_is_possible(const struct field *field, int64_t number, int64_t n_summe
 	const struct unit_row *unit = &units[field->unit];
 	const int64_t highest = field->flags & MAY_PASS_100 ? 200 * PERCENT : unit->highest;
 
-	/* Internal fields include bit masks and margins. */
-	if (highest == INT64_MAX)
+	/* A counter has no ceiling, and internal fields include bit masks and margins. */
+	if (highest == INT64_MAX || field->role == ROLE_COUNTER)
 		return number >= 0 || (field->flags & INTERNAL);
 	if (number < unit->lowest || (field->unit == UNIT_HERTZ && number == UINT32_MAX))
 		return false;
