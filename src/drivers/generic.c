@@ -3,6 +3,7 @@
 #include "drivers/generic.h"
 
 #include "drivers/common/hwmon.h"
+#include "linux/proc/fdinfo.h"
 #include "linux/sysroot.h"
 #include "util/clock.h"
 #include "util/parse.h"
@@ -244,6 +245,38 @@ static void generic_read(struct device *device, struct reading *reading)
 	if (!device->gpu.on_pci && !device->gpu.display_only)
 		soc_read(device, reading);
 	load_read(device, reading);
+}
+
+bool generic_fdinfo_engines(const char *driver, unsigned int *engines)
+{
+	static const struct {
+		const char *driver;
+		unsigned int engines;
+	} known[] = {
+		{ "v3d", ENGINE_RENDER | ENGINE_COMPUTE | ENGINE_COPY },
+		{ "panfrost", ENGINE_RENDER },
+		{ "panthor", ENGINE_RENDER },
+		{ "msm", ENGINE_RENDER },
+		{ "msm_dpu", ENGINE_RENDER },
+		{ "adreno", ENGINE_RENDER },
+		{ "amdxdna", ENGINE_COMPUTE },
+		{ "nouveau", 0 },
+		{ "radeon", 0 },
+		{ "intel_vpu", 0 },
+		{ "asahi", 0 },
+		{ "virtio_gpu", 0 },
+		{ "virtio-pci", 0 },
+		{ "vmwgfx", 0 },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(known); i++) {
+		if (text_equal(driver, known[i].driver)) {
+			*engines = known[i].engines;
+			return true;
+		}
+	}
+	*engines = ENGINES_ALL;
+	return false;
 }
 
 const struct driver generic_driver = {

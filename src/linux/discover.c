@@ -274,3 +274,8 @@ struct gpu *discover_gpus(size_t *n_gpus)
 	*n_gpus = found.n_gpus;
 	return found.gpus;
 }
+
+bool runtime_pm_status_is_asleep(const char *status)
+{
+	return text_equal(status, "suspended") || text_equal(status, "suspending");
+}

@@ -15,3 +15,7 @@ int gpu_compare(const void *a, const void *b);
 bool gpu_is_same(const struct gpu *a, const struct gpu *b);
 /* The one of GPUS that is the same as GPU, or NULL. */
 struct gpu *gpu_find(struct gpu *gpus, size_t n_gpus, const struct gpu *gpu);
+
+/* Whether STATUS, the text of a device's power/runtime_status, says that it sleeps or is about to.
+ */
+bool runtime_pm_status_is_asleep(const char *status);

@@ -211,7 +211,7 @@ static void ask(struct dispatcher *dispatcher, struct pending_job *pending_job,
 void dispatcher_ask(struct dispatcher *dispatcher, size_t index, const struct job *job)
 {
 	ask(dispatcher, &dispatcher->pending_jobs[index],
-	    &dispatcher->reader_processes[driver_for(&job->gpu)->isolated], job);
+	    &dispatcher->reader_processes[!!driver_for(&job->gpu)->library], job);
 }
 
 static int64_t due_time(const struct dispatcher *dispatcher, const struct pending_job *pending_job)

@@ -78,7 +78,7 @@ static bool may_list_library_gpus(struct sampler *sampler)
 	for (size_t i = 0; i < gpu_list->n_entries; i++) {
 		const struct entry *entry = &gpu_list->entries[i];
 
-		if (!driver_for(&entry->gpu)->isolated)
+		if (!driver_for(&entry->gpu)->library)
 			continue;
 		dispatcher_ask(sampler->dispatcher, i,
 			       &(struct job){ .kind = JOB_PROBE,

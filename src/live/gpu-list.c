@@ -171,6 +171,8 @@ void gpu_list_add_foreign(struct gpu_list *gpu_list, struct gpu *gpus, size_t n_
 
 void gpu_list_free(struct gpu_list *gpu_list)
 {
+	for (size_t i = 0; i < gpu_list->n_entries; i++)
+		free(gpu_list->entries[i].clients);
 	free(gpu_list->entries);
 	*gpu_list = (struct gpu_list){ 0 };
 }

@@ -15,12 +15,15 @@ enum gpu_activity {
 	ACTIVITY_BUSY,
 };
 
-struct entry {
+#define gpu_entry entry /* until the last user of the old name has gone */
+struct gpu_entry {
 	struct gpu gpu;
 	unsigned int generation; /* grows whenever GPU changes or its driver binds anew */
 	bool present;
 	bool settling; /* it has just come, and its driver may still be adding files */
 	bool selected;
+	/* Allocated by live/clients as one block, and freed with the list. NULL at first. */
+	struct gpu_clients *clients;
 
 	/* Of the sample being taken, for a selected entry. */
 	enum gpu_state state;

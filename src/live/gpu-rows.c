@@ -158,7 +158,7 @@ static struct value constant_value(struct gpu_cache *gpu_cache, const struct ent
 		return *known;
 
 	/* What sysfs does not say of a GPU's identity, waking it would not either. */
-	const bool sysfs_only = !driver_for(&entry->gpu)->isolated || field == GPU_NUMA;
+	const bool sysfs_only = !driver_for(&entry->gpu)->library || field == GPU_NUMA;
 	if (!result->full && has_flag(field, IDENTITY) && sysfs_only &&
 	    field_set_has(&gpu_cache->peeked, field))
 		return *known;

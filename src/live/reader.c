@@ -124,7 +124,7 @@ static void read_awake(struct gpu_reader *reader, struct job_slot *slot,
 
 	/* From Linux 6.13 amdgpu's files refuse instead of waking it, as nouveau's always did. */
 	AUTO(closep)
-	int alarm = power_is_suspended(&reader->device) && !reader->driver->isolated
+	int alarm = power_is_suspended(&reader->device) && !reader->driver->library
 			    ? device_open_render(&reader->device)
 			    : -1;
 

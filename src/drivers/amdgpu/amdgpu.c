@@ -7,6 +7,9 @@
 
 #include "drivers/amdgpu/dpm.h"
 #include "drivers/common/hwmon.h"
+#include "linux/proc/descriptors.h"
+#include "linux/proc/fdinfo.h"
+#include "linux/sysroot.h"
 
 #define MODEST_POWER (100 * WATT)
 #define CAP_MARGIN 4
@@ -175,9 +178,24 @@ static void amdgpu_read(struct device *device, struct reading *reading)
 	amd_read_device_info(device, reading);
 }
 
+/* From VCN 4 one ring decodes and encodes, and fdinfo calls it enc. This file wakes nothing. */
+static bool shares_video_ring(const struct gpu *gpu)
+{
+	int64_t version;
+
+	return sysroot_read_int(PATHF("%s/ip_discovery/die/0/UVD/0/major", gpu->path), &version) ==
+		       0 &&
+	       version >= 4;
+}
+
 const struct driver amdgpu_driver = {
 	.name = "amdgpu",
+	.vendor = &amd_vendor,
 	.data_size = sizeof(struct amdgpu),
+	.fdinfo_engines = ENGINE_RENDER | ENGINE_COMPUTE | ENGINE_COPY | ENGINE_DECODE |
+			  ENGINE_ENCODE | ENGINE_ENHANCE,
+	.client_nodes = NODE_KFD,
 	.peek = amdgpu_peek,
 	.read = amdgpu_read,
+	.shares_video_ring = shares_video_ring,
 };

@@ -44,6 +44,8 @@ struct amdgpu {
 	struct value top_memory_clock;
 };
 
+extern const struct vendor amd_vendor;
+
 enum amd_family amd_family(const struct gpu *gpu);
 /* Wakes nothing, and holds whichever driver is bound. */
 bool amd_is_apu(struct device *device);

@@ -1,7 +1,13 @@
 /* SPDX-License-Identifier: MIT */
 #include "drivers/amdgpu/amdgpu.h"
 #include "drivers/common/hwmon.h"
+#include "drivers/common/runtime-pm.h"
+#include "linux/sysroot.h"
 #include "util/text.h"
+
+/* Vega 10's switch, alone among those of AMD's cards, has the vendor id of its CPUs. */
+#define VEGA10_UPSTREAM 0x1470
+#define VEGA10_DOWNSTREAM 0x1471
 
 /* PCI device ids. The first range that holds one decides. */
 static const struct {
@@ -42,12 +48,7 @@ static bool shares_slot_with_cpu(struct device *device)
 /* Only an APU has this voltage. It never suspends, so a sleeping GPU's hwmon is left alone. */
 static bool has_northbridge(struct device *device)
 {
-	const char *status;
-
-	if (device_read_text(device, "power/runtime_status", &status) == 0 &&
-	    text_after(status, "suspend"))
-		return false;
-	return hwmon_path(device, "in#_input", "vddnb");
+	return !power_is_suspended(device) && hwmon_path(device, "in#_input", "vddnb");
 }
 
 bool amd_is_apu(struct device *device)
@@ -62,3 +63,32 @@ bool amd_is_apu(struct device *device)
 		return false;
 	}
 }
+
+static bool is_integrated(struct device *device)
+{
+	const struct pci_address *address = &device->gpu.address;
+
+	/* Before Raven, an APU's graphics sat at 00:01.0. */
+	return (address->domain == 0 && address->bus == 0 && address->device == 1 &&
+		amd_family(&device->gpu) == AMD_OTHER) ||
+	       amd_is_apu(device);
+}
+
+static bool is_vega10_bridge(const char *path, uint64_t bridge_vendor)
+{
+	uint64_t id;
+
+	return bridge_vendor == VENDOR_AMD_CPU &&
+	       sysroot_read_hex(PATHF("%s/device", path), &id) == 0 &&
+	       (id == VEGA10_UPSTREAM || id == VEGA10_DOWNSTREAM);
+}
+
+const struct vendor amd_vendor = {
+	.id = VENDOR_AMD,
+	.npu_id = VENDOR_AMD_CPU,
+	.product_list = "/usr/share/libdrm/amdgpu.ids",
+	.product_prefix = "AMD ",
+	.stacks_switches = true,
+	.is_integrated = is_integrated,
+	.is_card_bridge = is_vega10_bridge,
+};

@@ -82,7 +82,8 @@ static void peek_text(struct device *device, struct reading *reading, enum gpu_f
 			return;
 		}
 	}
-	reading_set_text(reading, field, field == GPU_NAME ? name_without_amd(text) : text, file);
+	reading_set_text(reading, field,
+			 field == GPU_NAME ? product_without_vendor(VENDOR_AMD, text) : text, file);
 }
 
 static void peek_topology(struct device *device, struct reading *reading)

@@ -32,7 +32,7 @@ struct hwmon {
 	size_t n_lookups;
 };
 
-/* i915 has more directories, one for each tile, which are named i915_gt0 and so on. */
+/* A driver may have more directories, one for each tile, with names that end in _gt0 and so on. */
 static bool is_of_one_tile(const struct device *device, int number)
 {
 	char name[64];

@@ -4,9 +4,8 @@
 
 #include <ctype.h>
 
-#include "drivers/amdgpu/amdgpu.h"
 #include "drivers/common/pci-names.h"
-#include "drivers/nvml/query.h"
+#include "drivers/driver.h"
 #include "linux/sysroot.h"
 #include "util/text.h"
 
@@ -26,30 +25,19 @@ static bool is_virtual(const struct gpu *gpu)
 	       text_equal(gpu->driver, "vkms");
 }
 
-/* An Instinct has the class of an accelerator too, but is a GPU. */
+/* Some GPUs for compute have the class of an accelerator too, so the vendor id decides. */
 static bool is_npu(const struct gpu *gpu)
 {
 	return gpu->accel >= 0 ||
 	       (gpu->on_pci && gpu->pci_class >> 16 != PCI_CLASS_DISPLAY &&
-		(gpu->vendor_id == VENDOR_INTEL || gpu->vendor_id == VENDOR_AMD_CPU) &&
-		gpu->pci_class && gpu->card < 0);
+		vendor_makes_npus(gpu->vendor_id) && gpu->pci_class && gpu->card < 0);
 }
 
 static bool is_integrated(struct device *device)
 {
-	const struct gpu *gpu = &device->gpu;
-	const bool on_first_bus = gpu->address.domain == 0 && gpu->address.bus == 0;
+	const struct vendor *vendor = vendor_for(device->gpu.vendor_id);
 
-	if (!gpu->on_pci)
-		return true;
-	if (gpu->vendor_id == VENDOR_NVIDIA)
-		return nvml_is_integrated(gpu);
-	if (gpu->vendor_id == VENDOR_INTEL)
-		return on_first_bus && gpu->address.device == 2;
-	/* Before Raven, an APU's graphics sat at 00:01.0. */
-	return gpu->vendor_id == VENDOR_AMD &&
-	       ((on_first_bus && gpu->address.device == 1 && amd_family(gpu) == AMD_OTHER) ||
-		amd_is_apu(device));
+	return !device->gpu.on_pci || (vendor->is_integrated && vendor->is_integrated(device));
 }
 
 static enum device_type work_out_type(struct device *device)
@@ -72,7 +60,7 @@ enum device_type identity_type(struct device *device)
 
 static void peek_type(struct device *device, struct reading *reading)
 {
-	static const char words[][12] = {
+	static const char *const words[] = {
 		[DEVICE_DISCRETE] = "discrete",
 		[DEVICE_INTEGRATED] = "integrated",
 		[DEVICE_VIRTUAL] = "virtual",
@@ -120,7 +108,8 @@ static void peek_name(const struct gpu *gpu, struct reading *reading)
 		peek_platform_name(gpu, reading);
 	} else if (gpu->vendor_id) {
 		product_find(gpu->vendor_id, gpu->device_id,
-			     gpu->vendor_id == VENDOR_AMD ? read_id(gpu, "revision") : -1,
+			     vendor_for(gpu->vendor_id)->product_list ? read_id(gpu, "revision")
+								      : -1,
 			     &product);
 		reading_set_text(reading, GPU_NAME, product.name, product.source);
 	}
@@ -184,9 +173,9 @@ void identity_peek(struct device *device, struct reading *reading)
 		peek_type(device, reading);
 	if (reading_wants(reading, GPU_NUMA))
 		peek_numa(device, reading);
-	/* NVIDIA's driver has read its module's version already. */
+	/* A driver with a library has read its module's version already. */
 	if (reading_wants(reading, GPU_DRIVER_VERSION) && gpu->driver[0] &&
-	    !text_equal(gpu->driver, "nvidia"))
+	    !driver_for(gpu)->library)
 		peek_driver_version(gpu, reading);
 	if (reading_wants(reading, GPU_PCI_SUBSYSTEM) && gpu->on_pci)
 		peek_subsystem(gpu, reading);

@@ -6,15 +6,14 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
+#include "drivers/driver.h"
 #include "linux/sysroot.h"
 #include "linux/udev.h"
 #include "model/gpu.h"
 #include "util/text.h"
 
-#define AMDGPU_IDS "/usr/share/libdrm/amdgpu.ids"
-
-static const char pci_id_files[][32] = { "/usr/share/hwdata/pci.ids", "/usr/share/misc/pci.ids",
-					 "/usr/share/pci.ids" };
+static const char *const pci_id_files[] = { "/usr/share/hwdata/pci.ids", "/usr/share/misc/pci.ids",
+					    "/usr/share/pci.ids" };
 
 struct ids {
 	uint16_t vendor;
@@ -28,9 +27,9 @@ struct excerpt {
 	size_t length;
 };
 
-const char *name_without_amd(const char *name)
+const char *product_without_vendor(uint16_t vendor, const char *name)
 {
-	return text_after(name, "AMD ") ?: name;
+	return text_after(name, vendor_for(vendor)->product_prefix ?: "") ?: name;
 }
 
 /* Drops everything up to and including KEY. Returns whether it is there. */
@@ -68,13 +67,13 @@ static void drop_chip(char *name)
 	}
 }
 
-static bool search_amdgpu_ids(struct excerpt text, const struct ids *ids, struct product *product)
+static bool search_product_list(struct excerpt text, const struct ids *ids, struct product *product)
 {
 	if (!skip_past(&text,
 		       PATHF("\n%04X,\t%02X,\t", ids->device, (unsigned int)ids->revision)) ||
 	    !copy_line(text, product))
 		return false;
-	const char *name = name_without_amd(product->name);
+	const char *name = product_without_vendor(ids->vendor, product->name);
 	memmove(product->name, name, strlen(name) + 1);
 	return true;
 }
@@ -143,9 +142,11 @@ static bool search_hwdb(const struct ids *ids, struct product *product)
 
 static bool search_all(bool in_sysroot, const struct ids *ids, struct product *product)
 {
+	const char *list = vendor_for(ids->vendor)->product_list;
+
 	/* libdrm's own lookup in this file needs the device open, which would wake it. */
-	if (ids->vendor == VENDOR_AMD && ids->revision >= 0 &&
-	    search_file(AMDGPU_IDS, in_sysroot, search_amdgpu_ids, ids, product))
+	if (list && ids->revision >= 0 &&
+	    search_file(list, in_sysroot, search_product_list, ids, product))
 		return true;
 	if (!in_sysroot && search_hwdb(ids, product))
 		return true;
@@ -169,24 +170,24 @@ static void look_up(const struct ids *ids, struct product *product)
 void product_find(uint16_t vendor, uint16_t device, int revision, struct product *product)
 {
 	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-	static struct answer {
+	static struct cached_product {
 		struct ids ids;
 		struct product product;
-	} answers[4];
-	static size_t n_answers;
+	} cache[4];
+	static size_t n_cached;
 	const struct ids ids = { vendor, device, revision };
-	struct answer *answer = NULL;
+	struct cached_product *cached = NULL;
 
 	pthread_mutex_lock(&lock);
-	for (size_t i = 0; i < MIN(n_answers, ARRAY_SIZE(answers)); i++)
-		if (answers[i].ids.vendor == vendor && answers[i].ids.device == device &&
-		    answers[i].ids.revision == revision)
-			answer = &answers[i];
-	if (!answer) {
-		answer = &answers[n_answers++ % ARRAY_SIZE(answers)];
-		answer->ids = ids;
-		look_up(&ids, &answer->product);
+	for (size_t i = 0; i < MIN(n_cached, ARRAY_SIZE(cache)); i++)
+		if (cache[i].ids.vendor == vendor && cache[i].ids.device == device &&
+		    cache[i].ids.revision == revision)
+			cached = &cache[i];
+	if (!cached) {
+		cached = &cache[n_cached++ % ARRAY_SIZE(cache)];
+		cached->ids = ids;
+		look_up(&ids, &cached->product);
 	}
-	*product = answer->product;
+	*product = cached->product;
 	pthread_mutex_unlock(&lock);
 }

@@ -15,5 +15,5 @@ struct product {
  */
 void product_find(uint16_t vendor, uint16_t device, int revision, struct product *product);
 
-/* The vendor has a field of its own. */
-const char *name_without_amd(const char *name);
+/* NAME without the vendor at its start, since the vendor has a field of its own. */
+const char *product_without_vendor(uint16_t vendor, const char *name);

@@ -1,15 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 #include "drivers/common/pcie.h"
 
-#include "drivers/amdgpu/amdgpu.h"
 #include "drivers/common/identity.h"
+#include "drivers/driver.h"
 #include "linux/sysroot.h"
 #include "util/parse.h"
 #include "util/text.h"
-
-/* Vega 10's switch, alone among those of AMD's cards, has the vendor id of its CPUs. */
-#define VEGA10_UPSTREAM 0x1470
-#define VEGA10_DOWNSTREAM 0x1471
 
 struct value pcie_generation(struct value speed)
 {
@@ -43,26 +39,25 @@ static bool climb(const struct gpu *gpu, unsigned int steps, char path[PATH_SIZE
 
 static bool is_card_bridge(const struct gpu *gpu, unsigned int steps)
 {
+	const struct vendor *vendor = vendor_for(gpu->vendor_id);
 	char path[PATH_SIZE];
-	uint64_t vendor, id;
+	uint64_t id;
 
-	if (!climb(gpu, steps, path) || sysroot_read_hex(PATHF("%s/vendor", path), &vendor) < 0)
+	if (!climb(gpu, steps, path) || sysroot_read_hex(PATHF("%s/vendor", path), &id) < 0)
 		return false;
-	return vendor == gpu->vendor_id ||
-	       (vendor == VENDOR_AMD_CPU && sysroot_read_hex(PATHF("%s/device", path), &id) == 0 &&
-		(id == VEGA10_UPSTREAM || id == VEGA10_DOWNSTREAM));
+	return id == gpu->vendor_id || (vendor->is_card_bridge && vendor->is_card_bridge(path, id));
 }
 
 /*
- * A switch is two bridges, so a root port from the GPU's vendor is never taken for one. Only
- * AMD's cards may have several; a second switch above an Intel card is a Thunderbolt controller.
+ * A switch is two bridges, so a root port from the GPU's vendor is never taken for one. Unless
+ * the vendor stacks switches, a second one above the card is a Thunderbolt controller.
  */
 static unsigned int count_card_bridges(const struct gpu *gpu)
 {
 	unsigned int count = 0;
 
-	while ((count == 0 || gpu->vendor_id == VENDOR_AMD) && is_card_bridge(gpu, count + 1) &&
-	       is_card_bridge(gpu, count + 2))
+	while ((count == 0 || vendor_for(gpu->vendor_id)->stacks_switches) &&
+	       is_card_bridge(gpu, count + 1) && is_card_bridge(gpu, count + 2))
 		count += 2;
 	return count;
 }
@@ -104,7 +99,7 @@ static struct value read_lanes(struct device *device, const char *path)
 
 static const struct link_field {
 	enum gpu_field field;
-	char file[24];
+	const char *file;
 	bool is_speed;
 	bool is_limit;
 } link_fields[] = {
@@ -121,10 +116,11 @@ static struct value read_port(struct device *device, const char *port, const str
 	return of->is_speed ? read_generation(device, path) : read_lanes(device, path);
 }
 
-/* An Arc's own files always say 2.5 GT/s x1, which is all there is if its switch is hidden. */
+/* A GPU's own placeholder for a link is all there is if its switch is hidden. */
 static bool is_placeholder(struct device *device)
 {
-	if (device->gpu.vendor_id != VENDOR_INTEL || pcie_card_bridges(device) > 0)
+	if (!vendor_for(device->gpu.vendor_id)->has_placeholder_link ||
+	    pcie_card_bridges(device) > 0)
 		return false;
 
 	const struct value width = read_port(device, device->gpu.path, &link_fields[1]);

@@ -3,6 +3,8 @@
 
 #include <errno.h>
 
+#include "drivers/driver.h"
+#include "linux/discover.h"
 #include "linux/sysroot.h"
 #include "util/text.h"
 
@@ -18,7 +20,7 @@ bool power_is_suspended(struct device *device)
 	const char *text;
 
 	return device_read_text(device, "power/runtime_status", &text) == 0 &&
-	       (text_equal(text, "suspended") || text_equal(text, "suspending"));
+	       runtime_pm_status_is_asleep(text);
 }
 
 bool power_may_suspend(struct device *device)
@@ -52,20 +54,12 @@ static bool drives_a_display(struct device *device)
 /* "auto" only allows it: the driver has to take part too. */
 static bool driver_suspends(struct device *device)
 {
-	char address[PCI_ADDRESS_SIZE];
-	char file[1024];
+	const struct driver *driver = driver_for(&device->gpu);
 	const char *text;
 
-	if (!text_equal(device->gpu.driver, "nvidia"))
-		return device_read_text(device, "power/autosuspend_delay_ms", &text) != -EIO;
-
-	pci_address_format(address, &device->gpu.address);
-	/* Not kept open like a sensor: older modules hold a lock against suspend while it is. */
-	if (sysroot_read(PATHF("/proc/driver/nvidia/gpus/%s/power", address), file, sizeof(file)))
-		return true;
-	text = text_after(file, "Runtime D3 status:") ?: "";
-	text += strspn(text, " \t");
-	return !text_after(text, "Disabled") && !text_after(text, "Not supported");
+	if (driver->can_suspend)
+		return driver->can_suspend(device);
+	return device_read_text(device, "power/autosuspend_delay_ms", &text) != -EIO;
 }
 
 bool power_could_suspend(struct device *device)

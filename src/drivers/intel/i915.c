@@ -79,8 +79,10 @@ static void i915_read(struct device *device, struct reading *reading)
 
 const struct driver i915_driver = {
 	.name = "i915",
+	.vendor = &intel_vendor,
 	.data_size = sizeof(struct intel),
 	.holds_resources = true,
+	.fdinfo_engines = INTEL_FDINFO_ENGINES,
 	.peek = intel_peek,
 	.read = i915_read,
 	.close = intel_close,

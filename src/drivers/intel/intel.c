@@ -31,6 +31,24 @@ enum intel_type intel_type(struct device *device)
 	return intel->type;
 }
 
+static bool is_integrated(struct device *device)
+{
+	const struct gpu *gpu = &device->gpu;
+
+	if (driver_for(gpu)->vendor == &intel_vendor)
+		return find_type(gpu) == INTEL_INTEGRATED;
+	/* Without i915 or xe no card has hwmon, and only the address is left to go by. */
+	return gpu->address.domain == 0 && gpu->address.bus == 0 && gpu->address.device == 2;
+}
+
+const struct vendor intel_vendor = {
+	.id = VENDOR_INTEL,
+	.npu_id = VENDOR_INTEL,
+	/* An Arc's own files always say 2.5 GT/s x1. */
+	.has_placeholder_link = true,
+	.is_integrated = is_integrated,
+};
+
 void intel_peek(struct device *device, struct reading *reading)
 {
 	if (!reading_wants(reading, GPU_TYPE))

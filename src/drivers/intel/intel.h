@@ -6,6 +6,10 @@
 #include "drivers/intel/engines.h"
 #include "drivers/intel/memory.h"
 #include "drivers/intel/power.h"
+#include "linux/proc/fdinfo.h"
+
+#define INTEL_FDINFO_ENGINES \
+	(ENGINE_RENDER | ENGINE_COMPUTE | ENGINE_COPY | ENGINE_CODEC | ENGINE_ENHANCE)
 
 enum intel_type {
 	INTEL_UNKNOWN,
@@ -36,6 +40,8 @@ struct intel_variant {
 	const struct sensor *power_sensors;
 	size_t n_power_sensors;
 };
+
+extern const struct vendor intel_vendor;
 
 enum intel_type intel_type(struct device *device);
 

@@ -96,8 +96,11 @@ static void xe_read(struct device *device, struct reading *reading)
 
 const struct driver xe_driver = {
 	.name = "xe",
+	.vendor = &intel_vendor,
 	.data_size = sizeof(struct intel),
 	.holds_resources = true,
+	.fdinfo_engines = INTEL_FDINFO_ENGINES,
+	.fdinfo_wakes = true,
 	.peek = intel_peek,
 	.read = xe_read,
 	.close = intel_close,

@@ -4,9 +4,11 @@
 
 #include <ctype.h>
 
+#include "drivers/common/runtime-pm.h"
 #include "drivers/driver.h"
 #include "drivers/nvml/install.h"
 #include "drivers/nvml/query.h"
+#include "linux/proc/descriptors.h"
 #include "linux/sysroot.h"
 #include "util/parse.h"
 #include "util/text.h"
@@ -209,23 +211,60 @@ static void nvml_read(struct device *device, struct reading *reading)
 static void nvml_close(struct device *device)
 {
 	const struct nvml_gpu *kept = device->data;
-	const char *status;
 
 	if (!kept->holds_library)
 		return;
 	/* Shutting down is a request to the GPU too. One that fell asleep regardless stays so. */
-	if (device_read_text(device, "power/runtime_status", &status) == 0 &&
-	    text_after(status, "suspend"))
+	if (power_is_suspended(device))
 		library_hand_over();
 	else
 		library_release();
 }
 
+static bool nvml_can_suspend(struct device *device)
+{
+	char address[PCI_ADDRESS_SIZE], file[1024];
+
+	pci_address_format(address, &device->gpu.address);
+	/* Not kept open like a sensor: older modules hold a lock against suspend while it is. */
+	if (sysroot_read(PATHF("/proc/driver/nvidia/gpus/%s/power", address), file, sizeof(file)))
+		return true;
+
+	const char *status = text_after(file, "Runtime D3 status:") ?: "";
+	status += strspn(status, " \t");
+	return !text_after(status, "Disabled") && !text_after(status, "Not supported");
+}
+
+static bool is_integrated(struct device *device)
+{
+	return nvml_is_integrated(&device->gpu);
+}
+
+static const struct vendor nvidia_vendor = { .id = VENDOR_NVIDIA, .is_integrated = is_integrated };
+
+static const struct vendor_library nvml_library = {
+	.id = LIBRARY_NVML,
+	.name = "NVML",
+	.slow_start =
+		"NVIDIA's driver to start, which is slow without persistence mode; nvidia-persistenced turns that on",
+	.first_own_field = GPU_NVML_INDEX,
+	.last_own_field = GPU_NVML_VERSION,
+	.start_error_field = GPU_NVML_START_ERROR,
+	.unknown_error = NV_ERROR_UNKNOWN,
+	.list_too_long = NV_ERROR_INSUFFICIENT_SIZE,
+	.may_know_more = nvml_may_know_more,
+	.gpus_heard_of = nvml_gpus_heard_of,
+	.list_gpus = nvml_list_gpus,
+};
+
 const struct driver nvml_driver = {
 	.name = "nvidia",
+	.vendor = &nvidia_vendor,
+	.library = &nvml_library,
 	.data_size = sizeof(struct nvml_gpu),
-	.isolated = true,
+	.client_nodes = NODES_NVIDIA,
 	.peek = nvml_peek,
 	.read = nvml_read,
 	.close = nvml_close,
+	.can_suspend = nvml_can_suspend,
 };
