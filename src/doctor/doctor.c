@@ -4,7 +4,7 @@
 #include <errno.h>
 
 #include "doctor/check.h"
-#include "linux/helper-steps.h"
+#include "linux/helper.h"
 #include "live/dispatcher.h"
 #include "util/signals.h"
 #include "util/text.h"
@@ -64,12 +64,14 @@ const struct schema *doctor_schema(void)
 #include "doctor/fields.def"
 #undef FIELD
 	};
-	static const struct schema schema = { "doctor", fields, ARRAY_SIZE(fields) };
+	static const struct schema schema = { .name = "doctor",
+					      .fields = fields,
+					      .n_fields = ARRAY_SIZE(fields) };
 
 	return &schema;
 }
 
-/* Those that the checks judge, and those of a plain query, so that a GPU which hangs it shows. */
+/* The fields of a plain query are here too, so that a GPU which would hang one shows. */
 void doctor_needs(struct field_set *fields)
 {
 	static const enum gpu_field needed[] = {
@@ -105,28 +107,50 @@ void doctor_needs(struct field_set *fields)
 }
 
 /* Steps go through every check for the machine, and then through every check for each GPU. */
-static const struct check *plan(const struct doctor_request *request, size_t step,
-				struct check_input *input)
+static const struct check *check_of_step(const struct doctor_request *request, size_t step,
+					 struct check_input *input)
 {
 	const struct check *check = &checks[step % ARRAY_SIZE(checks)];
-	const size_t subject = step / ARRAY_SIZE(checks);
+	const size_t gpu_number = step / ARRAY_SIZE(checks);
 
 	*input = (struct check_input){ .gpu_list = request->gpu_list,
 				       .try_lock = request->try_lock };
-	if (subject == 0)
+	if (gpu_number == 0)
 		return check->concerns ? NULL : check;
-	input->entry = &request->gpu_list->entries[subject - 1];
+	input->entry = &request->gpu_list->entries[gpu_number - 1];
 	if (!input->entry->selected || !check->concerns || !check->concerns(&input->entry->gpu))
 		return NULL;
 	input->row = table_row(request->gpus, input->entry->row);
 	return check;
 }
 
-static void run_step(const void *request, size_t step, void *finding)
+/* In the helper. IN has the number of a step, and OUT gets its finding. */
+static void handle_step(const void *request, const struct buffer *in, struct buffer *out)
 {
 	struct check_input input;
+	struct finding finding = { 0 };
+	size_t step;
 
-	plan(request, step, &input)->run(&input, finding);
+	memcpy(&step, in->data, sizeof(step));
+	check_of_step(request, step, &input)->run(&input, &finding);
+	buffer_add(out, &finding, sizeof(finding));
+}
+
+/* Returns 0 or a negative errno. After a failure the next step gets a new helper. */
+static int run_step(struct helper *helper, size_t step, struct finding *finding, int64_t deadline)
+{
+	AUTO(buffer_free) struct buffer request = { 0 };
+	AUTO(buffer_free) struct buffer reply = { 0 };
+
+	buffer_add(&request, &step, sizeof(step));
+
+	const int error = helper_call(helper, &request, &reply, deadline);
+	if (error || reply.length != sizeof(*finding)) {
+		helper_stop(helper);
+		return error ?: -EPIPE;
+	}
+	memcpy(finding, reply.data, sizeof(*finding));
+	return 0;
 }
 
 static void add_row(struct table *findings, const struct check *check,
@@ -168,9 +192,7 @@ static enum status explain_failure(struct finding *finding, int error)
 
 enum status doctor_examine(const struct doctor_request *request, struct table *findings)
 {
-	struct errand errand = { .step = run_step,
-				 .context = request,
-				 .answer_size = sizeof(struct finding) };
+	struct helper helper = { .handle = handle_step, .context = request };
 	const size_t n_steps = (request->gpu_list->n_entries + 1) * ARRAY_SIZE(checks);
 	/* What a check hangs on is shared by the GPUs, so it costs the deadline only once. */
 	bool hung[ARRAY_SIZE(checks)] = { false };
@@ -179,7 +201,7 @@ enum status doctor_examine(const struct doctor_request *request, struct table *f
 	for (size_t step = 0; step < n_steps && !signals_stopping(); step++) {
 		struct check_input input;
 		struct finding finding;
-		const struct check *check = plan(request, step, &input);
+		const struct check *check = check_of_step(request, step, &input);
 
 		if (!check)
 			continue;
@@ -188,7 +210,7 @@ enum status doctor_examine(const struct doctor_request *request, struct table *f
 			check->loads_library ? deadline_for_start() : request->deadline;
 		const int error = hung[check - checks]
 					  ? -ETIMEDOUT
-					  : errand_do(&errand, step, &finding, deadline);
+					  : run_step(&helper, step, &finding, deadline);
 		hung[check - checks] = error == -ETIMEDOUT;
 		if (error)
 			status = status_worst(status, explain_failure(&finding, error));
@@ -198,6 +220,6 @@ enum status doctor_examine(const struct doctor_request *request, struct table *f
 		if (finding.result != RESULT_NONE)
 			add_row(findings, check, &input, &finding);
 	}
-	errand_end(&errand);
+	helper_stop(&helper);
 	return status;
 }

@@ -7,12 +7,7 @@
 
 #include "linux/proc/procfs.h"
 #include "linux/sysroot.h"
-#include "util/parse.h"
 #include "util/text.h"
-
-#ifndef CAP_PERFMON
-#define CAP_PERFMON 38
-#endif
 
 #define BLANKS " \t\n"
 
@@ -32,33 +27,6 @@ int host_access(const char *path, int mode)
 											: 0;
 }
 
-static bool in_user_namespace(void)
-{
-	char map[256];
-	const int error = sysroot_read("/proc/self/uid_map", map, sizeof(map));
-
-	return error == -EFBIG || (error == 0 && !strstr(map, " 4294967295"));
-}
-
-bool host_grants(unsigned int capability)
-{
-	AUTO(fclosep) FILE *status = host_open("/proc/self/status");
-	AUTO(freep) char *line = NULL;
-	uint64_t effective;
-	size_t size = 0;
-
-	while (status && getline(&line, &size, status) > 0)
-		if (text_after(line, "CapEff:") &&
-		    parse_hex(text_after(line, "CapEff:"), &effective) == 0)
-			return (effective >> capability & 1) && !in_user_namespace();
-	return false;
-}
-
-bool host_grants_perfmon(void)
-{
-	return host_grants(CAP_PERFMON) || host_grants(CAP_SYS_ADMIN);
-}
-
 bool host_is_container(void)
 {
 	struct proc_visibility view;
@@ -70,9 +38,9 @@ bool host_is_container(void)
 
 const char *host_way_to(char advice[PATH_SIZE], const char *capability)
 {
-	const bool root = host_grants(CAP_DAC_OVERRIDE);
+	const bool root = capability_held(CAP_DAC_OVERRIDE);
 
-	if (in_user_namespace())
+	if (capability_is_namespaced())
 		return path_format(advice, "leave this user namespace, where CAP_%s does not count",
 				   capability);
 	if (host_is_container())

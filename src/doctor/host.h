@@ -5,12 +5,9 @@
 #include <stdbool.h>
 #include <stdio.h>
 
+#include "linux/privilege.h"
 #include "linux/sysroot.h"
 
-/* A capability counts only in the initial user namespace: a rootless container's root has none. */
-bool host_grants(unsigned int capability);
-/* CAP_PERFMON or CAP_SYS_ADMIN, as the kernel asks of profilers. */
-bool host_grants_perfmon(void);
 bool host_is_container(void);
 /* What it would take here to get a capability, such as "PERFMON". It lives as a PATHF() does. */
 #define WAY_TO(capability) host_way_to((char[PATH_SIZE]){ 0 }, capability)

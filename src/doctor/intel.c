@@ -19,8 +19,8 @@
 
 static bool perf_is_allowed(int64_t level)
 {
-	return level <= 0 || host_grants(CAP_SYS_ADMIN) ||
-	       (level < ADMIN_ONLY_LEVEL && host_grants_perfmon());
+	return level <= 0 || capability_held(CAP_SYS_ADMIN) ||
+	       (level < ADMIN_ONLY_LEVEL && capability_held_for_perf());
 }
 
 /* In a snapshot the link may lead nowhere. */
@@ -131,7 +131,7 @@ void check_intel_profiler(const struct check_input *input, struct finding *findi
 	} else if (!paranoid) {
 		finding_set(finding, RESULT_OK,
 			    "dev.%s.%s is 0, so anyone may open counter streams", driver, setting);
-	} else if (host_grants_perfmon()) {
+	} else if (capability_held_for_perf()) {
 		finding_set(finding, RESULT_OK,
 			    "dev.%s.%s is %" PRId64 ", but this process is privileged", driver,
 			    setting, paranoid);

@@ -30,8 +30,8 @@ void check_gpus(const struct check_input *input, struct finding *finding)
 
 static void advise_ptrace(struct finding *finding)
 {
-	const bool needs_both = !host_is_container() && !host_grants(CAP_DAC_OVERRIDE) &&
-				!host_grants(CAP_DAC_READ_SEARCH);
+	const bool needs_both = !host_is_container() && !capability_held(CAP_DAC_OVERRIDE) &&
+				!capability_held(CAP_DAC_READ_SEARCH);
 
 	finding_advise(finding, "%s",
 		       WAY_TO(needs_both ? "SYS_PTRACE and CAP_DAC_READ_SEARCH" : "SYS_PTRACE"));
@@ -39,8 +39,9 @@ static void advise_ptrace(struct finding *finding)
 
 void check_proc(UNUSED const struct check_input *input, struct finding *finding)
 {
-	const bool sees_all = host_grants(CAP_SYS_PTRACE) &&
-			      (host_grants(CAP_DAC_READ_SEARCH) || host_grants(CAP_DAC_OVERRIDE));
+	const bool sees_all =
+		capability_held(CAP_SYS_PTRACE) &&
+		(capability_held(CAP_DAC_READ_SEARCH) || capability_held(CAP_DAC_OVERRIDE));
 	struct proc_visibility view;
 
 	proc_visibility_examine(&view);

@@ -136,7 +136,7 @@ void check_nvidia_profiler(UNUSED const struct check_input *input, struct findin
 			    PARAMS " does not say who may use the counters");
 	} else if (!restricted) {
 		finding_set(finding, RESULT_OK, "the counters are open to all users");
-	} else if (host_grants(CAP_SYS_ADMIN)) {
+	} else if (capability_held(CAP_SYS_ADMIN)) {
 		finding_set(
 			finding, RESULT_OK,
 			"the counters are restricted to administrators, and this process is one");

@@ -14,14 +14,24 @@
 
 #include "linux/sysroot.h"
 #include "util/macros.h"
+#include "util/signals.h"
 
 #define EXIT_PATIENCE_MS 100
 #define OWN_PID_LIMIT 64
+#define FOREVER (-1)
+
+/* A request or a reply is any number of packets, each a mark and up to this many bytes. */
+#define PAYLOAD_SIZE 32768
+enum mark { MARK_MORE, MARK_LAST };
 
 /* The main process, then the helpers that have not been reaped. */
 static _Atomic pid_t private_pids[OWN_PID_LIMIT];
 static _Atomic pid_t *own_pids = private_pids;
 static bool abandoned[OWN_PID_LIMIT];
+
+/* In a helper that serves helper_call(): its socket, and when the caller last heard of it. */
+static int caller_fd = -1;
+static int64_t last_heartbeat;
 
 static void close_between(unsigned int first, unsigned int last)
 {
@@ -75,7 +85,7 @@ static bool reap(size_t place)
 	return true;
 }
 
-/* A free place in the family, or a negative errno. */
+/* A free place in own_pids, or a negative errno. */
 static int find_place(void)
 {
 	for (int place = 1; place < OWN_PID_LIMIT; place++)
@@ -110,11 +120,12 @@ int helper_start(struct helper *helper, void (*serve)(int fd, void *context), vo
 		return error;
 	}
 	own_pids[place] = pid;
-	*helper = (struct helper){ .pid = pid, .fd = ends[0] };
+	helper->pid = pid;
+	helper->fd = ends[0];
 	return 0;
 }
 
-static void await_exit(const struct helper *helper)
+static void wait_for_exit(const struct helper *helper)
 {
 	AUTO(closep) int process = -1;
 
@@ -131,12 +142,124 @@ void helper_stop(struct helper *helper)
 	if (!helper->pid)
 		return;
 	kill(helper->pid, SIGKILL);
-	await_exit(helper);
+	wait_for_exit(helper);
 	for (size_t place = 1; place < OWN_PID_LIMIT; place++)
 		if (own_pids[place] == helper->pid)
 			abandoned[place] = !reap(place);
 	close(helper->fd);
-	*helper = (struct helper){ .fd = -1 };
+	helper->pid = 0;
+	helper->fd = -1;
+	helper->overdue = false;
+}
+
+/* Returns 0 once FD is ready, -ETIMEDOUT after PATIENCE, or -EINTR when gpuq must stop. */
+static int wait_ready(int fd, short events, int64_t patience)
+{
+	struct pollfd socket = { .fd = fd, .events = events };
+	const int64_t limit = clock_monotonic() + patience;
+
+	while (patience != FOREVER) {
+		const int ready = signals_poll(&socket, 1, limit - clock_monotonic());
+
+		if (ready >= 0)
+			return ready ? 0 : -ETIMEDOUT;
+		if (signals_stopping())
+			return -EINTR;
+	}
+	return 0;
+}
+
+static int send_packet(int fd, enum mark mark, const char *bytes, size_t length, int64_t patience)
+{
+	char head = mark;
+	struct iovec parts[] = { { &head, 1 }, { (void *)(uintptr_t)bytes, length } };
+	const struct msghdr packet = { .msg_iov = parts, .msg_iovlen = ARRAY_SIZE(parts) };
+	const int flags = MSG_NOSIGNAL | (patience == FOREVER ? 0 : MSG_DONTWAIT);
+
+	while (sendmsg(fd, &packet, flags) < 0) {
+		const int error = errno == EAGAIN || errno == EINTR
+					  ? wait_ready(fd, POLLOUT, patience)
+					  : -EPIPE;
+
+		if (error)
+			return error;
+	}
+	return 0;
+}
+
+static int send_message(int fd, const struct buffer *message, int64_t patience)
+{
+	size_t at = 0;
+	int error;
+
+	do {
+		const size_t left = message->length - at;
+
+		error = send_packet(fd, left > PAYLOAD_SIZE ? MARK_MORE : MARK_LAST,
+				    buffer_text(message) + at, MIN(left, PAYLOAD_SIZE), patience);
+		at += PAYLOAD_SIZE;
+	} while (at < message->length && !error);
+	return error;
+}
+
+/* PATIENCE is for each packet. -EPIPE means that the other side has died. */
+static int receive_message(int fd, struct buffer *message, int64_t patience)
+{
+	char packet[1 + PAYLOAD_SIZE];
+
+	buffer_truncate(message, 0);
+	do {
+		const int error = wait_ready(fd, POLLIN, patience);
+		if (error)
+			return error;
+		const ssize_t length = TEMP_FAILURE_RETRY(recv(fd, packet, sizeof(packet), 0));
+		if (length <= 0)
+			return -EPIPE;
+		buffer_add(message, packet + 1, length - 1);
+	} while (packet[0] != MARK_LAST);
+	return 0;
+}
+
+void helper_heartbeat(void)
+{
+	const int64_t now = clock_monotonic();
+
+	if (now - last_heartbeat < HELPER_HEARTBEAT)
+		return;
+	last_heartbeat = now;
+	send_packet(caller_fd, MARK_MORE, "", 0, FOREVER);
+}
+
+static void serve_calls(int fd, void *context)
+{
+	const struct helper *helper = context;
+	static struct buffer request, reply;
+
+	caller_fd = fd;
+	while (receive_message(fd, &request, FOREVER) == 0) {
+		last_heartbeat = clock_monotonic();
+		buffer_truncate(&reply, 0);
+		helper->handle(helper->context, &request, &reply);
+		if (send_message(fd, &reply, FOREVER) < 0)
+			return;
+	}
+}
+
+int helper_call(struct helper *helper, const struct buffer *request, struct buffer *reply,
+		int64_t patience)
+{
+	int error = helper->pid ? 0 : helper_start(helper, serve_calls, helper);
+
+	if (!error && helper->overdue)
+		error = receive_message(helper->fd, reply, 0);
+	if (error)
+		return error;
+	/* After half a request, the helper is of no more use than a dead one. */
+	if (send_message(helper->fd, request, patience) < 0)
+		return -EPIPE;
+	error = receive_message(helper->fd, reply, patience);
+	helper->overdue = error;
+	return error;
 }
 
 void helper_share_own_pids(void)

@@ -8,15 +8,35 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
+#include "util/buffer.h"
+#include "util/clock.h"
+
+#define HELPER_HEARTBEAT (100 * MILLISECOND)
+
 struct helper {
 	pid_t pid; /* 0 while there is none */
-	/* A SOCK_SEQPACKET socket to it: send with MSG_NOSIGNAL. End of file means that it died. */
+	/* A SOCK_SEQPACKET socket: send with MSG_NOSIGNAL. End of file means that the helper died.
+	 */
 	int fd;
+
+	/* For helper_call(). HANDLE runs in the helper, and sees CONTEXT as it was at the fork. */
+	void (*handle)(const void *context, const struct buffer *request, struct buffer *reply);
+	const void *context;
+	bool overdue; /* the helper still owes a reply, which will be dropped */
 };
 
 /* Runs SERVE in a new helper, with its end of the socket. Returns 0 or a negative errno. */
 int helper_start(struct helper *helper, void (*serve)(int fd, void *context), void *context);
-/* Kills it, and waits only a moment: one that is stuck in the kernel is left behind. */
+/*
+ * Sends REQUEST to HANDLE, starting the helper if need be, and waits PATIENCE for each packet of
+ * the REPLY. Returns 0, -ETIMEDOUT, -EINTR when gpuq must stop, -EPIPE if the helper died, or why
+ * none could be started. The helper is kept after a failure, until helper_stop().
+ */
+int helper_call(struct helper *helper, const struct buffer *request, struct buffer *reply,
+		int64_t patience);
+/* From HANDLE: renews the caller's patience, at most once in each HELPER_HEARTBEAT. */
+void helper_heartbeat(void);
+/* Kills the helper, and waits only a moment: one that is stuck in the kernel is left behind. */
 void helper_stop(struct helper *helper);
 /* Lets the helpers that start from now on know of those that start after them. */
 void helper_share_own_pids(void);

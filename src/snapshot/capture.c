@@ -3,10 +3,11 @@
 
 #include <ctype.h>
 
-#include "doctor/amd.h"
 #include "drivers/common/runtime-pm.h"
 #include "linux/answer.h"
-#include "linux/helper-steps.h"
+#include "linux/helper.h"
+#include "linux/kfd-profiler.h"
+#include "linux/proc/descriptors.h"
 #include "linux/proc/procfs.h"
 #include "linux/snapshot-copy.h"
 #include "linux/sysroot.h"
@@ -69,24 +70,22 @@ static bool may_read_fdinfo(const struct gpu_list *gpu_list, const char *node)
 	return true;
 }
 
+/* Each link gets its node's usual path, which says nothing of a chroot or a container. */
 static void capture_descriptors(const struct gpu_list *gpu_list, pid_t pid)
 {
-	AUTO(closedirp) DIR *dir = sysroot_opendir(PATHF("/proc/%d/fd", pid));
+	AUTO(descriptors_free) struct descriptors descriptors = { 0 };
 
-	for (const struct dirent *entry; dir && (entry = readdir(dir));) {
-		const char *link = PATHF("/proc/%d/fd/%s", pid, entry->d_name);
-		char target[64];
+	descriptors_list(&descriptors, pid, false);
+	for (size_t i = 0; i < descriptors.count; i++) {
+		const struct descriptor *descriptor = &descriptors.list[i];
+		char path[PATH_SIZE];
 
-		if (sysroot_readlink(link, target, sizeof(target)) < 0)
-			continue;
-
-		const bool drm = text_after(target, "/dev/dri/");
-		const bool accel = text_after(target, "/dev/accel/");
-		if (drm || accel || text_after(target, "/dev/nvidia") ||
-		    text_equal(target, "/dev/kfd") || text_equal(target, "/dev/dxg"))
-			snapshot_copy_link(link, target);
-		if (accel || (drm && may_read_fdinfo(gpu_list, path_basename(target))))
-			snapshot_copy_path(PATHF("/proc/%d/fdinfo/%s", pid, entry->d_name), true);
+		node_path(path, descriptor->node);
+		snapshot_copy_link(PATHF("/proc/%d/fd/%d", pid, descriptor->fd), path);
+		if (descriptor->node.kind == NODE_ACCEL ||
+		    (descriptor->node.kind & NODES_DRM &&
+		     may_read_fdinfo(gpu_list, path_basename(path))))
+			snapshot_copy_path(PATHF("/proc/%d/fdinfo/%d", pid, descriptor->fd), true);
 	}
 }
 
@@ -193,14 +192,17 @@ static void capture_kfd(const struct gpu_list *gpu_list)
 		any = true;
 	}
 	if (any)
-		amd_profiler_capture();
+		kfd_profiler_capture();
 }
 
-/* Step 0 is the machine, the last KFD, and each of the others a client. */
-static void capture_step(const void *context, size_t step, UNUSED void *answer)
+/* In the helper. Step 0 is the machine, the last KFD, and each of the others a client. */
+static void capture_step(const void *context, const struct buffer *request,
+			 UNUSED struct buffer *reply)
 {
 	const struct capture *capture = context;
+	size_t step;
 
+	memcpy(&step, request->data, sizeof(step));
 	if (step > capture->sample->clients.n_rows) {
 		capture_kfd(capture->gpu_list);
 		return;
@@ -214,8 +216,7 @@ static void capture_step(const void *context, size_t step, UNUSED void *answer)
 	}
 
 	const struct value *row = table_row(&capture->sample->clients, step - 1);
-	if (value_ok(&row[CLIENT_PID]) &&
-	    !(value_ok(&row[CLIENT_FOREIGN]) && row[CLIENT_FOREIGN].number))
+	if (value_ok(&row[CLIENT_PID]) && !value_is_set(&row[CLIENT_FOREIGN]))
 		capture_process(capture->gpu_list, (pid_t)row[CLIENT_PID].number,
 				&row[CLIENT_USER]);
 }
@@ -223,13 +224,17 @@ static void capture_step(const void *context, size_t step, UNUSED void *answer)
 bool capture_rest(const struct gpu_list *gpu_list, const struct sample *sample, int64_t deadline)
 {
 	const struct capture capture = { gpu_list, sample };
-	struct errand errand = { .step = capture_step, .context = &capture, .answer_size = 1 };
-	bool answered = true;
-	char answer;
+	struct helper helper = { .handle = capture_step, .context = &capture };
+	AUTO(buffer_free) struct buffer request = { 0 };
+	AUTO(buffer_free) struct buffer reply = { 0 };
+	int error = 0;
 
-	/* After one that hangs, the others would too, each for the whole deadline. */
-	for (size_t step = 0; step <= sample->clients.n_rows + 1 && answered; step++)
-		answered = errand_do(&errand, step, &answer, deadline) == 0;
-	errand_end(&errand);
-	return answered;
+	/* After a step that hangs, the others would too, each for the whole deadline. */
+	for (size_t step = 0; step <= sample->clients.n_rows + 1 && !error; step++) {
+		buffer_truncate(&request, 0);
+		buffer_add(&request, &step, sizeof(step));
+		error = helper_call(&helper, &request, &reply, deadline);
+	}
+	helper_stop(&helper);
+	return !error;
 }

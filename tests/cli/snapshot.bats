@@ -62,6 +62,16 @@ drm-resident-vram: 100 MiB" "$p/fdinfo/6" 'pos: 0' "$ROOT/etc/passwd" 'alice:x:1
 	same "$(find copy -lname '*alice*' -o -name 800)" ""
 }
 
+@test "a client in a chroot is kept, without the chroot's path" {
+	add_amd
+	add_client 700 renderD128 amdgpu
+	ln -sf /home/alice/jail/dev/dri/renderD128 "$ROOT/proc/700/fd/5"
+	ln -sf /home/alice/dev/dri/notes "$ROOT/proc/700/fd/6"
+	gpuq snapshot copy
+	same "$(gpuq --sysroot copy clients -f csv -H -o pid,mem.used)" 700,100
+	same "$(find copy/proc/700/fd -type l -printf '%f %l')" "5 /dev/dri/renderD128"
+}
+
 @test "a user's name is taken out of a unit's" {
 	add_amd
 	add_client 700 renderD128 amdgpu

@@ -17,32 +17,45 @@
 #define NVIDIA_MAJOR 195
 #define FIRST_RENDER_MINOR 128
 
+/* The usual names under /dev. */
+static const struct node_name {
+	const char *name;
+	enum node_kind kind;
+	bool numbered;
+} node_names[] = {
+	{ "dri/renderD", NODE_RENDER, true },
+	{ "dri/card", NODE_CARD, true },
+	{ "accel/accel", NODE_ACCEL, true },
+	{ "nvidia", NODE_NVIDIA, true },
+	{ "kfd", NODE_KFD, false },
+	{ "nvidia-uvm", NODE_NVIDIA_COMPUTE, false },
+	{ "nvidiactl", NODE_NVIDIA_OTHER, false },
+	{ "dxg", NODE_NVIDIA_OTHER, false },
+};
+
 /* NAME is what follows /dev/. A node that was removed ends in " (deleted)", and has no number. */
 static struct device_node node_from_name(const char *name)
 {
-	static const struct {
-		char prefix[12];
-		enum node_kind kind;
-	} numbered[] = {
-		{ "dri/renderD", NODE_RENDER },
-		{ "dri/card", NODE_CARD },
-		{ "accel/accel", NODE_ACCEL },
-		{ "nvidia", NODE_NVIDIA },
-	};
+	for (size_t i = 0; i < ARRAY_SIZE(node_names); i++) {
+		const struct node_name *known = &node_names[i];
+		const int number = known->numbered ? parse_numbered_name(name, known->name) : -1;
 
-	for (size_t i = 0; i < ARRAY_SIZE(numbered); i++) {
-		const int number = parse_numbered_name(name, numbered[i].prefix);
-
-		if (number >= 0)
-			return (struct device_node){ numbered[i].kind, number };
+		if (known->numbered ? number >= 0 : text_equal(name, known->name))
+			return (struct device_node){ known->kind, number };
 	}
-	if (text_equal(name, "kfd"))
-		return (struct device_node){ NODE_KFD, -1 };
-	if (text_equal(name, "nvidia-uvm"))
-		return (struct device_node){ NODE_NVIDIA_COMPUTE, -1 };
-	if (text_after(name, "nvidia") || text_equal(name, "dxg"))
-		return (struct device_node){ NODE_NVIDIA_OTHER, -1 };
-	return (struct device_node){ 0, -1 };
+	return (struct device_node){ text_after(name, "nvidia") ? NODE_NVIDIA_OTHER : 0, -1 };
+}
+
+void node_path(char path[PATH_SIZE], struct device_node node)
+{
+	const struct node_name *known = node_names;
+
+	while (known->kind != node.kind)
+		known++;
+	if (known->numbered)
+		path_format(path, "/dev/%s%d", known->name, node.number);
+	else
+		path_format(path, "/dev/%s", known->name);
 }
 
 /* A container may have a node under another name, so its device number decides if it has one. */

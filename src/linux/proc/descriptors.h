@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <sys/types.h>
 
+#include "util/text.h"
+
 enum node_kind {
 	NODE_CARD = 1 << 0,
 	NODE_RENDER = 1 << 1,
@@ -42,13 +44,16 @@ static inline bool node_equal(struct device_node a, struct device_node b)
 	return a.kind == b.kind && a.number == b.number;
 }
 
+/* The usual path of a NODE that descriptors_list() gave. */
+void node_path(char path[PATH_SIZE], struct device_node node);
+
 /*
  * Adds every DRM descriptor of the thread PID, and one for each other node.
- * Returns how many descriptors of any kind it has, or a negative errno.
+ * Returns how many descriptors of any kind the thread has, or a negative errno.
  */
 ssize_t descriptors_list(struct descriptors *descriptors, pid_t pid, bool real_procfs);
 /* The same for a process whose first thread has ended, and so shows none. */
 ssize_t descriptors_list_threads(struct descriptors *descriptors, pid_t pid);
-/* Whether it is still open on the same node. */
+/* Whether DESCRIPTOR is still open on the same node. */
 bool descriptor_is_open(pid_t holder, const struct descriptor *descriptor);
 void descriptors_free(struct descriptors *descriptors);

@@ -61,7 +61,8 @@ static void read_process(struct rocm *rocm, pid_t pid)
 	note_queues(rocm, pid, first_use);
 }
 
-void rocm_read(struct rocm *rocm, const struct scan_request *scan_request)
+/* Reads the accounts anew, if REQUEST is about any AMD GPU. */
+static void rocm_read(struct rocm *rocm, const struct scan_request *scan_request)
 {
 	const int64_t now = clock_monotonic();
 
@@ -97,7 +98,8 @@ static enum scan_depth depth_in(const struct scan_request *scan_request, struct 
 									       : DEPTH_NONE;
 }
 
-bool scan_concerns(const struct scan *scan, const struct process *process)
+/* Whether PROCESS belongs in the result. */
+static bool scan_concerns(const struct scan *scan, const struct process *process)
 {
 	const struct descriptors *descriptors = &process->descriptors;
 
@@ -109,7 +111,9 @@ bool scan_concerns(const struct scan *scan, const struct process *process)
 	return process->listed;
 }
 
-size_t scan_gpu_fds(const struct scan *scan, const struct process *process, struct gpu_fd *gpu_fds)
+/* Fills in the descriptors that matter, unread. GPU_FDS has room for all; returns how many. */
+static size_t scan_gpu_fds(const struct scan *scan, const struct process *process,
+			   struct gpu_fd *gpu_fds)
 {
 	size_t count = 0;
 
@@ -321,8 +325,7 @@ static void expire_listings(struct process_table *processes)
 		processes->list[i]->listing_expires = 0;
 }
 
-void scan_run(struct scan *scan, const struct scan_request *scan_request,
-	      void (*progress)(void *context), void *context)
+void scan_run(struct scan *scan, const struct scan_request *scan_request)
 {
 	const bool all_descriptors = scan_request_has_gpus(scan_request);
 	const int64_t now = clock_monotonic();
@@ -347,14 +350,15 @@ void scan_run(struct scan *scan, const struct scan_request *scan_request,
 	while (thread_pool_is_busy(scan->pool)) {
 		thread_pool_wait(scan->pool, scan_request->deadline);
 		take_results(scan, true);
-		progress(context);
+		helper_heartbeat();
 	}
 	process_table_drop_gone(&scan->processes);
 	scan->absent_root =
 		process_table_choose(&scan->processes, scan_request->roots, scan_request->n_roots);
 }
 
-struct answer {
+/* A scan_result, and the arrays that it points to. */
+struct result_builder {
 	struct scan_result result;
 	struct scanned_process *holders;
 	size_t holder_capacity;
@@ -363,16 +367,16 @@ struct answer {
 	struct buffer text;
 };
 
-static void add_gpu_fds(struct answer *answer, const struct scan *scan,
+static void add_gpu_fds(struct result_builder *builder, const struct scan *scan,
 			const struct process *process, struct scanned_process *holder)
 {
 	const struct scan_task *scan_task = process->usage;
 
-	holder->first_gpu_fd = answer->result.n_gpu_fds;
-	answer->gpu_fds = xreserve(answer->gpu_fds, &answer->gpu_fd_capacity,
-				   holder->first_gpu_fd + process->descriptors.count + 1,
-				   sizeof(struct gpu_fd));
-	struct gpu_fd *gpu_fds = answer->gpu_fds + holder->first_gpu_fd;
+	holder->first_gpu_fd = builder->result.n_gpu_fds;
+	builder->gpu_fds = xreserve(builder->gpu_fds, &builder->gpu_fd_capacity,
+				    holder->first_gpu_fd + process->descriptors.count + 1,
+				    sizeof(struct gpu_fd));
+	struct gpu_fd *gpu_fds = builder->gpu_fds + holder->first_gpu_fd;
 
 	if (scan_task) {
 		holder->n_gpu_fds = scan_task->usage.n_gpu_fds;
@@ -385,10 +389,10 @@ static void add_gpu_fds(struct answer *answer, const struct scan *scan,
 			gpu_fds[i].state = VALUE_TIMEOUT;
 		holder->nodes |= gpu_fds[i].descriptor.node.kind;
 	}
-	answer->result.n_gpu_fds += holder->n_gpu_fds;
+	builder->result.n_gpu_fds += holder->n_gpu_fds;
 }
 
-static void add_details(struct answer *answer, const struct process *process,
+static void add_details(struct result_builder *builder, const struct process *process,
 			struct scanned_process *holder)
 {
 	const struct process_info *details = &process->details;
@@ -399,9 +403,9 @@ static void add_details(struct answer *answer, const struct process *process,
 		holder->details[detail] =
 			current ? details->values[detail] : value_missing(VALUE_TIMEOUT);
 		if (detail != DETAIL_UID)
-			holder->details[detail].number += answer->text.length;
+			holder->details[detail].number += builder->text.length;
 	}
-	buffer_add(&answer->text, buffer_text(&details->text), details->text.length);
+	buffer_add(&builder->text, buffer_text(&details->text), details->text.length);
 }
 
 static enum value_state access_to(const struct process *process)
@@ -414,14 +418,14 @@ static enum value_state access_to(const struct process *process)
 	return process->denied ? VALUE_DENIED : VALUE_OK;
 }
 
-static void add_holder(struct answer *answer, const struct scan *scan,
+static void add_holder(struct result_builder *builder, const struct scan *scan,
 		       const struct process *process)
 {
 	const struct scan_task *scan_task = process->usage;
 
-	answer->holders = xreserve(answer->holders, &answer->holder_capacity,
-				   answer->result.n_holders + 1, sizeof(struct scanned_process));
-	struct scanned_process *holder = &answer->holders[answer->result.n_holders++];
+	builder->holders = xreserve(builder->holders, &builder->holder_capacity,
+				    builder->result.n_holders + 1, sizeof(struct scanned_process));
+	struct scanned_process *holder = &builder->holders[builder->result.n_holders++];
 	*holder = (struct scanned_process){
 		.pid = process->pid,
 		.access = access_to(process),
@@ -431,43 +435,43 @@ static void add_holder(struct answer *answer, const struct scan *scan,
 		.cpu_time = scan_task ? scan_task->usage.cpu_time : value_missing(VALUE_TIMEOUT),
 		.time = scan_task ? scan_task->usage.time : 0,
 	};
-	add_gpu_fds(answer, scan, process, holder);
-	add_details(answer, process, holder);
+	add_gpu_fds(builder, scan, process, holder);
+	add_details(builder, process, holder);
 }
 
-void answer_pack(const struct scan *scan, struct buffer *out)
+void scan_pack_result(const struct scan *scan, struct buffer *out)
 {
-	struct answer answer = { .result = {
-					 .error = scan->error,
-					 .visibility = scan->visibility,
-					 .absent_root = scan->absent_root,
-					 .rocm = scan->rocm.uses,
-					 .n_rocm = scan->rocm.n_uses,
-					 .kfd_nodes = scan->rocm.topology.nodes,
-					 .n_kfd_nodes = scan->rocm.topology.n_nodes,
-				 } };
+	struct result_builder builder = { .result = {
+						  .error = scan->error,
+						  .visibility = scan->visibility,
+						  .absent_root = scan->absent_root,
+						  .rocm = scan->rocm.uses,
+						  .n_rocm = scan->rocm.n_uses,
+						  .kfd_nodes = scan->rocm.topology.nodes,
+						  .n_kfd_nodes = scan->rocm.topology.n_nodes,
+					  } };
 
 	for (size_t i = 0; i < scan->processes.count; i++) {
 		const struct process *process = scan->processes.list[i];
 
 		if (!process->in_scope)
 			continue;
-		answer.result.n_processes++;
-		answer.result.n_denied += access_to(process) == VALUE_DENIED;
-		answer.result.n_stuck += access_to(process) == VALUE_TIMEOUT;
+		builder.result.n_processes++;
+		builder.result.n_denied += access_to(process) == VALUE_DENIED;
+		builder.result.n_stuck += access_to(process) == VALUE_TIMEOUT;
 		for (enum scan_task_kind kind = 0; kind < TASK_KIND_COUNT; kind++)
 			if (process->tasks[kind])
-				answer.result.stuck = process->pid;
+				builder.result.stuck = process->pid;
 		if (scan_concerns(scan, process))
-			add_holder(&answer, scan, process);
+			add_holder(&builder, scan, process);
 	}
-	answer.result.holders = answer.holders;
-	answer.result.gpu_fds = answer.gpu_fds;
-	answer.result.text = answer.text.data;
-	answer.result.text_length = answer.text.length;
-	scan_result_pack(&answer.result, out);
+	builder.result.holders = builder.holders;
+	builder.result.gpu_fds = builder.gpu_fds;
+	builder.result.text = builder.text.data;
+	builder.result.text_length = builder.text.length;
+	scan_result_pack(&builder.result, out);
 
-	free(answer.holders);
-	free(answer.gpu_fds);
-	buffer_free(&answer.text);
+	free(builder.holders);
+	free(builder.gpu_fds);
+	buffer_free(&builder.text);
 }

@@ -119,14 +119,13 @@ int scan_request_find_target(const struct scan_request *scan_request, struct dev
 /* Zeroed, it has no helper yet. */
 struct scanner {
 	struct helper helper;
-	bool overdue; /* it still owes an answer, which will be of no use */
-	struct buffer message;
+	struct buffer request, reply;
 };
 
 /*
  * Returns VALUE_OK and a scan that lasts until the next call. Otherwise the scan is empty,
  * and the reason is timeout, or lost if no helper would stay alive.
  */
-enum value_state scanner_ask(struct scanner *scanner, const struct scan_request *scan_request,
-			     struct scan_result *result);
+enum value_state scanner_scan(struct scanner *scanner, const struct scan_request *scan_request,
+			      struct scan_result *result);
 void scanner_close(struct scanner *scanner);

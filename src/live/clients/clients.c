@@ -119,7 +119,7 @@ static void take_accounting(struct clients *clients, struct accounting *accounti
 		scan_request->scope = known_only ? SCOPE_KNOWN : SCOPE_ALL;
 	else
 		scan_request->scope = SCOPE_LISTED;
-	accounting->state = scanner_ask(&clients->scanner, scan_request, &accounting->result);
+	accounting->state = scanner_scan(&clients->scanner, scan_request, &accounting->result);
 	accounting_count(accounting, &clients->sites, accounting == &clients->for_activity);
 }
 
