@@ -20,5 +20,5 @@
 int smi_run(int n_words, char **words);
 int complete_run(int n_words, char **words);
 
-/* The rows of `gpuq fields`. */
-const struct schema *fields_schema(void);
+/* The rows that a command prints. */
+const struct schema *command_schema(enum command_id command);

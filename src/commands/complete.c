@@ -7,11 +7,9 @@
 #include "cli/command.h"
 #include "cli/option-table.h"
 #include "commands/commands.h"
-#include "doctor/doctor.h"
 #include "format/format.h"
 #include "linux/sysroot.h"
 #include "live/gpu-list.h"
-#include "stats/summary.h"
 #include "util/text.h"
 
 struct completion {
@@ -46,15 +44,9 @@ static void offer_options(const struct completion *completion)
 
 static const struct schema *schema_of(const struct completion *completion)
 {
-	static const struct schema *(*const schemas[COMMAND_COUNT])(void) = {
-#define COMMAND(id, run, schema, ...) schema,
-#include "cli/commands.def"
-#undef COMMAND
-	};
-
 	if (completion->command == COMMAND_REPLAY && completion->clients)
 		return client_schema();
-	return schemas[completion->command]();
+	return command_schema(completion->command);
 }
 
 static void offer_fields(const struct completion *completion)
@@ -91,7 +83,7 @@ static void offer_devices(const struct completion *completion)
 			offer(completion, gpu->driver, "driver");
 	}
 	FIELD_WORDS_FOREACH(word, &gpu_schema()->fields[GPU_TYPE])
-	offer(completion, word, "type");
+		offer(completion, word, "type");
 }
 
 static void keep_finished_items(struct completion *completion)

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "cli/source.h"
 #include "commands/commands.h"
+#include "doctor/doctor.h"
 #include "linux/sysroot.h"
 #include "stats/summary.h"
 #include "util/clock.h"
@@ -34,13 +35,24 @@ static const struct field about_fields[ABOUT_COUNT] = {
 /* clang-format on */
 #undef FIELD
 
-const struct schema *fields_schema(void)
+static const struct schema *fields_schema(void)
 {
 	static const struct schema schema = { .name = "field",
 					      .fields = about_fields,
 					      .n_fields = ABOUT_COUNT };
 
 	return &schema;
+}
+
+const struct schema *command_schema(enum command_id command)
+{
+	static const struct schema *(*const schemas[COMMAND_COUNT])(void) = {
+#define COMMAND(id, run, schema, ...) schema,
+#include "cli/commands.def"
+#undef COMMAND
+	};
+
+	return schemas[command]();
 }
 
 static struct value *describe(struct table *table, const struct field *field, const char *rows,
@@ -79,12 +91,17 @@ static void describe_range(struct table *table, const struct schema *schema, siz
 
 static void describe_all(struct table *table, bool exact_bytes)
 {
-	const struct schema *schemas[] = { gpu_schema(), client_schema(), summary_schema() };
-
 	describe_range(table, gpu_schema(), 0, SAMPLE_FIELD_COUNT, "any", exact_bytes);
-	for (size_t i = 0; i < ARRAY_SIZE(schemas); i++)
-		describe_range(table, schemas[i], SAMPLE_FIELD_COUNT, schemas[i]->n_fields,
-			       schemas[i]->name, exact_bytes);
+	for (enum command_id command = 0; command < COMMAND_COUNT; command++) {
+		const struct schema *schema = command_schema(command);
+		enum command_id first = 0;
+
+		while (command_schema(first) != schema)
+			first++;
+		if (schema->listed_by_fields && first == command)
+			describe_range(table, schema, SAMPLE_FIELD_COUNT, schema->n_fields,
+				       schema->name, exact_bytes);
+	}
 }
 
 static enum status describe_gpus(struct table *table, const struct options *options)

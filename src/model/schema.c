@@ -166,7 +166,7 @@ size_t schema_require(const struct schema *schema, const char *typed)
 	    schema_find(client_schema(), typed) >= GPU_FIELD_COUNT)
 		die(STATUS_USAGE, "'%s' is a field of clients, not of GPUs; see 'gpuq clients'",
 		    typed);
-	if (!schema->listed_by_fields && schema->n_fields < GPU_FIELD_COUNT)
+	if (!schema->listed_by_fields)
 		die(STATUS_USAGE, "unknown field '%s'; did you mean '%s'? '-o all' shows them",
 		    typed, schema_suggest(schema, typed));
 	die(STATUS_USAGE, "unknown field '%s'; did you mean '%s'? 'gpuq fields' lists them", typed,

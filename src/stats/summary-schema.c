@@ -96,7 +96,9 @@ static void add_gauges(void)
 const struct schema *summary_schema(void)
 {
 	if (!schema.fields) {
-		schema = (struct schema){ .name = "summary", .fields = fields };
+		schema = (struct schema){ .name = "summary",
+					  .fields = fields,
+					  .listed_by_fields = true };
 		add_sample_fields();
 		add_labels();
 		add_own_fields();
