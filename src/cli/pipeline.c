@@ -172,8 +172,7 @@ struct pipeline *pipeline_open(const struct options *options, const struct pipel
 	if (format == &table_format)
 		pipeline->printer.terminal =
 			terminal_probe(options->append || options->write ? -1 : fd);
-	pipeline->advises = pipeline->printer.terminal.width && !spec->recorded &&
-			    options->command != COMMAND_REPLAY;
+	pipeline->advises = pipeline->printer.terminal.width && !spec->recorded;
 
 	pipeline->selection = selection_new(spec->schema, &wanted);
 	selection_needs(pipeline->selection, &pipeline->needs);

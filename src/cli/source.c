@@ -90,15 +90,6 @@ struct history_request history_request(const struct options *options)
 	};
 }
 
-struct history *history_open(const struct options *options)
-{
-	struct history_request request = history_request(options);
-
-	request.clients_optional = true;
-	request.suggests_key = false;
-	return (struct history *)history_source_open(&request);
-}
-
 enum status source_print(struct source *source, enum row_kind kind, struct pipeline *pipeline)
 {
 	for (struct sample *sample; (sample = source->next(source));)

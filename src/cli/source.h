@@ -18,7 +18,6 @@ struct source *live_source_open(const struct sampler_request *request, struct ti
 
 /* The request that the options make, for history_source_open(). */
 struct history_request history_request(const struct options *options);
-struct history *history_open(const struct options *options);
 
 /* Prints the rows of that KIND until SOURCE or the output ends. Closes both. */
 enum status source_print(struct source *source, enum row_kind kind, struct pipeline *pipeline);

@@ -8,10 +8,6 @@
 #include "cli/options.h"
 #include "model/schema.h"
 
-#define WATCH_FIELDS "time,index,util,mem.used,power,temp,freq"
-#define WATCH_PARTITION_FIELDS "time,index,partition,util,mem.used,power,temp,freq"
-#define CLIENTS_FIELDS "index,pid,user,kind,util,mem.used,sysmem.used,command"
-
 #define COMMAND(id, run, ...) int run(const struct options *options);
 #include "cli/commands.def"
 #undef COMMAND

@@ -21,16 +21,19 @@ static void note_unrecorded(const struct source *history, const struct schema *s
 
 int replay_run(const struct options *options)
 {
+	const enum row_kind kind = options->clients ? ROWS_CLIENT : ROWS_GPU;
+	const struct schema *schema = row_schema(kind);
 	const struct pipeline_spec spec = {
-		.schema = options->clients ? client_schema() : gpu_schema(),
-		.default_fields = options->clients ? CLIENTS_FIELDS : WATCH_FIELDS,
+		.schema = schema,
+		.default_fields =
+			options->partitions ? schema->partition_fields : schema->default_fields,
 		.stream = true,
+		.recorded = true,
 	};
 	struct history_request request = history_request(options);
 
 	request.needs_intervals = options->every;
 
-	const enum row_kind kind = options->clients ? ROWS_CLIENT : ROWS_GPU;
 	struct source *history = history_source_open(&request), *source = history;
 	struct pipeline *pipeline = pipeline_open(options, &spec);
 	struct sample *sample;
@@ -42,7 +45,7 @@ int replay_run(const struct options *options)
 	while ((sample = source->next(source)) && pipeline_emit(pipeline, &sample->tables[kind]))
 		any_read = true;
 	if (!sample && any_read && !signals_stopping())
-		note_unrecorded(history, spec.schema, options->fields);
+		note_unrecorded(history, schema, options->fields);
 
 	const enum status status = pipeline_close(pipeline);
 

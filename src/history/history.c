@@ -50,23 +50,6 @@ bool history_is_too_brief(int64_t step, const struct segment *segment)
 	return segment->wraps_command && step < MIN(segment->interval / 2, 50 * MILLISECOND);
 }
 
-int history_gpu_of(const struct sample *sample, const struct value *client)
-{
-	int whole = -1;
-
-	for (size_t place = 0; place < sample->gpus.n_rows; place++) {
-		const struct value *gpu = table_row(&sample->gpus, place);
-
-		if (!value_same_number(&gpu[GPU_INDEX], &client[GPU_INDEX]))
-			continue;
-		if (value_same_number(&gpu[GPU_PARTITION], &client[GPU_PARTITION]))
-			return (int)place;
-		if (!value_ok(&gpu[GPU_PARTITION]))
-			whole = (int)place;
-	}
-	return whole;
-}
-
 static void close_file(struct history *history)
 {
 	if (history->file)

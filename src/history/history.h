@@ -31,23 +31,6 @@ struct source *history_source_open(const struct history_request *request);
 /* The GPU fields that any segment of a history's SOURCE has held so far. */
 const struct field_set *history_fields(const struct source *source);
 
-/* The interface before struct source. */
-struct history;
-static inline struct sample *history_next(struct history *history)
-{
-	return ((struct source *)history)->next((struct source *)history);
-}
-
-static inline const struct segment *history_segment(const struct history *history)
-{
-	return &((const struct source *)history)->segment;
-}
-
-static inline enum status history_close(struct history *history)
-{
-	return ((struct source *)history)->close((struct source *)history);
-}
-
 /* Whether two samples that are STEP apart have a gap between them, which nothing may bridge. */
 bool history_is_gap(int64_t step, int64_t interval);
 /*
@@ -55,5 +38,3 @@ bool history_is_gap(int64_t step, int64_t interval);
  * before that its rates can be many times off.
  */
 bool history_is_too_brief(int64_t step, const struct segment *segment);
-/* The place in SAMPLE of the row of CLIENT's partition, or else of its GPU; -1 if there is none. */
-int history_gpu_of(const struct sample *sample, const struct value *client);

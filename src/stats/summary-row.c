@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "stats/summary-row.h"
 
-#include "model/field-traits.h"
 #include "stats/summary-schema.h"
 #include "util/alloc.h"
 #include "util/text.h"
@@ -57,7 +56,8 @@ static void clear_label(struct summary_label *label, bool is_text)
 }
 
 /* A label has the value that all rows agree on; or the latest, if it MAY_CHANGE. */
-static void add_label(struct summary_label *label, const struct value *value, bool is_text, bool may_change)
+static void add_label(struct summary_label *label, const struct value *value, bool is_text,
+		      bool may_change)
 {
 	struct value *kept = &label->value;
 
@@ -156,7 +156,7 @@ void summary_row_add_row(struct summary_row *group, const struct summary_plan *p
 
 /* A wrapped command's first sample is from before it started; its last may be a rough one. */
 static bool is_left_out(const struct statistic *gauge, const struct field *field, int64_t weight,
-			 const struct stamp *stamp, const struct segment *segment)
+			const struct stamp *stamp, const struct segment *segment)
 {
 	if (segment->wraps_command && stamp->elapsed == 0)
 		return true;
@@ -211,7 +211,7 @@ static struct value gpu_value(const struct tracked_gpu *tracked, enum summary_ki
 	switch (kind) {
 	case SUMMARY_ENERGY:
 		return tracked->energy.sources ? value_rounded(tracked->energy.total)
-						     : value_missing(tracked->energy.reason);
+					       : value_missing(tracked->energy.reason);
 	case SUMMARY_THROTTLED:
 		return tracked->throttled;
 	case SUMMARY_CMD_MEM:
@@ -313,7 +313,8 @@ static struct value output(const struct summary_row *group, const struct summary
 	return none;
 }
 
-void summary_row_fill(const struct summary_row *group, const struct summary_plan *plan, struct value *row)
+void summary_row_fill(const struct summary_row *group, const struct summary_plan *plan,
+		      struct value *row)
 {
 	FIELD_SET_FOREACH(id, &plan->outputs)
 		row[id] = output(group, plan, summary_column(id));

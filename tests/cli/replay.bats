@@ -257,6 +257,8 @@ load recording
 	same "$(replayed index,partition a)" 0,
 	same "$(replayed index,partition a --partitions)" "0, 0,0"
 	same "$(replayed index,partition a -d MIG-ab)" 0,0
+	same "$(gpuq replay a -f csv --partitions | head -n 1)" time,index,partition,util,mem.used,power,temp,freq
+	same "$(gpuq replay a -f csv | head -n 1)" time,index,util,mem.used,power,temp,freq
 }
 
 @test "a log without times cannot be cut by time" {

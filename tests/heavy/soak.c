@@ -7,7 +7,6 @@
 #include <signal.h>
 
 #include "cli/source.h"
-#include "commands/commands.h"
 #include "util/clock.h"
 
 int main(int argc, char **argv)
@@ -18,9 +17,10 @@ int main(int argc, char **argv)
 	options_parse(&options, argc - 1, argv + 1);
 
 	const bool clients = options.command == COMMAND_CLIENTS;
+	const struct schema *schema = clients ? client_schema() : gpu_schema();
 	const struct pipeline_spec spec = {
-		.schema = clients ? client_schema() : gpu_schema(),
-		.default_fields = clients ? CLIENTS_FIELDS : WATCH_FIELDS,
+		.schema = schema,
+		.default_fields = schema->default_fields,
 		.stream = true,
 	};
 	struct ticker ticker = live_ticker(&options, SECOND);

@@ -2,6 +2,7 @@
 #include "history/recording/header.h"
 
 #include "history/recording/codec.h"
+#include "model/gpu-id.h"
 #include "model/gpu.h"
 #include "util/alloc.h"
 #include "util/clock.h"
@@ -204,7 +205,7 @@ static const char *join_clients(struct sample *sample)
 	for (size_t place = 0; place < sample->clients.n_rows; place++) {
 		struct value *client = table_row(&sample->clients, place);
 		const struct value partition = client[GPU_PARTITION];
-		const int gpu = history_gpu_of(sample, client);
+		const int gpu = gpu_row_of_client(&sample->gpus, client);
 
 		if (gpu < 0)
 			return "a client is on a GPU that the sample does not have";
