@@ -10,7 +10,7 @@
 #include "util/message.h"
 #include "util/text.h"
 
-#define TELLING_LENGTH 16
+#define SIGNATURE_LENGTH 16
 
 struct history_file {
 	const char *name;
@@ -18,15 +18,14 @@ struct history_file {
 	enum status status;
 	struct reader *reader;
 	struct csvlog *log;
-	FILE *stream;
 };
 
-/* The program that unpacks a file that starts so, or NULL. */
+/* The program that unpacks a file with this START, or NULL. */
 static const char *unpacker(struct byte_span start)
 {
 	static const struct {
-		char magic[6];
-		char program[8];
+		const char *magic;
+		const char *program;
 	} kinds[] = {
 		{ "\x1f\x8b", "zcat" },
 		{ "\x28\xb5\x2f\xfd", "zstdcat" },
@@ -57,7 +56,7 @@ static enum status choose_reader(struct history_file *file, bool with_clients)
 {
 	struct byte_span start = { "", 0 };
 	const int error =
-		file->input.fd < 0 ? -errno : lines_peek(&file->input, TELLING_LENGTH, &start);
+		file->input.fd < 0 ? -errno : lines_peek(&file->input, SIGNATURE_LENGTH, &start);
 
 	if (error == -EINTR)
 		return STATUS_OK;
@@ -70,14 +69,12 @@ static enum status choose_reader(struct history_file *file, bool with_clients)
 			unpacker(start));
 		return STATUS_IO;
 	}
-	if (start.length == 0) {
+	if (start.length == 0)
 		message("%s is empty", file->name);
-	} else if (looks_like_json(start)) {
+	else if (looks_like_json(start))
 		file->reader = reader_open(&file->input, file->name, with_clients);
-	} else {
-		file->stream = lines_stream(&file->input);
-		file->log = csvlog_open(file->stream, file->name);
-	}
+	else
+		file->log = csvlog_open(&file->input, file->name);
 	return STATUS_OK;
 }
 
@@ -108,7 +105,6 @@ enum status history_file_close(struct history_file *file)
 		status = reader_close(file->reader);
 	if (file->log)
 		status = csvlog_close(file->log);
-	fclosep(&file->stream);
 	lines_free(&file->input);
 	closep(&file->input.fd);
 	free(file);

@@ -12,19 +12,29 @@
 #include "util/parse.h"
 #include "util/text.h"
 
-struct civil {
-	int year, month, day;
-	int64_t time_of_day;
-	bool either_order; /* DAY and MONTH may be the other way round */
+#define DIGITS "0123456789"
+
+/*
+ * The fields are strptime()'s, but %T stands for any time with its offset. '-' is one of "-/. ",
+ * the same one both times, and brackets hold characters that may come in any number.
+ */
+static const char *const formats[] = {
+	"%Y-%m-%d",
+	"%Y-%b[-/. ]%d",
+	"%d-%b[-/. ]%Y",
+	"%b[ .-]%d[ ,-]%Y",
+	"%b[ .-]%d[ ,-]%T[ ]%Y", /* date(1) */
 };
 
-static const char month_names[][10] = { "january",   "february", "march",    "april",
-					"may",	     "june",	 "july",     "august",
-					"september", "october",	 "november", "december" };
-static const char day_names[][10] = { "monday", "tuesday",  "wednesday", "thursday",
-				      "friday", "saturday", "sunday" };
+struct parsed_date {
+	struct tm tm;
+	int64_t fraction;
+	char separator;
+	bool has_time;
+	struct date date;
+};
 
-/* Each take_ function moves *AT past what it took, and only then returns other than 0. */
+/* Each take_ function moves *AT past what it took. */
 
 static bool take_word(const char **at, const char *word)
 {
@@ -41,39 +51,38 @@ static void skip_any(const char **at, const char *characters)
 	*at += strspn(*at, characters);
 }
 
-/* Returns the number of digits, which is at most LIMIT. */
-static int take_digits(const char **at, int limit, int *number)
+/* From LEAST to MOST digits. Alone, strptime() would take the 5 of a cut 53 for the seconds. */
+static bool take_number(const char **at, const char *field, size_t least, size_t most, struct tm *tm)
 {
-	int count = 0;
+	const char *start = *at;
 
-	for (*number = 0; count < limit && isdigit((unsigned char)**at); count++)
-		*number = *number * 10 + *(*at)++ - '0';
-	return count;
+	while ((size_t)(*at - start) < most && isdigit((unsigned char)**at))
+		(*at)++;
+	return (size_t)(*at - start) >= least && strptime(start, field, tm) == *at;
 }
 
-/* One of NAMES, whole or cut to three letters or more. Returns its place from 1. */
-static int take_name(const char **at, const char names[][10], size_t n_names)
+/* The name of a month or a weekday, whole or cut to three letters or more: "Sept". */
+static bool take_name(const char **at, bool of_month, struct tm *tm)
 {
 	size_t length = 0;
+	char whole[16];
 
 	while (isalpha((unsigned char)(*at)[length]))
 		length++;
-	for (size_t i = 0; i < n_names && length >= 3; i++) {
-		if (strncasecmp(*at, names[i], length) == 0) {
-			*at += length;
-			return i + 1;
-		}
-	}
-	return 0;
+	if (!length || !strptime(*at, of_month ? "%B" : "%A", tm) || !strftime(whole, sizeof(whole), of_month ? "%B" : "%A", tm) ||
+	    strncasecmp(*at, whole, length) != 0)
+		return false;
+	*at += length;
+	return true;
 }
 
-static bool take_year(const char **at, int *year)
+static bool take_year(const char **at, bool may_be_short, struct tm *tm)
 {
-	const int digits = take_digits(at, 4, year);
-
-	if (digits == 2)
-		*year += 2000;
-	return digits == 2 || digits == 4;
+	if (!may_be_short || strspn(*at, DIGITS) != 2)
+		return take_number(at, "%Y", 4, 4, tm) && tm->tm_year >= 70;
+	take_number(at, "%y", 2, 2, tm);
+	tm->tm_year = 100 + tm->tm_year % 100;
+	return true;
 }
 
 static bool take_fraction(const char **at, int64_t *fraction)
@@ -86,34 +95,10 @@ static bool take_fraction(const char **at, int64_t *fraction)
 	return true;
 }
 
-static bool take_time(const char **at, struct civil *civil, struct date *date)
-{
-	int hour, minute, second = 0;
-
-	if (!take_digits(at, 2, &hour) || !take_word(at, ":") || take_digits(at, 2, &minute) != 2)
-		return false;
-	if (take_word(at, ":")) {
-		if (take_digits(at, 2, &second) != 2)
-			return false;
-		date->has_fraction = take_fraction(at, &civil->time_of_day);
-	}
-	skip_any(at, " ");
-
-	const bool afternoon = take_word(at, "pm");
-
-	if (afternoon || take_word(at, "am")) {
-		if (hour < 1 || hour > 12)
-			return false;
-		hour = hour % 12 + (afternoon ? 12 : 0);
-	}
-	civil->time_of_day += hour * HOUR + minute * MINUTE + second * SECOND;
-	return hour < 24 && minute < 60 && second <= 60;
-}
-
-/* Returns false only for one that is malformed. */
+/* Returns false only for an offset that is malformed. */
 static bool take_any_offset(const char **at, struct date *date)
 {
-	int hours, minutes = 0;
+	struct tm tm = { 0 };
 
 	skip_any(at, " ");
 	date->has_offset = take_word(at, "z") || take_word(at, "utc") || take_word(at, "gmt");
@@ -122,119 +107,132 @@ static bool take_any_offset(const char **at, struct date *date)
 
 	if (!west && !take_word(at, "+"))
 		return true;
-	if (!take_digits(at, 2, &hours))
-		return false;
-	if ((take_word(at, ":") || isdigit((unsigned char)**at)) &&
-	    take_digits(at, 2, &minutes) != 2)
+	if (!take_number(at, "%H", 1, 2, &tm) ||
+	    ((take_word(at, ":") || isdigit((unsigned char)**at)) &&
+	     !take_number(at, "%M", 2, 2, &tm)))
 		return false;
 	date->has_offset = true;
-	date->offset = (hours * HOUR + minutes * MINUTE) * (west ? -1 : 1);
-	return hours < 24 && minutes < 60;
+	date->offset = (tm.tm_hour * HOUR + tm.tm_min * MINUTE) * (west ? -1 : 1);
+	return true;
 }
 
-static bool take_any_time(const char **at, struct civil *civil, struct date *date)
+static bool take_time(const char **at, struct parsed_date *parsed)
 {
-	if (!**at)
+	struct tm *tm = &parsed->tm;
+
+	parsed->has_time = true;
+	if (!take_number(at, "%H", 1, 2, tm) || !take_word(at, ":") ||
+	    !take_number(at, "%M", 2, 2, tm))
+		return false;
+	if (take_word(at, ":")) {
+		if (!take_number(at, "%S", 2, 2, tm) || tm->tm_sec > 60)
+			return false;
+		parsed->date.has_fraction = take_fraction(at, &parsed->fraction);
+	}
+	skip_any(at, " ");
+
+	const bool afternoon = take_word(at, "pm");
+
+	if (afternoon || take_word(at, "am")) {
+		if (tm->tm_hour < 1 || tm->tm_hour > 12)
+			return false;
+		tm->tm_hour = tm->tm_hour % 12 + (afternoon ? 12 : 0);
+	}
+	return take_any_offset(at, &parsed->date);
+}
+
+/* Takes the first part of *FORMAT too. */
+static bool take_part(const char **at, const char **format, bool is_first, struct parsed_date *parsed)
+{
+	const char *part = *format;
+
+	if (*part == '[') {
+		*format = strchr(part, ']') + 1;
+		while (**at && memchr(part + 1, **at, (size_t)(*format - part - 2)))
+			(*at)++;
 		return true;
-	if (!strchr("Tt ,_", **at))
-		return false;
-	skip_any(at, "Tt ,_");
-	return take_time(at, civil, date) && take_any_offset(at, date);
-}
-
-/* After the month's name: "14, 2026 8:12", or date(1)'s "14 08:12:53 UTC 2026". */
-static bool take_rest_after_month(const char **at, struct civil *civil, struct date *date)
-{
-	skip_any(at, " .-");
-	if (!take_digits(at, 2, &civil->day))
-		return false;
-	skip_any(at, " ,-");
-	if ((*at)[strspn(*at, "0123456789")] != ':')
-		return take_year(at, &civil->year) && take_any_time(at, civil, date);
-	if (!take_time(at, civil, date) || !take_any_offset(at, date))
-		return false;
-	skip_any(at, " ");
-	return take_digits(at, 4, &civil->year) == 4;
-}
-
-static bool take_day_from_number(const char **at, struct civil *civil)
-{
-	int first;
-	const int digits = take_digits(at, 4, &first);
-	const char separator[] = { **at, '\0' };
-
-	if (!digits || digits == 3 || !*separator || !strchr("-/. ", *separator))
-		return false;
-	(*at)++;
-	skip_any(at, " ");
-
-	const int named = take_name(at, month_names, ARRAY_SIZE(month_names));
-
-	civil->month = named;
-	if (named)
-		skip_any(at, "-/. ");
-	else if (!take_digits(at, 2, &civil->month) || !take_word(at, separator))
-		return false;
-	skip_any(at, " ");
-	if (digits == 4) {
-		civil->year = first;
-		return take_digits(at, 2, &civil->day);
 	}
-	civil->day = first;
+	if (*part == '-') {
+		(*format)++;
+		parsed->separator = parsed->separator ?: **at;
+		if (!**at || **at != parsed->separator || !strchr("-/. ", *(*at)++))
+			return false;
+		skip_any(at, " ");
+		return true;
+	}
+	*format += 2;
+	switch (part[1]) {
+	case 'Y':
+		return take_year(at, !is_first && !parsed->has_time, &parsed->tm);
+	case 'b':
+		return take_name(at, true, &parsed->tm);
+	case 'T':
+		return take_time(at, parsed);
+	default:
+		return take_number(at, (char[]){ '%', part[1], '\0' }, 1, 2, &parsed->tm);
+	}
+}
+
+/* Whether the whole of TEXT is in FORMAT, after which a time may come. */
+static bool matches(const char *text, const char *format, struct parsed_date *parsed)
+{
+	*parsed = (struct parsed_date){ 0 };
+	for (const char *part = format; *part;)
+		if (!take_part(&text, &part, part == format, parsed))
+			return false;
+	if (!*text || parsed->has_time)
+		return !*text;
+
+	const char *time = text + strspn(text, "Tt ,_");
+	return time > text && take_time(&time, parsed) && !*time;
+}
+
+/* For a date of three numbers, with the year last. */
+static int match_either_order(const char *text, enum date_order order, struct parsed_date *parsed)
+{
+	struct parsed_date swapped;
+	const bool day_first = matches(text, "%d-%m-%Y", parsed);
+
 	/* Nobody who writes dots puts the month first. */
-	civil->either_order = !named && *separator != '.';
-	return take_year(at, &civil->year);
-}
+	if (parsed->separator == '.')
+		return day_first ? 0 : -EINVAL;
 
-static bool take_date(const char **at, struct civil *civil, struct date *date)
-{
-	if (take_name(at, day_names, ARRAY_SIZE(day_names)))
-		skip_any(at, " ,.");
-	civil->month = take_name(at, month_names, ARRAY_SIZE(month_names));
-	if (civil->month)
-		return take_rest_after_month(at, civil, date);
-	return take_day_from_number(at, civil) && take_any_time(at, civil, date);
-}
+	const bool month_first = matches(text, "%m-%d-%Y", &swapped);
 
-static int settle_order(struct civil *civil, enum date_order order, struct date *date)
-{
-	const int first = civil->day, second = civil->month;
-
-	if (!civil->either_order || first == second)
-		return 0;
-	if (first > 12 || second > 12)
-		order = date->order = first > 12 ? ORDER_DAY_FIRST : ORDER_MONTH_FIRST;
-	if (order == ORDER_MONTH_FIRST) {
-		civil->month = first;
-		civil->day = second;
-	}
-	return order == ORDER_UNKNOWN ? -ENOTUNIQ : 0;
+	if (!day_first && !month_first)
+		return -EINVAL;
+	if (day_first != month_first)
+		order = parsed->date.order = swapped.date.order =
+			day_first ? ORDER_DAY_FIRST : ORDER_MONTH_FIRST;
+	if (order == ORDER_MONTH_FIRST)
+		*parsed = swapped;
+	return order == ORDER_UNKNOWN && parsed->tm.tm_mon != swapped.tm.tm_mon ? -ENOTUNIQ : 0;
 }
 
 int date_parse(const char *text, enum date_order order, struct date *date)
 {
-	struct civil civil = { 0 };
-	struct date parsed = { 0 };
+	struct parsed_date parsed = { 0 };
+	size_t format = 0;
 
-	if (!take_date(&text, &civil, &parsed) || *text || civil.year < 1970 || !civil.day ||
-	    !civil.month)
-		return -EINVAL;
+	if (take_name(&text, false, &parsed.tm))
+		skip_any(&text, " ,.");
+	while (format < ARRAY_SIZE(formats) && !matches(text, formats[format], &parsed))
+		format++;
 
-	const int error = settle_order(&civil, order, &parsed);
-
+	const int error = format < ARRAY_SIZE(formats) ? 0 : match_either_order(text, order, &parsed);
 	if (error)
 		return error;
 
-	struct tm tm = { .tm_year = civil.year - 1900,
-			 .tm_mon = civil.month - 1,
-			 .tm_mday = civil.day };
-	const time_t midnight = timegm(&tm);
+	const struct tm *tm = &parsed.tm;
+	struct tm day = { .tm_year = tm->tm_year, .tm_mon = tm->tm_mon, .tm_mday = tm->tm_mday };
+	const time_t midnight = timegm(&day);
 
 	/* timegm() takes 30 February for a day in March. */
-	if (midnight < 0 || tm.tm_mon != civil.month - 1)
+	if (midnight < 0 || day.tm_mon != tm->tm_mon)
 		return -EINVAL;
-	parsed.clock = midnight * SECOND + civil.time_of_day;
-	*date = parsed;
+	*date = parsed.date;
+	date->clock = (midnight + tm->tm_sec) * SECOND + tm->tm_hour * HOUR + tm->tm_min * MINUTE +
+		      parsed.fraction;
 	return 0;
 }
 
@@ -298,7 +296,7 @@ static char *with_day(const char *text, int64_t now)
 	const time_t seconds = (time_t)(now / SECOND);
 	struct tm day;
 
-	if (!rest && text[strspn(text, "0123456789")] != ':')
+	if (!rest && text[strspn(text, DIGITS)] != ':')
 		return xstrdup(text);
 	localtime_r(&seconds, &day);
 	day.tm_mday -= yesterday != NULL;

@@ -1,6 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 #include "history/csv/samples.h"
 
+#include <fcntl.h>
+#include <sys/mman.h>
+
+#include "util/alloc.h"
 #include "util/message.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -9,15 +13,11 @@ static void ignore(UNUSED const char *line, UNUSED bool fatal)
 {
 }
 
-static ssize_t read_piece(void *file, char *bytes, size_t size)
-{
-	return fread(bytes, 1, MIN(size, 7), file);
-}
-
 /* Returns the number of rows. */
-static size_t read_log(FILE *file)
+static size_t read_log(int fd)
 {
-	struct csvlog *log = csvlog_open(file, "log");
+	AUTO(lines_free) struct lines input = { .fd = fd };
+	struct csvlog *log = csvlog_open(&input, "log");
 	struct segment segment;
 	struct sample sample;
 	size_t n_rows = 0;
@@ -35,20 +35,20 @@ static size_t read_log(FILE *file)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	/* Past what the reader looks ahead in a pipe, the two may rightly differ. */
-	if (size == 0 || size > 256 << 10)
+	/* A pipe holds this much without a reader. */
+	if (size == 0 || size > 64 << 10)
 		return 0;
 
-	AUTO(fclosep) FILE *file = fmemopen((void *)(uintptr_t)data, size, "r");
-	AUTO(fclosep)
-	FILE *pipe = fopencookie(file, "r", (cookie_io_functions_t){ .read = read_piece });
+	AUTO(closep) int file = memfd_create("log", MFD_CLOEXEC);
+	int ends[2];
 
-	message_divert(ignore);
-
-	const size_t n_rows = read_log(file);
-
-	rewind(file);
-	if (read_log(pipe) != n_rows)
+	if (write_all(file, data, size) < 0 || lseek(file, 0, SEEK_SET) < 0 ||
+	    pipe2(ends, O_CLOEXEC) < 0 || write_all(ends[1], data, size) < 0)
 		abort();
+	close(ends[1]);
+	message_divert(ignore);
+	if (read_log(file) != read_log(ends[0]))
+		abort();
+	close(ends[0]);
 	return 0;
 }

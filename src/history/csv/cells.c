@@ -5,109 +5,28 @@
 
 #include "util/alloc.h"
 #include "util/text.h"
+#include "util/utf8.h"
 
 /* A quote that is not closed within this many lines is damage, not a cell with line breaks. */
 #define QUOTED_LINE_LIMIT 16
-#define PIPE_LOOK_AHEAD ((size_t)1 << 20)
-#define BYTE_ORDER_MARK "\ufeff"
+#define QUOTED_LENGTH_LIMIT ((size_t)1 << 20)
 
-/* nvidia-smi's output is UTF-16 when PowerShell redirects it, as is Excel's "Unicode text". */
-static void detect_encoding(struct text_input *input)
-{
-	const int first = getc(input->file);
-
-	input->encoding = TEXT_BYTES;
-	if (first != 0xff && first != 0xfe) {
-		ungetc(first, input->file);
-		return;
-	}
-
-	const int second = getc(input->file);
-
-	if (second == (first ^ 1))
-		input->encoding = first == 0xff ? TEXT_UTF16_LE : TEXT_UTF16_BE;
-	else
-		ungetc(second, input->file);
-}
-
-static int read_utf16_unit(const struct text_input *input)
-{
-	const int first = getc_unlocked(input->file);
-	const int second = getc_unlocked(input->file);
-
-	if (first == EOF || second == EOF)
-		return EOF;
-	return input->encoding == TEXT_UTF16_LE ? second << 8 | first : first << 8 | second;
-}
-
-/* A surrogate half is held in *HIGH until the other comes. */
-static void add_utf16_unit(struct buffer *out, uint32_t unit, uint32_t *high)
-{
-	const uint32_t code = (unit & 0xfc00) == 0xdc00 && *high
-				      ? 0x10000 + ((*high & 0x3ff) << 10 | (unit & 0x3ff))
-				      : unit;
-	int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-
-	*high = (unit & 0xfc00) == 0xd800 ? unit : 0;
-	if (*high)
-		return;
-	buffer_add_char(out, more ? (0xff80 >> more) | code >> (6 * more) : code);
-	while (more--)
-		buffer_add_char(out, 0x80 | (code >> (6 * more) & 0x3f));
-}
-
-/* Appends a line that ends in LF. Returns false if there is none, and sets the input's END. */
-static bool read_line(struct text_input *input, struct buffer *out)
-{
-	const size_t start = out->length;
-	uint32_t high = 0;
-	int c;
-
-	if (input->encoding == TEXT_UNSEEN)
-		detect_encoding(input);
-	while (!input->end) {
-		const bool after_return = input->after_return;
-
-		c = input->encoding == TEXT_BYTES ? getc_unlocked(input->file)
-						  : read_utf16_unit(input);
-		input->after_return = c == '\r';
-		if (c == '\n' && after_return)
-			continue;
-		if (c == EOF) {
-			input->error = errno;
-			input->end = ferror(input->file) ? RECORD_UNREADABLE : RECORD_END;
-		}
-		if (c == '\r' || c == '\n' || (input->end == RECORD_END && out->length > start)) {
-			input->unended = c == EOF;
-			buffer_add_char(out, '\n');
-			return true;
-		}
-		if (out->length - start >= RECORD_LINE_LIMIT)
-			input->end = RECORD_TOO_LONG;
-		else if (input->encoding == TEXT_BYTES)
-			buffer_add_char(out, c);
-		else if (c != EOF)
-			add_utf16_unit(out, c, &high);
-	}
-	buffer_truncate(out, start);
-	return false;
-}
-
+/* Appends the input's next line, with an LF. */
 static bool fetch_line(struct csv_cells *csv)
 {
-	struct csv_cells *origin = csv->origin;
-	const size_t start = csv->lines.length;
+	struct byte_span line;
+	const int result = csv->ended ? csv->error : lines_next(csv->input, &line);
 
-	if (!origin || csv->origin_offset >= 0)
-		return read_line(&csv->input, &csv->lines);
-
-	/* A pipe gives a line only once, so it is read for both. */
-	const size_t kept = origin->lines.length;
-
-	if (kept - origin->start > PIPE_LOOK_AHEAD || !read_line(&origin->input, &origin->lines))
+	if (result == -EILSEQ) {
+		line = (struct byte_span){ "", 1 }; /* a NUL, which makes the record binary */
+	} else if (result <= 0) {
+		csv->ended = true;
+		csv->error = result;
 		return false;
-	buffer_add(&csv->lines, origin->lines.data + kept, origin->lines.length - kept);
-	return csv->lines.length > start;
+	}
+	buffer_add(&csv->lines, line.bytes, line.length);
+	buffer_add_char(&csv->lines, '\n');
+	return true;
 }
 
 /* Makes the record a line longer. */
@@ -120,7 +39,7 @@ static bool extend(struct csv_cells *csv)
 
 	const char *line = csv->lines.data + end;
 
-	csv->length += (const char *)rawmemchr(line, '\n') + 1 - line;
+	csv->length += (const char *)memchr(line, '\n', csv->lines.length - end) + 1 - line;
 	csv->n_lines++;
 	return true;
 }
@@ -169,7 +88,7 @@ static bool split(struct csv_cells *csv)
 {
 	const char *text = csv->lines.data + csv->start;
 	/* Files that were joined have a mark each. */
-	const char *start = text_after(text, BYTE_ORDER_MARK) ?: text;
+	const char *start = text_after(text, UTF8_BYTE_ORDER_MARK) ?: text;
 	const size_t length = csv->length - (start - text);
 	struct csv_parser *parser = &csv->parser;
 
@@ -204,7 +123,7 @@ void csv_cells_split_at(struct csv_cells *csv, char delimiter)
 {
 	csv->delimiter = delimiter;
 	keep_first_line(csv);
-	while (!split(csv) && csv->n_lines < QUOTED_LINE_LIMIT && csv->length < PIPE_LOOK_AHEAD &&
+	while (!split(csv) && csv->n_lines < QUOTED_LINE_LIMIT && csv->length < QUOTED_LENGTH_LIMIT &&
 	       extend(csv))
 		;
 	if (csv->state != RECORD_OK && csv->n_lines > 1) {
@@ -231,20 +150,19 @@ bool csv_cells_next(struct csv_cells *csv)
 {
 	do {
 		drop_record(csv);
-		if (!extend(csv)) {
-			csv->state = csv->input.end ?: RECORD_END;
+		if (!extend(csv))
 			return false;
-		}
 		csv_cells_split_at(csv, csv->delimiter);
 	} while (csv->state == RECORD_OK && csv->n_cells == 0);
 	return true;
 }
 
-struct csv_cells *csv_cells_open(FILE *file)
+struct csv_cells *csv_cells_open(struct lines *input)
 {
 	struct csv_cells *csv = xcalloc(1, sizeof(*csv));
 
-	csv->input.file = file;
+	csv->input = input;
+	input->any_text = true;
 	csv->delimiter = ',';
 	csv->line = 1;
 	csv_init(&csv->parser, CSV_STRICT | CSV_STRICT_FINI);
@@ -254,26 +172,20 @@ struct csv_cells *csv_cells_open(FILE *file)
 
 struct csv_cells *csv_cells_look_ahead(struct csv_cells *csv)
 {
-	struct csv_cells *ahead = csv_cells_open(csv->input.file);
+	struct csv_cells *ahead = csv_cells_open(csv->input);
 
-	ahead->input = csv->input;
+	ahead->fork = lines_fork(csv->input);
+	ahead->input = &ahead->fork;
+	ahead->ended = csv->ended;
 	ahead->delimiter = csv->delimiter;
 	ahead->line = csv->line;
-	ahead->origin = csv;
-	ahead->origin_offset = ftello(csv->input.file);
 	buffer_add(&ahead->lines, csv->lines.data + csv->start, csv->lines.length - csv->start);
 	return ahead;
 }
 
 void csv_cells_close(struct csv_cells *csv)
 {
-	struct text_input *input = csv->origin ? &csv->origin->input : NULL;
-
-	if (input && csv->origin_offset >= 0 &&
-	    fseeko(input->file, csv->origin_offset, SEEK_SET) < 0) {
-		input->error = errno;
-		input->end = RECORD_UNREADABLE;
-	}
+	lines_free(&csv->fork);
 	csv_free(&csv->parser);
 	buffer_free(&csv->lines);
 	buffer_free(&csv->texts);

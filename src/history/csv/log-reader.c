@@ -245,13 +245,15 @@ static void report_end(struct log_reader *reader)
 	const struct csv_cells *csv = reader->csv;
 
 	reader->ended = true;
-	if (csv->state == RECORD_UNREADABLE && csv->input.error == EINTR)
+	if (csv->error == -EINTR)
 		return;
-	if (csv->state == RECORD_TOO_LONG)
+	if (csv->error == -E2BIG)
 		log_reader_refuse(reader, "it is longer than the limit of %zu MiB",
-				  RECORD_LINE_LIMIT >> 20);
-	else if (csv->state == RECORD_UNREADABLE)
-		log_reader_refuse(reader, "cannot read it: %s", strerror(csv->input.error));
+				  LINE_LENGTH_LIMIT >> 20);
+	else if (csv->error == -ENOTSUP && csv->input->encoding > ENCODING_BYTES)
+		log_reader_refuse(reader, "it is UTF-16, for which the C library's iconv module is not installed; save the log as UTF-8");
+	else if (csv->error)
+		log_reader_refuse(reader, "cannot read it: %s", strerror(-csv->error));
 	else if (!reader->header)
 		refuse_kind(reader, "no line " NAMES_NO_FIELDS);
 	else if (reader->n_rows == 0 && reader->n_damaged == 0 && !reader->silent)
@@ -279,11 +281,11 @@ bool log_reader_next(struct log_reader *reader)
 	return false;
 }
 
-void log_reader_open(struct log_reader *reader, FILE *file, const char *name)
+void log_reader_open(struct log_reader *reader, struct lines *input, const char *name)
 {
 	*reader = (struct log_reader){
 		.name = name,
-		.csv = csv_cells_open(file),
+		.csv = csv_cells_open(input),
 		.candidate = xmalloc(sizeof(struct log_header)),
 	};
 }

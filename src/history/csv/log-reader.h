@@ -22,7 +22,7 @@ struct log_reader {
 	enum status status;
 };
 
-void log_reader_open(struct log_reader *reader, FILE *file, const char *name);
+void log_reader_open(struct log_reader *reader, struct lines *input, const char *name);
 /* A reader that starts at READER's row, and leaves it as it was. */
 void log_reader_look_ahead(struct log_reader *ahead, const struct log_reader *reader);
 /* Moves to the next good row. Returns false at the end, or when the file is refused. */

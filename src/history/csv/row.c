@@ -310,7 +310,7 @@ static bool has_right_shape(const struct csv_cells *csv, const struct log_header
 	if (csv->state == RECORD_BAD_QUOTES)
 		buffer_add_text(why, "a quote is out of place or never closed");
 	else if (csv->state == RECORD_BINARY)
-		buffer_add_text(why, "it holds NUL bytes");
+		buffer_add_text(why, csv->input->encoding == ENCODING_BYTES ? "it holds NUL bytes" : "it holds NUL bytes or invalid UTF-16");
 	else if (csv->state != RECORD_OK || csv->n_cells > header->n_given ||
 		 csv->n_given < header->width)
 		buffer_printf(why, "it has %zu cell%s where the header has %zu", csv->n_given,

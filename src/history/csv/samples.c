@@ -365,11 +365,11 @@ bool csvlog_next(struct csvlog *log, struct sample *sample, struct segment *segm
 	return true;
 }
 
-struct csvlog *csvlog_open(FILE *file, const char *name)
+struct csvlog *csvlog_open(struct lines *input, const char *name)
 {
 	struct csvlog *log = xcalloc(1, sizeof(*log));
 
-	log_reader_open(&log->reader, file, name);
+	log_reader_open(&log->reader, input, name);
 	return log;
 }
 

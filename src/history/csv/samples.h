@@ -2,12 +2,11 @@
 /* Reads the CSV logs of gpuq and nvidia-smi, also after a spreadsheet has saved them. */
 #pragma once
 
-#include <stdio.h>
-
 #include "history/history.h"
+#include "util/lines.h"
 
-/* Reads FILE, which may be a pipe and stays the caller's. NAME is for messages. */
-struct csvlog *csvlog_open(FILE *file, const char *name);
+/* INPUT and NAME, which is for messages, stay the caller's. */
+struct csvlog *csvlog_open(struct lines *input, const char *name);
 /*
  * Fills SAMPLE with the next rows that belong to one moment. Returns false at the end, or when
  * the file is refused. SEGMENT's number counts from 1 within this file.

@@ -14,7 +14,6 @@
 /* How many segments may be interleaved. Past that, the one unused for longest is forgotten. */
 #define HEADER_LIMIT 256
 #define REPORT_LIMIT 20
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 struct reader {
 	struct lines *input;
@@ -249,9 +248,9 @@ static bool take_line(struct reader *reader, struct byte_span line, struct sampl
 /* Takes off what an editor may have added. */
 static void trim(struct byte_span *line)
 {
-	const size_t mark = strlen(BYTE_ORDER_MARK);
+	const size_t mark = strlen(UTF8_BYTE_ORDER_MARK);
 
-	if (line->length >= mark && memcmp(line->bytes, BYTE_ORDER_MARK, mark) == 0)
+	if (line->length >= mark && memcmp(line->bytes, UTF8_BYTE_ORDER_MARK, mark) == 0)
 		*line = (struct byte_span){ line->bytes + mark, line->length - mark };
 	while (line->length > 0 && isspace((unsigned char)line->bytes[line->length - 1]))
 		line->length--;

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "history/history.h"
-#include "history/lines.h"
+#include "util/lines.h"
 
 /* INPUT and NAME, which is for messages, stay the caller's. */
 struct reader *reader_open(struct lines *input, const char *name, bool with_clients);
