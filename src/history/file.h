@@ -4,7 +4,7 @@
 
 #include "history/history.h"
 
-/* PATH is "-" for stdin. One that cannot be read is reported, and has no samples. */
+/* PATH is "-" for stdin. A file that cannot be read is reported, and has no samples. */
 struct history_file *history_file_open(const char *path, bool with_clients);
 /* Fills SAMPLE, until the next call. SEGMENT's number counts from 1 within this file. */
 bool history_file_next(struct history_file *file, struct sample *sample, struct segment *segment);

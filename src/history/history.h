@@ -2,8 +2,8 @@
 /*
  * The recorded source, in the main process: recordings and CSV logs, one file after another, in
  * constant memory. history.c opens each file through file.c, which hands it to recording/reader.c
- * or csv/samples.c. It then keeps the samples and rows that were asked for, and has interval.c
- * infer the interval of files that state none.
+ * or csv/samples.c. history.c then keeps the samples and rows that were asked for, and has
+ * interval.c infer the interval of files that state none.
  */
 #pragma once
 

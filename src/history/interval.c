@@ -23,7 +23,7 @@ struct held {
 	struct sample sample;
 	struct segment segment;
 	const struct recent_steps *recent; /* NULL once the segment has its interval */
-	size_t n_rows;
+	size_t n_rows; /* and one for the sample itself */
 };
 
 struct interval_guess {
@@ -67,17 +67,16 @@ static int64_t lowest_index(const struct table *gpus)
 	return lowest;
 }
 
-static const struct recent_steps *count_step(struct interval_guess *interval_guess,
-					     const struct sample *sample,
-					     const struct segment *segment)
+static const struct recent_steps *
+count_step(struct interval_guess *guess, const struct sample *sample, const struct segment *segment)
 {
 	const struct sample_time now = sample_time_of(sample, segment);
 
 	/* One log may have a cron job for each GPU. */
-	map_key_text(&interval_guess->hosts, sample->gpus.stamp.host);
-	map_key_number(&interval_guess->hosts, lowest_index(&sample->gpus));
+	map_key_text(&guess->hosts, sample->gpus.stamp.host);
+	map_key_number(&guess->hosts, lowest_index(&sample->gpus));
 
-	struct recent_steps *recent = map_get(&interval_guess->hosts, sizeof(*recent));
+	struct recent_steps *recent = map_get(&guess->hosts, sizeof(*recent));
 	const int64_t step = sample_time_step(&recent->last, &now);
 	if (recent->started && step > 0)
 		recent->steps[recent->n_steps++ % STEPS] = step;
@@ -95,62 +94,62 @@ static void copy_table(struct table *to, const struct table *from)
 		table_copy_row(to, table_row(from, row));
 }
 
-bool interval_guess_hold(struct interval_guess *interval_guess, const struct sample *sample,
+bool interval_guess_hold(struct interval_guess *guess, const struct sample *sample,
 			 struct segment *segment)
 {
 	const struct recent_steps *recent =
-		segment->interval ? NULL : count_step(interval_guess, sample, segment);
+		segment->interval ? NULL : count_step(guess, sample, segment);
 
 	if (recent && recent->n_steps >= STEPS) {
 		segment->interval = median_step(*recent);
 		recent = NULL;
 	}
-	if (!recent && !interval_guess->oldest)
+	if (!recent && !guess->oldest)
 		return false;
 
 	struct held *held = xmalloc(sizeof(*held));
-	*held = (struct held){ .segment = *segment, .recent = recent };
-	held->n_rows = 1 + sample->gpus.n_rows + sample->clients.n_rows;
+	*held = (struct held){ .segment = *segment, .recent = recent, .n_rows = 1 };
 	sample_init(&held->sample);
-	copy_table(&held->sample.gpus, &sample->gpus);
-	copy_table(&held->sample.clients, &sample->clients);
+	for (enum row_kind kind = 0; kind < ROW_KIND_COUNT; kind++) {
+		copy_table(&held->sample.tables[kind], &sample->tables[kind]);
+		held->n_rows += sample->tables[kind].n_rows;
+	}
 
-	*(interval_guess->oldest ? &interval_guess->newest->next : &interval_guess->oldest) = held;
-	interval_guess->newest = held;
-	interval_guess->n_held_rows += held->n_rows;
+	*(guess->oldest ? &guess->newest->next : &guess->oldest) = held;
+	guess->newest = held;
+	guess->n_held_rows += held->n_rows;
 	return true;
 }
 
-struct sample *interval_guess_release(struct interval_guess *interval_guess, bool end,
+struct sample *interval_guess_release(struct interval_guess *guess, bool end,
 				      struct segment *segment)
 {
-	struct held *held = interval_guess->oldest;
+	struct held *held = guess->oldest;
 
-	if (interval_guess->released) {
-		sample_free(&interval_guess->released->sample);
-		free(TAKE(interval_guess->released));
+	if (guess->released) {
+		sample_free(&guess->released->sample);
+		free(TAKE(guess->released));
 	}
 	if (!held)
 		return NULL;
 	if (held->recent) {
-		if (held->recent->n_steps < STEPS && interval_guess->n_held_rows < HELD_ROW_LIMIT &&
-		    !end)
+		if (held->recent->n_steps < STEPS && guess->n_held_rows < HELD_ROW_LIMIT && !end)
 			return NULL;
 		held->segment.interval = median_step(*held->recent);
 	}
-	interval_guess->oldest = held->next;
-	interval_guess->n_held_rows -= held->n_rows;
-	interval_guess->released = held;
+	guess->oldest = held->next;
+	guess->n_held_rows -= held->n_rows;
+	guess->released = held;
 	*segment = held->segment;
 	return &held->sample;
 }
 
-void interval_guess_free(struct interval_guess *interval_guess)
+void interval_guess_free(struct interval_guess *guess)
 {
 	struct segment unused;
 
-	while (interval_guess_release(interval_guess, true, &unused))
+	while (interval_guess_release(guess, true, &unused))
 		continue;
-	map_free(&interval_guess->hosts);
-	free(interval_guess);
+	map_free(&guess->hosts);
+	free(guess);
 }

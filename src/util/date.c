@@ -19,11 +19,8 @@
  * the same one both times, and brackets hold characters that may come in any number.
  */
 static const char *const formats[] = {
-	"%Y-%m-%d",
-	"%Y-%b[-/. ]%d",
-	"%d-%b[-/. ]%Y",
-	"%b[ .-]%d[ ,-]%Y",
-	"%b[ .-]%d[ ,-]%T[ ]%Y", /* date(1) */
+	"%Y-%m-%d",	    "%Y-%b[-/. ]%d",	     "%d-%b[-/. ]%Y",
+	"%b[ .-]%d[ ,-]%Y", "%b[ .-]%d[ ,-]%T[ ]%Y", /* date(1) */
 };
 
 struct parsed_date {
@@ -52,7 +49,8 @@ static void skip_any(const char **at, const char *characters)
 }
 
 /* From LEAST to MOST digits. Alone, strptime() would take the 5 of a cut 53 for the seconds. */
-static bool take_number(const char **at, const char *field, size_t least, size_t most, struct tm *tm)
+static bool take_number(const char **at, const char *field, size_t least, size_t most,
+			struct tm *tm)
 {
 	const char *start = *at;
 
@@ -69,7 +67,8 @@ static bool take_name(const char **at, bool of_month, struct tm *tm)
 
 	while (isalpha((unsigned char)(*at)[length]))
 		length++;
-	if (!length || !strptime(*at, of_month ? "%B" : "%A", tm) || !strftime(whole, sizeof(whole), of_month ? "%B" : "%A", tm) ||
+	if (!length || !strptime(*at, of_month ? "%B" : "%A", tm) ||
+	    !strftime(whole, sizeof(whole), of_month ? "%B" : "%A", tm) ||
 	    strncasecmp(*at, whole, length) != 0)
 		return false;
 	*at += length;
@@ -142,7 +141,8 @@ static bool take_time(const char **at, struct parsed_date *parsed)
 }
 
 /* Takes the first part of *FORMAT too. */
-static bool take_part(const char **at, const char **format, bool is_first, struct parsed_date *parsed)
+static bool take_part(const char **at, const char **format, bool is_first,
+		      struct parsed_date *parsed)
 {
 	const char *part = *format;
 
@@ -219,7 +219,8 @@ int date_parse(const char *text, enum date_order order, struct date *date)
 	while (format < ARRAY_SIZE(formats) && !matches(text, formats[format], &parsed))
 		format++;
 
-	const int error = format < ARRAY_SIZE(formats) ? 0 : match_either_order(text, order, &parsed);
+	const int error =
+		format < ARRAY_SIZE(formats) ? 0 : match_either_order(text, order, &parsed);
 	if (error)
 		return error;
 

@@ -32,8 +32,7 @@ int date_parse(const char *text, enum date_order order, struct date *date);
  */
 int date_moments(const struct date *date, int64_t moments[2]);
 
-/* --since and --until. */
-
+/* The value of --since or --until. */
 struct time_limit {
 	bool given;
 	bool elapsed; /* TIME counts from the start of each segment, and not from the epoch */

@@ -7,7 +7,7 @@
 #include "util/alloc.h"
 #include "util/message.h"
 
-struct listing {
+struct map_entry {
 	struct buffer key;
 	void *item;
 };
@@ -27,8 +27,8 @@ void map_key_number(struct map *map, int64_t number)
 
 static int compare_entries(const void *left, const void *right)
 {
-	const struct buffer *a = &((const struct listing *)left)->key;
-	const struct buffer *b = &((const struct listing *)right)->key;
+	const struct buffer *a = &((const struct map_entry *)left)->key;
+	const struct buffer *b = &((const struct map_entry *)right)->key;
 
 	if (a->length != b->length)
 		return a->length < b->length ? -1 : 1;
@@ -37,9 +37,9 @@ static int compare_entries(const void *left, const void *right)
 
 static void *add_item(struct map *map, size_t size)
 {
-	struct listing *entry = xmalloc(sizeof(*entry));
+	struct map_entry *entry = xmalloc(sizeof(*entry));
 
-	*entry = (struct listing){ .key = map->key, .item = xcalloc(1, size) };
+	*entry = (struct map_entry){ .key = map->key, .item = xcalloc(1, size) };
 	map->key = (struct buffer){ 0 };
 	if (!tsearch(entry, &map->tree, compare_entries))
 		die(STATUS_IO, "out of memory");
@@ -50,8 +50,8 @@ static void *add_item(struct map *map, size_t size)
 
 void *map_get(struct map *map, size_t size)
 {
-	const struct listing wanted = { .key = map->key };
-	struct listing *const *found = tfind(&wanted, &map->tree, compare_entries);
+	const struct map_entry wanted = { .key = map->key };
+	struct map_entry *const *found = tfind(&wanted, &map->tree, compare_entries);
 
 	if (!found)
 		return add_item(map, size);
@@ -61,7 +61,7 @@ void *map_get(struct map *map, size_t size)
 
 static void free_entry(void *pointer)
 {
-	struct listing *entry = pointer;
+	struct map_entry *entry = pointer;
 
 	buffer_free(&entry->key);
 	free(entry->item);

@@ -87,6 +87,32 @@ is_still_clean() { gives time,index,util,mem.used,power,name "$CLEAN"; }
 	gives missing,util,temp '"util:invalid,temp:invalid",,'
 }
 
+@test "a power or a clock that no GPU has is invalid, as it is live" {
+	log 'index, power.draw [W], clocks.sm [MHz]' '0, 4294967.29 W, 65535 MHz' '1, 700.00 W, 1980 MHz'
+	gives missing,power,freq.sm '"power:invalid,freq.sm:invalid",,' ,700.00,1980
+	log index,power,freq 0,4294967.29,65535
+	gives missing,power,freq '"power:invalid,freq:invalid",,'
+	log host,power alpha,5600
+	gives power 5600.00
+}
+
+@test "a log takes the units that -w takes, and MJ is megajoules" {
+	log index,energy 0,2MJ 1,2mJ 2,1kWh
+	gives energy 2000000.000 0.002 3600000.000
+	log 'index,mem.used [MB],freq [Hz],POWER [MW]' 0,1048.576,1850000000,41250
+	gives mem.used,freq,power 1000,1850,41.25
+}
+
+@test "a line of invalid UTF-16 is skipped, and the others are kept" {
+	{
+		printf '\xff\xfe'
+		printf 'index,name\n0,a\n1,' | iconv -t UTF-16LE
+		printf '\x00\xd8'
+		printf '\n2,c\n' | iconv -t UTF-16LE
+	} >log.csv
+	complains index,name 'line 3: it holds NUL bytes or invalid UTF-16' 0,a 2,c
+}
+
 @test "a load over 100 is a group's sum in gpuq's log, and nonsense in nvidia-smi's" {
 	log host,util alpha,250
 	gives util 250

@@ -3,7 +3,6 @@
 
 #include <ctype.h>
 #include <errno.h>
-#include <strings.h>
 
 #include "util/clock.h"
 #include "util/parse.h"
@@ -19,9 +18,9 @@ static char other_mark(char mark)
 	return mark == '.' ? ',' : '.';
 }
 
-static void find_decimal_mark(struct written_number *written_number, bool has_exponent)
+static void find_decimal_mark(struct written_number *written, bool has_exponent)
 {
-	const char *digits = written_number->digits;
+	const char *digits = written->digits;
 	const char *last = NULL;
 
 	for (const char *at = digits; *at; at++)
@@ -33,29 +32,29 @@ static void find_decimal_mark(struct written_number *written_number, bool has_ex
 	const size_t leading = strspn(digits, DIGITS);
 
 	if (strchr(digits, *last) != last)
-		written_number->decimal = other_mark(*last);
+		written->decimal = other_mark(*last);
 	else if (digits + leading == last && leading >= 1 && leading <= 3 && *digits != '0' &&
 		 strlen(last + 1) == 3 && !has_exponent)
-		written_number->ambiguous = true;
+		written->ambiguous = true;
 	else
-		written_number->decimal = *last;
+		written->decimal = *last;
 }
 
-bool written_number_scan(const char *text, struct written_number *written_number)
+bool written_number_scan(const char *text, struct written_number *written)
 {
 	const char *rest = text_after(text, "-") ?: text_after(text, MINUS_SIGN);
 	size_t length = 0;
 	bool has_exponent = false;
 
-	*written_number = (struct written_number){ .negative = rest };
+	*written = (struct written_number){ .negative = rest };
 	text = rest ?: text + (*text == '+');
 	while (isdigit((unsigned char)text[length]) ||
 	       (text[length] && strchr(MARKS, text[length]) &&
 		isdigit((unsigned char)text[length + 1])))
 		length++;
-	if (length == 0 || length >= sizeof(written_number->digits))
+	if (length == 0 || length >= sizeof(written->digits))
 		return false;
-	memcpy(written_number->digits, text, length);
+	memcpy(written->digits, text, length);
 	text += length;
 
 	if (*text == 'e' || *text == 'E') {
@@ -64,12 +63,12 @@ bool written_number_scan(const char *text, struct written_number *written_number
 
 		if (end == text + 1 || exponent < -EXPONENT_LIMIT || exponent > EXPONENT_LIMIT)
 			return false;
-		written_number->exponent = exponent;
+		written->exponent = exponent;
 		has_exponent = true;
 		text = end;
 	}
-	written_number->unit = text + strspn(text, " ");
-	find_decimal_mark(written_number, has_exponent);
+	written->unit = text + strspn(text, " ");
+	find_decimal_mark(written, has_exponent);
 	return true;
 }
 
@@ -90,61 +89,29 @@ static int strip_marks(const char *digits, char decimal, char *bare)
 	return whole < 0 ? count : whole;
 }
 
-int written_number_value(const struct written_number *written_number, char decimal, int64_t scale,
+int written_number_value(const struct written_number *written, char decimal, int64_t scale,
 			 int64_t *number)
 {
 	/* The digits go between zeros, so that the exponent only has to move the point. */
-	char text[1 + EXPONENT_LIMIT + sizeof(written_number->digits) + EXPONENT_LIMIT + 2];
+	char text[1 + EXPONENT_LIMIT + sizeof(written->digits) + EXPONENT_LIMIT + 2];
 	char *digits = text + 1 + EXPONENT_LIMIT;
 
 	memset(text, '0', sizeof(text));
 
-	const int whole =
-		strip_marks(written_number->digits, written_number->decimal ?: decimal, digits);
+	const int whole = strip_marks(written->digits, written->decimal ?: decimal, digits);
 
 	if (whole < 0)
 		return -EINVAL;
 
-	char *point = digits + whole + written_number->exponent;
+	char *point = digits + whole + written->exponent;
 	/* No stored unit is finer than a billionth of a written one. */
 	const size_t decimals = MIN((size_t)(text + sizeof(text) - 2 - point), 12);
 
 	memmove(point + 1, point, decimals);
 	*point = '.';
 	point[1 + decimals] = '\0';
-	*text = written_number->negative ? '-' : '+';
+	*text = written->negative ? '-' : '+';
 	return parse_decimal(text, scale, number, NULL);
-}
-
-int64_t unit_symbol_scale(enum unit unit, const char *symbol)
-{
-	static const struct {
-		enum unit unit;
-		char symbol[8];
-		int64_t scale;
-	} others[] = {
-		{ UNIT_BYTES, "B", 1 },
-		{ UNIT_BYTES, "bytes", 1 },
-		{ UNIT_BYTES, "KiB", 1024 },
-		{ UNIT_BYTES, "GiB", 1024 * MEBIBYTE },
-		{ UNIT_WATTS, "mW", WATT / 1000 },
-		{ UNIT_WATTS, "kW", 1000 * WATT },
-		{ UNIT_JOULES, "mJ", JOULE / 1000 },
-		{ UNIT_JOULES, "kJ", 1000 * JOULE },
-		{ UNIT_VOLTS, "mV", VOLT / 1000 },
-		{ UNIT_CELSIUS, "\u00b0C", DEGREE },
-		{ UNIT_CELSIUS, "\260C", DEGREE }, /* in Windows-1252 */
-		{ UNIT_HERTZ, "GHz", 1000 * MEGAHERTZ },
-		{ UNIT_SECONDS, "ms", MILLISECOND },
-	};
-	const struct unit_info *usual = unit_info(unit, false);
-
-	if (strcasecmp(symbol, usual->symbol) == 0)
-		return usual->scale;
-	for (size_t i = 0; i < ARRAY_SIZE(others); i++)
-		if (others[i].unit == unit && strcasecmp(symbol, others[i].symbol) == 0)
-			return others[i].scale;
-	return 0;
 }
 
 /* Spreadsheets count days from the end of 1899. */
@@ -154,7 +121,7 @@ int64_t unit_symbol_scale(enum unit unit, const char *symbol)
 #define FIRST_EPOCH_SECOND INT64_C(100000000)
 #define LAST_EPOCH_SECOND INT64_C(100000000000)
 
-static int read_cell(const struct cell_at *cell);
+static int learn_from_cell(const struct cell_at *cell);
 
 static const char *text_of(const struct cell_at *cell)
 {
@@ -185,13 +152,14 @@ static void search(const struct cell_at *cell, enum ambiguity ambiguity)
 		    ahead->n_given < header->width)
 			continue;
 		for (size_t i = 0; i < header->n_columns; i++)
-			read_cell(&(struct cell_at){ ahead, header, &header->columns[i], &found });
+			learn_from_cell(
+				&(struct cell_at){ ahead, header, &header->columns[i], &found });
 	}
 	cell->ambiguities->answers[ambiguity] = found.answers[ambiguity];
 	cell->ambiguities->contradicted[ambiguity] = found.contradicted[ambiguity];
 }
 
-static int ask(const struct cell_at *cell, enum ambiguity ambiguity)
+static int find_answer(const struct cell_at *cell, enum ambiguity ambiguity)
 {
 	struct ambiguities *ambiguities = cell->ambiguities;
 
@@ -202,14 +170,13 @@ static int ask(const struct cell_at *cell, enum ambiguity ambiguity)
 	return ambiguities->answers[ambiguity];
 }
 
-static int scale_written_number(const struct cell_at *cell,
-				const struct written_number *written_number, int64_t scale,
-				int64_t *number)
+static int scale_written_number(const struct cell_at *cell, const struct written_number *written,
+				int64_t scale, int64_t *number)
 {
 	char mark = '.';
 
-	if (written_number->ambiguous) {
-		mark = ask(cell, AMBIGUITY_DECIMAL_MARK);
+	if (written->ambiguous) {
+		mark = find_answer(cell, AMBIGUITY_DECIMAL_MARK);
 		/* Both programs write points, and so does whoever parts cells with commas. */
 		if (!mark && cell->csv->delimiter == ',')
 			mark = '.';
@@ -217,10 +184,10 @@ static int scale_written_number(const struct cell_at *cell,
 			return -ENOTUNIQ;
 	}
 
-	const int error = written_number_value(written_number, mark, scale, number);
+	const int error = written_number_value(written, mark, scale, number);
 
 	if (!error)
-		learn(cell->ambiguities, AMBIGUITY_DECIMAL_MARK, written_number->decimal);
+		learn(cell->ambiguities, AMBIGUITY_DECIMAL_MARK, written->decimal);
 	return error;
 }
 
@@ -232,11 +199,11 @@ static int memory_unit_of(int64_t count, size_t field)
 	return count % 1024 ? MEBIBYTE : 0;
 }
 
-static int read_bare_memory(const struct cell_at *cell, const struct written_number *written_number,
+static int read_bare_memory(const struct cell_at *cell, const struct written_number *written,
 			    int64_t *number)
 {
 	int64_t count;
-	const int error = scale_written_number(cell, written_number, 1, &count);
+	const int error = scale_written_number(cell, written, 1, &count);
 
 	if (error)
 		return error;
@@ -245,31 +212,31 @@ static int read_bare_memory(const struct cell_at *cell, const struct written_num
 
 	learn(cell->ambiguities, AMBIGUITY_MEMORY_UNIT, unit);
 	if (!unit && count)
-		unit = ask(cell, AMBIGUITY_MEMORY_UNIT);
-	return scale_written_number(cell, written_number, unit ?: MEBIBYTE, number);
+		unit = find_answer(cell, AMBIGUITY_MEMORY_UNIT);
+	return scale_written_number(cell, written, unit ?: MEBIBYTE, number);
 }
 
 int ambiguities_read_number(const struct cell_at *cell, int64_t *number)
 {
 	const enum unit unit = column_field(cell->header, cell->column)->unit;
 	int64_t scale = cell->column->scale;
-	struct written_number written_number;
+	struct written_number written;
 
-	if (!written_number_scan(text_of(cell), &written_number))
+	if (!written_number_scan(text_of(cell), &written))
 		return -EINVAL;
-	if (*written_number.unit) {
-		scale = unit_symbol_scale(unit, written_number.unit);
-		return scale ? scale_written_number(cell, &written_number, scale, number) : -EINVAL;
+	if (*written.unit) {
+		scale = unit_scale_in_log(unit, written.unit);
+		return scale ? scale_written_number(cell, &written, scale, number) : -EINVAL;
 	}
 	if (unit == UNIT_BYTES && !scale)
-		return read_bare_memory(cell, &written_number, number);
+		return read_bare_memory(cell, &written, number);
 	if (unit != UNIT_NONE)
-		return scale_written_number(cell, &written_number,
-					    scale ?: unit_info(unit, false)->scale, number);
+		return scale_written_number(cell, &written, scale ?: unit_info(unit, false)->scale,
+					    number);
 
 	/* A count may be written 12.0, but not 12.5. */
 	int64_t thousandths;
-	const int error = scale_written_number(cell, &written_number, 1000, &thousandths);
+	const int error = scale_written_number(cell, &written, 1000, &thousandths);
 
 	if (error || thousandths % 1000)
 		return error ?: -EINVAL;
@@ -279,18 +246,18 @@ int ambiguities_read_number(const struct cell_at *cell, int64_t *number)
 
 static int read_numeric_date(const struct cell_at *cell, struct date *date)
 {
-	struct written_number written_number;
+	struct written_number written;
 	int64_t whole, time;
 
-	if (!written_number_scan(text_of(cell), &written_number) || *written_number.unit ||
-	    scale_written_number(cell, &written_number, 1, &whole) < 0)
+	if (!written_number_scan(text_of(cell), &written) || *written.unit ||
+	    scale_written_number(cell, &written, 1, &whole) < 0)
 		return -EINVAL;
 
 	const bool in_days = whole > SPREADSHEET_EPOCH_DAYS && whole < SPREADSHEET_LAST_DAY;
 	const int64_t unit = in_days ? DAY : whole < LAST_EPOCH_SECOND ? SECOND : MILLISECOND;
 
 	if ((!in_days && whole < FIRST_EPOCH_SECOND) || whole >= 1000 * LAST_EPOCH_SECOND ||
-	    scale_written_number(cell, &written_number, unit, &time) < 0)
+	    scale_written_number(cell, &written, unit, &time) < 0)
 		return -EINVAL;
 	/* A fraction of a day is never exact. */
 	time = (time + MILLISECOND / 2) / MILLISECOND * MILLISECOND;
@@ -313,15 +280,15 @@ int ambiguities_read_date(const struct cell_at *cell, struct date *date)
 		return 0;
 	}
 
-	const enum date_order order = ask(cell, AMBIGUITY_DATE_ORDER);
+	const enum date_order order = find_answer(cell, AMBIGUITY_DATE_ORDER);
 
 	if (cell->ambiguities->contradicted[AMBIGUITY_DATE_ORDER])
 		return -ENOTUNIQ;
 	return date_parse(text_of(cell), order, date);
 }
 
-/* For what it teaches. */
-static int read_cell(const struct cell_at *cell)
+/* Reads a cell only for the ambiguities that its spelling settles. */
+static int learn_from_cell(const struct cell_at *cell)
 {
 	const struct column *column = cell->column;
 	struct date date;

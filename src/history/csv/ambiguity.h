@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Numbers as spreadsheets spell them: 1,234.5, 1.234,5, 1 234,5 or 1.2345E+03, and a unit. */
+/* Reads the numbers and dates in cells, whose spelling depends on who saved the file. */
 #pragma once
 
 #include <stdbool.h>
@@ -9,6 +9,7 @@
 #include "model/unit.h"
 #include "util/date.h"
 
+/* As spreadsheets spell numbers: 1,234.5, 1.234,5, 1 234,5 or 1.2345E+03, and a unit. */
 struct written_number {
 	bool negative;
 	char digits[48]; /* with their marks */
@@ -20,13 +21,10 @@ struct written_number {
 	const char *unit; /* the rest of the text */
 };
 
-bool written_number_scan(const char *text, struct written_number *written_number);
-/* Times SCALE. DECIMAL is the mark for one that is ambiguous. Returns 0, -EINVAL or -ERANGE. */
-int written_number_value(const struct written_number *written_number, char decimal, int64_t scale,
+bool written_number_scan(const char *text, struct written_number *written);
+/* Times SCALE. DECIMAL is the mark of an ambiguous number. Returns 0, -EINVAL or -ERANGE. */
+int written_number_value(const struct written_number *written, char decimal, int64_t scale,
 			 int64_t *number);
-
-/* Stored units in one SYMBOL, such as GiB; 0 if that does not measure UNIT. */
-int64_t unit_symbol_scale(enum unit unit, const char *symbol);
 
 /*
  * Some cells can be read in two ways: 1.234, 01/02/2026, and memory, which gpuq -b writes in bytes
@@ -44,7 +42,7 @@ enum ambiguity {
 struct ambiguities {
 	int answers[AMBIGUITY_COUNT];
 	bool contradicted[AMBIGUITY_COUNT];
-	bool searched[AMBIGUITY_COUNT]; /* the rest of the file has been */
+	bool searched[AMBIGUITY_COUNT]; /* the rest of the file was read for an answer */
 };
 
 /* A cell of the current record. */

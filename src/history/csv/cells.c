@@ -123,8 +123,8 @@ void csv_cells_split_at(struct csv_cells *csv, char delimiter)
 {
 	csv->delimiter = delimiter;
 	keep_first_line(csv);
-	while (!split(csv) && csv->n_lines < QUOTED_LINE_LIMIT && csv->length < QUOTED_LENGTH_LIMIT &&
-	       extend(csv))
+	while (!split(csv) && csv->n_lines < QUOTED_LINE_LIMIT &&
+	       csv->length < QUOTED_LENGTH_LIMIT && extend(csv))
 		;
 	if (csv->state != RECORD_OK && csv->n_lines > 1) {
 		keep_first_line(csv);

@@ -36,7 +36,7 @@ struct csv_cells {
 	struct buffer texts;
 	uint32_t offsets[RECORD_CELL_LIMIT];
 	size_t n_cells; /* up to the last that is not empty */
-	size_t n_given; /* with the empty ones after it */
+	size_t n_given; /* with the empty cells at the end */
 };
 
 /* INPUT stays the caller's. */
@@ -47,7 +47,7 @@ void csv_cells_close(struct csv_cells *csv);
 
 /* Moves to the next record that is not empty. Returns false if there is none. */
 bool csv_cells_next(struct csv_cells *csv);
-/* Splits the current record again, and those after it, at DELIMITER. */
+/* Splits the current record again, and all later records, at DELIMITER. */
 void csv_cells_split_at(struct csv_cells *csv, char delimiter);
 
 /* The cell at PLACE, without blanks around it; "" past the last. */

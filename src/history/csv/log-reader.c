@@ -18,16 +18,15 @@
 #define NAMES_NO_FIELDS \
 	"names gpuq's or nvidia-smi's fields (a log written without its header needs one put above it)"
 
-PRINTF_LIKE(3, 0)
-static void say(const struct log_reader *reader, const char *ending, const char *format,
-		va_list arguments)
+PRINTF_LIKE(2, 0)
+static void say(const struct log_reader *reader, const char *format, va_list arguments)
 {
 	char text[512];
 
 	if (reader->silent)
 		return;
 	vsnprintf(text, sizeof(text), format, arguments);
-	message("%s: line %" PRIu64 ": %s%s", reader->name, reader->csv->line, text, ending);
+	message("%s: line %" PRIu64 ": %s", reader->name, reader->csv->line, text);
 }
 
 void log_reader_note(const struct log_reader *reader, const char *format, ...)
@@ -35,19 +34,21 @@ void log_reader_note(const struct log_reader *reader, const char *format, ...)
 	va_list arguments;
 
 	va_start(arguments, format);
-	say(reader, "", format, arguments);
+	say(reader, format, arguments);
 	va_end(arguments);
 }
 
 void log_reader_skip(struct log_reader *reader, const char *format, ...)
 {
+	char cause[512];
 	va_list arguments;
 
 	reader->status = STATUS_IO;
 	va_start(arguments, format);
-	if (++reader->n_damaged <= DAMAGE_REPORT_LIMIT)
-		say(reader, "; skipped", format, arguments);
+	vsnprintf(cause, sizeof(cause), format, arguments);
 	va_end(arguments);
+	if (!reader->silent)
+		damage_report(&reader->damage, reader->csv->line, ": %s; skipped", cause);
 }
 
 void log_reader_refuse(struct log_reader *reader, const char *format, ...)
@@ -57,7 +58,7 @@ void log_reader_refuse(struct log_reader *reader, const char *format, ...)
 	reader->status = STATUS_IO;
 	reader->ended = true;
 	va_start(arguments, format);
-	say(reader, "", format, arguments);
+	say(reader, format, arguments);
 	va_end(arguments);
 }
 
@@ -68,7 +69,7 @@ static void refuse_kind(struct log_reader *reader, const char *cause)
 	message("%s: not a recording or a CSV log: %s", reader->name, cause);
 }
 
-/* Leaves the record split at the delimiter that gives the most known columns, and returns those. */
+/* Leaves the record split at the delimiter that gives the most known columns, and counts them. */
 static size_t parse_any_header(struct log_header *header, struct csv_cells *csv)
 {
 	char best = csv->delimiter;
@@ -140,7 +141,7 @@ static bool take_units(struct log_reader *reader)
 
 		if (text_equal(symbol, "-"))
 			found = true;
-		else if (*symbol && !unit_symbol_scale(column_field(header, column)->unit, symbol))
+		else if (*symbol && !unit_scale_in_log(column_field(header, column)->unit, symbol))
 			return false;
 	}
 	for (size_t i = 0; i < header->n_columns; i++) {
@@ -149,7 +150,7 @@ static bool take_units(struct log_reader *reader)
 
 		if (*symbol && !text_equal(symbol, "-")) {
 			column->scale =
-				unit_symbol_scale(column_field(header, column)->unit, symbol);
+				unit_scale_in_log(column_field(header, column)->unit, symbol);
 			found = true;
 		}
 	}
@@ -157,7 +158,7 @@ static bool take_units(struct log_reader *reader)
 }
 
 /* What people put around a table, and is no loss to leave out. */
-static bool is_furniture(const struct csv_cells *csv)
+static bool is_decoration(const struct csv_cells *csv)
 {
 	static const char words[][12] = {
 		"total", "totals", "sum", "average", "mean", "min", "max"
@@ -228,7 +229,7 @@ static bool take_row(struct log_reader *reader, bool has_number)
 		row_parse(&reader->row, reader->csv, reader->header, &reader->ambiguities, &why);
 
 	/* A row with a time is a sample, even of a host named max. */
-	if ((result != ROW_OK || !reader->row.has_date) && is_furniture(reader->csv))
+	if ((result != ROW_OK || !reader->row.has_date) && is_decoration(reader->csv))
 		return false;
 	if (result == ROW_AMBIGUOUS)
 		log_reader_refuse(reader, "%s", buffer_text(&why));
@@ -251,12 +252,14 @@ static void report_end(struct log_reader *reader)
 		log_reader_refuse(reader, "it is longer than the limit of %zu MiB",
 				  LINE_LENGTH_LIMIT >> 20);
 	else if (csv->error == -ENOTSUP && csv->input->encoding > ENCODING_BYTES)
-		log_reader_refuse(reader, "it is UTF-16, for which the C library's iconv module is not installed; save the log as UTF-8");
+		log_reader_refuse(
+			reader,
+			"it is UTF-16, for which the C library's iconv module is not installed; save the log as UTF-8");
 	else if (csv->error)
 		log_reader_refuse(reader, "cannot read it: %s", strerror(-csv->error));
 	else if (!reader->header)
 		refuse_kind(reader, "no line " NAMES_NO_FIELDS);
-	else if (reader->n_rows == 0 && reader->n_damaged == 0 && !reader->silent)
+	else if (reader->n_rows == 0 && reader->damage.n_lines == 0 && !reader->silent)
 		message("%s has a header but no rows", reader->name);
 }
 
@@ -285,6 +288,7 @@ void log_reader_open(struct log_reader *reader, struct lines *input, const char 
 {
 	*reader = (struct log_reader){
 		.name = name,
+		.damage = { .file_name = name, .report_limit = DAMAGE_REPORT_LIMIT },
 		.csv = csv_cells_open(input),
 		.candidate = xmalloc(sizeof(struct log_header)),
 	};
@@ -307,9 +311,7 @@ void log_reader_look_ahead(struct log_reader *ahead, const struct log_reader *re
 
 enum status log_reader_close(struct log_reader *reader)
 {
-	if (!reader->silent && reader->n_damaged > DAMAGE_REPORT_LIMIT)
-		message("%s: %" PRIu64 " more damaged lines were skipped", reader->name,
-			reader->n_damaged - DAMAGE_REPORT_LIMIT);
+	damage_report_rest(&reader->damage, "more damaged lines were skipped");
 	csv_cells_close(reader->csv);
 	table_free(&reader->row.table);
 	free(reader->header);

@@ -3,27 +3,28 @@
 #pragma once
 
 #include "history/csv/row.h"
+#include "history/damage.h"
 #include "util/status.h"
 
 struct log_reader {
 	const char *name;
 	struct csv_cells *csv;
-	struct log_header *header; /* NULL until one is found */
+	struct log_header *header; /* NULL until a header is found */
 	struct log_header *candidate;
 	struct ambiguities ambiguities;
 	struct log_row row;
-	bool after_header; /* ROW is the first since one */
-	bool new_columns; /* and that one had other fields */
+	bool after_header; /* ROW is the first since a header */
+	bool new_columns; /* and that header had other fields */
 
 	bool ended;
-	bool silent; /* it looks ahead for another reader */
+	bool silent; /* this reader looks ahead for another */
 	uint64_t n_rows;
-	uint64_t n_damaged;
+	struct damage damage;
 	enum status status;
 };
 
 void log_reader_open(struct log_reader *reader, struct lines *input, const char *name);
-/* A reader that starts at READER's row, and leaves it as it was. */
+/* A reader that starts at READER's row, and leaves READER as it was. */
 void log_reader_look_ahead(struct log_reader *ahead, const struct log_reader *reader);
 /* Moves to the next good row. Returns false at the end, or when the file is refused. */
 bool log_reader_next(struct log_reader *reader);

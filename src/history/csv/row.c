@@ -22,7 +22,7 @@ struct row_reader {
 	struct value *values;
 	const char *missing;
 	uint64_t reasons;
-	uint64_t reasons_told; /* those that the row has a word on */
+	uint64_t reasons_told; /* the reasons that the row has a column for */
 };
 
 /* VALUE_OK for a cell that claims to hold something. */
@@ -116,7 +116,7 @@ static int read_reason(struct row_reader *reader, const struct column *column, c
 static bool respell(enum cell_form form, const char *text, char spelled[PCI_ADDRESS_SIZE])
 {
 	struct pci_address address;
-	struct written_number written_number;
+	struct written_number written;
 	int64_t tenths;
 	uint64_t id;
 
@@ -126,30 +126,18 @@ static bool respell(enum cell_form form, const char *text, char spelled[PCI_ADDR
 		return parse_hex(text, &id) == 0 && id <= UINT32_MAX &&
 		       snprintf(spelled, PCI_ADDRESS_SIZE, "%04" PRIx64 ":%04" PRIx64, id & 0xffff,
 				id >> 16) > 0;
-	return written_number_scan(text, &written_number) && !*written_number.unit &&
-	       written_number_value(&written_number, '.', 10, &tenths) == 0 &&
+	return written_number_scan(text, &written) && !*written.unit &&
+	       written_number_value(&written, '.', 10, &tenths) == 0 &&
 	       snprintf(spelled, PCI_ADDRESS_SIZE, "sm_%" PRId64, tenths) > 0;
 }
 
 /* A log holds whatever its writer was told, sentinels too. */
 static bool is_possible(const struct field *field, const struct column *column, int64_t number)
 {
-	const size_t id = column->field;
-
-	if (id == SAMPLE_ELAPSED)
+	if (column->field == SAMPLE_ELAPSED)
 		return number >= 0 && number <= ELAPSED_LIMIT;
-	switch (field->unit) {
-	case UNIT_PERCENT:
-		/* gpuq's own rows may be the sums of a group. */
-		if (!column->of_smi)
-			return number >= 0 && number <= GPU_LIMIT * 100 * PERCENT;
-		/* A fan may be driven past its rated speed. */
-		return number >= 0 && number <= (id == GPU_FAN ? 255 : 100) * PERCENT;
-	case UNIT_CELSIUS:
-		return number >= -273 * DEGREE && number <= 500 * DEGREE;
-	default:
-		return number >= 0;
-	}
+	/* gpuq's own rows may be the sums of a group. */
+	return unit_is_possible_in_log(field, number, column->of_smi ? 1 : GPU_LIMIT);
 }
 
 static int read_plain(struct row_reader *reader, const struct cell_at *cell, const char *text,
@@ -310,7 +298,9 @@ static bool has_right_shape(const struct csv_cells *csv, const struct log_header
 	if (csv->state == RECORD_BAD_QUOTES)
 		buffer_add_text(why, "a quote is out of place or never closed");
 	else if (csv->state == RECORD_BINARY)
-		buffer_add_text(why, csv->input->encoding == ENCODING_BYTES ? "it holds NUL bytes" : "it holds NUL bytes or invalid UTF-16");
+		buffer_add_text(why, csv->input->encoding == ENCODING_BYTES
+					     ? "it holds NUL bytes"
+					     : "it holds NUL bytes or invalid UTF-16");
 	else if (csv->state != RECORD_OK || csv->n_cells > header->n_given ||
 		 csv->n_given < header->width)
 		buffer_printf(why, "it has %zu cell%s where the header has %zu", csv->n_given,

@@ -9,7 +9,7 @@ struct log_row {
 	struct table table; /* holds the one row, whose time is not yet set */
 	bool has_date;
 	struct date date;
-	int64_t gpu_count; /* nvidia-smi's count; 0 if it is not given */
+	int64_t gpu_count; /* nvidia-smi's count; 0 if the log has none */
 };
 
 enum row_result {
@@ -18,7 +18,7 @@ enum row_result {
 	ROW_AMBIGUOUS,
 };
 
-/* Reads the current record. Unless it is ROW_OK, the cause is appended to WHY. */
+/* Reads the current record. Unless the result is ROW_OK, the cause is appended to WHY. */
 enum row_result row_parse(struct log_row *row, struct csv_cells *csv,
 			  const struct log_header *header, struct ambiguities *ambiguities,
 			  struct buffer *why);

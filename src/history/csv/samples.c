@@ -2,12 +2,11 @@
 /* Gathers a log's rows into samples, and each host's samples into segments. */
 #include "history/csv/samples.h"
 
-#include <search.h>
-
 #include "history/csv/log-reader.h"
 #include "model/gpu.h"
 #include "util/alloc.h"
 #include "util/clock.h"
+#include "util/map.h"
 #include "util/text.h"
 
 #define HOST_LIMIT 16384
@@ -17,19 +16,18 @@
 #define ROUND_GAP (2 * SECOND)
 /* For telling a round's size from the gaps between rows. */
 #define ROUND_LIMIT 16
-#define SURVEY_ROWS 128
+#define ROUND_GUESS_ROWS 128
 
 struct host {
-	const char *name; /* "" if the log has none */
 	int64_t segment; /* 0 before the first sample */
-	int64_t columns; /* which header that began under */
+	int64_t columns; /* the header that the segment began under */
 	int64_t start;
 	int64_t n_samples;
 	struct stamp last;
 	int64_t step; /* to LAST from the sample before */
 	int steps_back;
 	bool went_forward;
-	char text[];
+	char name[]; /* "" if the log has none */
 };
 
 enum warning {
@@ -45,41 +43,34 @@ struct csvlog {
 	struct stamp stamp;
 	bool after_header;
 
-	void *hosts;
-	size_t n_hosts;
+	struct map hosts;
 	int64_t n_segments;
 	int64_t columns; /* counts headers with new fields */
 	size_t round_size; /* where no column tells GPUs apart; 0 until it is known */
 	unsigned int warnings;
 };
 
-static int compare_hosts(const void *a, const void *b)
-{
-	return strcmp(((const struct host *)a)->name, ((const struct host *)b)->name);
-}
-
 static struct host *find_host(struct csvlog *log, const struct value *value)
 {
-	const struct host key = { .name = value_ok(value) ? value->text : "" };
-	struct host *const *found = tfind(&key, &log->hosts, compare_hosts);
+	const char *name = value_ok(value) ? value->text : "";
+	const size_t length = strlen(name);
 
-	if (found)
-		return *found;
-	if (strlen(key.name) > HOST_NAME_LIMIT) {
+	if (length > HOST_NAME_LIMIT) {
 		log_reader_skip(&log->reader, "its host's name is longer than %d bytes",
 				HOST_NAME_LIMIT);
 		return NULL;
 	}
+	map_key_text(&log->hosts, name);
 
-	const size_t size = strlen(key.name) + 1;
-	struct host *host = xcalloc(1, sizeof(*host) + size);
+	struct host *host = map_get(&log->hosts, sizeof(*host) + length + 1);
 
-	host->name = memcpy(host->text, key.name, size);
-	if (log->n_hosts++ < HOST_LIMIT && tsearch(host, &log->hosts, compare_hosts))
-		return host;
-	log_reader_refuse(&log->reader, "the log has more than the limit of %d hosts", HOST_LIMIT);
-	free(host);
-	return NULL;
+	if (log->hosts.n_items > HOST_LIMIT) {
+		log_reader_refuse(&log->reader, "the log has more than the limit of %d hosts",
+				  HOST_LIMIT);
+		return NULL;
+	}
+	memcpy(host->name, name, length + 1);
+	return host;
 }
 
 /* In the hour that summer time repeats, the time is the one that does not go back. */
@@ -147,11 +138,12 @@ static bool same_value(size_t id, const struct value *a, const struct value *b)
 }
 
 /* Whether TABLE has a row for ROW's GPU; in a table of clients, for its process too. */
-static bool holds(const struct table *table, const struct value *row)
+static bool has_row_for(const struct table *table, const struct value *row)
 {
 	for (size_t i = 0; i < table->n_rows; i++) {
 		const struct value *other = table_row(table, i);
-		bool same = table->schema == gpu_schema() || same_value(CLIENT_PID, other, row);
+		bool same =
+			table->schema->kind != ROWS_CLIENT || same_value(CLIENT_PID, other, row);
 
 		for (size_t key = 0; key < ARRAY_SIZE(keys) && same; key++)
 			same = same_value(keys[key], other, row);
@@ -172,23 +164,23 @@ static bool fits_rounds(const int64_t *gaps, size_t n_gaps, size_t size)
 		else
 			longest_within = MAX(longest_within, gaps[i]);
 	}
-	/* With no wait to compare them with, only gaps that no loop would have are within a round.
-	 */
+	/* With no wait to compare, only a gap too short for any loop is within a round. */
 	if (shortest_between == INT64_MAX)
 		return n_gaps + 1 == size && longest_within < 10 * MILLISECOND;
 	return longest_within < ROUND_GAP / 8 && 4 * longest_within < shortest_between;
 }
 
-/* How many GPUs there are, from the rhythm of the times. */
-static size_t survey_round_size(struct csvlog *log)
+/* How many GPUs there are, from the gaps between the rows. */
+static size_t guess_round_size(struct csvlog *log)
 {
 	struct log_reader ahead;
-	int64_t gaps[SURVEY_ROWS], last = log->reader.row.date.clock;
+	int64_t gaps[ROUND_GUESS_ROWS], last = log->reader.row.date.clock;
 	size_t n_gaps = 0;
 
 	log_reader_look_ahead(&ahead, &log->reader);
 	for (bool first = true;
-	     n_gaps < SURVEY_ROWS && log_reader_next(&ahead) && !ahead.new_columns; first = false) {
+	     n_gaps < ROUND_GUESS_ROWS && log_reader_next(&ahead) && !ahead.new_columns;
+	     first = false) {
 		if (!first)
 			gaps[n_gaps++] = llabs(ahead.row.date.clock - last);
 		last = ahead.row.date.clock;
@@ -207,7 +199,7 @@ static size_t survey_round_size(struct csvlog *log)
 
 static bool is_of_clients(const struct csvlog *log)
 {
-	return log->reader.header->schema != gpu_schema();
+	return log->reader.header->schema->kind == ROWS_CLIENT;
 }
 
 /* The most rows that the sample which starts at the reader's row can have. */
@@ -224,7 +216,7 @@ static size_t sample_size(struct csvlog *log)
 	if (row->date.has_fraction && !log->reader.header->rows_stamped)
 		return SIZE_MAX;
 	if (!log->round_size)
-		log->round_size = survey_round_size(log);
+		log->round_size = guess_round_size(log);
 	return log->round_size;
 }
 
@@ -248,7 +240,7 @@ static bool continues(const struct csvlog *log, const struct table *table, const
 	}
 	if (is_of_clients(log) ? !value_ok(&row[CLIENT_PID]) : !names_its_gpu(row))
 		return !log->after_header;
-	return !holds(table, row);
+	return !has_row_for(table, row);
 }
 
 static void warn_once(struct csvlog *log, enum warning warning, const char *text)
@@ -344,7 +336,7 @@ bool csvlog_next(struct csvlog *log, struct sample *sample, struct segment *segm
 
 	const size_t size = sample_size(log);
 	const struct stamp stamp = begin_sample(log, segment);
-	struct table *table = segment->has_clients ? &sample->clients : &sample->gpus;
+	struct table *table = &sample->tables[log->reader.header->schema->kind];
 	const size_t limit = segment->has_clients ? SAMPLE_ROW_LIMIT : GPU_LIMIT;
 	struct stamp last;
 
@@ -357,7 +349,8 @@ bool csvlog_next(struct csvlog *log, struct sample *sample, struct segment *segm
 			break;
 		}
 		add_row(table, log);
-		if (segment->has_clients && !holds(&sample->gpus, log_row_values(&log->reader.row)))
+		if (segment->has_clients &&
+		    !has_row_for(&sample->gpus, log_row_values(&log->reader.row)))
 			add_row(&sample->gpus, log);
 		last = log->stamp;
 		advance(log);
@@ -377,7 +370,7 @@ enum status csvlog_close(struct csvlog *log)
 {
 	const enum status status = log_reader_close(&log->reader);
 
-	tdestroy(log->hosts, free);
+	map_free(&log->hosts);
 	free(log);
 	return status;
 }

@@ -3,7 +3,6 @@
 
 #include <ctype.h>
 
-#include "history/csv/ambiguity.h"
 #include "model/throttle.h"
 #include "util/text.h"
 
@@ -165,7 +164,7 @@ static void add_column(struct log_header *header, size_t place, const struct tit
 	const enum unit unit = column_field(header, &column)->unit;
 
 	if (*title->unit && (unit != UNIT_NONE || column.field == SAMPLE_TIME)) {
-		column.scale = unit_symbol_scale(unit, title->unit);
+		column.scale = unit_scale_in_log(unit, title->unit);
 		if (!column.scale)
 			header->bad_unit = place;
 	}
@@ -211,5 +210,6 @@ size_t log_header_parse(struct log_header *header, const struct csv_cells *csv)
 
 bool log_header_equal(const struct log_header *a, const struct log_header *b)
 {
-	return a->schema == b->schema && memcmp(&a->fields, &b->fields, sizeof(a->fields)) == 0;
+	return a->schema->kind == b->schema->kind &&
+	       memcmp(&a->fields, &b->fields, sizeof(a->fields)) == 0;
 }

@@ -21,17 +21,17 @@ struct column {
 	size_t place; /* in the record */
 	size_t field;
 	enum cell_form form;
-	uint64_t reason; /* its bit, for FORM_REASON */
-	int64_t scale; /* of the unit in the header; 0 if it has none */
-	bool of_smi; /* it has a name that only nvidia-smi uses */
+	uint64_t reason; /* the reason's bit, for FORM_REASON */
+	int64_t scale; /* of the unit in the header; 0 if the title has none */
+	bool of_smi; /* only nvidia-smi uses the title */
 	unsigned int rank; /* of several for one field, the lowest with a value counts */
 };
 
 struct log_header {
 	const struct schema *schema; /* the GPU's, or the client's for a log of processes */
-	struct column columns[RECORD_CELL_LIMIT]; /* those that gpuq knows, by rank */
+	struct column columns[RECORD_CELL_LIMIT]; /* the known columns, by rank */
 	size_t n_columns;
-	size_t width; /* with those that it does not */
+	size_t width; /* with the unknown columns */
 	size_t n_given; /* and with any at the end that have no name */
 	struct field_set fields;
 	/* nvidia-smi stamps each row as it gets to it; gpuq gives a sample's rows one time. */
@@ -40,7 +40,7 @@ struct log_header {
 	int bad_unit; /* the place of a column whose unit does not fit it, or -1 */
 };
 
-/* Reads the current record as a header. Returns how many columns it knows: 0 if it is none. */
+/* Reads the current record as a header. Returns the number of known columns: 0 if no header. */
 size_t log_header_parse(struct log_header *header, const struct csv_cells *csv);
 bool log_header_equal(const struct log_header *a, const struct log_header *b);
 

@@ -1,25 +1,22 @@
 /* SPDX-License-Identifier: MIT */
 #include "history/recording/codec.h"
 
-const char *format_unit(const struct field *field)
+const char *codec_table_key(enum row_kind kind)
 {
-	static const char names[UNIT_COUNT][16] = {
-		[UNIT_NONE] = "integer",
-		[UNIT_PERCENT] = "millipercent",
-		[UNIT_BYTES] = "bytes",
-		[UNIT_WATTS] = "microwatts",
-		[UNIT_JOULES] = "microjoules",
-		[UNIT_VOLTS] = "millivolts",
-		[UNIT_CELSIUS] = "millicelsius",
-		[UNIT_HERTZ] = "hertz",
-		[UNIT_RPM] = "rpm",
-		[UNIT_SECONDS] = "microseconds",
+	static const char *const keys[ROW_KIND_COUNT] = {
+		[ROWS_GPU] = "gpus",
+		[ROWS_CLIENT] = "clients",
 	};
 
-	return field_is_text(field) ? "text" : names[field->unit];
+	return keys[kind];
 }
 
-json_t *format_encode(const struct field *field, const struct value *value)
+const char *codec_unit(const struct field *field)
+{
+	return field_is_text(field) ? "text" : unit_stored_name(field->unit);
+}
+
+json_t *codec_encode(const struct field *field, const struct value *value)
 {
 	if (value_ok(value))
 		return field_is_text(field) ? json_string(value->text)
@@ -43,8 +40,8 @@ static bool decode_reason(const json_t *json, struct value *value)
 	return true;
 }
 
-bool format_decode(const struct field *field, const json_t *json, struct table *texts,
-		   struct value *value)
+bool codec_decode(const struct field *field, const json_t *json, struct table *texts,
+		  struct value *value)
 {
 	switch (json_typeof(json)) {
 	case JSON_INTEGER:

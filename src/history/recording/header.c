@@ -23,9 +23,8 @@ static bool get_integer(const json_t *object, const char *key, int64_t limit, in
 
 static bool is_recordable(const struct schema *schema, size_t id)
 {
-	if (schema == gpu_schema())
-		return id >= SAMPLE_FIELD_COUNT;
-	return id >= GPU_FIELD_COUNT || id == GPU_INDEX || id == GPU_PARTITION;
+	/* Of a parent's row, only what finds that row again is recorded. */
+	return id >= schema_first_own(schema) || id == GPU_INDEX || id == GPU_PARTITION;
 }
 
 /* Returns a JSON object from name to id, of the fields in UNITS that this release knows. */
@@ -43,9 +42,9 @@ static json_t *match_fields(struct recorded_table *recorded, const struct schema
 		const char *unit = json_string_value(json_object_get(units, field->name));
 		if (!unit)
 			continue;
-		if (!text_equal(unit, format_unit(field))) {
+		if (!text_equal(unit, codec_unit(field))) {
 			message_once("ignoring %s, which is recorded in '%s' and not in %s",
-				     field->name, unit, format_unit(field));
+				     field->name, unit, codec_unit(field));
 			continue;
 		}
 		field_set_add(&recorded->fields, id);
@@ -97,7 +96,7 @@ static const char *parse_constants(struct recorded_table *recorded, const struct
 
 			if (id < 0)
 				continue;
-			if (!format_decode(&schema->fields[id], json, texts, &value))
+			if (!codec_decode(&schema->fields[id], json, texts, &value))
 				return "a value is of the wrong type";
 			recorded->constants =
 				xreserve(recorded->constants, &capacity, recorded->n_constants + 1,
@@ -127,7 +126,6 @@ static const char *parse_recorded_table(struct recorded_table *recorded,
 
 static const char *fill_header(struct header *header, const json_t *json)
 {
-	const json_t *clients = json_object_get(json, "clients");
 	const char *host = json_string_value(json_object_get(json, "host"));
 	int64_t id, segment_id;
 
@@ -138,15 +136,17 @@ static const char *fill_header(struct header *header, const json_t *json)
 	header->id = id;
 	header->segment_id = segment_id;
 	header->host = host ? table_text(&header->texts, host).text : NULL;
-
-	const char *fault = parse_recorded_table(&header->gpus, gpu_schema(),
-						 json_object_get(json, "gpus"), &header->texts);
-	if (!fault && clients)
-		fault = parse_recorded_table(&header->clients, client_schema(), clients,
-					     &header->texts);
-	header->segment.fields = header->gpus.fields;
-	header->segment.has_clients = clients != NULL;
+	header->segment.has_clients = json_object_get(json, codec_table_key(ROWS_CLIENT)) != NULL;
 	header->segment.wraps_command = json_is_true(json_object_get(json, "command"));
+
+	const char *fault = NULL;
+
+	for (enum row_kind kind = 0; kind < ROW_KIND_COUNT && !fault; kind++)
+		if (codec_has_table(&header->segment, kind))
+			fault = parse_recorded_table(&header->tables[kind], row_schema(kind),
+						     json_object_get(json, codec_table_key(kind)),
+						     &header->texts);
+	header->segment.fields = header->tables[ROWS_GPU].fields;
 	return fault;
 }
 
@@ -164,10 +164,10 @@ const char *header_parse(const json_t *json, struct header **header)
 
 void header_free(struct header *header)
 {
-	free(header->gpus.columns);
-	free(header->gpus.constants);
-	free(header->clients.columns);
-	free(header->clients.constants);
+	for (enum row_kind kind = 0; kind < ROW_KIND_COUNT; kind++) {
+		free(header->tables[kind].columns);
+		free(header->tables[kind].constants);
+	}
 	table_free(&header->texts);
 	free(header);
 }
@@ -193,7 +193,7 @@ static const char *read_rows(const struct recorded_table *recorded, const json_t
 			const int id = recorded->columns[i];
 
 			if (id >= 0 &&
-			    !format_decode(&fields[id], json_array_get(values, i), table, &row[id]))
+			    !codec_decode(&fields[id], json_array_get(values, i), table, &row[id]))
 				return "a value is of the wrong type";
 		}
 	}
@@ -227,9 +227,13 @@ const char *header_read_sample(const struct header *header, const json_t *json, 
 		return "it lacks a valid time, elapsed or missed";
 	sample_reset(sample, &stamp);
 
-	const char *fault = read_rows(&header->gpus, json_object_get(json, "gpus"), &sample->gpus);
-	if (fault || !with_clients || !header->segment.has_clients)
-		return fault;
-	fault = read_rows(&header->clients, json_object_get(json, "clients"), &sample->clients);
+	const char *fault = NULL;
+
+	for (enum row_kind kind = 0; kind < ROW_KIND_COUNT && !fault; kind++)
+		if (codec_has_table(&header->segment, kind) &&
+		    (kind != ROWS_CLIENT || with_clients))
+			fault = read_rows(&header->tables[kind],
+					  json_object_get(json, codec_table_key(kind)),
+					  &sample->tables[kind]);
 	return fault ?: join_clients(sample);
 }

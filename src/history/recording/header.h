@@ -24,10 +24,9 @@ struct recorded_table {
 struct header {
 	json_int_t id;
 	json_int_t segment_id;
-	struct segment segment; /* the reader numbers it */
+	struct segment segment; /* numbered by the reader */
 	const char *host;
-	struct recorded_table gpus;
-	struct recorded_table clients;
+	struct recorded_table tables[ROW_KIND_COUNT];
 	struct table texts;
 };
 

@@ -5,15 +5,17 @@
 #include <errno.h>
 #include <inttypes.h>
 
+#include "history/damage.h"
 #include "history/recording/codec.h"
 #include "history/recording/header.h"
 #include "util/alloc.h"
 #include "util/message.h"
 #include "util/text.h"
+#include "util/utf8.h"
 
 /* How many segments may be interleaved. Past that, the one unused for longest is forgotten. */
 #define HEADER_LIMIT 256
-#define REPORT_LIMIT 20
+#define DAMAGE_REPORT_LIMIT 20
 
 struct reader {
 	struct lines *input;
@@ -24,8 +26,8 @@ struct reader {
 	struct byte_span rest; /* of the last line, still to be read */
 	bool recognized; /* as a recording */
 	bool refused;
-	uint64_t n_damaged;
-	uint64_t torn_line; /* one that ends too soon; what follows tells whether that is damage */
+	struct damage damage;
+	uint64_t torn_line; /* a line that ends too soon; the next tells whether that is damage */
 	json_int_t lacking_id; /* of the header that the last sample could not find; else -1 */
 
 	struct header *headers[HEADER_LIMIT]; /* the latest of each segment, last used first */
@@ -40,6 +42,7 @@ struct reader *reader_open(struct lines *input, const char *name, bool with_clie
 	*reader = (struct reader){
 		.input = input,
 		.name = name,
+		.damage = { .file_name = name, .report_limit = DAMAGE_REPORT_LIMIT },
 		.with_clients = with_clients,
 		.lacking_id = -1,
 	};
@@ -48,9 +51,7 @@ struct reader *reader_open(struct lines *input, const char *name, bool with_clie
 
 static void report_damage(struct reader *reader, uint64_t line_number, const char *fault)
 {
-	if (++reader->n_damaged <= REPORT_LIMIT)
-		message("%s: line %" PRIu64 " is damaged, and skipped: %s", reader->name,
-			line_number, fault);
+	damage_report(&reader->damage, line_number, " is damaged, and skipped: %s", fault);
 }
 
 static void refuse_kind(struct reader *reader)
@@ -291,11 +292,9 @@ bool reader_next(struct reader *reader, struct sample *sample, struct segment *s
 
 enum status reader_close(struct reader *reader)
 {
-	const bool failed = reader->refused || reader->n_damaged > 0;
+	const bool failed = reader->refused || reader->damage.n_lines > 0;
 
-	if (reader->n_damaged > REPORT_LIMIT)
-		message("%s: %" PRIu64 " more lines are damaged, and skipped", reader->name,
-			reader->n_damaged - REPORT_LIMIT);
+	damage_report_rest(&reader->damage, "more lines are damaged, and skipped");
 	for (size_t place = 0; place < reader->n_headers; place++)
 		header_free(reader->headers[place]);
 	free(reader);

@@ -22,7 +22,7 @@ struct column_split {
 	struct field_set fields;
 	struct field_set constants;
 	struct field_set columns;
-	struct field_set dormant; /* they become columns when one stops being unsupported */
+	struct field_set unsupported; /* each becomes a column once a row supports it */
 	struct table described; /* the rows whose constants the header gives */
 };
 
@@ -32,25 +32,24 @@ struct encoder {
 	json_int_t header_id;
 	unsigned int samples_left; /* before the header is repeated */
 	struct buffer header;
-	struct column_split gpus;
-	struct column_split clients;
+	struct column_split splits[ROW_KIND_COUNT];
 };
 
-static void add_cheap_fields(struct field_set *fields, const struct schema *schema, size_t first)
+static void add_cheap_fields(struct field_set *fields, const struct schema *schema)
 {
-	for (size_t id = first; id < schema->n_fields; id++)
+	for (size_t id = schema_first_own(schema); id < schema->n_fields; id++)
 		if (!(schema->fields[id].flags & (COSTLY | INTERNAL)))
 			field_set_add(fields, id);
 }
 
 void encoder_default_fields(struct field_set *fields)
 {
-	add_cheap_fields(fields, gpu_schema(), SAMPLE_FIELD_COUNT);
+	add_cheap_fields(fields, gpu_schema());
 }
 
 void encoder_client_fields(struct field_set *fields)
 {
-	add_cheap_fields(fields, client_schema(), GPU_FIELD_COUNT);
+	add_cheap_fields(fields, client_schema());
 	field_set_add(fields, GPU_INDEX);
 	field_set_add(fields, GPU_PARTITION);
 }
@@ -62,13 +61,13 @@ static bool seldom_changes(const struct field *field, size_t id)
 	return id >= GPU_FIELD_COUNT && field->role == ROLE_LABEL && field->type != TYPE_SET;
 }
 
-static void divide(struct column_split *column_split, const struct schema *schema)
+static void split_init(struct column_split *split, const struct schema *schema)
 {
-	column_split->described.schema = schema;
-	FIELD_SET_FOREACH(id, &column_split->fields) {
+	split->described.schema = schema;
+	FIELD_SET_FOREACH(id, &split->fields) {
 		const bool constant = seldom_changes(&schema->fields[id], id);
 
-		field_set_add(constant ? &column_split->constants : &column_split->dormant, id);
+		field_set_add(constant ? &split->constants : &split->unsupported, id);
 	}
 }
 
@@ -88,19 +87,19 @@ struct encoder *encoder_new(const struct segment *segment)
 
 	encoder->segment = *segment;
 	encoder->segment_id = encoder->header_id = random_id();
-	encoder->gpus.fields = segment->fields;
+	encoder->splits[ROWS_GPU].fields = segment->fields;
 	for (size_t id = 0; id < SAMPLE_FIELD_COUNT; id++)
-		field_set_remove(&encoder->gpus.fields, id);
-	divide(&encoder->gpus, gpu_schema());
-	encoder_client_fields(&encoder->clients.fields);
-	divide(&encoder->clients, client_schema());
+		field_set_remove(&encoder->splits[ROWS_GPU].fields, id);
+	encoder_client_fields(&encoder->splits[ROWS_CLIENT].fields);
+	for (enum row_kind kind = 0; kind < ROW_KIND_COUNT; kind++)
+		split_init(&encoder->splits[kind], row_schema(kind));
 	return encoder;
 }
 
 void encoder_free(struct encoder *encoder)
 {
-	table_free(&encoder->gpus.described);
-	table_free(&encoder->clients.described);
+	for (enum row_kind kind = 0; kind < ROW_KIND_COUNT; kind++)
+		table_free(&encoder->splits[kind].described);
 	buffer_free(&encoder->header);
 	free(encoder);
 }
@@ -112,14 +111,14 @@ static bool same_value(const struct field *field, const struct value *a, const s
 	return field_is_text(field) ? text_equal(a->text, b->text) : a->number == b->number;
 }
 
-static bool same_constants(const struct column_split *column_split, const struct table *table)
+static bool same_constants(const struct column_split *split, const struct table *table)
 {
-	if (table->n_rows != column_split->described.n_rows)
+	if (table->n_rows != split->described.n_rows)
 		return false;
-	FIELD_SET_FOREACH(id, &column_split->constants) {
+	FIELD_SET_FOREACH(id, &split->constants) {
 		for (size_t row = 0; row < table->n_rows; row++)
 			if (!same_value(&table->schema->fields[id], &table_row(table, row)[id],
-					&table_row(&column_split->described, row)[id]))
+					&table_row(&split->described, row)[id]))
 				return false;
 	}
 	return true;
@@ -133,21 +132,21 @@ static bool any_supports(const struct table *table, size_t id)
 	return false;
 }
 
-/* Makes COLUMN_SPLIT fit TABLE. Returns whether it had to change. */
-static bool adapt(struct column_split *column_split, const struct table *table)
+/* Makes SPLIT fit TABLE. Returns whether SPLIT had to change. */
+static bool fit_split(struct column_split *split, const struct table *table)
 {
-	bool changed = !same_constants(column_split, table);
+	bool changed = !same_constants(split, table);
 
 	if (changed) {
-		table_reset(&column_split->described, &table->stamp);
+		table_reset(&split->described, &table->stamp);
 		for (size_t row = 0; row < table->n_rows; row++)
-			table_copy_row(&column_split->described, table_row(table, row));
+			table_copy_row(&split->described, table_row(table, row));
 	}
-	FIELD_SET_FOREACH(id, &column_split->dormant) {
+	FIELD_SET_FOREACH(id, &split->unsupported) {
 		if (!any_supports(table, id))
 			continue;
-		field_set_remove(&column_split->dormant, id);
-		field_set_add(&column_split->columns, id);
+		field_set_remove(&split->unsupported, id);
+		field_set_add(&split->columns, id);
 		changed = true;
 	}
 	return changed;
@@ -183,30 +182,30 @@ static void add_line(struct buffer *out, json_t *json)
 	json_decref(json);
 }
 
-static json_t *describe_row(const struct column_split *column_split, const struct value *row)
+static json_t *describe_row(const struct column_split *split, const struct value *row)
 {
-	const struct field *fields = column_split->described.schema->fields;
+	const struct field *fields = split->described.schema->fields;
 	json_t *object = json_object();
 
-	FIELD_SET_FOREACH(id, &column_split->constants) {
+	FIELD_SET_FOREACH(id, &split->constants) {
 		if (row[id].state != VALUE_UNSUPPORTED)
-			put(object, fields[id].name, format_encode(&fields[id], &row[id]));
+			put(object, fields[id].name, codec_encode(&fields[id], &row[id]));
 	}
 	return object;
 }
 
-static json_t *describe_table(const struct column_split *column_split)
+static json_t *describe_table(const struct column_split *split)
 {
-	const struct field *fields = column_split->described.schema->fields;
+	const struct field *fields = split->described.schema->fields;
 	json_t *units = json_object(), *columns = json_array(), *rows = json_array();
 
-	FIELD_SET_FOREACH(id, &column_split->fields) {
-		put(units, fields[id].name, json_string(format_unit(&fields[id])));
-		if (field_set_has(&column_split->columns, id))
+	FIELD_SET_FOREACH(id, &split->fields) {
+		put(units, fields[id].name, json_string(codec_unit(&fields[id])));
+		if (field_set_has(&split->columns, id))
 			append(columns, json_string(fields[id].name));
 	}
-	for (size_t row = 0; row < column_split->described.n_rows; row++)
-		append(rows, describe_row(column_split, table_row(&column_split->described, row)));
+	for (size_t row = 0; row < split->described.n_rows; row++)
+		append(rows, describe_row(split, table_row(&split->described, row)));
 	return json_pack("{s:o,s:o,s:o}", "fields", units, "columns", columns, "rows", rows);
 }
 
@@ -220,14 +219,14 @@ static void make_header(struct encoder *encoder, const char *host)
 
 	if (segment->wraps_command)
 		put(header, "command", json_true());
-	put(header, "gpus", describe_table(&encoder->gpus));
-	if (segment->has_clients)
-		put(header, "clients", describe_table(&encoder->clients));
+	for (enum row_kind kind = 0; kind < ROW_KIND_COUNT; kind++)
+		if (codec_has_table(segment, kind))
+			put(header, codec_table_key(kind), describe_table(&encoder->splits[kind]));
 	buffer_truncate(&encoder->header, 0);
 	add_line(&encoder->header, header);
 }
 
-static json_t *encode_rows(const struct column_split *column_split, const struct table *table)
+static json_t *encode_rows(const struct column_split *split, const struct table *table)
 {
 	json_t *rows = json_array();
 
@@ -235,8 +234,8 @@ static json_t *encode_rows(const struct column_split *column_split, const struct
 		const struct value *row = table_row(table, place);
 		json_t *values = json_array();
 
-		FIELD_SET_FOREACH(id, &column_split->columns)
-			append(values, format_encode(&table->schema->fields[id], &row[id]));
+		FIELD_SET_FOREACH(id, &split->columns)
+			append(values, codec_encode(&table->schema->fields[id], &row[id]));
 		append(rows, values);
 	}
 	return rows;
@@ -246,10 +245,11 @@ static json_t *encode_rows(const struct column_split *column_split, const struct
 static bool update_header(struct encoder *encoder, const struct sample *sample)
 {
 	const bool first = encoder->header.length == 0;
-	bool changed = adapt(&encoder->gpus, &sample->gpus);
+	bool changed = false;
 
-	if (encoder->segment.has_clients && adapt(&encoder->clients, &sample->clients))
-		changed = true;
+	for (enum row_kind kind = 0; kind < ROW_KIND_COUNT; kind++)
+		if (codec_has_table(&encoder->segment, kind))
+			changed |= fit_split(&encoder->splits[kind], &sample->tables[kind]);
 	if (changed && !first)
 		encoder->header_id++;
 	if (changed || first)
@@ -270,9 +270,10 @@ bool encoder_sample(struct encoder *encoder, const struct sample *sample, struct
 	put(line, "time", json_integer(stamp->time));
 	put(line, "elapsed", json_integer(stamp->elapsed));
 	put(line, "missed", json_integer(stamp->missed));
-	put(line, "gpus", encode_rows(&encoder->gpus, &sample->gpus));
-	if (encoder->segment.has_clients)
-		put(line, "clients", encode_rows(&encoder->clients, &sample->clients));
+	for (enum row_kind kind = 0; kind < ROW_KIND_COUNT; kind++)
+		if (codec_has_table(&encoder->segment, kind))
+			put(line, codec_table_key(kind),
+			    encode_rows(&encoder->splits[kind], &sample->tables[kind]));
 	add_line(out, line);
 	return needs_header;
 }

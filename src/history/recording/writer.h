@@ -18,7 +18,7 @@ void encoder_free(struct encoder *encoder);
 
 /* Appends SAMPLE's line to OUT. Returns true if it must follow encoder_header()'s. */
 bool encoder_sample(struct encoder *encoder, const struct sample *sample, struct buffer *out);
-/* The line that describes the last sample. It lasts until the next. */
+/* The line that describes the last sample, valid until the next sample. */
 const struct buffer *encoder_header(const struct encoder *encoder);
 
 /*
