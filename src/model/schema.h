@@ -39,9 +39,6 @@ enum client_field {
 	CLIENT_FIELD_COUNT
 };
 
-/* Until every schema is initialized by member names. */
-#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
-
 /* The tables of a sample. */
 enum row_kind { ROWS_GPU, ROWS_CLIENT, ROW_KIND_COUNT };
 

@@ -1,19 +1,17 @@
 /* SPDX-License-Identifier: MIT */
 #include "stats/summary-schema.h"
 
-#include <assert.h>
-
 #include "stats/summary.h"
 #include "util/alloc.h"
 #include "util/text.h"
 
+/* model/field.h works FIELD_SET_LIMIT out from the .def files, so that these are long enough. */
 static struct field fields[FIELD_SET_LIMIT];
 static struct summary_column columns[FIELD_SET_LIMIT];
 static struct schema schema;
 
 static void add(struct field field, enum summary_kind kind, int gpu_id, int client_id)
 {
-	assert(schema.n_fields < FIELD_SET_LIMIT);
 	fields[schema.n_fields] = field;
 	columns[schema.n_fields++] = (struct summary_column){ kind, gpu_id, client_id };
 }
@@ -53,6 +51,7 @@ static void add_own_fields(void)
 #undef FIELD
 	};
 
+	_Static_assert(ARRAY_SIZE(own) <= SUMMARY_OWN_FIELD_LIMIT, "raise SUMMARY_OWN_FIELD_LIMIT");
 	for (size_t i = 0; i < ARRAY_SIZE(own); i++)
 		add(own[i], SUMMARY_NOTHING + 1 + i, -1, -1);
 }
@@ -61,8 +60,8 @@ static void add_statistics(const struct field *gauge, int gpu_id, int client_id)
 {
 	static const struct {
 		enum summary_kind kind;
-		char suffix[8];
-		char help[40];
+		const char *suffix;
+		const char *help;
 	} statistics[] = {
 		{ SUMMARY_MIN, "min", "Lowest" },
 		{ SUMMARY_MEAN, "mean", "Time-weighted mean of" },
@@ -70,6 +69,8 @@ static void add_statistics(const struct field *gauge, int gpu_id, int client_id)
 		{ SUMMARY_PEAK, "peak", "Highest" },
 	};
 
+	_Static_assert(ARRAY_SIZE(statistics) == STATISTICS_PER_GAUGE,
+		       "adjust STATISTICS_PER_GAUGE");
 	if (gauge->role != ROLE_GAUGE || gauge->flags & INTERNAL)
 		return;
 	for (size_t i = 0; i < ARRAY_SIZE(statistics); i++) {
@@ -77,7 +78,8 @@ static void add_statistics(const struct field *gauge, int gpu_id, int client_id)
 
 		field.name = xasprintf("%s.%s", gauge->name, statistics[i].suffix);
 		field.help = xasprintf("%s %s", statistics[i].help, gauge->name);
-		field.flags = 0;
+		/* These say how a driver reads a field, and no driver reads a statistic. */
+		field.flags &= ~(unsigned int)(CONSTANT | COSTLY);
 		add(field, statistics[i].kind, gpu_id, client_id);
 	}
 }

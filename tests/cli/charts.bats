@@ -94,6 +94,28 @@ texts_of_svg() {
 	same "$(grep -c '12:00:00 to 12:02:59 UTC' <<<"$output")" 2
 }
 
+@test "a chart follows a GPU by its address when its index changes between runs" {
+	load recording
+	{
+		header 1 1000 util "$TWO_GPUS" && seconds 0 '[10000],[70000]'
+		header 2 1000 util '{"index":0,"pci":"0000:08:00.0"},{"index":1,"pci":"0000:03:00.0"}'
+		seconds 10 '[80000],[20000]'
+	} >a
+	run -0 gpuq report --chart -o util a
+	same "$(grep -E 'GPU|%' <<<"$output" | paste -sd '|')" \
+		"alpha  GPU 0  0000:03:00.0|util  10 to 20 %|alpha  GPU 1  0000:08:00.0|util  70 to 80 %"
+}
+
+@test "two cards that had one slot get a chart each" {
+	load recording
+	{
+		header 1 1000 util '{"index":0,"pci":"0000:03:00.0","uuid":"GPU-a"}' && seconds 0 '[10000]'
+		header 2 1000 util '{"index":0,"pci":"0000:03:00.0","uuid":"GPU-b"}' && seconds 10 '[70000]'
+	} >a
+	run -0 gpuq report --chart -o util a
+	same "$(grep % <<<"$output" | paste -sd '|')" "util  10 %|util  70 %"
+}
+
 @test "-g segment keeps a recording's runs apart" {
 	add_amd
 	gpuq record -c 2 -n 10 run.jsonl

@@ -128,6 +128,20 @@ load recording
 	same "$(replayed host,util a --every 2m)" "alpha,5 beta,100 alpha,25 beta,100"
 }
 
+@test "--every keeps apart two cards that had one slot, and joins a card whose index changed" {
+	{
+		header 1 1000 power '{"index":0,"pci":"0000:03:00.0","uuid":"GPU-a"}' && seconds 0 '[100000000]'
+		header 2 1000 power '{"index":0,"pci":"0000:03:00.0","uuid":"GPU-b"}' && seconds 10 '[300000000]'
+	} >swapped
+	same "$(replayed uuid,power swapped --every 1m)" "GPU-a,100.00 GPU-b,300.00"
+	same "$(replayed power swapped --every 1m)" "100.00 300.00"
+	{
+		header 1 1000 power '{"index":0,"pci":"0000:03:00.0"}' && seconds 0 '[100000000]'
+		header 2 1000 power '{"index":1,"pci":"0000:03:00.0"}' && seconds 10 '[300000000]'
+	} >renumbered
+	same "$(replayed power renumbered --every 1m)" 200.00
+}
+
 @test "--every counts a client as using nothing while it is not there" {
 	{
 		header 1 1000 util "$ONE_GPU" '{"index":0,"pid":7,"user":"u"}' && sample 0 0 '[0]' '[100000,0,0]'

@@ -272,6 +272,23 @@ TEST(test_any_keys_at_any_size_leave_some_history_in_view)
 	}
 }
 
+TEST(test_a_new_card_in_the_same_slot_has_its_own_charts_and_clients)
+{
+	static const char *const uuids[] = { "GPU-a", "GPU-b" };
+
+	open_view(false);
+	for (size_t i = 0; i < ARRAY_SIZE(uuids); i++) {
+		start_sample(1, 10);
+		table_row(&sample.gpus, 0)[GPU_UUID] = value_text(uuids[i]);
+		add_client(7, "train", 10);
+		end_sample();
+	}
+	assert_int_equal(top.chart.n_gpus, 2);
+	assert_int_equal(top.log.n_clients, 2);
+	assert_int_equal(top.log.clients[1].gpu, 1);
+	close_view();
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -284,6 +301,7 @@ int main(void)
 		cmocka_unit_test(test_past_clients_take_bounded_memory),
 		cmocka_unit_test(test_paging_reaches_every_one_of_many_gpus),
 		cmocka_unit_test(test_any_keys_at_any_size_leave_some_history_in_view),
+		cmocka_unit_test(test_a_new_card_in_the_same_slot_has_its_own_charts_and_clients),
 	};
 
 	return cmocka_run_group_tests_name("top", tests, NULL, NULL);
