@@ -58,7 +58,7 @@ static bool blame_modeset(const char *module, struct finding *finding)
 			   : host_booted_with(key, "0")	       ? PATHF("%s=0", key)
 							       : NULL;
 
-	/* These bind regardless. */
+	/* These drivers bind regardless. */
 	if (!word || text_equal(module, "nvidia") || text_equal(module, "intel_vpu"))
 		return false;
 	finding_set(finding, RESULT_FAULT, "no driver is bound: the kernel was started with %s",

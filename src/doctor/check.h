@@ -13,17 +13,17 @@ enum result {
 	RESULT_FAULT,
 };
 
-/* It has no pointers, since it crosses from the helper. */
+/* Has no pointers, so as to cross from the helper. */
 struct finding {
 	enum result result;
 	char text[640];
 	char remedy[384];
 };
 
-/* What a check is given. One of the whole machine has neither ENTRY nor ROW. */
+/* What a check is given. A check of the whole machine has neither ENTRY nor ROW. */
 struct check_input {
 	const struct gpu_list *gpu_list;
-	const struct entry *entry;
+	const struct gpu_entry *entry;
 	const struct value *row;
 	bool try_lock;
 };
@@ -31,7 +31,7 @@ struct check_input {
 struct check {
 	const char *name;
 	void (*run)(const struct check_input *input, struct finding *finding);
-	/* Whether it concerns that GPU; NULL for a check of the whole machine. Reads nothing. */
+	/* Whether the check concerns GPU; NULL for a check of the whole machine. Reads nothing. */
 	bool (*concerns)(const struct gpu *gpu);
 	bool loads_library;
 };

@@ -34,7 +34,7 @@ static bool on_mali(const struct gpu *gpu)
 	return text_equal(gpu->driver, "panfrost") || text_equal(gpu->driver, "panthor");
 }
 
-/* In the order of their rows. Those of the whole machine come first, then each GPU's. */
+/* In the order of their rows. The machine's checks come first, then each GPU's. */
 static const struct check checks[] = {
 	{ "gpus", check_gpus, NULL, false },
 	{ "proc", check_proc, NULL, false },
@@ -156,7 +156,7 @@ static int run_step(struct helper *helper, size_t step, struct finding *finding,
 static void add_row(struct table *findings, const struct check *check,
 		    const struct check_input *input, const struct finding *finding)
 {
-	static const char results[][8] = { "ok", "unknown", "warning", "fault" };
+	static const char *const results[] = { "ok", "unknown", "warning", "fault" };
 	const size_t severity = MIN((size_t)finding->result - RESULT_OK, ARRAY_SIZE(results) - 1);
 	struct value *row = table_add_row(findings);
 

@@ -1,5 +1,10 @@
 /* SPDX-License-Identifier: MIT */
-/* Runs every check, and makes rows of what they find. */
+/*
+ * Runs every check, and makes rows of the findings. commands/doctor.c takes one sample with the
+ * fields of doctor_needs(), then calls doctor_examine() in the main process. doctor.c goes through
+ * its table of checks, first for the machine and then for each GPU, and runs each in a helper,
+ * within a deadline. The other files hold the checks, by subject; check.c and host.c serve them.
+ */
 #pragma once
 
 #include "live/gpu-list.h"
@@ -24,5 +29,5 @@ struct doctor_request {
 const struct schema *doctor_schema(void);
 /* Adds the GPU fields that the checks look at. */
 void doctor_needs(struct field_set *fields);
-/* Adds rows to FINDINGS. Returns the status that they call for. */
+/* Adds rows to FINDINGS. Returns the status that the findings call for. */
 enum status doctor_examine(const struct doctor_request *request, struct table *findings);

@@ -12,7 +12,7 @@
 
 #define BUSY (50 * PERCENT)
 
-static void explain_loss(const struct entry *entry, struct finding *finding)
+static void explain_loss(const struct gpu_entry *entry, struct finding *finding)
 {
 	const struct gpu *gpu = &entry->gpu;
 
@@ -54,8 +54,7 @@ static bool explain_recovery(const struct value *row, struct finding *finding)
 	return true;
 }
 
-/* NVML's code for what is wrong with the hardware, or 0. A GPU that needs a reset may still answer.
- */
+/* NVML's code for a fault of the hardware, or 0. A GPU that needs a reset may still answer. */
 static int fault_code(const struct value *row)
 {
 	const int named = (int)number_or_zero(&row[GPU_NVML_FAULT]);
@@ -154,7 +153,7 @@ void check_pcie(const struct check_input *input, struct finding *finding)
 			    width->number);
 		return;
 	}
-	/* NVML's figure has the slot in it. */
+	/* NVML's figure allows for the slot. */
 	if (!text_equal(input->entry->gpu.driver, "nvidia") &&
 	    !pcie_sees_slot(&input->entry->gpu)) {
 		finding_set(finding, RESULT_WARNING,

@@ -29,10 +29,10 @@ int host_access(const char *path, int mode)
 
 bool host_is_container(void)
 {
-	struct proc_visibility view;
+	struct proc_visibility visibility;
 
-	proc_visibility_examine(&view);
-	return view.namespaced || sysroot_exists("/.dockerenv") ||
+	proc_visibility_examine(&visibility);
+	return visibility.namespaced || sysroot_exists("/.dockerenv") ||
 	       sysroot_exists("/run/.containerenv");
 }
 
@@ -84,8 +84,8 @@ static bool file_has(const char *path, const char *command, const char *module, 
 bool host_modprobe_has(const char *command, const char *module, const char *word,
 		       char file[PATH_SIZE])
 {
-	static const char directories[][24] = { "/etc/modprobe.d", "/run/modprobe.d",
-						"/usr/lib/modprobe.d", "/lib/modprobe.d" };
+	static const char *const directories[] = { "/etc/modprobe.d", "/run/modprobe.d",
+						   "/usr/lib/modprobe.d", "/lib/modprobe.d" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(directories); i++) {
 		AUTO(closedirp) DIR *dir = sysroot_opendir(directories[i]);

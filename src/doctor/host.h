@@ -9,7 +9,7 @@
 #include "linux/sysroot.h"
 
 bool host_is_container(void);
-/* What it would take here to get a capability, such as "PERFMON". It lives as a PATHF() does. */
+/* How to get a capability, such as "PERFMON", here. The text lives as a PATHF() does. */
 #define WAY_TO(capability) host_way_to((char[PATH_SIZE]){ 0 }, capability)
 const char *host_way_to(char advice[PATH_SIZE], const char *capability);
 /* Returns 0 if gpuq may use PATH as MODE says, or a negative errno. Opens nothing. */

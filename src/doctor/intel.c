@@ -144,12 +144,12 @@ void check_intel_profiler(const struct check_input *input, struct finding *findi
 	}
 }
 
-/* Without these, Intel's tracer fails and blames the setting above. */
+/* Without these libraries, Intel's tracer fails and blames the setting above. */
 void check_intel_libraries(UNUSED const struct check_input *input, struct finding *finding)
 {
 	static const struct {
-		char file[16];
-		char package[24];
+		const char *file;
+		const char *package;
 	} libraries[] = {
 		{ "libigdmd.so.1", "intel-metrics-discovery" },
 		{ "libigdml.so.1", "intel-metrics-library" },

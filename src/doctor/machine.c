@@ -42,9 +42,9 @@ void check_proc(UNUSED const struct check_input *input, struct finding *finding)
 	const bool sees_all =
 		capability_held(CAP_SYS_PTRACE) &&
 		(capability_held(CAP_DAC_READ_SEARCH) || capability_held(CAP_DAC_OVERRIDE));
-	struct proc_visibility view;
+	struct proc_visibility visibility;
 
-	proc_visibility_examine(&view);
+	proc_visibility_examine(&visibility);
 	/* This comes first, since a snapshot marks any partial view as hidepid. */
 	if (!sysroot_exists("/proc/self/status") && !sysroot_is_live()) {
 		finding_set(finding, RESULT_UNKNOWN,
@@ -53,11 +53,11 @@ void check_proc(UNUSED const struct check_input *input, struct finding *finding)
 		finding_set(finding, RESULT_WARNING,
 			    "/proc is not mounted, so no client can be found");
 		finding_advise(finding, "mount -t proc proc /proc");
-	} else if (view.hidden) {
+	} else if (visibility.hidden) {
 		finding_set(finding, RESULT_WARNING,
 			    "/proc is mounted with hidepid, which hides other users' clients");
 		advise_ptrace(finding);
-	} else if (view.namespaced) {
+	} else if (visibility.namespaced) {
 		finding_set(
 			finding, RESULT_WARNING,
 			"/proc shows only this PID namespace, so clients outside it are missing");

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Whether this user could open a GPU's device nodes. Opening one would wake it, so none is. */
+/* Whether this user could open a GPU's device nodes. None is opened: that would wake the GPU. */
 #include <errno.h>
 #include <grp.h>
 #include <pwd.h>
@@ -144,6 +144,6 @@ void check_kfd_node(UNUSED const struct check_input *input, struct finding *find
 	if (!sysroot_exists(KFD_DIRECTORY))
 		return;
 	examine("/dev/kfd", finding);
-	/* Only ROCm needs it. */
+	/* Only ROCm needs /dev/kfd. */
 	finding->result = MIN(finding->result, RESULT_WARNING);
 }

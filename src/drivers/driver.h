@@ -19,6 +19,7 @@ struct vendor_library {
 	enum library_id id;
 	const char *name; /* for messages */
 	const char *slow_start; /* ends the message "waiting up to 10s for " */
+	const char *list_source; /* the source that is shown for counts of clients */
 
 	/* The fields that tell of the library, and so are no sign that a GPU works. */
 	enum gpu_field first_own_field, last_own_field;

@@ -65,7 +65,7 @@ static void drop_descriptors(int socket)
 
 static void become_helper(int socket, pid_t parent)
 {
-	/* These reach the whole process group, and it is for the parent to act on them. */
+	/* These signals reach the whole process group, and only the parent should act. */
 	static const int ignored[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT };
 
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -132,7 +132,7 @@ static void wait_for_exit(const struct helper *helper)
 #ifdef SYS_pidfd_open
 	process = syscall(SYS_pidfd_open, helper->pid, 0);
 #endif
-	/* Before Linux 5.3, the end of its socket is the nearest sign. */
+	/* Before Linux 5.3, the end of the helper's socket is the nearest sign. */
 	struct pollfd sign = { process >= 0 ? process : helper->fd, process >= 0 ? POLLIN : 0, 0 };
 	poll(&sign, 1, EXIT_PATIENCE_MS);
 }

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * A child process that touches devices for the main one, which must never block on them. It has
- * none of its parent's output or locks, ignores the terminal's signals, and dies with its parent.
+ * A child process that touches devices for the main one, which must never block on them. A helper
+ * has none of its parent's output or locks, ignores the terminal's signals, and dies with its
+ * parent.
  */
 #pragma once
 
@@ -15,8 +16,7 @@
 
 struct helper {
 	pid_t pid; /* 0 while there is none */
-	/* A SOCK_SEQPACKET socket: send with MSG_NOSIGNAL. End of file means that the helper died.
-	 */
+	/* A SOCK_SEQPACKET socket: send with MSG_NOSIGNAL. End of file: the helper died. */
 	int fd;
 
 	/* For helper_call(). HANDLE runs in the helper, and sees CONTEXT as it was at the fork. */
@@ -38,7 +38,7 @@ int helper_call(struct helper *helper, const struct buffer *request, struct buff
 void helper_heartbeat(void);
 /* Kills the helper, and waits only a moment: one that is stuck in the kernel is left behind. */
 void helper_stop(struct helper *helper);
-/* Lets the helpers that start from now on know of those that start after them. */
+/* Lets the helpers that start from now on know the pids of later helpers too. */
 void helper_share_own_pids(void);
 /* Whether PID is gpuq's main process or one of its helpers. Works in a helper too. */
 bool helper_is_ours(pid_t pid);

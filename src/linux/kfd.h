@@ -12,13 +12,13 @@
 /* A GPU, or one compute partition of it. */
 struct kfd_node {
 	int number; /* the N of topology/nodes/N */
-	uint32_t gpu_id; /* names it under proc/ and in ioctls; 0 if it could not be read */
+	uint32_t gpu_id; /* names the node under proc/ and in ioctls; 0 if it could not be read */
 	struct pci_address address;
-	int partition; /* its place on the GPU, from 0; -1 if it is the whole GPU */
+	int partition; /* the place on the GPU, from 0; -1 for a whole GPU */
 	int render; /* the N of renderDN, or -1 */
 	uint32_t target; /* the compiler target: 90402 is gfx942; 0 if unknown */
-	uint32_t n_dies; /* XCCs, the graphics dies in it; 0 if unknown */
-	uint64_t unique_id; /* 0 if it has none */
+	uint32_t n_dies; /* XCCs, the node's graphics dies; 0 if unknown */
+	uint64_t unique_id; /* 0 if the node has none */
 };
 
 struct kfd_topology {
@@ -35,7 +35,7 @@ void kfd_topology_free(struct kfd_topology *topology);
 const struct kfd_node *kfd_find_address(const struct kfd_topology *topology,
 					const struct pci_address *address);
 
-/* Fills NODE from the text of its properties file. Returns false if it is no GPU. */
+/* Fills NODE from the text of its properties file. Returns false if the node is no GPU. */
 bool kfd_parse_properties(const char *text, struct kfd_node *node);
 /* The number on the line "NAME number" of such a text, if there is one and it is at most LIMIT. */
 bool kfd_property(const char *text, const char *name, uint64_t limit, uint64_t *number);

@@ -16,7 +16,7 @@
 /* One byte more than a sensor may have, so that one which is too long stays so. */
 #define FILE_LIMIT (65536 + 1)
 
-/* A path and not a descriptor, since helpers close those. */
+/* A path and not a descriptor, since helpers close descriptors. */
 static char *destination;
 static _Atomic int *first_error;
 
@@ -185,7 +185,7 @@ static bool relocate(const char *path, char link[PATH_SIZE])
 	       *path_format(link, "%s%s", buffer_text(&up), rest + 1);
 }
 
-/* Only the names of its directories and links: a file is copied when it is looked up. */
+/* Copies only the names of directories and links: a file is copied when it is looked up. */
 static void copy_listing(const char *path)
 {
 	const int fd = openat(SOURCE(path), O_RDONLY | O_DIRECTORY | O_CLOEXEC);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * Copies paths of the machine into a directory, with the links and directories that lead to them.
- * It keeps no descriptor and takes no lock, so any thread of any helper may call it.
+ * No descriptor is kept and no lock taken, so any thread of any helper may copy.
  */
 #pragma once
 
@@ -16,7 +16,7 @@ bool snapshot_copy_is_open(void);
 
 /* Without CONTENTS a file is left empty, since to read it could wake a GPU. */
 void snapshot_copy_path(const char *path, bool contents);
-/* These make PATH out of nothing, and its directories. */
+/* These functions make PATH and its directories without reading the machine. */
 void snapshot_copy_write(const char *path, const char *bytes, size_t length);
 void snapshot_copy_link(const char *path, const char *target);
 void snapshot_copy_rename(const char *from, const char *to);

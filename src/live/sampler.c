@@ -182,7 +182,7 @@ const struct gpu_list *sampler_gpu_list(const struct sampler *sampler)
 
 const char *sampler_source(const struct sampler *sampler, size_t index, enum gpu_field field)
 {
-	return clients_source(sampler->clients, index, field)
+	return clients_source(&sampler->gpu_list.entries[index], field)
 		       ?: gpu_cache_source(&sampler->records[index].gpu_cache, field);
 }
 

@@ -4,7 +4,9 @@
 #include <ctype.h>
 
 #include "drivers/common/runtime-pm.h"
+#include "drivers/driver.h"
 #include "linux/answer.h"
+#include "linux/discover.h"
 #include "linux/helper.h"
 #include "linux/kfd-profiler.h"
 #include "linux/proc/descriptors.h"
@@ -14,14 +16,14 @@
 #include "util/text.h"
 
 /* The rest of proc names the host and its users, or is of processes that never touch a GPU. */
-static const char public_trees[][24] = {
+static const char *const public_trees[] = {
 	"/sys/",
 	"/proc/driver/nvidia/",
 	"/proc/sys/dev/",
 	"/proc/self/ns/",
 };
 
-static const char settings[][48] = {
+static const char *const settings[] = {
 	"/proc/sys/kernel/osrelease",
 	"/proc/sys/kernel/perf_event_paranoid",
 	"/proc/sys/dev/i915/perf_stream_paranoid",
@@ -51,17 +53,17 @@ struct capture {
 	const struct sample *sample;
 };
 
-/* To read the fdinfo of a sleeping xe GPU wakes it. */
+/* With some drivers, reading the fdinfo of a sleeping GPU wakes the GPU. */
 static bool may_read_fdinfo(const struct gpu_list *gpu_list, const char *node)
 {
 	for (size_t i = 0; i < gpu_list->n_entries; i++) {
 		const struct gpu *gpu = &gpu_list->entries[i].gpu;
 		char status[32];
 
-		if (text_equal(gpu->driver, "xe") &&
+		if (driver_for(gpu)->fdinfo_wakes &&
 		    sysroot_read(PATHF("%s/power/runtime_status", gpu->path), status,
 				 sizeof(status)) == 0 &&
-		    text_after(status, "suspend") &&
+		    runtime_pm_status_is_asleep(status) &&
 		    (text_equal(node, PATHF("renderD%d", gpu->render)) ||
 		     text_equal(node, PATHF("card%d", gpu->card)) ||
 		     !sysroot_exists(PATHF("/sys/class/drm/%s", node))))
@@ -141,7 +143,7 @@ static void capture_cgroup(pid_t pid, const char *user)
 
 static void capture_process(const struct gpu_list *gpu_list, pid_t pid, const struct value *user)
 {
-	static const char files[][8] = { "stat", "comm", "status" };
+	static const char *const files[] = { "stat", "comm", "status" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(files); i++)
 		snapshot_copy_path(PATHF("/proc/%d/%s", pid, files[i]), true);
@@ -156,7 +158,7 @@ static void capture_partial_view(const struct gpu_list *gpu_list, const struct t
 	static const char mount[] = "1 1 0:1 / /proc rw - proc proc rw,hidepid=invisible\n";
 
 	for (size_t i = 0; i < gpu_list->n_entries; i++) {
-		const struct entry *entry = &gpu_list->entries[i];
+		const struct gpu_entry *entry = &gpu_list->entries[i];
 
 		/* A library's refusal is among the answers. */
 		if (table_row(gpus, entry->row)[GPU_CLIENTS].state == VALUE_DENIED &&
@@ -185,7 +187,7 @@ static void capture_kfd(const struct gpu_list *gpu_list)
 	bool any = false;
 
 	for (size_t i = 0; i < gpu_list->n_entries; i++) {
-		if (!text_equal(gpu_list->entries[i].gpu.driver, "amdgpu"))
+		if (!(driver_for(&gpu_list->entries[i].gpu)->client_nodes & NODE_KFD))
 			continue;
 		if (gpu_list->entries[i].state != GPU_IS_ACTIVE)
 			return;

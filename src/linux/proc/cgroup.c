@@ -44,7 +44,7 @@ static void copy_unescaped(char to[CGROUP_NAME_SIZE], const char *from, size_t l
 /* Whether the LENGTH bytes before an id say that it is a container's, and not its monitor's. */
 static bool names_runtime(const char *name, size_t length)
 {
-	static const char prefixes[][16] = {
+	static const char *const prefixes[] = {
 		"", "docker-", "libpod-", "libpod-payload-", "cri-containerd-", "nerdctl-", "crio-",
 	};
 

@@ -13,5 +13,5 @@ struct cgroup {
 	char job[24];
 };
 
-/* Takes any text, and overwrites it. */
+/* TEXT may be anything, and is overwritten. */
 void cgroup_parse(char *text, struct cgroup *cgroup);

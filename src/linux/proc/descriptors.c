@@ -112,7 +112,7 @@ static int identify(int dir_fd, const char *link, struct device_node *node)
 
 	const struct device_node named = node_from_name(name);
 	if (name != target + strlen("/dev/")) {
-		/* It may as well be ~/dev/nvidia-notes, so it takes a node's exact name. */
+		/* The path may be ~/dev/nvidia-notes, so only a node's exact name counts. */
 		if (named.kind & ~NODE_NVIDIA_OTHER)
 			*node = node_from_device(dir_fd, link, named);
 	} else if (named.kind == NODE_NVIDIA || text_after(name, "dri/") ||
@@ -126,7 +126,7 @@ static int identify(int dir_fd, const char *link, struct device_node *node)
 
 static void add(struct descriptors *descriptors, int fd, struct device_node node)
 {
-	/* A CUDA process has dozens of each, and they say nothing more than one does. */
+	/* A CUDA process has dozens of descriptors on a node, and one says it all. */
 	for (size_t i = 0; !(node.kind & NODES_DRM) && i < descriptors->count; i++)
 		if (node_equal(descriptors->list[i].node, node))
 			return;
@@ -160,7 +160,7 @@ static const char *spell_number(char text[static 12], unsigned int number)
 
 /*
  * Most descriptors form a run from 0, and trying those numbers saves a tenth of the time that
- * listing them first would take. Returns its length, and leaves DIR just after it.
+ * listing them first would take. Returns the run's length, and leaves DIR just after the run.
  */
 static ssize_t take_first_run(struct descriptors *descriptors, DIR *dir)
 {

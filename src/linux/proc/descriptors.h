@@ -31,9 +31,9 @@ struct descriptor {
 	struct device_node node;
 };
 
-/* Zeroed, it is empty. */
+/* A zeroed struct is empty. */
 struct descriptors {
-	pid_t holder; /* the thread whose directory has them */
+	pid_t holder; /* the thread whose directory has the descriptors */
 	struct descriptor *list;
 	size_t count;
 	size_t capacity;

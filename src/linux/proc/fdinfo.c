@@ -98,7 +98,7 @@ static bool has_stem(const char *name, const char *stem)
 static enum engine_class classify_engine(const char *name)
 {
 	static const struct {
-		char stem[24];
+		const char *stem;
 		enum engine_class class;
 	} known[] = {
 		/* amdgpu */
@@ -188,7 +188,7 @@ static void take_figure(struct parser *parser, const char *name, enum figure fig
 static enum place classify_region(const char *region)
 {
 	static const struct {
-		char stem[16];
+		const char *stem;
 		enum place place;
 	} known[] = {
 		{ "vram", PLACE_DEVICE },	  { "local", PLACE_DEVICE },
@@ -326,7 +326,9 @@ static void settle_engine(const struct engine_lines *lines, struct engine *engin
 /* amdgpu prints an engine only once it has been used, so the first use has a base of 0. */
 static void imply_unused_engines(struct parser *parser)
 {
-	static const char names[][8] = { "gfx", "compute", "dma", "dec", "jpeg", "enc", "enc_1" };
+	static const char *const names[] = {
+		"gfx", "compute", "dma", "dec", "jpeg", "enc", "enc_1"
+	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
 		struct engine_lines *engine = engine_named(parser, names[i]);

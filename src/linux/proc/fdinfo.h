@@ -54,19 +54,19 @@ enum memory_figure {
 	MEMORY_FIGURE_COUNT,
 };
 
-/* It holds no pointers. */
+/* Has no pointers, so as to cross between processes. */
 struct fdinfo {
 	int64_t id; /* of the open file, unique on its device; -1 if there is none */
 	int64_t pasid; /* amdgpu's name for the address space; 0 if there is none */
 	bool has_address;
 	struct pci_address address;
-	bool shows_engines; /* not counting those that amdgpu leaves out while they are zero */
+	bool shows_engines; /* not counting engines that amdgpu leaves out while at zero */
 	struct value memory[MEMORY_FIGURE_COUNT];
 	size_t n_engines;
 	struct engine engines[ENGINE_LIMIT];
 };
 
-/* Takes any text, and overwrites it. Unknown keys are skipped. */
+/* TEXT may be anything, and is overwritten. Unknown keys are skipped. */
 void fdinfo_parse(char *text, struct fdinfo *info);
 /* Adds a size to *SUM. An unsupported one changes nothing, and any other missing one spoils it. */
 void memory_add(struct value *sum, struct value size);

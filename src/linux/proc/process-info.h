@@ -24,14 +24,14 @@ enum process_detail {
 
 #define DETAIL_BIT(detail) (1U << (detail))
 
-/* Zeroed, it knows nothing. The number of any value but the uid is an offset into TEXT. */
+/* A zeroed struct knows nothing. The number of any value but the uid is an offset into TEXT. */
 struct process_info {
 	struct value values[DETAIL_COUNT];
 	struct buffer text; /* printable strings, each with its NUL */
 };
 
 /*
- * Reads the WANTED details, a mask of DETAIL_BITs; it may block. A user's name that DETAILS
+ * Reads the WANTED details, a mask of DETAIL_BITs. May block. A user's name that DETAILS
  * already has is not looked up again.
  */
 void process_info_read(struct process_info *details, pid_t pid, unsigned int wanted);

@@ -133,7 +133,7 @@ static bool has_chosen_parent(const struct process_table *processes, const struc
 	const struct process *parent =
 		process->stat.known ? process_table_find(processes, process->stat.parent) : NULL;
 
-	/* One that is younger than its child has only taken over the parent's pid. */
+	/* A process that is younger than its child has only taken over the parent's pid. */
 	return parent && parent->chosen && parent->stat.start <= process->stat.start;
 }
 

@@ -11,7 +11,7 @@
 
 #define PF_KTHREAD 0x00200000
 
-/* As proc(5) numbers them. */
+/* The fields of stat, as proc(5) numbers them. */
 enum stat_column {
 	STAT_STATE = 3,
 	STAT_PARENT = 4,
@@ -64,7 +64,7 @@ static bool is_later_thread(const char *rest)
 
 bool procfs_parse_stat(const char *text, struct process_stat *stat)
 {
-	/* The name between these may hold anything, brackets too. */
+	/* The name between the brackets may hold anything, brackets too. */
 	const char *open = strchr(text, '('), *close = strrchr(text, ')');
 	int64_t columns[STAT_START + 1];
 

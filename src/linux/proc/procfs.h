@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The files of one process. Any of these may block, so only the scan's workers call them. */
+/* The files of one process. Any read may block, so the main process makes none. */
 #pragma once
 
 #include <stdbool.h>
@@ -24,9 +24,9 @@ struct process_stat {
  * Returns the length or a negative errno.
  */
 ssize_t procfs_read(pid_t pid, const char *file, char *text, size_t size);
-/* Whether that errno says no more than that a process or descriptor has gone. */
+/* Whether the errno says no more than that a process or descriptor has gone. */
 bool procfs_is_gone(int error);
-/* What it means for a value. */
+/* What the errno means for a value. */
 enum value_state procfs_reason(int error);
 
 bool procfs_parse_stat(const char *text, struct process_stat *stat);
@@ -38,10 +38,9 @@ bool procfs_same_process(const struct process_stat *earlier, const struct proces
 bool procfs_is_younger(const struct process_stat *stat, int64_t age);
 
 /* How much of the machine's processes this /proc shows. No error reveals these gaps. */
-
 struct proc_visibility {
-	bool native; /* its pids are the ones that our system calls take */
-	bool namespaced; /* it shows one PID namespace, not the whole machine */
+	bool native; /* this /proc has the pids that our system calls take */
+	bool namespaced; /* this /proc shows one PID namespace, not the whole machine */
 	bool hidden; /* hidepid leaves other users' processes out */
 };
 

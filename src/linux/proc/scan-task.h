@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * One visit to one process, as a task for the pool. A task owns all that it reads and writes, so
- * the scan can go on without one that never comes back.
+ * the scan can go on without a task that never comes back.
  */
 #pragma once
 
@@ -16,7 +16,7 @@ enum scan_task_kind {
 };
 
 struct scan_task {
-	struct task task;
+	struct task base;
 	enum scan_task_kind kind;
 	pid_t pid;
 
@@ -39,26 +39,26 @@ struct scan_task {
 			int64_t unchanged_at; /* while the clock shows this, STAT stays as given */
 			struct value cpu_time;
 			int64_t time;
-			/* Those that have been closed are taken out. */
+			/* Descriptors that have been closed are taken out. */
 			struct gpu_fd *gpu_fds;
-			struct scan_gpu *targets; /* one for each handle that is passed in */
+			struct scan_gpu *gpus; /* one for each of GPU_FDS as passed in */
 			size_t n_gpu_fds;
 		} usage;
 		struct {
 			unsigned int wanted;
 			struct process_info details;
-		} naming;
+		} info;
 	};
 };
 
-/* Its own part is zeroed, for the caller to fill. */
+/* The part for KIND is zeroed, for the caller to fill. */
 struct scan_task *scan_task_new(enum scan_task_kind kind, pid_t pid);
-void scan_task_free(struct scan_task *scan_task);
+void scan_task_free(struct scan_task *task);
 
-static inline void scan_task_freep(struct scan_task **scan_task)
+static inline void scan_task_freep(struct scan_task **task)
 {
-	scan_task_free(*scan_task);
+	scan_task_free(*task);
 }
 
-/* The CPU time on a process's clock, in nanoseconds; -1 if it has gone. Never blocks. */
+/* The CPU time on a process's clock, in nanoseconds; -1 if the process has gone. Never blocks. */
 int64_t cpu_clock_read(clockid_t clock);

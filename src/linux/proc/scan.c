@@ -62,17 +62,17 @@ static void read_process(struct rocm *rocm, pid_t pid)
 }
 
 /* Reads the accounts anew, if REQUEST is about any AMD GPU. */
-static void rocm_read(struct rocm *rocm, const struct scan_request *scan_request)
+static void rocm_read(struct rocm *rocm, const struct scan_request *request)
 {
 	const int64_t now = clock_monotonic();
 
 	rocm->n_uses = 0;
-	if (!(scan_request->other_nodes & NODE_KFD))
+	if (!(request->other_nodes & NODE_KFD))
 		return;
-	if (rocm->epoch != scan_request->epoch || now >= rocm->topology_expires) {
+	if (rocm->epoch != request->epoch || now >= rocm->topology_expires) {
 		kfd_topology_free(&rocm->topology);
 		kfd_topology_read(&rocm->topology);
-		rocm->epoch = scan_request->epoch;
+		rocm->epoch = request->epoch;
 		rocm->topology_expires = now + TOPOLOGY_LIFE;
 	}
 
@@ -85,17 +85,17 @@ static void rocm_read(struct rocm *rocm, const struct scan_request *scan_request
 	}
 }
 
-static enum scan_depth depth_in(const struct scan_request *scan_request, struct device_node node)
+static enum scan_depth depth_in(const struct scan_request *request, struct device_node node)
 {
 	if (!(node.kind & NODES_DRM))
-		return node.kind & scan_request->other_nodes ? DEPTH_PROCESSES : DEPTH_NONE;
+		return node.kind & request->other_nodes ? DEPTH_PROCESSES : DEPTH_NONE;
 
-	const int target = scan_request_find_target(scan_request, node);
-	if (target >= 0)
-		return scan_request->targets[target].depth;
+	const int gpu = scan_request_find_gpu(request, node);
+	if (gpu >= 0)
+		return request->gpus[gpu].depth;
 	/* The nodes of amdgpu's partitions are linked to no GPU, but their fdinfo names it. */
-	return node.kind != NODE_ACCEL && scan_request->other_nodes & NODE_KFD ? DEPTH_FDINFO
-									       : DEPTH_NONE;
+	return node.kind != NODE_ACCEL && request->other_nodes & NODE_KFD ? DEPTH_FDINFO
+									  : DEPTH_NONE;
 }
 
 /* Whether PROCESS belongs in the result. */
@@ -106,7 +106,7 @@ static bool scan_concerns(const struct scan *scan, const struct process *process
 	if (!process->in_scope || process->gone)
 		return false;
 	for (size_t i = 0; i < descriptors->count; i++)
-		if (depth_in(scan->scan_request, descriptors->list[i].node))
+		if (depth_in(scan->request, descriptors->list[i].node))
 			return true;
 	return process->listed;
 }
@@ -120,64 +120,63 @@ static size_t scan_gpu_fds(const struct scan *scan, const struct process *proces
 	for (size_t i = 0; i < process->descriptors.count; i++) {
 		const struct descriptor *descriptor = &process->descriptors.list[i];
 
-		if (depth_in(scan->scan_request, descriptor->node))
+		if (depth_in(scan->request, descriptor->node))
 			gpu_fds[count++] = (struct gpu_fd){
 				.descriptor = *descriptor,
-				.target = scan_request_find_target(scan->scan_request,
-								   descriptor->node),
+				.gpu = scan_request_find_gpu(scan->request, descriptor->node),
 				.info.id = -1,
 			};
 	}
 	return count;
 }
 
-static void launch(struct scan *scan, struct process *process, struct scan_task *scan_task)
+static void submit(struct scan *scan, struct process *process, struct scan_task *task)
 {
-	process->tasks[scan_task->kind] = scan_task;
-	thread_pool_submit(scan->pool, &scan_task->task);
+	process->tasks[task->kind] = task;
+	thread_pool_submit(scan->pool, &task->base);
 }
 
 static void submit_usage(struct scan *scan, struct process *process)
 {
-	struct scan_task *scan_task = scan_task_new(TASK_USAGE, process->pid);
+	struct scan_task *task = scan_task_new(TASK_USAGE, process->pid);
 	const size_t room = process->descriptors.count + 1;
 
-	scan_task->usage.holder = process->descriptors.holder;
-	scan_task->usage.has_clock = process->has_clock;
-	scan_task->usage.clock = process->clock;
-	scan_task->usage.unchanged_at = scan->scan_request->parents ? -1 : process->cpu_time;
-	scan_task->stat = process->stat;
-	scan_task->usage.gpu_fds = xcalloc(room, sizeof(struct gpu_fd));
-	scan_task->usage.targets = xcalloc(room, sizeof(struct scan_gpu));
-	scan_task->usage.n_gpu_fds = scan_gpu_fds(scan, process, scan_task->usage.gpu_fds);
-	for (size_t i = 0; i < scan_task->usage.n_gpu_fds; i++) {
-		const struct gpu_fd *gpu_fd = &scan_task->usage.gpu_fds[i];
+	task->usage.holder = process->descriptors.holder;
+	task->usage.has_clock = process->has_clock;
+	task->usage.clock = process->clock;
+	task->usage.unchanged_at = scan->request->parents ? -1 : process->cpu_time;
+	task->stat = process->stat;
+	task->usage.gpu_fds = xcalloc(room, sizeof(struct gpu_fd));
+	task->usage.gpus = xcalloc(room, sizeof(struct scan_gpu));
+	task->usage.n_gpu_fds = scan_gpu_fds(scan, process, task->usage.gpu_fds);
+	for (size_t i = 0; i < task->usage.n_gpu_fds; i++) {
+		const struct gpu_fd *gpu_fd = &task->usage.gpu_fds[i];
 
-		if (gpu_fd->target >= 0)
-			scan_task->usage.targets[i] = scan->scan_request->targets[gpu_fd->target];
+		if (gpu_fd->gpu >= 0)
+			task->usage.gpus[i] = scan->request->gpus[gpu_fd->gpu];
 		else
-			scan_task->usage.targets[i].depth =
-				depth_in(scan->scan_request, gpu_fd->descriptor.node);
+			task->usage.gpus[i].depth =
+				depth_in(scan->request, gpu_fd->descriptor.node);
 	}
-	launch(scan, process, scan_task);
+	submit(scan, process, task);
 }
 
 static void submit_details(struct scan *scan, struct process *process)
 {
-	struct scan_task *scan_task = scan_task_new(TASK_DETAILS, process->pid);
+	struct scan_task *task = scan_task_new(TASK_DETAILS, process->pid);
 
-	scan_task->naming.wanted = scan->scan_request->details;
-	process_info_copy(&scan_task->naming.details, &process->details);
-	launch(scan, process, scan_task);
+	task->info.wanted = scan->request->details;
+	process_info_copy(&task->info.details, &process->details);
+	submit(scan, process, task);
 }
 
-/* Follows the listing of its descriptors, new or remembered. */
-static void examine(struct scan *scan, struct process *process)
+/* The step after PROCESS's descriptors are known, from a new listing or a remembered one. */
+static void submit_reads(struct scan *scan, struct process *process)
 {
 	if (!scan_concerns(scan, process))
 		return;
 	submit_usage(scan, process);
-	if (scan->scan_request->details && process->details_stale && !process->tasks[TASK_DETAILS])
+	if (scan->request->details && process->details_stale && !process->tasks[TASK_DETAILS])
 		submit_details(scan, process);
 }
 
@@ -216,59 +215,59 @@ static void visit(struct scan *scan, struct process *process, enum scope scope, 
 	if (!process->in_scope || process->tasks[TASK_DESCRIPTORS] || process->tasks[TASK_USAGE])
 		return;
 	if (!must_list(scan, process, scope, now)) {
-		examine(scan, process);
+		submit_reads(scan, process);
 		return;
 	}
-	/* Ours have always run since the last scan, and are never clients. */
+	/* gpuq's own processes have always run since the last scan, and are never clients. */
 	if (scan->visibility.native && !process->listed && helper_is_ours(process->pid))
 		return;
 
-	struct scan_task *scan_task = scan_task_new(TASK_DESCRIPTORS, process->pid);
-	scan_task->listing.real_procfs = scan->visibility.native;
-	scan_task->listing.wants_descriptors = scan->lists_descriptors || process->listed;
-	scan_task->listing.wants_stat = process->listed || scan->scan_request->n_roots;
-	launch(scan, process, scan_task);
+	struct scan_task *task = scan_task_new(TASK_DESCRIPTORS, process->pid);
+	task->listing.real_procfs = scan->visibility.native;
+	task->listing.wants_descriptors = scan->lists_descriptors || process->listed;
+	task->listing.wants_stat = process->listed || scan->request->n_roots;
+	submit(scan, process, task);
 }
 
-static void take_listing(struct process *process, struct scan_task *scan_task)
+static void take_listing(struct process *process, struct scan_task *task)
 {
-	if (!procfs_same_process(&process->stat, &scan_task->stat)) {
+	if (!procfs_same_process(&process->stat, &task->stat)) {
 		process->chosen &= !process->stat.known;
 		process_info_free(&process->details);
 	}
-	process->stat = scan_task->stat;
-	process->denied = scan_task->denied;
+	process->stat = task->stat;
+	process->denied = task->denied;
 	process->details_stale = true;
 	descriptors_free(&process->descriptors);
-	process->descriptors = scan_task->listing.descriptors;
-	scan_task->listing.descriptors = (struct descriptors){ 0 };
+	process->descriptors = task->listing.descriptors;
+	task->listing.descriptors = (struct descriptors){ 0 };
 }
 
 static void take_result(struct scan *scan, struct scan_task *finished, bool scanning)
 {
-	AUTO(scan_task_freep) struct scan_task *scan_task = finished;
-	struct process *process = process_table_find(&scan->processes, scan_task->pid);
+	AUTO(scan_task_freep) struct scan_task *task = finished;
+	struct process *process = process_table_find(&scan->processes, task->pid);
 
-	if (!process || process->tasks[scan_task->kind] != scan_task)
+	if (!process || process->tasks[task->kind] != task)
 		return;
-	process->tasks[scan_task->kind] = NULL;
+	process->tasks[task->kind] = NULL;
 
-	if (scan_task->gone || (scan_task->kind != TASK_DESCRIPTORS &&
-				!procfs_same_process(&process->stat, &scan_task->stat))) {
+	if (task->gone ||
+	    (task->kind != TASK_DESCRIPTORS && !procfs_same_process(&process->stat, &task->stat))) {
 		/* If another process has its pid now, the next scan finds that one. */
 		process->gone = true;
-	} else if (scan_task->kind == TASK_DESCRIPTORS) {
-		take_listing(process, scan_task);
-		if (scanning && !scan_task->task.late)
-			examine(scan, process);
-	} else if (scan_task->kind == TASK_DETAILS) {
+	} else if (task->kind == TASK_DESCRIPTORS) {
+		take_listing(process, task);
+		if (scanning && !task->base.late)
+			submit_reads(scan, process);
+	} else if (task->kind == TASK_DETAILS) {
 		process_info_free(&process->details);
-		process->details = scan_task->naming.details;
-		scan_task->naming.details = (struct process_info){ 0 };
-		process->details_stale = scan_task->task.late;
-	} else if (!scan_task->task.late) {
-		process->stat = scan_task->stat;
-		process->usage = TAKE(scan_task);
+		process->details = task->info.details;
+		task->info.details = (struct process_info){ 0 };
+		process->details_stale = task->base.late;
+	} else if (!task->base.late) {
+		process->stat = task->stat;
+		process->usage = TAKE(task);
 	}
 }
 
@@ -282,36 +281,36 @@ static void take_results(struct scan *scan, bool scanning)
 
 static void mark_listed(struct scan *scan)
 {
-	const struct scan_request *scan_request = scan->scan_request;
+	const struct scan_request *request = scan->request;
 	struct process_table *processes = &scan->processes;
 
 	for (size_t i = 0; i < processes->count; i++) {
 		processes->list[i]->listed = false;
 		scan_task_free(TAKE(processes->list[i]->usage));
 	}
-	for (size_t i = 0; i < scan_request->n_listed; i++)
-		process_table_get(processes, scan_request->listed[i])->listed = true;
+	for (size_t i = 0; i < request->n_listed; i++)
+		process_table_get(processes, request->listed[i])->listed = true;
 	for (size_t i = 0; i < scan->rocm.n_uses; i++)
 		process_table_get(processes, scan->rocm.uses[i].pid)->listed = true;
 }
 
-/* Without a listing of /proc, nothing else would ever remove them. */
+/* Without a listing of /proc, nothing else would ever remove a process. */
 static void forget_unlisted(struct process_table *processes)
 {
 	for (size_t i = 0; i < processes->count; i++)
 		processes->list[i]->gone |= !processes->list[i]->listed;
 }
 
-static enum scope settle_scope(struct scan *scan)
+static enum scope apply_scope(struct scan *scan)
 {
-	enum scope scope = scan->scan_request->scope;
+	enum scope scope = scan->request->scope;
 
-	if (scope == SCOPE_KNOWN && !scan->surveyed_all)
+	if (scope == SCOPE_KNOWN && !scan->scanned_all)
 		scope = SCOPE_ALL;
 	if (scope == SCOPE_ALL) {
 		scan->error = process_table_enumerate(&scan->processes, scan->visibility.native);
-		scan->surveyed_all = true;
-	} else if (!scan->surveyed_all) {
+		scan->scanned_all = true;
+	} else if (!scan->scanned_all) {
 		forget_unlisted(&scan->processes);
 	}
 	process_table_drop_gone(&scan->processes);
@@ -325,36 +324,36 @@ static void expire_listings(struct process_table *processes)
 		processes->list[i]->listing_expires = 0;
 }
 
-void scan_run(struct scan *scan, const struct scan_request *scan_request)
+void scan_run(struct scan *scan, const struct scan_request *request)
 {
-	const bool all_descriptors = scan_request_has_gpus(scan_request);
+	const bool all_descriptors = scan_request_has_gpus(request);
 	const int64_t now = clock_monotonic();
 
 	if (!scan->pool) {
 		scan->pool = thread_pool_new();
 		proc_visibility_examine(&scan->visibility);
 	}
-	scan->scan_request = scan_request;
+	scan->request = request;
 	take_results(scan, false);
 	process_table_drop_gone(&scan->processes);
 	if (all_descriptors && !scan->lists_descriptors)
 		expire_listings(&scan->processes);
 	scan->lists_descriptors |= all_descriptors;
 
-	rocm_read(&scan->rocm, scan_request);
+	rocm_read(&scan->rocm, request);
 	mark_listed(scan);
-	const enum scope scope = settle_scope(scan);
+	const enum scope scope = apply_scope(scan);
 	for (size_t i = 0; i < scan->processes.count; i++)
 		visit(scan, scan->processes.list[i], scope, now);
 
 	while (thread_pool_is_busy(scan->pool)) {
-		thread_pool_wait(scan->pool, scan_request->deadline);
+		thread_pool_wait(scan->pool, request->deadline);
 		take_results(scan, true);
 		helper_heartbeat();
 	}
 	process_table_drop_gone(&scan->processes);
 	scan->absent_root =
-		process_table_choose(&scan->processes, scan_request->roots, scan_request->n_roots);
+		process_table_choose(&scan->processes, request->roots, request->n_roots);
 }
 
 /* A scan_result, and the arrays that it points to. */
@@ -370,7 +369,7 @@ struct result_builder {
 static void add_gpu_fds(struct result_builder *builder, const struct scan *scan,
 			const struct process *process, struct scanned_process *holder)
 {
-	const struct scan_task *scan_task = process->usage;
+	const struct scan_task *task = process->usage;
 
 	holder->first_gpu_fd = builder->result.n_gpu_fds;
 	builder->gpu_fds = xreserve(builder->gpu_fds, &builder->gpu_fd_capacity,
@@ -378,14 +377,14 @@ static void add_gpu_fds(struct result_builder *builder, const struct scan *scan,
 				    sizeof(struct gpu_fd));
 	struct gpu_fd *gpu_fds = builder->gpu_fds + holder->first_gpu_fd;
 
-	if (scan_task) {
-		holder->n_gpu_fds = scan_task->usage.n_gpu_fds;
-		memcpy(gpu_fds, scan_task->usage.gpu_fds, holder->n_gpu_fds * sizeof(*gpu_fds));
+	if (task) {
+		holder->n_gpu_fds = task->usage.n_gpu_fds;
+		memcpy(gpu_fds, task->usage.gpu_fds, holder->n_gpu_fds * sizeof(*gpu_fds));
 	} else {
 		holder->n_gpu_fds = scan_gpu_fds(scan, process, gpu_fds);
 	}
 	for (size_t i = 0; i < holder->n_gpu_fds; i++) {
-		if (!scan_task)
+		if (!task)
 			gpu_fds[i].state = VALUE_TIMEOUT;
 		holder->nodes |= gpu_fds[i].descriptor.node.kind;
 	}
@@ -396,7 +395,7 @@ static void add_details(struct result_builder *builder, const struct process *pr
 			struct scanned_process *holder)
 {
 	const struct process_info *details = &process->details;
-	/* Unless its last listing came back, it may be another process by now. */
+	/* Unless the last listing came back, the pid may be another process's by now. */
 	const bool current = !process->details_stale && !process->tasks[TASK_DESCRIPTORS];
 
 	for (enum process_detail detail = 0; detail < DETAIL_COUNT; detail++) {
@@ -421,7 +420,7 @@ static enum value_state access_to(const struct process *process)
 static void add_holder(struct result_builder *builder, const struct scan *scan,
 		       const struct process *process)
 {
-	const struct scan_task *scan_task = process->usage;
+	const struct scan_task *task = process->usage;
 
 	builder->holders = xreserve(builder->holders, &builder->holder_capacity,
 				    builder->result.n_holders + 1, sizeof(struct scanned_process));
@@ -432,8 +431,8 @@ static void add_holder(struct result_builder *builder, const struct scan *scan,
 		.chosen = process->chosen,
 		.ours = scan->visibility.native && helper_is_ours(process->pid),
 		.stat = process->stat,
-		.cpu_time = scan_task ? scan_task->usage.cpu_time : value_missing(VALUE_TIMEOUT),
-		.time = scan_task ? scan_task->usage.time : 0,
+		.cpu_time = task ? task->usage.cpu_time : value_missing(VALUE_TIMEOUT),
+		.time = task ? task->usage.time : 0,
 	};
 	add_gpu_fds(builder, scan, process, holder);
 	add_details(builder, process, holder);

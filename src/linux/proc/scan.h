@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The scan of /proc, inside its helper. This thread decides what to read, and workers read it. */
+/* The scan of /proc, inside its helper. This thread decides what to read, and workers read. */
 #pragma once
 
 #include "linux/proc/process-table.h"
@@ -16,17 +16,17 @@ struct rocm {
 	size_t capacity;
 };
 
-/* Zeroed, it has seen nothing. */
+/* A zeroed struct has seen nothing. */
 struct scan {
 	struct thread_pool *pool;
 	struct process_table processes;
 	struct rocm rocm;
 	struct proc_visibility visibility;
 	bool lists_descriptors; /* of every process, and not just of listed ones */
-	bool surveyed_all; /* there has been a scan of every process */
+	bool scanned_all; /* there has been a scan of every process */
 
 	/* Of the latest scan. */
-	const struct scan_request *scan_request;
+	const struct scan_request *request;
 	int error;
 	pid_t absent_root;
 };

@@ -44,23 +44,23 @@ static bool unpack_head(struct unpacker *unpacker, void *head, size_t size)
 	return packed;
 }
 
-void scan_request_pack(const struct scan_request *scan_request, struct buffer *out)
+void scan_request_pack(const struct scan_request *request, struct buffer *out)
 {
-	pack(out, scan_request, 1, offsetof(struct scan_request, targets));
-	pack(out, scan_request->targets, scan_request->n_targets, sizeof(struct scan_gpu));
-	pack(out, scan_request->listed, scan_request->n_listed, sizeof(pid_t));
-	pack(out, scan_request->roots, scan_request->n_roots, sizeof(pid_t));
+	pack(out, request, 1, offsetof(struct scan_request, gpus));
+	pack(out, request->gpus, request->n_gpus, sizeof(struct scan_gpu));
+	pack(out, request->listed, request->n_listed, sizeof(pid_t));
+	pack(out, request->roots, request->n_roots, sizeof(pid_t));
 }
 
-bool scan_request_unpack(struct scan_request *scan_request, const struct buffer *in)
+bool scan_request_unpack(struct scan_request *request, const struct buffer *in)
 {
 	struct unpacker unpacker = { .in = in };
 
-	if (!unpack_head(&unpacker, scan_request, offsetof(struct scan_request, targets)))
+	if (!unpack_head(&unpacker, request, offsetof(struct scan_request, gpus)))
 		return false;
-	scan_request->targets = unpack(&unpacker, scan_request->n_targets, sizeof(struct scan_gpu));
-	scan_request->listed = unpack(&unpacker, scan_request->n_listed, sizeof(pid_t));
-	scan_request->roots = unpack(&unpacker, scan_request->n_roots, sizeof(pid_t));
+	request->gpus = unpack(&unpacker, request->n_gpus, sizeof(struct scan_gpu));
+	request->listed = unpack(&unpacker, request->n_listed, sizeof(pid_t));
+	request->roots = unpack(&unpacker, request->n_roots, sizeof(pid_t));
 	return !unpacker.failed;
 }
 
@@ -101,21 +101,21 @@ const struct scanned_process *scan_result_find(const struct scan_result *result,
 		       compare_pid);
 }
 
-bool scan_request_has_gpus(const struct scan_request *scan_request)
+bool scan_request_has_gpus(const struct scan_request *request)
 {
-	for (size_t i = 0; i < scan_request->n_targets; i++)
-		if (scan_request->targets[i].depth)
+	for (size_t i = 0; i < request->n_gpus; i++)
+		if (request->gpus[i].depth)
 			return true;
 	return false;
 }
 
-int scan_request_find_target(const struct scan_request *scan_request, struct device_node node)
+int scan_request_find_gpu(const struct scan_request *request, struct device_node node)
 {
-	for (size_t i = 0; node.kind & NODES_DRM && i < scan_request->n_targets; i++) {
-		const struct scan_gpu *target = &scan_request->targets[i];
-		const int number = node.kind == NODE_CARD     ? target->card
-				   : node.kind == NODE_RENDER ? target->render
-							      : target->accel;
+	for (size_t i = 0; node.kind & NODES_DRM && i < request->n_gpus; i++) {
+		const struct scan_gpu *gpu = &request->gpus[i];
+		const int number = node.kind == NODE_CARD     ? gpu->card
+				   : node.kind == NODE_RENDER ? gpu->render
+							      : gpu->accel;
 
 		if (number == node.number)
 			return i;

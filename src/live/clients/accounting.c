@@ -28,7 +28,8 @@ static struct client *unnamed_client(struct accounting *accounting, size_t gpu, 
 	return add_client(accounting, gpu, pid, NULL);
 }
 
-struct client *accounting_client(struct accounting *accounting, size_t gpu, pid_t pid,
+/* Finds or adds a client. Pointers to other clients become invalid. */
+static struct client *get_client(struct accounting *accounting, size_t gpu, pid_t pid,
 				 const struct scanned_process *holder)
 {
 	if (!holder)
@@ -45,13 +46,14 @@ struct client *accounting_client(struct accounting *accounting, size_t gpu, pid_
 	return client;
 }
 
-int accounting_site_at(const struct accounting *accounting, const struct pci_address *address)
+/* The index of the scanned GPU at ADDRESS, or -1. */
+static int scanned_gpu_at(const struct accounting *accounting, const struct pci_address *address)
 {
-	for (size_t i = 0; i < accounting->sites->count; i++) {
-		const struct gpu_clients *site = &accounting->sites->list[i];
+	for (size_t i = 0; i < accounting->gpu_list->n_entries; i++) {
+		const struct gpu_entry *entry = &accounting->gpu_list->entries[i];
 
-		if (site->scanned && site->entry->gpu.on_pci &&
-		    pci_address_compare(&site->entry->gpu.address, address) == 0)
+		if (entry->clients->scanned && entry->gpu.on_pci &&
+		    pci_address_compare(&entry->gpu.address, address) == 0)
 			return i;
 	}
 	return -1;
@@ -62,38 +64,6 @@ static int compare_clients(const void *first, const void *second)
 	const struct client *a = first, *b = second;
 
 	return COMPARE(a->gpu, b->gpu) ?: COMPARE(a->pid, b->pid) ?: COMPARE(!a->holder, !b->holder);
-}
-
-void accounting_count(struct accounting *accounting, const struct gpu_clients_list *sites,
-		      bool guess)
-{
-	const struct scan_result *result = &accounting->result;
-
-	accounting->sites = sites;
-	accounting->n_clients = 0;
-	last_counters_swap(&accounting->last_counters);
-	accounting->holders = xreserve(accounting->holders, &accounting->holder_capacity,
-				       result->n_holders + 1, sizeof(*accounting->holders));
-	for (size_t i = 0; i < result->n_holders; i++)
-		accounting->holders[i] = (struct process_totals){
-			.cpu = last_counters_update_cpu(&accounting->last_counters,
-							&result->holders[i])
-		};
-
-	ownership_settle(accounting, guess);
-	vendors_merge_kfd(accounting);
-	vendors_merge_nvml(accounting);
-	if (accounting->n_clients)
-		qsort(accounting->clients, accounting->n_clients, sizeof(struct client),
-		      compare_clients);
-}
-
-void accounting_free(struct accounting *accounting)
-{
-	last_counters_free(&accounting->last_counters);
-	free(accounting->clients);
-	free(accounting->holders);
-	free(accounting->claims);
 }
 
 bool client_is_idle(const struct client *client)
@@ -111,7 +81,7 @@ bool client_is_idle(const struct client *client)
 			return false;
 		shows_memory = true;
 	}
-	/* Where the driver does not say, it may hold any amount. */
+	/* Where the driver does not say, the client may hold any amount. */
 	return shows_memory;
 }
 
@@ -144,8 +114,8 @@ static void add_claim(struct accounting *accounting, int gpu, int partition,
 {
 	const struct device_node node = gpu_fd->descriptor.node;
 
-	if (gpu < 0 || !accounting->sites->list[gpu].scanned ||
-	    gpu_clients_is_listed(&accounting->sites->list[gpu]))
+	if (gpu < 0 || !accounting->gpu_list->entries[gpu].clients->scanned ||
+	    gpu_clients_are_listed(&accounting->gpu_list->entries[gpu]))
 		return;
 	accounting->claims = xreserve(accounting->claims, &accounting->claim_capacity,
 				      accounting->n_claims + 1, sizeof(struct fd_claim));
@@ -164,35 +134,39 @@ static void claim_drm(struct accounting *accounting, const struct scanned_proces
 		      const struct gpu_fd *gpu_fd)
 {
 	const struct kfd_node *kfd = kfd_node_of(&accounting->result, gpu_fd->descriptor.node);
-	int gpu = gpu_fd->info.has_address ? accounting_site_at(accounting, &gpu_fd->info.address)
-					   : -1;
+	int gpu = gpu_fd->info.has_address ? scanned_gpu_at(accounting, &gpu_fd->info.address) : -1;
 
 	/* The node decides without an address, or for a GPU that sysfs does not show on PCI. */
-	if (gpu < 0 && gpu_fd->target >= 0 &&
-	    !(gpu_fd->info.has_address &&
-	      accounting->sites->list[gpu_fd->target].entry->gpu.on_pci))
-		gpu = gpu_fd->target;
+	if (gpu < 0 && gpu_fd->gpu >= 0 &&
+	    !(gpu_fd->info.has_address && accounting->gpu_list->entries[gpu_fd->gpu].gpu.on_pci))
+		gpu = gpu_fd->gpu;
 	if (gpu < 0 && kfd && !gpu_fd->info.has_address)
-		gpu = accounting_site_at(accounting, &kfd->address);
+		gpu = scanned_gpu_at(accounting, &kfd->address);
 	add_claim(accounting, gpu, kfd ? kfd->partition : -1, holder, gpu_fd);
 }
 
-/* Only NVML says which GPU is /dev/nvidiaN, and it may be absent or the GPU asleep. */
-static void claim_nvidia(struct accounting *accounting, const struct scanned_process *holder,
-			 const struct gpu_fd *gpu_fd, bool guess)
+static bool might_have_node(const struct gpu_entry *entry, struct device_node node)
 {
-	const struct gpu_clients_list *sites = accounting->sites;
+	return entry->clients->driver->client_nodes & node.kind && entry->clients->minor < 0;
+}
+
+/* Only the library says which GPU is /dev/nvidiaN, and it may be absent or the GPU asleep. */
+static void claim_by_minor(struct accounting *accounting, const struct scanned_process *holder,
+			   const struct gpu_fd *gpu_fd, bool guess)
+{
+	const struct gpu_list *gpu_list = accounting->gpu_list;
+	const struct device_node node = gpu_fd->descriptor.node;
 	size_t n_candidates = 0;
 
-	for (size_t i = 0; i < sites->count; i++) {
-		if (sites->list[i].minor == gpu_fd->descriptor.node.number) {
+	for (size_t i = 0; i < gpu_list->n_entries; i++) {
+		if (gpu_list->entries[i].clients->minor == node.number) {
 			add_claim(accounting, i, -1, holder, gpu_fd);
 			return;
 		}
-		n_candidates += sites->list[i].nvidia && sites->list[i].minor < 0;
+		n_candidates += might_have_node(&gpu_list->entries[i], node);
 	}
-	for (size_t i = 0; i < sites->count && (guess || n_candidates == 1); i++)
-		if (sites->list[i].nvidia && sites->list[i].minor < 0)
+	for (size_t i = 0; i < gpu_list->n_entries && (guess || n_candidates == 1); i++)
+		if (might_have_node(&gpu_list->entries[i], node))
 			add_claim(accounting, i, -1, holder, gpu_fd);
 }
 
@@ -210,7 +184,7 @@ static void gather_claims(struct accounting *accounting, bool guess)
 			if (gpu_fd->descriptor.node.kind & NODES_DRM)
 				claim_drm(accounting, holder, gpu_fd);
 			else if (gpu_fd->descriptor.node.kind == NODE_NVIDIA)
-				claim_nvidia(accounting, holder, gpu_fd, guess);
+				claim_by_minor(accounting, holder, gpu_fd, guess);
 		}
 	}
 }
@@ -245,12 +219,12 @@ static void add_figures(struct client *client, const struct fdinfo *info)
 	}
 }
 
-static void grant(struct accounting *accounting, const struct fd_claim *claim)
+static void assign_file(struct accounting *accounting, const struct fd_claim *claim)
 {
-	const struct gpu_clients *site = &accounting->sites->list[claim->gpu];
+	const struct gpu_entry *entry = &accounting->gpu_list->entries[claim->gpu];
 	const struct scanned_process *holder = claim->holder;
 	const struct gpu_fd *gpu_fd = claim->gpu_fd;
-	struct client *client = accounting_client(accounting, claim->gpu, holder->pid, holder);
+	struct client *client = get_client(accounting, claim->gpu, holder->pid, holder);
 
 	client->nodes |= gpu_fd->descriptor.node.kind;
 	if (gpu_fd->descriptor.node.kind == NODE_ACCEL)
@@ -258,26 +232,29 @@ static void grant(struct accounting *accounting, const struct fd_claim *claim)
 	client->partitions |= partition_bit(claim->partition);
 
 	if (gpu_fd->state != VALUE_OK) {
-		client->state = gpu_fd->state == VALUE_UNSUPPORTED ? site->readable : gpu_fd->state;
+		client->state = gpu_fd->state == VALUE_UNSUPPORTED ? entry->clients->readable
+								   : gpu_fd->state;
 		return;
 	}
 	add_figures(client, &gpu_fd->info);
 	if (claim->client >= 0)
 		last_counters_update(&accounting->last_counters,
-				     &(struct fd_key){ claim->gpu, claim->client, site->generation,
-						       holder->pid, holder->stat.start },
+				     &(struct fd_key){ claim->gpu, claim->client,
+						       entry->clients->generation, holder->pid,
+						       holder->stat.start },
 				     gpu_fd, &client->load);
 }
 
 /* Without ids nothing says who shares a file, so each process counts, but brokers only alone. */
-static bool prevails(const struct fd_claim *claim, const struct fd_claim *best)
+static bool claim_counts(const struct fd_claim *claim, const struct fd_claim *best)
 {
 	if (claim == best)
 		return true;
 	return claim->client < 0 && !claim->by_broker && claim->holder != claim[-1].holder;
 }
 
-void ownership_settle(struct accounting *accounting, bool guess)
+/* Gives each open file to one process, however many descriptors and processes share the file. */
+static void assign_files(struct accounting *accounting, bool guess)
 {
 	gather_claims(accounting, guess);
 	if (!accounting->n_claims)
@@ -288,17 +265,17 @@ void ownership_settle(struct accounting *accounting, bool guess)
 	for (const struct fd_claim *claim = best; claim < end; claim++) {
 		if (claim->gpu != best->gpu || claim->client != best->client)
 			best = claim;
-		if (prevails(claim, best))
-			grant(accounting, claim);
+		if (claim_counts(claim, best))
+			assign_file(accounting, claim);
 	}
 }
 
 /*
  * The process that a driver's PID stands for, if we can see it. In a container the number may be
- * the host's and name a stranger here, so it must hold one of the driver's NODES.
+ * the host's and name a stranger here, so the process must hold one of the driver's NODES.
  */
-static const struct scanned_process *identify(const struct scan_result *result, pid_t pid,
-					      unsigned int nodes)
+static const struct scanned_process *find_listed(const struct scan_result *result, pid_t pid,
+						 unsigned int nodes)
 {
 	const struct scanned_process *holder = scan_result_find(result, pid);
 
@@ -307,7 +284,8 @@ static const struct scanned_process *identify(const struct scan_result *result, 
 	return holder->access != VALUE_OK && !result->visibility.namespaced ? holder : NULL;
 }
 
-/* KFD borrows the address space of a render node, and where both show its id, that links them. */
+/* KFD borrows the address space of a render node, and where both show the space's id, that links
+ * them. */
 static const struct scanned_process *find_by_pasid(const struct scan_result *result, int64_t pasid)
 {
 	const struct scanned_process *found = NULL;
@@ -323,15 +301,16 @@ static const struct scanned_process *find_by_pasid(const struct scan_result *res
 	return found;
 }
 
-static const struct scanned_process *identify_rocm(const struct scan_result *result,
-						   const struct rocm_use *use)
+static const struct scanned_process *find_rocm_process(const struct scan_result *result,
+						       const struct rocm_use *use)
 {
 	const struct scanned_process *holder =
 		result->visibility.namespaced ? find_by_pasid(result, use->pasid) : NULL;
 
 	return holder
-		       ?: identify(result, use->pid,
-				   result->visibility.namespaced ? NODE_KFD : NODE_KFD | NODES_DRM);
+		       ?: find_listed(result, use->pid,
+				      result->visibility.namespaced ? NODE_KFD
+								    : NODE_KFD | NODES_DRM);
 }
 
 static bool is_in_use(const struct rocm_use *use)
@@ -343,7 +322,7 @@ static bool is_in_use(const struct rocm_use *use)
 static void add_rocm_use(struct accounting *accounting, const struct rocm_use *use, int gpu,
 			 const struct scanned_process *holder)
 {
-	struct client *client = accounting_client(accounting, gpu, use->pid, holder);
+	struct client *client = get_client(accounting, gpu, use->pid, holder);
 
 	client->in_kfd = true;
 	client->has_queues |= use->has_queues;
@@ -353,32 +332,31 @@ static void add_rocm_use(struct accounting *accounting, const struct rocm_use *u
 }
 
 /* Adds the uses whose process we can see, or with UNNAMED the rest. */
-static void add_rocm_uses(struct accounting *accounting, const bool *has_stray, bool unnamed)
+static void add_rocm_uses(struct accounting *accounting, const bool *has_unmatched, bool unnamed)
 {
 	const struct scan_result *result = &accounting->result;
 
 	for (size_t i = 0; i < result->n_rocm; i++) {
 		const struct rocm_use *use = &result->rocm[i];
-		const int gpu =
-			accounting_site_at(accounting, &result->kfd_nodes[use->node].address);
-		const struct scanned_process *holder = identify_rocm(result, use);
+		const int gpu = scanned_gpu_at(accounting, &result->kfd_nodes[use->node].address);
+		const struct scanned_process *holder = find_rocm_process(result, use);
 
 		if (gpu < 0 || unnamed != !holder || (holder && holder->ours))
 			continue;
 		if (holder)
 			accounting->holders[holder - result->holders].in_kfd = true;
-		if (is_in_use(use) && !(unnamed && has_stray[gpu]))
+		if (is_in_use(use) && !(unnamed && has_unmatched[gpu]))
 			add_rocm_use(accounting, use, gpu, holder);
 	}
 }
 
-/* A stray holds /dev/kfd, but no account of KFD's is known to be its own. */
-static void find_strays(struct accounting *accounting, bool *has_stray)
+/* A client is unmatched if it holds /dev/kfd, but no account of KFD's is known to be its own. */
+static void find_unmatched(struct accounting *accounting, bool *has_unmatched)
 {
 	for (size_t i = 0; i < accounting->n_clients; i++) {
 		struct client *client = &accounting->clients[i];
 
-		if (!accounting->sites->list[client->gpu].amdgpu ||
+		if (!gpu_clients_use_kfd(&accounting->gpu_list->entries[client->gpu]) ||
 		    !(client->holder->nodes & NODE_KFD) || !(client->nodes & NODE_RENDER) ||
 		    accounting->holders[client->holder - accounting->result.holders].in_kfd)
 			continue;
@@ -386,11 +364,11 @@ static void find_strays(struct accounting *accounting, bool *has_stray)
 		if (client_is_idle(client))
 			continue;
 		client->kinds |= KIND_COMPUTE;
-		has_stray[client->gpu] = true;
+		has_unmatched[client->gpu] = true;
 	}
 }
 
-/* The same bytes may be in both accounts, so it is the larger figure and never the sum. */
+/* The same bytes may be in both accounts, so the larger figure counts and never the sum. */
 static void raise_to(struct value *size, struct value other)
 {
 	if (size->state == VALUE_UNSUPPORTED || other.state == VALUE_INVALID ||
@@ -398,14 +376,15 @@ static void raise_to(struct value *size, struct value other)
 		*size = other;
 }
 
-void vendors_merge_kfd(struct accounting *accounting)
+/* Adds what KFD lists to what the descriptors showed. */
+static void merge_kfd_accounts(struct accounting *accounting)
 {
-	bool has_stray[GPU_LIMIT] = { false };
+	bool has_unmatched[GPU_LIMIT] = { false };
 
-	add_rocm_uses(accounting, has_stray, false);
-	find_strays(accounting, has_stray);
-	/* An account that we cannot put a name to may be a stray's, and would then count twice. */
-	add_rocm_uses(accounting, has_stray, true);
+	add_rocm_uses(accounting, has_unmatched, false);
+	find_unmatched(accounting, has_unmatched);
+	/* An account that we cannot put a name to may be an unmatched client's, and count twice. */
+	add_rocm_uses(accounting, has_unmatched, true);
 
 	for (size_t i = 0; i < accounting->n_clients; i++) {
 		struct client *client = &accounting->clients[i];
@@ -419,13 +398,14 @@ void vendors_merge_kfd(struct accounting *accounting)
 static void add_listed(struct accounting *accounting, size_t gpu,
 		       const struct vendor_process *process)
 {
+	const struct driver *driver = accounting->gpu_list->entries[gpu].clients->driver;
 	const struct scanned_process *holder =
-		identify(&accounting->result, process->pid, NODES_NVIDIA);
+		find_listed(&accounting->result, process->pid, driver->client_nodes);
 
 	if (holder && holder->ours)
 		return;
 
-	struct client *client = accounting_client(accounting, gpu, process->pid, holder);
+	struct client *client = get_client(accounting, gpu, process->pid, holder);
 	client->listed = process;
 	client->state = VALUE_OK;
 	client->kinds = process->kinds;
@@ -433,13 +413,45 @@ static void add_listed(struct accounting *accounting, size_t gpu,
 	client->memory[MEMORY_USED] = process->memory;
 }
 
-void vendors_merge_nvml(struct accounting *accounting)
+static void merge_library_lists(struct accounting *accounting)
 {
-	for (size_t gpu = 0; gpu < accounting->sites->count; gpu++) {
-		const struct gpu_clients *site = &accounting->sites->list[gpu];
-		const struct reading *reading = site->scanned ? site->vendor_list : NULL;
+	for (size_t gpu = 0; gpu < accounting->gpu_list->n_entries; gpu++) {
+		const struct gpu_entry *entry = &accounting->gpu_list->entries[gpu];
+		const struct reading *reading =
+			entry->clients->scanned ? entry->clients->library_list : NULL;
 
 		for (size_t i = 0; reading && i < reading->n_processes; i++)
 			add_listed(accounting, gpu, &reading->processes[i]);
 	}
+}
+
+void accounting_count(struct accounting *accounting, const struct gpu_list *gpu_list, bool guess)
+{
+	const struct scan_result *result = &accounting->result;
+
+	accounting->gpu_list = gpu_list;
+	accounting->n_clients = 0;
+	last_counters_swap(&accounting->last_counters);
+	accounting->holders = xreserve(accounting->holders, &accounting->holder_capacity,
+				       result->n_holders + 1, sizeof(*accounting->holders));
+	for (size_t i = 0; i < result->n_holders; i++)
+		accounting->holders[i] = (struct process_totals){
+			.cpu = last_counters_update_cpu(&accounting->last_counters,
+							&result->holders[i])
+		};
+
+	assign_files(accounting, guess);
+	merge_kfd_accounts(accounting);
+	merge_library_lists(accounting);
+	if (accounting->n_clients)
+		qsort(accounting->clients, accounting->n_clients, sizeof(struct client),
+		      compare_clients);
+}
+
+void accounting_free(struct accounting *accounting)
+{
+	last_counters_free(&accounting->last_counters);
+	free(accounting->clients);
+	free(accounting->holders);
+	free(accounting->claims);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Who uses which GPU, and how much: a scan and NVML's lists, with everything counted once. */
+/* Who uses which GPU, and how much: a scan and the libraries' lists, each thing counted once. */
 #pragma once
 
 #include "live/clients/gpu-clients.h"
@@ -10,35 +10,34 @@ struct client {
 	size_t gpu;
 	pid_t pid;
 	const struct scanned_process *holder; /* NULL if the pid names no process that we can see */
-	const struct vendor_process *listed; /* NVML's entry, or NULL */
+	const struct vendor_process *listed; /* the library's entry, or NULL */
 
-	enum value_state state; /* VALUE_OK, or why its figures are missing */
-	unsigned int nodes; /* the kinds of this GPU's that it owns */
+	enum value_state state; /* VALUE_OK, or why the figures are missing */
+	unsigned int nodes; /* the kinds of this GPU's nodes that the process owns a file on */
 	unsigned int kinds; /* a mask of enum process_kind */
-	uint64_t partitions; /* a bit for each that it is known to use */
-	bool worked; /* some engine has counted for it */
+	uint64_t partitions; /* a bit for each partition known to be in use */
+	bool worked; /* some engine has counted for this client */
 	bool shows_engines;
 	struct value memory[MEMORY_FIGURE_COUNT];
 	struct load load;
 
-	bool in_kfd; /* KFD has memory or queues for it here */
-	bool has_queues; /* of KFD's, whose work no counter shows; or it may have, for all we know
-			  */
+	bool in_kfd; /* KFD has memory or queues for this client */
+	bool has_queues; /* or may have: KFD's queues, whose work no counter shows */
 	struct value kfd_memory;
 
-	size_t previous; /* 1 + the place of its holder's previous usage, while they are gathered */
+	size_t previous; /* 1 + the place of the holder's previous client, until the sort */
 };
 
-/* Zeroed, it is empty. */
+/* A zeroed struct is empty. */
 struct accounting {
-	const struct gpu_clients_list *sites;
+	const struct gpu_list *gpu_list;
 	enum value_state state; /* of the scan */
 	struct scan_result result;
 	struct client *clients; /* in the end by GPU, then pid */
 	size_t n_clients;
 	struct process_totals {
-		struct value cpu; /* its share of one CPU */
-		size_t latest_client; /* 1 + its place */
+		struct value cpu; /* the share of one CPU */
+		size_t latest_client; /* 1 + the place in CLIENTS */
 		bool in_kfd; /* on any GPU */
 	} * holders; /* as in the scan */
 
@@ -49,11 +48,10 @@ struct accounting {
 };
 
 /*
- * Makes the clients of the scanned SITES from the scan that is in ACCOUNTING. With GUESS, the
+ * Makes the clients of the scanned GPUs from the scan that is in ACCOUNTING. With GUESS, the
  * holder of a /dev/nvidiaN that cannot be placed counts on every GPU that it might be.
  */
-void accounting_count(struct accounting *accounting, const struct gpu_clients_list *sites,
-		      bool guess);
+void accounting_count(struct accounting *accounting, const struct gpu_list *gpu_list, bool guess);
 void accounting_free(struct accounting *accounting);
 
 static inline uint64_t partition_bit(int64_t partition)
@@ -61,24 +59,7 @@ static inline uint64_t partition_bit(int64_t partition)
 	return partition >= 0 && partition < 64 ? UINT64_C(1) << partition : 0;
 }
 
-/* Whether it holds nothing and has done nothing. */
+/* Whether CLIENT holds nothing and has done nothing. */
 bool client_is_idle(const struct client *client);
-/* Its holder's share of one CPU. */
+/* The share of one CPU that CLIENT's process takes. */
 struct value client_cpu(const struct accounting *accounting, const struct client *client);
-
-/* For the steps of accounting_count(). It finds or adds; pointers to other clients become invalid.
- */
-struct client *accounting_client(struct accounting *accounting, size_t gpu, pid_t pid,
-				 const struct scanned_process *holder);
-/* The scanned site at ADDRESS, or -1. */
-int accounting_site_at(const struct accounting *accounting, const struct pci_address *address);
-
-/* Gives each open DRM file to one process, however many descriptors and processes share it. */
-
-/* Adds every file's figures to its owner's usage. GUESS is as for accounting_count(). */
-void ownership_settle(struct accounting *accounting, bool guess);
-
-/* Adds what KFD and NVML list to what the descriptors showed. Their pids may not be ours. */
-
-void vendors_merge_kfd(struct accounting *accounting);
-void vendors_merge_nvml(struct accounting *accounting);

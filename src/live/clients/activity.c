@@ -4,7 +4,7 @@
 #include "util/text.h"
 
 /* NAMES are as the kernel keeps them, cut at 15 bytes. */
-static bool is_named(const struct scanned_process *holder, const char (*names)[16], size_t n_names)
+static bool is_named(const struct scanned_process *holder, const char *const *names, size_t n_names)
 {
 	for (size_t i = 0; i < n_names; i++)
 		if (text_equal(holder->stat.name, names[i]))
@@ -14,7 +14,8 @@ static bool is_named(const struct scanned_process *holder, const char (*names)[1
 
 bool role_is_broker(const struct scanned_process *holder)
 {
-	static const char names[][16] = { "systemd-logind", "elogind", "elogind-daemon", "seatd" };
+	static const char *const names[] = { "systemd-logind", "elogind", "elogind-daemon",
+					     "seatd" };
 
 	/* Nobody hands on /dev/kfd. That is a container's job, which KFD already counts. */
 	if (holder->nodes & NODE_KFD)
@@ -24,7 +25,7 @@ bool role_is_broker(const struct scanned_process *holder)
 
 bool role_is_display_server(const struct scanned_process *holder)
 {
-	static const char names[][16] = {
+	static const char *const names[] = {
 		"X",	       "Xorg",	    "Xorg.bin",	    "Xwayland",	     "Xvnc",
 		"gnome-shell", "mutter",    "kwin_wayland", "kwin_x11",	     "plasmashell",
 		"cinnamon",    "muffin",    "xfwm4",	    "marco",	     "gala",
@@ -37,15 +38,16 @@ bool role_is_display_server(const struct scanned_process *holder)
 	return is_named(holder, names, ARRAY_SIZE(names));
 }
 
-bool role_is_caretaker(const struct scanned_process *holder)
+/* A monitor watches the GPU or keeps it initialised, and gives it no work. */
+static bool role_is_monitor(const struct scanned_process *holder)
 {
-	static const char names[][16] = { "gpuq", "nvidia-smi", "nvidia-persiste",
-					  "nvidia-powerd" };
+	static const char *const names[] = { "gpuq", "nvidia-smi", "nvidia-persiste",
+					     "nvidia-powerd" };
 
 	return is_named(holder, names, ARRAY_SIZE(names));
 }
 
-/* Of one CPU. Less is the stir of a program that waits for something to do. */
+/* Of one CPU. A program that only waits for work takes less. */
 #define BUSY_CPU (1 * PERCENT)
 
 static enum gpu_activity judge(struct value rate, int64_t least)
@@ -61,7 +63,7 @@ static enum gpu_activity judge_process(const struct accounting *accounting,
 	const struct scanned_process *holder = client->holder;
 
 	/* A compositor holds every GPU, and is always at work on the one with the screens. */
-	if (role_is_display_server(holder) || role_is_caretaker(holder) ||
+	if (role_is_display_server(holder) || role_is_monitor(holder) ||
 	    (role_is_broker(holder) && client->nodes == NODE_CARD))
 		return ACTIVITY_IDLE;
 	if (client->nodes & NODE_NVIDIA && holder->nodes & NODE_NVIDIA_COMPUTE)

@@ -7,10 +7,8 @@
 
 /* Programs that hold a GPU for reasons of their own. A process can take any name it likes. */
 
-/* It keeps descriptors on behalf of others: init and the seat managers. */
+/* A broker keeps descriptors on behalf of others: init and the seat managers. */
 bool role_is_broker(const struct scanned_process *holder);
 bool role_is_display_server(const struct scanned_process *holder);
-/* It watches the GPU or keeps it initialised, and gives it no work. */
-bool role_is_caretaker(const struct scanned_process *holder);
 
 enum gpu_activity activity_of(const struct accounting *accounting, size_t gpu);

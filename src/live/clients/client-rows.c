@@ -23,18 +23,18 @@ static const uint16_t memory_fields[MEMORY_FIGURE_COUNT] = {
 	[MEMORY_SYSTEM_ALLOCATED] = CLIENT_SYSMEM_ALLOC,
 };
 
-struct writer {
+struct row_writer {
 	const struct accounting *accounting;
 	const struct sampler_request *request;
 	struct sample *sample;
 	int64_t n_cpus;
 
-	struct gpu_clients *site;
+	const struct gpu_entry *entry;
 	const struct client *client;
 	struct value *row;
 };
 
-unsigned int rows_details(const struct field_set *fields)
+unsigned int client_rows_details(const struct field_set *fields)
 {
 	unsigned int details = 0;
 
@@ -64,7 +64,7 @@ static int64_t count_online_cpus(void)
 }
 
 /* A rate that nobody asked for must not be pending, or a one-shot would wait for it. */
-static void put(const struct writer *writer, size_t field, struct value value)
+static void put(const struct row_writer *writer, size_t field, struct value value)
 {
 	if (field_set_has(&writer->request->fields, field))
 		writer->row[field] = value;
@@ -75,9 +75,9 @@ static struct value optional_number(int64_t number)
 	return number < 0 ? value_missing(VALUE_UNSUPPORTED) : value_number(number);
 }
 
-static void put_gpu(const struct writer *writer)
+static void put_gpu(const struct row_writer *writer)
 {
-	const struct entry *entry = writer->site->entry;
+	const struct gpu_entry *entry = writer->entry;
 	const struct table *gpus = &writer->sample->gpus;
 	const uint64_t partitions = writer->client->partitions;
 	const struct value *source = table_row(gpus, entry->row);
@@ -97,7 +97,7 @@ static void put_gpu(const struct writer *writer)
 		writer->row[GPU_PARTITION] = value_number(__builtin_ctzll(partitions));
 }
 
-static void put_unnamed(const struct writer *writer)
+static void put_unnamed(const struct row_writer *writer)
 {
 	const struct accounting *accounting = writer->accounting;
 	const struct proc_visibility *visibility = &accounting->result.visibility;
@@ -116,7 +116,7 @@ static void put_unnamed(const struct writer *writer)
 	put(writer, CLIENT_CPU, unknown);
 }
 
-static void put_process(const struct writer *writer, const struct scanned_process *holder)
+static void put_process(const struct row_writer *writer, const struct scanned_process *holder)
 {
 	struct value cpu = client_cpu(writer->accounting, writer->client);
 
@@ -134,7 +134,7 @@ static void put_process(const struct writer *writer, const struct scanned_proces
 		put(writer, CLIENT_PPID, value_number(holder->stat.parent));
 	else if (holder->access != VALUE_OK)
 		put(writer, CLIENT_PPID, value_missing(holder->access));
-	/* Its clock is only brought up to date every few milliseconds. */
+	/* A process's CPU clock is only brought up to date every few milliseconds. */
 	if (value_ok(&cpu))
 		cpu.number = MIN(cpu.number / writer->n_cpus, 100 * PERCENT);
 	put(writer, CLIENT_CPU, cpu);
@@ -153,7 +153,7 @@ static struct value spell_kinds(struct table *table, unsigned int kinds)
 	return table_text(table, text + 1);
 }
 
-/* Scripts kill what this is true of, and compositors use compute queues too. */
+/* Scripts kill the clients that this is true of, and compositors use compute queues too. */
 static bool surely_computes(const struct client *client)
 {
 	if (!(client->kinds & (KIND_COMPUTE | KIND_MPS)) ||
@@ -163,7 +163,7 @@ static bool surely_computes(const struct client *client)
 	       !(client->nodes & NODE_CARD && client->kinds & KIND_GRAPHICS);
 }
 
-static void put_listed_load(const struct writer *writer, const struct vendor_process *listed)
+static void put_listed_load(const struct row_writer *writer, const struct vendor_process *listed)
 {
 	const struct scanned_process *holder = writer->client->holder;
 	struct vendor_process process = *listed;
@@ -187,26 +187,28 @@ static void put_listed_load(const struct writer *writer, const struct vendor_pro
 	put(writer, CLIENT_MIG_CI, optional_number(process.mig_ci));
 }
 
-static void put_load(const struct writer *writer, enum value_state unread)
+static void put_load(const struct row_writer *writer, enum value_state unread)
 {
 	const struct client *client = writer->client;
 
 	for (enum gpu_field field = GPU_UTIL; field <= GPU_UTIL_ENHANCE; field++) {
 		const size_t own = CLIENT_UTIL + LOAD_FIELD(field);
-		const unsigned int classes = field_set_has(&writer->request->fields, own)
-						     ? gpu_clients_load_classes(writer->site, field)
-						     : 0;
+		const unsigned int classes =
+			field_set_has(&writer->request->fields, own)
+				? gpu_clients_load_classes(writer->entry, field)
+				: 0;
 
 		if (!classes || (client->has_queues && classes & ENGINES_OF_KFD))
 			continue;
 		if (unread == VALUE_OK)
 			put(writer, own, load_busiest(&client->load, classes));
-		else if (classes & writer->site->engines || writer->site->nvidia)
+		else if (classes & writer->entry->clients->engines ||
+			 writer->entry->clients->driver->library)
 			put(writer, own, value_missing(unread));
 	}
 }
 
-static void put_figures(const struct writer *writer)
+static void put_figures(const struct row_writer *writer)
 {
 	const struct client *client = writer->client;
 	const struct scanned_process *holder = client->holder;
@@ -233,7 +235,7 @@ static void put_figures(const struct writer *writer)
 	writer->row[CLIENT_COMPUTES] = value_number(surely_computes(client));
 }
 
-static bool is_chosen(const struct writer *writer)
+static bool is_chosen(const struct row_writer *writer)
 {
 	const struct client *client = writer->client;
 
@@ -246,7 +248,7 @@ static bool is_chosen(const struct writer *writer)
 	return false;
 }
 
-static void add_row(struct writer *writer)
+static void add_row(struct row_writer *writer)
 {
 	const struct sampler_request *request = writer->request;
 	const struct client *client = writer->client;
@@ -266,10 +268,10 @@ static void add_row(struct writer *writer)
 	put_figures(writer);
 }
 
-void rows_add(const struct accounting *accounting, struct gpu_clients_list *sites,
-	      const struct sampler_request *request, struct sample *sample)
+void client_rows_add(const struct accounting *accounting, const struct sampler_request *request,
+		     struct sample *sample)
 {
-	struct writer writer = {
+	struct row_writer writer = {
 		.accounting = accounting, .request = request, .sample = sample, .n_cpus = 1
 	};
 
@@ -277,7 +279,7 @@ void rows_add(const struct accounting *accounting, struct gpu_clients_list *site
 		writer.n_cpus = count_online_cpus();
 	for (size_t i = 0; i < accounting->n_clients; i++) {
 		writer.client = &accounting->clients[i];
-		writer.site = &sites->list[writer.client->gpu];
+		writer.entry = &accounting->gpu_list->entries[writer.client->gpu];
 		add_row(&writer);
 	}
 }

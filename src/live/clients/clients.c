@@ -16,16 +16,16 @@
 struct clients {
 	const struct sampler_request *request;
 	struct scanner scanner;
-	struct gpu_clients_list sites;
-	/* Each has rates of its own, since one is taken just before the other. */
+	unsigned int epoch; /* grows whenever a GPU comes or changes */
+	/* Each accounting has rates of its own, since one is taken just before the other. */
 	struct accounting for_rows;
 	struct accounting for_activity;
 	bool said_partial;
 	int64_t next_search;
 
-	struct scan_gpu *targets;
+	struct scan_gpu *scan_gpus;
 	pid_t *listed;
-	size_t target_capacity, listed_capacity;
+	size_t scan_gpu_capacity, listed_capacity;
 };
 
 struct clients *clients_open(const struct sampler_request *request)
@@ -41,10 +41,9 @@ void clients_close(struct clients *clients)
 	if (!clients)
 		return;
 	scanner_close(&clients->scanner);
-	gpu_clients_list_free(&clients->sites);
 	accounting_free(&clients->for_rows);
 	accounting_free(&clients->for_activity);
-	free(clients->targets);
+	free(clients->scan_gpus);
 	free(clients->listed);
 	free(clients);
 }
@@ -77,58 +76,57 @@ static void add_listed(struct clients *clients, struct scan_request *scan_reques
 	scan_request->listed = clients->listed;
 }
 
-/* Returns whether any site is to be scanned. */
-static bool frame_scan_request(struct clients *clients, struct scan_request *scan_request)
+/* Returns whether any GPU is to be scanned. */
+static bool make_scan_request(struct clients *clients, const struct gpu_list *gpu_list,
+			      struct scan_request *scan_request)
 {
 	const struct sampler_request *request = clients->request;
-	const struct gpu_clients_list *sites = &clients->sites;
 	bool any = false;
 
-	clients->targets = xreserve(clients->targets, &clients->target_capacity, sites->count + 1,
-				    sizeof(struct scan_gpu));
+	clients->scan_gpus = xreserve(clients->scan_gpus, &clients->scan_gpu_capacity,
+				      gpu_list->n_entries + 1, sizeof(struct scan_gpu));
 	*scan_request = (struct scan_request){
-		.details = request->clients ? rows_details(&request->fields) : 0,
+		.details = request->clients ? client_rows_details(&request->fields) : 0,
 		.parents = request->clients && field_set_has(&request->fields, CLIENT_PPID),
-		.epoch = sites->epoch,
+		.epoch = clients->epoch,
 		.deadline = request->deadline,
-		.targets = clients->targets,
-		.n_targets = sites->count,
+		.gpus = clients->scan_gpus,
+		.n_gpus = gpu_list->n_entries,
 		.roots = request->pids,
 		.n_roots = request->n_pids,
 	};
-	for (size_t i = 0; i < sites->count; i++) {
-		const struct gpu_clients *site = &sites->list[i];
+	for (size_t i = 0; i < gpu_list->n_entries; i++) {
+		const struct gpu_entry *entry = &gpu_list->entries[i];
 
-		clients->targets[i] = gpu_clients_target(site, request->wake);
-		if (!site->scanned)
+		clients->scan_gpus[i] = gpu_clients_scan_gpu(entry, request->wake);
+		if (!entry->clients->scanned)
 			continue;
 		any = true;
-		scan_request->other_nodes |= site->nvidia   ? NODES_NVIDIA
-					     : site->amdgpu ? NODE_KFD
-							    : 0;
-		if (site->vendor_list)
-			add_listed(clients, scan_request, site->vendor_list);
+		scan_request->other_nodes |= entry->clients->driver->client_nodes;
+		if (entry->clients->library_list)
+			add_listed(clients, scan_request, entry->clients->library_list);
 	}
 	return any;
 }
 
-static void take_accounting(struct clients *clients, struct accounting *accounting,
-			    struct scan_request *scan_request, bool known_only)
+static void take_accounting(struct clients *clients, const struct gpu_list *gpu_list,
+			    struct accounting *accounting, struct scan_request *scan_request,
+			    bool known_only)
 {
 	if (scan_request_has_gpus(scan_request) || scan_request->n_roots)
 		scan_request->scope = known_only ? SCOPE_KNOWN : SCOPE_ALL;
 	else
 		scan_request->scope = SCOPE_LISTED;
 	accounting->state = scanner_scan(&clients->scanner, scan_request, &accounting->result);
-	accounting_count(accounting, &clients->sites, accounting == &clients->for_activity);
+	accounting_count(accounting, gpu_list, accounting == &clients->for_activity);
 }
 
-/* So that no rate spans the samples in which there was no scan. */
-static void skip_accounting(struct clients *clients, struct accounting *accounting)
+/* Counts an empty scan, so that no rate spans a sample that had none. */
+static void skip_accounting(const struct gpu_list *gpu_list, struct accounting *accounting)
 {
 	accounting->state = VALUE_OK;
 	accounting->result = (struct scan_result){ 0 };
-	accounting_count(accounting, &clients->sites, false);
+	accounting_count(accounting, gpu_list, false);
 }
 
 static void explain_partial_view(struct clients *clients, const struct scan_result *result)
@@ -160,7 +158,7 @@ static bool has_timeout(const struct table *table, size_t first)
 }
 
 /* A process that blocks, but that no value or row depends on, is no failure. */
-static bool cost_anything(const struct clients *clients, const struct sample *sample)
+static bool stuck_process_matters(const struct clients *clients, const struct sample *sample)
 {
 	return (clients->request->clients && clients->for_rows.result.n_stuck) ||
 	       has_timeout(&sample->gpus, SAMPLE_FIELD_COUNT) ||
@@ -179,29 +177,35 @@ static bool check_answered(const struct clients *clients, const struct sample *s
 				     : "the scan of /proc did not answer in time");
 		return false;
 	}
-	if (!accounting->result.stuck || !cost_anything(clients, sample))
+	if (!accounting->result.stuck || !stuck_process_matters(clients, sample))
 		return true;
 	message_once("reading process %d under /proc did not finish in time",
 		     accounting->result.stuck);
 	return false;
 }
 
-static void choose_sites(struct clients *clients, const struct gpu_list *gpu_list,
-			 const struct table *gpus)
+static void update_gpus(struct clients *clients, struct gpu_list *gpu_list)
+{
+	for (size_t i = 0; i < gpu_list->n_entries; i++)
+		clients->epoch += gpu_clients_update(&gpu_list->entries[i]);
+}
+
+static void choose_scanned_gpus(struct clients *clients, struct gpu_list *gpu_list,
+				const struct table *gpus)
 {
 	const struct sampler_request *request = clients->request;
 
-	gpu_clients_list_update(&clients->sites, gpu_list);
+	update_gpus(clients, gpu_list);
 	for (size_t i = 0; i < gpu_list->n_entries; i++) {
-		struct gpu_clients *site = &clients->sites.list[i];
+		const struct gpu_entry *entry = &gpu_list->entries[i];
 
-		if (!site->entry->selected)
+		if (!entry->selected)
 			continue;
-		memset(site->sources, 0, sizeof(site->sources));
-		gpu_clients_take_reading(site);
-		site->scanned =
-			site->entry->present &&
-			(request->clients || totals_need_scan(site, &request->fields, gpus));
+		memset(entry->clients->sources, 0, sizeof(entry->clients->sources));
+		gpu_clients_take_reading(entry);
+		entry->clients->scanned =
+			entry->present &&
+			(request->clients || gpu_totals_need_scan(entry, &request->fields, gpus));
 	}
 }
 
@@ -217,8 +221,8 @@ static bool search_is_due(struct clients *clients)
 	return true;
 }
 
-bool clients_collect(struct clients *clients, const struct gpu_list *gpu_list,
-		     struct sample *sample, bool known_only)
+bool clients_collect(struct clients *clients, struct gpu_list *gpu_list, struct sample *sample,
+		     bool known_only)
 {
 	const struct sampler_request *request = clients->request;
 	struct accounting *accounting = &clients->for_rows;
@@ -226,46 +230,48 @@ bool clients_collect(struct clients *clients, const struct gpu_list *gpu_list,
 
 	if (!clients_reading_extras(clients) && !wants_any(request, GPU_UTIL, GPU_UTIL_ENHANCE))
 		return true;
-	choose_sites(clients, gpu_list, &sample->gpus);
-	if (frame_scan_request(clients, &scan_request))
-		take_accounting(clients, accounting, &scan_request,
+	choose_scanned_gpus(clients, gpu_list, &sample->gpus);
+	if (make_scan_request(clients, gpu_list, &scan_request))
+		take_accounting(clients, gpu_list, accounting, &scan_request,
 				known_only || !search_is_due(clients));
 	else
-		skip_accounting(clients, accounting);
+		skip_accounting(gpu_list, accounting);
 
-	const bool cost_totals = totals_fill(accounting, &clients->sites, &request->fields,
-					     request->clients, &sample->gpus);
+	const bool totals_are_partial =
+		gpu_totals_fill(accounting, &request->fields, request->clients, &sample->gpus);
 	if (request->clients)
-		rows_add(accounting, &clients->sites, request, sample);
+		client_rows_add(accounting, request, sample);
 
-	if (cost_totals || (request->clients && scan_request_has_gpus(&scan_request)))
+	if (totals_are_partial || (request->clients && scan_request_has_gpus(&scan_request)))
 		explain_partial_view(clients, &accounting->result);
 	if (accounting->result.absent_root && !request->keep_others)
 		message_once("there is no process %d", accounting->result.absent_root);
 	return check_answered(clients, sample);
 }
 
-const char *clients_source(const struct clients *clients, size_t index, enum gpu_field field)
+const char *clients_source(const struct gpu_entry *entry, enum gpu_field field)
 {
-	return index < clients->sites.count ? clients->sites.list[index].sources[field] : NULL;
+	return entry->clients ? entry->clients->sources[field] : NULL;
 }
 
 void clients_judge_activity(struct clients *clients, struct gpu_list *gpu_list, bool known_only)
 {
-	struct gpu_clients_list *sites = &clients->sites;
 	struct accounting *accounting = &clients->for_activity;
 	struct scan_request scan_request;
 
-	gpu_clients_list_update(sites, gpu_list);
-	for (struct gpu_clients *site = sites->list; site < sites->list + sites->count; site++)
-		site->scanned = site->entry->selected && site->entry->left_alone;
-	if (!frame_scan_request(clients, &scan_request)) {
-		skip_accounting(clients, accounting);
+	update_gpus(clients, gpu_list);
+	for (size_t i = 0; i < gpu_list->n_entries; i++) {
+		const struct gpu_entry *entry = &gpu_list->entries[i];
+
+		entry->clients->scanned = entry->selected && entry->left_alone;
+	}
+	if (!make_scan_request(clients, gpu_list, &scan_request)) {
+		skip_accounting(gpu_list, accounting);
 		return;
 	}
 	scan_request.details = 0;
-	take_accounting(clients, accounting, &scan_request, known_only);
-	for (size_t i = 0; i < sites->count; i++)
-		if (sites->list[i].scanned)
+	take_accounting(clients, gpu_list, accounting, &scan_request, known_only);
+	for (size_t i = 0; i < gpu_list->n_entries; i++)
+		if (gpu_list->entries[i].clients->scanned)
 			gpu_list->entries[i].activity = activity_of(accounting, i);
 }

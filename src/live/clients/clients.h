@@ -1,10 +1,16 @@
 /* SPDX-License-Identifier: MIT */
-/* Who is using the GPUs. The scan of /proc runs in a helper, started when first needed. */
+/*
+ * Who is using the GPUs. This folder runs in the main process, and the scan of /proc in a helper.
+ * For each sample, clients.c asks gpu-clients.c how deeply each GPU must be scanned, and has
+ * linux/proc scan. accounting.c makes clients of the result, with rates from load.c. Then
+ * gpu-totals.c fills the GPUs' rows and client-rows.c adds the clients' rows. For --let-sleep,
+ * activity.c judges a scan of its own, which is taken before the GPUs are read.
+ */
 #pragma once
 
 #include "live/sampler.h"
 
-/* REQUEST outlives it. Touches nothing yet. */
+/* REQUEST must outlive the result. Touches nothing yet. */
 struct clients *clients_open(const struct sampler_request *request);
 void clients_close(struct clients *clients);
 
@@ -17,13 +23,13 @@ unsigned int clients_reading_extras(const struct clients *clients);
  * unsupported or denied. Rates are pending the first time. With KNOWN_ONLY, the second reading
  * of a window, it looks for no new clients. Returns false if the scan did not answer in time.
  */
-bool clients_collect(struct clients *clients, const struct gpu_list *gpu_list,
-		     struct sample *sample, bool known_only);
-/* Where the last clients_collect() got FIELD of that GPU from; NULL if it did not fill it. */
-const char *clients_source(const struct clients *clients, size_t index, enum gpu_field field);
+bool clients_collect(struct clients *clients, struct gpu_list *gpu_list, struct sample *sample,
+		     bool known_only);
+/* Where the last clients_collect() got ENTRY's FIELD from; NULL if it left the field alone. */
+const char *clients_source(const struct gpu_entry *entry, enum gpu_field field);
 
 /*
  * For --let-sleep: sets the activity of each selected entry that is left alone, from its clients'
- * work since the last call, using nothing that would wake it or keep it awake.
+ * work since the last call, using nothing that would wake the GPU or keep it awake.
  */
 void clients_judge_activity(struct clients *clients, struct gpu_list *gpu_list, bool known_only);

@@ -1,165 +1,108 @@
 /* SPDX-License-Identifier: MIT */
 #include "live/clients/gpu-clients.h"
 
-#include "linux/sysroot.h"
 #include "live/clients/load.h"
 #include "util/alloc.h"
-#include "util/text.h"
 
-#define ENGINES_BASIC (ENGINE_RENDER | ENGINE_COMPUTE | ENGINE_COPY)
-#define ENGINES_INTEL (ENGINES_BASIC | ENGINE_CODEC | ENGINE_ENHANCE)
-
-static void learn_engines(struct gpu_clients *site, const struct gpu *gpu)
+static void learn_driver(struct gpu_entry *entry)
 {
-	static const struct {
-		char driver[12];
-		uint8_t engines;
-	} known[] = {
-		{ "amdgpu", ENGINES_BASIC | ENGINE_DECODE | ENGINE_ENCODE | ENGINE_ENHANCE },
-		{ "i915", ENGINES_INTEL },
-		{ "xe", ENGINES_INTEL },
-		{ "v3d", ENGINES_BASIC },
-		{ "panfrost", ENGINE_RENDER },
-		{ "panthor", ENGINE_RENDER },
-		{ "msm", ENGINE_RENDER },
-		{ "msm_dpu", ENGINE_RENDER },
-		{ "adreno", ENGINE_RENDER },
-		{ "amdxdna", ENGINE_COMPUTE },
-		{ "nvidia", 0 },
-		{ "nouveau", 0 },
-		{ "radeon", 0 },
-		{ "intel_vpu", 0 },
-		{ "asahi", 0 },
-		{ "virtio_gpu", 0 },
-		{ "virtio-pci", 0 },
-		{ "vmwgfx", 0 },
-	};
+	struct gpu_clients *clients = entry->clients ?: xcalloc(1, sizeof(*clients));
 
-	site->engines_certain = true;
-	if (site->nvidia ||
-	    (gpu->render < 0 && gpu->accel < 0 && (gpu->card < 0 || gpu->display_only)))
-		return;
-	for (size_t i = 0; i < ARRAY_SIZE(known); i++) {
-		if (text_equal(gpu->driver, known[i].driver)) {
-			site->engines = known[i].engines;
-			return;
-		}
-	}
-	site->engines_certain = false;
-	site->engines = ENGINES_ALL;
-}
-
-static void learn_driver(struct gpu_clients *site, const struct entry *entry)
-{
-	const struct gpu *gpu = &entry->gpu;
-
-	*site = (struct gpu_clients){
+	*clients = (struct gpu_clients){
 		.generation = entry->generation,
-		.nvidia = text_equal(gpu->driver, "nvidia") || gpu->nvml_index >= 0,
-		.amdgpu = text_equal(gpu->driver, "amdgpu"),
-		.fdinfo_wakes = text_equal(gpu->driver, "xe"),
+		.driver = driver_for(&entry->gpu),
 		.minor = -1,
 	};
-	learn_engines(site, gpu);
+	clients->engines_certain = driver_fdinfo_engines(&entry->gpu, &clients->engines);
+	if (!clients->engines_certain)
+		clients->engines = ENGINES_ALL;
+	entry->clients = clients;
 }
 
-static enum value_state readability(const struct gpu_clients *site)
+static enum value_state readability(const struct gpu_entry *entry)
 {
-	const struct entry *entry = site->entry;
+	const struct driver *driver = entry->clients->driver;
 
 	if (!entry->present || entry->state == GPU_IS_LOST)
 		return VALUE_LOST;
-	/* Its fdinfo takes the same locks, and would cost a second deadline. */
+	/* fdinfo takes the locks that the driver hung on, and would cost a second deadline. */
 	if (entry->state == GPU_IS_TIMEOUT)
 		return VALUE_TIMEOUT;
-	if (!site->nvidia && !site->fdinfo_wakes)
+	if (!driver->library && !driver->fdinfo_wakes)
 		return VALUE_OK;
 	if (entry->state == GPU_IS_ASLEEP)
 		return VALUE_ASLEEP;
 	if (entry->left_alone)
 		return VALUE_IDLE;
-	return site->nvidia ? VALUE_UNSUPPORTED : VALUE_OK;
+	return driver->library ? VALUE_UNSUPPORTED : VALUE_OK;
 }
 
-void gpu_clients_list_update(struct gpu_clients_list *sites, const struct gpu_list *gpu_list)
+bool gpu_clients_update(struct gpu_entry *entry)
 {
-	sites->list = xreserve(sites->list, &sites->capacity, gpu_list->n_entries + 1,
-			       sizeof(struct gpu_clients));
-	for (size_t i = 0; i < gpu_list->n_entries; i++) {
-		const struct entry *entry = &gpu_list->entries[i];
-		struct gpu_clients *site = &sites->list[i];
+	const bool changed = !entry->clients || entry->clients->generation != entry->generation;
 
-		if (i >= sites->count || site->generation != entry->generation) {
-			learn_driver(site, entry);
-			sites->epoch++;
-		}
-		site->entry = entry;
-		site->scanned = false;
-		site->readable = readability(site);
-		site->vendor_list = NULL;
-	}
-	sites->count = gpu_list->n_entries;
+	if (changed)
+		learn_driver(entry);
+	entry->clients->scanned = false;
+	entry->clients->readable = readability(entry);
+	entry->clients->library_list = NULL;
+	return changed;
 }
 
-void gpu_clients_list_free(struct gpu_clients_list *sites)
+void gpu_clients_take_reading(const struct gpu_entry *entry)
 {
-	free(sites->list);
-}
+	struct gpu_clients *clients = entry->clients;
+	const struct reading *reading = entry->reading;
 
-void gpu_clients_take_reading(struct gpu_clients *site)
-{
-	const struct reading *reading = site->entry->reading;
-
-	if (!site->nvidia || site->readable != VALUE_UNSUPPORTED || !reading)
+	if (!clients->driver->library || clients->readable != VALUE_UNSUPPORTED || !reading)
 		return;
-	site->vendor_list = reading;
-	site->readable = reading->processes_state;
+	clients->library_list = reading;
+	clients->readable = reading->processes_state;
 	if (reading->cells[GPU_MINOR].state == VALUE_OK)
-		site->minor = reading->cells[GPU_MINOR].number;
+		clients->minor = reading->cells[GPU_MINOR].number;
 }
 
-bool gpu_clients_is_listed(const struct gpu_clients *site)
+bool gpu_clients_are_listed(const struct gpu_entry *entry)
 {
-	return site->nvidia && site->readable == VALUE_OK;
+	return entry->clients->driver->library && entry->clients->readable == VALUE_OK;
 }
 
-struct scan_gpu gpu_clients_target(const struct gpu_clients *site, bool wake)
+static enum scan_depth depth_needed(const struct gpu_entry *entry, bool wake)
 {
-	const struct gpu *gpu = &site->entry->gpu;
-	struct scan_gpu target = { DEPTH_NONE, gpu->address, gpu->card, gpu->render, gpu->accel };
+	const struct gpu_clients *clients = entry->clients;
+
+	if (!clients->scanned || gpu_clients_are_listed(entry))
+		return DEPTH_NONE;
+	if (clients->readable != VALUE_OK)
+		return DEPTH_PROCESSES;
+	return clients->driver->fdinfo_wakes && !wake ? DEPTH_FDINFO_IF_AWAKE : DEPTH_FDINFO;
+}
+
+struct scan_gpu gpu_clients_scan_gpu(const struct gpu_entry *entry, bool wake)
+{
+	const struct gpu *gpu = &entry->gpu;
 
 	/* Another GPU may have the nodes of one that is gone. */
-	if (!site->entry->present)
+	if (!entry->present)
 		return (struct scan_gpu){ .card = -1, .render = -1, .accel = -1 };
-	if (!site->scanned || gpu_clients_is_listed(site))
-		return target;
-	if (site->nvidia || site->readable != VALUE_OK)
-		target.depth = DEPTH_PROCESSES;
-	else
-		target.depth = site->fdinfo_wakes && !wake ? DEPTH_FDINFO_IF_AWAKE : DEPTH_FDINFO;
-	return target;
+	return (struct scan_gpu){ depth_needed(entry, wake), gpu->address, gpu->card, gpu->render,
+				  gpu->accel };
 }
 
-/* From VCN 4 one ring decodes and encodes, and fdinfo calls it enc. These files wake nothing. */
-static bool has_shared_video_ring(struct gpu_clients *site)
+static bool shares_video_ring(const struct gpu_entry *entry)
 {
-	int64_t version;
+	struct gpu_clients *clients = entry->clients;
 
-	if (site->video_ring == RING_UNKNOWN) {
-		const char *path =
-			PATHF("%s/ip_discovery/die/0/UVD/0/major", site->entry->gpu.path);
-
-		site->video_ring = sysroot_read_int(path, &version) == 0 && version >= 4
-					   ? RING_SHARED
-					   : RING_SEPARATE;
-	}
-	return site->video_ring == RING_SHARED;
+	if (clients->video_ring == RING_UNKNOWN && clients->driver->shares_video_ring)
+		clients->video_ring = clients->driver->shares_video_ring(&entry->gpu)
+					      ? RING_SHARED
+					      : RING_SEPARATE;
+	return clients->video_ring == RING_SHARED;
 }
 
-unsigned int gpu_clients_load_classes(struct gpu_clients *site, enum gpu_field field)
+unsigned int gpu_clients_load_classes(const struct gpu_entry *entry, enum gpu_field field)
 {
-	if (site->amdgpu && (field == GPU_UTIL_DECODE || field == GPU_UTIL_ENCODE) &&
-	    has_shared_video_ring(site))
+	if ((field == GPU_UTIL_DECODE || field == GPU_UTIL_ENCODE) && shares_video_ring(entry))
 		return 0;
 	return load_classes(field);
 }

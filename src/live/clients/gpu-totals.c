@@ -5,16 +5,15 @@
 
 #define LOAD_SOURCE "/proc/PID/fdinfo, summed over clients"
 #define COUNT_SOURCE "/proc/PID/fd"
-#define LIST_SOURCE "NVML's process lists"
 
 /* One GPU and its part of the accounting. */
 struct total {
 	const struct accounting *accounting;
-	struct gpu_clients *site;
+	const struct gpu_entry *entry;
 	const struct client *clients;
 	size_t n_clients;
 	const struct field_set *wanted;
-	enum value_state state; /* VALUE_OK, or why a sum over these would be too small */
+	enum value_state state; /* VALUE_OK, or why a sum over CLIENTS would be too small */
 };
 
 static bool wants_counts(const struct field_set *wanted)
@@ -22,27 +21,26 @@ static bool wants_counts(const struct field_set *wanted)
 	return field_set_has(wanted, GPU_CLIENTS) || field_set_has(wanted, GPU_CLIENTS_COMPUTE);
 }
 
-/* The classes to sum for FIELD; none if the driver has given it, or fdinfo could not. */
-static unsigned int classes_needed(struct gpu_clients *site, const struct field_set *wanted,
+/* The classes to sum for FIELD; none if the driver has given the field, or fdinfo could not. */
+static unsigned int classes_needed(const struct gpu_entry *entry, const struct field_set *wanted,
 				   const struct value *row, enum gpu_field field)
 {
-	if (!field_set_has(wanted, field) || !site->engines ||
-	    (site->entry->state != GPU_IS_ACTIVE && site->entry->state != GPU_IS_ERROR) ||
-	    site->entry->left_alone ||
+	if (!field_set_has(wanted, field) || !entry->clients->engines ||
+	    (entry->state != GPU_IS_ACTIVE && entry->state != GPU_IS_ERROR) || entry->left_alone ||
 	    (row[field].state != VALUE_UNSUPPORTED && row[field].state != VALUE_DENIED))
 		return 0;
 
-	const unsigned int classes = gpu_clients_load_classes(site, field);
-	return classes & site->engines ? classes : 0;
+	const unsigned int classes = gpu_clients_load_classes(entry, field);
+	return classes & entry->clients->engines ? classes : 0;
 }
 
-bool totals_need_scan(struct gpu_clients *site, const struct field_set *wanted,
-		      const struct table *gpus)
+bool gpu_totals_need_scan(const struct gpu_entry *entry, const struct field_set *wanted,
+			  const struct table *gpus)
 {
-	if (site->readable != VALUE_OK)
+	if (entry->clients->readable != VALUE_OK)
 		return false;
 	for (enum gpu_field field = GPU_UTIL; field <= GPU_UTIL_ENHANCE; field++)
-		if (classes_needed(site, wanted, table_row(gpus, site->entry->row), field))
+		if (classes_needed(entry, wanted, table_row(gpus, entry->row), field))
 			return true;
 	return wants_counts(wanted);
 }
@@ -64,9 +62,9 @@ static enum value_state total_state(const struct total *total)
 	const struct scan_result *result = &total->accounting->result;
 	enum value_state state = VALUE_OK;
 
-	if (total->site->readable != VALUE_OK)
-		return total->site->readable;
-	if (total->site->nvidia)
+	if (total->entry->clients->readable != VALUE_OK)
+		return total->entry->clients->readable;
+	if (total->entry->clients->driver->library)
 		return list_state(total);
 	if (total->accounting->state != VALUE_OK)
 		return total->accounting->state;
@@ -82,19 +80,20 @@ static enum value_state total_state(const struct total *total)
 	return scan_result_is_partial(result) ? VALUE_DENIED : VALUE_OK;
 }
 
-static void put(const struct total *total, struct value *row, enum gpu_field field,
-		struct value value, const char *source)
+static void put_total(const struct total *total, struct value *row, enum gpu_field field,
+		      struct value value, const char *source)
 {
 	if (!field_set_has(total->wanted, field))
 		return;
 	row[field] = value;
-	total->site->sources[field] = source;
+	total->entry->clients->sources[field] = source;
 }
 
-/* PARTITIONS are those to count on; 0 stands for the whole GPU. */
+/* PARTITIONS has a bit for each partition to count on; 0 stands for the whole GPU. */
 static void fill_counts(const struct total *total, struct value *row, uint64_t partitions)
 {
-	const struct gpu_clients *site = total->site;
+	const struct vendor_library *library = total->entry->clients->driver->library;
+	const char *source = library ? library->list_source : COUNT_SOURCE;
 	struct value all = value_number(0), computing = value_number(0);
 
 	for (size_t i = 0; i < total->n_clients; i++) {
@@ -110,24 +109,24 @@ static void fill_counts(const struct total *total, struct value *row, uint64_t p
 	}
 	if (total->state != VALUE_OK)
 		all = computing = value_missing(total->state);
-	put(total, row, GPU_CLIENTS, all, site->nvidia ? LIST_SOURCE : COUNT_SOURCE);
-	put(total, row, GPU_CLIENTS_COMPUTE, computing, site->nvidia ? LIST_SOURCE : COUNT_SOURCE);
+	put_total(total, row, GPU_CLIENTS, all, source);
+	put_total(total, row, GPU_CLIENTS_COMPUTE, computing, source);
 }
 
 /* With no client the load is 0, wherever a client's work would have shown. */
 static struct value load_of_none(const struct total *total, unsigned int classes)
 {
-	const struct gpu_clients *site = total->site;
-	/* Not on amdgpu, whose ROCm work would not; and an empty proc is a copy that lacks them. */
-	const bool counts_all =
-		site->engines_certain && !site->amdgpu && total->accounting->result.n_processes;
+	const struct gpu_entry *entry = total->entry;
+	/* ROCm's work would not show, and an empty proc is a copy that lacks the processes. */
+	const bool counts_all = entry->clients->engines_certain && !gpu_clients_use_kfd(entry) &&
+				total->accounting->result.n_processes;
 
-	if (classes & site->engines_seen || (classes == ENGINES_ALL && counts_all))
+	if (classes & entry->clients->engines_seen || (classes == ENGINES_ALL && counts_all))
 		return value_number(0);
 	return value_missing(VALUE_UNSUPPORTED);
 }
 
-/* Returns whether it found any load to fill. */
+/* Returns whether any load was filled. */
 static bool fill_loads(const struct total *total, struct value *row)
 {
 	bool shows_engines = false, has_queues = false, filled = false;
@@ -139,14 +138,15 @@ static bool fill_loads(const struct total *total, struct value *row)
 		has_queues |= total->clients[i].has_queues;
 	}
 	for (size_t i = 0; shows_engines && i < load.n_engines; i++)
-		total->site->engines_seen |= load.engines[i].class;
+		total->entry->clients->engines_seen |= load.engines[i].class;
 	/* With no counter in sight yet, the driver may have none or have them switched off. */
-	if (!total->site->engines_seen &&
-	    (total->state == VALUE_OK ? total->n_clients : !total->site->engines_certain))
+	if (!total->entry->clients->engines_seen &&
+	    (total->state == VALUE_OK ? total->n_clients : !total->entry->clients->engines_certain))
 		return false;
 
 	for (enum gpu_field field = GPU_UTIL; field <= GPU_UTIL_ENHANCE; field++) {
-		const unsigned int classes = classes_needed(total->site, total->wanted, row, field);
+		const unsigned int classes =
+			classes_needed(total->entry, total->wanted, row, field);
 		struct value sum = value_missing(total->state);
 
 		if (total->state == VALUE_OK)
@@ -155,16 +155,16 @@ static bool fill_loads(const struct total *total, struct value *row)
 		if (!classes || sum.state == VALUE_UNSUPPORTED ||
 		    (has_queues && classes & ENGINES_OF_KFD))
 			continue;
-		put(total, row, field, sum, LOAD_SOURCE);
+		put_total(total, row, field, sum, LOAD_SOURCE);
 		filled = true;
 	}
 	return filled;
 }
 
-/* Returns whether it filled anything. */
-static bool fill(const struct total *total, struct table *gpus)
+/* Returns whether any field was filled. */
+static bool fill_gpu(const struct total *total, struct table *gpus)
 {
-	const struct entry *entry = total->site->entry;
+	const struct gpu_entry *entry = total->entry;
 
 	fill_counts(total, table_row(gpus, entry->row), 0);
 	for (size_t i = 1; i <= entry->n_partition_rows; i++) {
@@ -173,28 +173,29 @@ static bool fill(const struct total *total, struct table *gpus)
 		if (value_ok(&row[GPU_PARTITION]))
 			fill_counts(total, row, partition_bit(row[GPU_PARTITION].number));
 	}
-	return (total->site->scanned && fill_loads(total, table_row(gpus, entry->row))) ||
+	return (total->entry->clients->scanned && fill_loads(total, table_row(gpus, entry->row))) ||
 	       wants_counts(total->wanted);
 }
 
-bool totals_fill(const struct accounting *accounting, struct gpu_clients_list *sites,
-		 const struct field_set *wanted, bool lists_clients, struct table *gpus)
+bool gpu_totals_fill(const struct accounting *accounting, const struct field_set *wanted,
+		     bool lists_clients, struct table *gpus)
 {
+	const struct gpu_list *gpu_list = accounting->gpu_list;
 	bool partial = false;
 
-	for (size_t gpu = 0, next = 0; gpu < sites->count; gpu++) {
+	for (size_t gpu = 0, next = 0; gpu < gpu_list->n_entries; gpu++) {
 		struct total total = { .accounting = accounting,
-				       .site = &sites->list[gpu],
+				       .entry = &gpu_list->entries[gpu],
 				       .wanted = wanted };
 
 		for (; next < accounting->n_clients && accounting->clients[next].gpu == gpu; next++)
 			if (!total.n_clients++)
 				total.clients = &accounting->clients[next];
-		if (!total.site->entry->selected)
+		if (!total.entry->selected)
 			continue;
 		total.state = total_state(&total);
-		if (fill(&total, gpus) || lists_clients)
-			partial |= total.state == VALUE_DENIED && total.site->scanned;
+		if (fill_gpu(&total, gpus) || lists_clients)
+			partial |= total.state == VALUE_DENIED && total.entry->clients->scanned;
 	}
 	return partial;
 }

@@ -117,13 +117,13 @@ static int compare_fd_counters(const void *key, const void *fd_counters)
 }
 
 /* After a change of owner, part of the work was another process's. */
-static const struct fd_counters *find_fd_counters(const struct counter_set *page,
+static const struct fd_counters *find_fd_counters(const struct counter_set *set,
 						  const struct fd_key *key)
 {
 	const struct fd_counters *fd_counters =
-		page->n_fds ? bsearch(key, page->fds, page->n_fds, sizeof(*fd_counters),
-				      compare_fd_counters)
-			    : NULL;
+		set->n_fds ? bsearch(key, set->fds, set->n_fds, sizeof(*fd_counters),
+				     compare_fd_counters)
+			   : NULL;
 
 	if (!fd_counters || fd_counters->key.generation != key->generation ||
 	    fd_counters->key.owner != key->owner ||
@@ -171,8 +171,7 @@ static struct value share_of(const struct engine *before, struct engine *now, in
 		now->busy = before->busy;
 		return value_missing(VALUE_PENDING);
 	}
-	/* The kernel lets a counter step back for a while. It counts again once it has caught up.
-	 */
+	/* The kernel lets a counter step back, and the counter must then catch up. */
 	now->busy = MAX(now->busy, before->busy);
 	return value_number(MIN((now->busy - before->busy) / full, 1.0) * 100 * PERCENT + 0.5);
 }
@@ -181,11 +180,11 @@ void last_counters_update(struct last_counters *last_counters, const struct fd_k
 			  const struct gpu_fd *gpu_fd, struct load *load)
 {
 	const struct fd_counters *before = find_fd_counters(&last_counters->last, key);
-	struct counter_set *page = &last_counters->current;
+	struct counter_set *set = &last_counters->current;
 
-	page->fds = xreserve(page->fds, &page->fd_capacity, page->n_fds + 1,
-			     sizeof(struct fd_counters));
-	struct fd_counters *fd_counters = &page->fds[page->n_fds++];
+	set->fds =
+		xreserve(set->fds, &set->fd_capacity, set->n_fds + 1, sizeof(struct fd_counters));
+	struct fd_counters *fd_counters = &set->fds[set->n_fds++];
 	fd_counters->key = *key;
 	fd_counters->time = gpu_fd->time;
 	fd_counters->n_engines = gpu_fd->info.n_engines;
@@ -200,9 +199,9 @@ void last_counters_update(struct last_counters *last_counters, const struct fd_k
 	}
 }
 
-static int compare_cpu(const void *pid, const void *fd_counters)
+static int compare_cpu(const void *pid, const void *counter)
 {
-	return COMPARE(*(const pid_t *)pid, ((const struct cpu_counter *)fd_counters)->pid);
+	return COMPARE(*(const pid_t *)pid, ((const struct cpu_counter *)counter)->pid);
 }
 
 struct value last_counters_update_cpu(struct last_counters *last_counters,
@@ -213,26 +212,26 @@ struct value last_counters_update_cpu(struct last_counters *last_counters,
 						   ? bsearch(&holder->pid, last->cpus, last->n_cpus,
 							     sizeof(*before), compare_cpu)
 						   : NULL;
-	struct counter_set *page = &last_counters->current;
+	struct counter_set *set = &last_counters->current;
 
-	page->cpus = xreserve(page->cpus, &page->cpu_capacity, page->n_cpus + 1,
-			      sizeof(struct cpu_counter));
-	struct cpu_counter *fd_counters = &page->cpus[page->n_cpus++];
-	*fd_counters = (struct cpu_counter){ .pid = holder->pid, .start = holder->stat.start };
-	if (before && before->start == fd_counters->start)
-		fd_counters->rate = before->rate;
-	return rate_update_at(&fd_counters->rate, holder->cpu_time, 0, 100.0 * PERCENT / SECOND,
+	set->cpus = xreserve(set->cpus, &set->cpu_capacity, set->n_cpus + 1,
+			     sizeof(struct cpu_counter));
+	struct cpu_counter *counter = &set->cpus[set->n_cpus++];
+	*counter = (struct cpu_counter){ .pid = holder->pid, .start = holder->stat.start };
+	if (before && before->start == counter->start)
+		counter->rate = before->rate;
+	return rate_update_at(&counter->rate, holder->cpu_time, 0, 100.0 * PERCENT / SECOND,
 			      holder->time);
 }
 
-static void free_page(struct counter_set *page)
+static void counter_set_free(struct counter_set *set)
 {
-	free(page->fds);
-	free(page->cpus);
+	free(set->fds);
+	free(set->cpus);
 }
 
 void last_counters_free(struct last_counters *last_counters)
 {
-	free_page(&last_counters->last);
-	free_page(&last_counters->current);
+	counter_set_free(&last_counters->last);
+	counter_set_free(&last_counters->current);
 }

@@ -19,23 +19,21 @@ struct engine_load {
 	struct value share;
 };
 
-/* Zeroed, it has no engines. */
+/* A zeroed struct has no engines. */
 struct load {
 	size_t n_engines;
 	struct engine_load engines[ENGINE_LIMIT];
 };
 
-/* A client that has only been read once adds nothing to those that have a rate. */
+/* A client that has only been read once adds nothing to the clients that have a rate. */
 void load_add(struct load *load, const char *name, enum engine_class class, struct value share);
 void load_merge(struct load *load, const struct load *other);
 /* The higher of two loads; missing if either is for a reason that could hide a higher one. */
 struct value load_higher(struct value a, struct value b);
-/* The busiest engine of those CLASSES. */
+/* The busiest engine in CLASSES. */
 struct value load_busiest(const struct load *load, unsigned int classes);
 /* The classes of engine that a GPU's load field is about; none for util.mem. */
 unsigned int load_classes(enum gpu_field field);
-
-/* The counters of the last scan, which turn those of the next into rates. */
 
 /* One open file on one GPU, while one process owns it. */
 struct fd_key {
@@ -53,12 +51,12 @@ struct counter_set {
 	size_t n_cpus, cpu_capacity;
 };
 
-/* Zeroed, it is empty. */
+/* The last scan's counters, which turn the current scan's into rates. Zeroed at first. */
 struct last_counters {
 	struct counter_set last, current;
 };
 
-/* Starts on a new scan. What the last one did not show is forgotten. */
+/* Starts on a new scan. What the last scan did not show is forgotten. */
 void last_counters_swap(struct last_counters *last_counters);
 /* Adds GPU_FD's load since the last scan to LOAD. Calls come in order of GPU, then client. */
 void last_counters_update(struct last_counters *last_counters, const struct fd_key *key,

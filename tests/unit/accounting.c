@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Rates and sums over successive surveys, each a second after the last. */
+/* Rates and sums over successive scans, each a second after the last. */
 #include "live/clients/accounting.h"
 
 #include "live/clients/gpu-totals.h"
@@ -8,8 +8,8 @@
 #include "util/clock.h"
 #include "util/text.h"
 
-static struct entry entry;
-static struct gpu_clients_list sites;
+static struct gpu_entry entry;
+static const struct gpu_list gpu_list = { .entries = &entry, .n_entries = 1 };
 static struct accounting accounting;
 static struct scanned_process holders[4];
 static struct gpu_fd gpu_fds[4];
@@ -18,7 +18,7 @@ static int64_t now;
 
 static int set_up(UNUSED void **state)
 {
-	entry = (struct entry){ .gpu = GPU_UNKNOWN, .present = true, .selected = true };
+	entry = (struct gpu_entry){ .gpu = GPU_UNKNOWN, .present = true, .selected = true };
 	entry.gpu.render = 128;
 	text_copy(entry.gpu.driver, sizeof(entry.gpu.driver), "i915");
 	return 0;
@@ -27,9 +27,8 @@ static int set_up(UNUSED void **state)
 static int tear_down(UNUSED void **state)
 {
 	accounting_free(&accounting);
-	gpu_clients_list_free(&sites);
+	free(entry.clients);
 	accounting = (struct accounting){ 0 };
-	sites = (struct gpu_clients_list){ 0 };
 	return 0;
 }
 
@@ -56,9 +55,9 @@ static void count(void)
 						  .n_holders = n_clients,
 						  .gpu_fds = gpu_fds,
 						  .n_gpu_fds = n_clients };
-	gpu_clients_list_update(&sites, &(struct gpu_list){ .entries = &entry, .n_entries = 1 });
-	sites.list[0].scanned = true;
-	accounting_count(&accounting, &sites, false);
+	gpu_clients_update(&entry);
+	entry.clients->scanned = true;
+	accounting_count(&accounting, &gpu_list, false);
 	n_clients = 0;
 	now += SECOND;
 }
@@ -84,7 +83,7 @@ static struct value total(struct value from_driver)
 
 	field_set_add(&wanted, GPU_UTIL);
 	table_add_row(&gpus)[GPU_UTIL] = from_driver;
-	totals_fill(&accounting, &sites, &wanted, false, &gpus);
+	gpu_totals_fill(&accounting, &wanted, false, &gpus);
 	return table_row(&gpus, 0)[GPU_UTIL];
 }
 
