@@ -34,7 +34,7 @@ const struct field_set *history_fields(const struct source *source);
 /* Whether two samples that are STEP apart have a gap between them, which nothing may bridge. */
 bool history_is_gap(int64_t step, int64_t interval);
 /*
- * A command's last sample comes whenever it ends. Whether that was so short a STEP after the one
- * before that its rates can be many times off.
+ * A command's last sample comes whenever the command ends. Whether the STEP to that sample was so
+ * short that its rates can be many times off.
  */
 bool history_is_too_brief(int64_t step, const struct segment *segment);

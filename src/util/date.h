@@ -16,7 +16,7 @@ struct date {
 	bool has_offset;
 	int64_t offset; /* east of UTC */
 	bool has_fraction; /* of a second */
-	enum date_order order; /* the only one in which a date like 13/02/2026 can be read */
+	enum date_order order; /* the only order in which a date like 13/02/2026 can be read */
 };
 
 /*
@@ -27,8 +27,8 @@ struct date {
 int date_parse(const char *text, enum date_order order, struct date *date);
 
 /*
- * The moments that DATE can mean, earliest first; one without an offset is local time. Returns
- * how many: 2 in the hour that summer time repeats, and 0 in the one that it skips.
+ * The moments that DATE can mean, earliest first; without an offset, DATE is local time. Returns
+ * how many: 2 in the hour that summer time repeats, and 0 in the hour that summer time skips.
  */
 int date_moments(const struct date *date, int64_t moments[2]);
 
