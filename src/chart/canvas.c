@@ -47,10 +47,11 @@ static void add_utf8(struct buffer *out, uint32_t code)
 
 static void print_line(const struct glyph *cells, int width, bool colour, struct buffer *out)
 {
-	static const char attributes[INK_COUNT][4] = {
-		[INK_FAINT] = ";2", [INK_BOLD] = ";1",	   [INK_INVERSE] = ";7",
-		[INK_RED] = ";31",  [INK_GREEN] = ";32",   [INK_YELLOW] = ";33",
-		[INK_BLUE] = ";34", [INK_MAGENTA] = ";35", [INK_CYAN] = ";36",
+	static const char *const attributes[INK_COUNT] = {
+		[INK_PLAIN] = "",     [INK_FAINT] = ";2", [INK_BOLD] = ";1",
+		[INK_INVERSE] = ";7", [INK_RED] = ";31",  [INK_GREEN] = ";32",
+		[INK_YELLOW] = ";33", [INK_BLUE] = ";34", [INK_MAGENTA] = ";35",
+		[INK_CYAN] = ";36",
 	};
 	enum ink ink = INK_PLAIN;
 

@@ -8,7 +8,6 @@
 #include "util/buffer.h"
 
 /* The few colours and weights that charts use. Each kind of output has its own table for them. */
-
 enum ink {
 	INK_PLAIN,
 	INK_FAINT,
@@ -28,7 +27,7 @@ struct glyph {
 	enum ink ink;
 };
 
-/* Zeroed, it has no cells. Whatever is drawn outside it is cut off. */
+/* A zeroed canvas has no cells. Whatever is drawn outside a canvas is cut off. */
 struct canvas {
 	int width;
 	int height;
@@ -43,7 +42,7 @@ struct box {
 	int height;
 };
 
-/* Makes it blank, and of that size. */
+/* Makes CANVAS blank, and of that size. */
 void canvas_reset(struct canvas *canvas, int width, int height);
 void canvas_free(struct canvas *canvas);
 void canvas_put(struct canvas *canvas, int x, int y, uint32_t code, enum ink ink);

@@ -15,7 +15,7 @@
 /* The end of the year 9999; well below it, sums of times cannot overflow. */
 #define LAST_TIME (INT64_C(253402300800) * SECOND)
 
-/* An integrated GPU may lack a default field, and then gets its nearest relative instead. */
+/* An integrated GPU may lack a default field, and then gets the nearest other field instead. */
 static const struct fallback {
 	size_t id;
 	size_t replaces;
@@ -47,8 +47,8 @@ void track_add(struct track *track, const struct value *row, const struct arriva
 
 	for (size_t i = 0; i < track->n_panels; i++)
 		panel_add(&track->panels[i], row, since, arrival->time);
-	track->span =
-		span_join(track->span, (struct time_range){ arrival->time, arrival->time + 1 });
+	track->span = time_range_join(track->span,
+				      (struct time_range){ arrival->time, arrival->time + 1 });
 	track->latest = arrival->time;
 }
 
@@ -67,7 +67,7 @@ const struct panel *track_panel(const struct track *track, size_t id)
 	return NULL;
 }
 
-struct time_range span_join(struct time_range a, struct time_range b)
+struct time_range time_range_join(struct time_range a, struct time_range b)
 {
 	if (a.from == a.to)
 		return b;
@@ -179,7 +179,8 @@ static bool is_on_axis(int64_t time)
 }
 
 /* The wall clock places a segment, and elapsed time its samples, so a clock step moves none. */
-static bool place_on_axis(struct chart *chart, const struct stamp *stamp, const struct segment *segment)
+static bool place_on_axis(struct chart *chart, const struct stamp *stamp,
+			  const struct segment *segment)
 {
 	if (!is_on_axis(stamp->time) || !is_on_axis(stamp->elapsed))
 		return false;
@@ -204,7 +205,7 @@ bool chart_add(struct chart *chart, const struct table *gpus, const struct segme
 		message_once("a log that has no column of times cannot be drawn");
 		return false;
 	}
-	/* Such a sample's rates would be drawn as a spike that never was. */
+	/* The rates of so brief a sample would be drawn as a spike that never was. */
 	if (segment->number == chart->segment &&
 	    history_is_too_brief(chart->origin + gpus->stamp.elapsed - chart->arrival.time,
 				 segment))
@@ -224,7 +225,7 @@ bool chart_add(struct chart *chart, const struct table *gpus, const struct segme
 		keep_text(&chart->gpus[id].name, text_or_empty(row, GPU_NAME));
 		track_add(&chart->gpus[id].track, row, &chart->arrival);
 	}
-	chart->span = span_join(
+	chart->span = time_range_join(
 		chart->span, (struct time_range){ chart->arrival.time, chart->arrival.time + 1 });
 	return true;
 }
@@ -258,7 +259,7 @@ struct time_range chart_span_of(const struct chart *chart, const struct chart_gp
 		const struct chart_gpu *other = &chart->gpus[i];
 
 		if (other->segment == gpu->segment && text_equal(other->host, gpu->host))
-			span = span_join(span, other->track.span);
+			span = time_range_join(span, other->track.span);
 	}
 	return span;
 }

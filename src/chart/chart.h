@@ -42,8 +42,8 @@ void track_free(struct track *track);
 
 /* The panel of field ID, or NULL. */
 const struct panel *track_panel(const struct track *track, size_t id);
-/* The least span that holds both. One of no length holds nothing. */
-struct time_range span_join(struct time_range a, struct time_range b);
+/* The least range that holds A and B. A range of no length holds nothing. */
+struct time_range time_range_join(struct time_range a, struct time_range b);
 
 /* The texts are empty where the source has none. */
 struct chart_gpu {
@@ -74,7 +74,7 @@ struct chart {
 	int64_t origin; /* the time at which that segment's elapsed time was 0 */
 };
 
-/* FIELDS is as -o takes it, or NULL. One that is no quantity is a usage error. */
+/* FIELDS is as -o takes it, or NULL. A field that is no quantity is a usage error. */
 void chart_init(struct chart *chart, const char *fields, const struct retention *retention);
 void chart_free(struct chart *chart);
 /* Adds the GPU fields that a source must give. */
@@ -82,7 +82,7 @@ void chart_needs(const struct chart *chart, struct field_set *fields);
 /* Returns false if the sample has no place on a time axis, and was left out. */
 bool chart_add(struct chart *chart, const struct table *gpus, const struct segment *segment);
 
-/* Whether to draw PANEL: it has readings, and is not the fallback of a field that has. */
+/* Whether to draw PANEL, which must have readings, and not be the fallback of a field that has. */
 bool chart_shows(const struct chart *chart, const struct chart_gpu *gpu, const struct panel *panel);
 /* The time that GPU shares with the others of its host, so that their charts line up. */
 struct time_range chart_span_of(const struct chart *chart, const struct chart_gpu *gpu);

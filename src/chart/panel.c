@@ -7,7 +7,7 @@
 struct panel_rule {
 	size_t id;
 	size_t ceiling;
-	char ceiling_name[8];
+	const char *ceiling_name;
 	size_t floor;
 	size_t requested;
 	size_t throttle;

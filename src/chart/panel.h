@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The chart of one field: what is drawn beside it, and on what scale. */
+/* The chart of one field: what is drawn with the field, and on what scale. */
 #pragma once
 
 #include "chart/canvas.h"
@@ -26,7 +26,7 @@ struct scale {
 	int64_t high;
 };
 
-/* Adds field ID and those that its panel draws with it. */
+/* Adds field ID and the fields that its panel draws with it. */
 void panel_needs(size_t id, struct field_set *fields);
 void panel_init(struct panel *panel, const struct schema *schema, size_t id,
 		const struct retention *retention);

@@ -16,9 +16,10 @@ static inline int plot_dots(int width)
 
 /* Lines that a panel takes besides its caption and its dots: one if it marks throttling. */
 int plot_extra_lines(const struct panel *panel);
-/* Its name, with LIVE its latest reading, its range in SPAN, and a legend if there is room. */
+/* The name of PANEL, with LIVE its latest reading, its range in SPAN, and a legend if there is
+ * room. */
 void plot_caption(struct pen *pen, const struct panel *panel, struct time_range span, bool live);
-/* Its vertical axis, its dots and its marks. */
+/* The vertical axis, dots and marks of PANEL. */
 void plot_panel(struct canvas *canvas, struct box box, const struct panel *panel,
 		struct time_range span);
 /* The time axis, on the first line of BOX. */

@@ -153,7 +153,7 @@ const char *time_describe(char text[RULER_TEXT_SIZE], int64_t time)
 	return text;
 }
 
-const char *span_describe(char text[RULER_TEXT_SIZE], struct time_range span)
+const char *time_range_describe(char text[RULER_TEXT_SIZE], struct time_range span)
 {
 	const struct tm first = local_time(span.from), last = local_time(span.to - 1);
 	const bool same_day = first.tm_year == last.tm_year && first.tm_yday == last.tm_yday;
@@ -171,7 +171,7 @@ const char *duration_describe(char text[RULER_TEXT_SIZE], int64_t duration)
 {
 	static const struct {
 		int64_t length;
-		char name[3];
+		const char *name;
 	} units[] = {
 		{ DAY, "d" }, { HOUR, "h" }, { MINUTE, "m" }, { SECOND, "s" }, { MILLISECOND, "ms" }
 	};

@@ -26,6 +26,6 @@ bool ruler_next(struct ruler *ruler, struct ruler_mark *mark);
 /* "2025-03-01 14:00:00". Returns TEXT. */
 const char *time_describe(char text[RULER_TEXT_SIZE], int64_t time);
 /* "2025-03-01 14:00:00 to 14:10:00 CET". Returns TEXT. */
-const char *span_describe(char text[RULER_TEXT_SIZE], struct time_range span);
+const char *time_range_describe(char text[RULER_TEXT_SIZE], struct time_range span);
 /* "250ms", "1.5s", "10m" or "2.5h". Returns TEXT. */
 const char *duration_describe(char text[RULER_TEXT_SIZE], int64_t duration);

@@ -11,7 +11,7 @@
 
 #include "model/time-range.h"
 
-/* Of values; both ends are included. A chart's time_range ends just before TO. */
+/* Of values; both ends are included. A chart's time_range, in contrast, ends just before TO. */
 struct range {
 	int64_t low;
 	int64_t high;
@@ -32,10 +32,10 @@ static inline struct range range_join(struct range a, struct range b)
 struct retention {
 	int64_t width; /* of a bucket */
 	size_t capacity; /* in buckets; at least 2 */
-	bool forgets; /* when full, it drops the oldest buckets instead of widening them all */
+	bool forgets; /* when full, drop the oldest buckets instead of widening them all */
 };
 
-/* Zeroed, with RETENTION set, it is empty and owns nothing. */
+/* A zeroed series, with RETENTION set, is empty and owns nothing. */
 struct series {
 	struct retention retention;
 	struct range *ring;
@@ -44,7 +44,7 @@ struct series {
 };
 
 /*
- * Adds VALUE, sampled at TIME >= 0. It also stands for the time after SINCE, that of the sample
+ * Adds VALUE, sampled at TIME >= 0. VALUE also stands for the time after SINCE, that of the sample
  * before; after a gap, SINCE is TIME. Samples may come in any order.
  */
 void series_add(struct series *series, int64_t since, int64_t time, int64_t value);

@@ -17,7 +17,8 @@ enum {
 	SWATCH_WIDTH = 16,
 };
 
-static const char colours[INK_COUNT][8] = {
+/* Of the inks that panel_ink() gives. */
+static const char *const colours[INK_COUNT] = {
 	[INK_GREEN] = "#1a7f37",   [INK_YELLOW] = "#c2570a", [INK_BLUE] = "#0b5cd5",
 	[INK_MAGENTA] = "#8250df", [INK_CYAN] = "#0e7c8b",
 };
@@ -261,7 +262,7 @@ static void draw_gpu(struct page *page, const struct chart *chart, const struct 
 
 	chart_gpu_title(gpu, true, &title);
 	draw_line(page, "font-size=\"15\" font-weight=\"bold\" xml:space=\"preserve\"", title.data);
-	draw_line(page, FAINT_TEXT, span_describe(period, span));
+	draw_line(page, FAINT_TEXT, time_range_describe(period, span));
 	for (size_t i = 0; i < gpu->track.n_panels; i++) {
 		if (!chart_shows(chart, gpu, &gpu->track.panels[i]))
 			continue;

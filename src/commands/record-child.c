@@ -20,7 +20,7 @@ static pid_t parent_pid;
 static volatile sig_atomic_t child_pid;
 static int wake_fd;
 
-static void wake(UNUSED int number)
+static void on_child_signal(UNUSED int number)
 {
 	const int saved = errno;
 
@@ -31,8 +31,7 @@ static void wake(UNUSED int number)
 static void forward(int number, siginfo_t *info, UNUSED void *context)
 {
 	const int saved = errno;
-	/* The terminal's keys reach the whole process group, so the command has that one already.
-	 */
+	/* A terminal's keys signal the whole process group, the command included. */
 	const bool from_keys =
 		info->si_code == SI_KERNEL && (number == SIGINT || number == SIGQUIT);
 
@@ -41,38 +40,38 @@ static void forward(int number, siginfo_t *info, UNUSED void *context)
 	errno = saved;
 }
 
-static _Noreturn void run_when_released(int gate, char **argv)
+static _Noreturn void run_when_released(int fd, char **argv)
 {
 	char go;
 
-	if (TEMP_FAILURE_RETRY(read(gate, &go, 1)) != 1)
+	if (TEMP_FAILURE_RETRY(read(fd, &go, 1)) != 1)
 		_exit(EXIT_WRAPPER_FAILED);
 	execvp(argv[0], argv);
 
 	const int error = errno;
-	send(gate, &error, sizeof(error), MSG_NOSIGNAL);
+	send(fd, &error, sizeof(error), MSG_NOSIGNAL);
 	_exit(error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
 }
 
 void child_prepare(struct child *child, char **argv)
 {
-	const struct sigaction action = { .sa_handler = wake,
+	const struct sigaction action = { .sa_handler = on_child_signal,
 					  .sa_flags = SA_RESTART | SA_NOCLDSTOP };
 	sigset_t exits;
-	int gate[2] = { -1, -1 };
+	int pair[2] = { -1, -1 };
 
 	*child = (struct child){ .argv = argv, .pid = -1 };
 	child->wake_fd = wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-	if (wake_fd >= 0 && socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, gate) == 0)
+	if (wake_fd >= 0 && socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) == 0)
 		child->pid = fork();
 	if (child->pid < 0)
 		die(STATUS_IO, "cannot start %s: %s", argv[0], strerror(errno));
 	if (child->pid == 0) {
-		close(gate[0]);
-		run_when_released(gate[1], argv);
+		close(pair[0]);
+		run_when_released(pair[1], argv);
 	}
-	close(gate[1]);
-	child->gate = gate[0];
+	close(pair[1]);
+	child->socket = pair[0];
 
 	sigaction(SIGCHLD, &action, NULL);
 	sigemptyset(&exits);
@@ -84,7 +83,7 @@ bool child_release(struct child *child)
 {
 	const struct sigaction action = { .sa_sigaction = forward,
 					  .sa_flags = SA_SIGINFO | SA_RESTART };
-	AUTO(closep) int gate = child->gate;
+	AUTO(closep) int fd = child->socket;
 	int error;
 
 	parent_pid = getpid();
@@ -93,8 +92,8 @@ bool child_release(struct child *child)
 		sigaction(forwarded_signals[i], &action, NULL);
 
 	/* A successful exec closes the other end. */
-	send(gate, "", 1, MSG_NOSIGNAL);
-	if (TEMP_FAILURE_RETRY(read(gate, &error, sizeof(error))) != sizeof(error))
+	send(fd, "", 1, MSG_NOSIGNAL);
+	if (TEMP_FAILURE_RETRY(read(fd, &error, sizeof(error))) != sizeof(error))
 		return true;
 	message("cannot run %s: %s", child->argv[0], strerror(error));
 	return false;
@@ -106,7 +105,7 @@ static void reap(struct child *child, int flags)
 
 	if (child->ended)
 		return;
-	/* Its pid must stay its own until no signal is forwarded to it any more. */
+	/* WNOWAIT keeps the pid from being reused while forward() may still signal it. */
 	TEMP_FAILURE_RETRY(waitid(P_PID, (id_t)child->pid, &info, WEXITED | WNOWAIT | flags));
 	if (info.si_pid == 0 && flags & WNOHANG)
 		return;
@@ -141,6 +140,6 @@ int child_finish(struct child *child)
 	sigaddset(&only, number);
 	sigprocmask(SIG_UNBLOCK, &only, NULL);
 	raise(number);
-	/* As pid 1 of a container, we are not killed by that. */
+	/* As pid 1 of a container, gpuq survives raise(). */
 	return 128 + number;
 }

@@ -13,8 +13,8 @@
 struct child {
 	char **argv;
 	pid_t pid;
-	int gate;
-	int wake_fd; /* readable when it may have ended */
+	int socket; /* a byte sent here starts the command; an errno comes back if exec fails */
+	int wake_fd; /* readable when the child may have ended */
 	bool ended;
 	int wait_status;
 };
@@ -24,9 +24,11 @@ struct child {
  * inherit. The child does nothing until it is released, and ends if gpuq does before that.
  */
 void child_prepare(struct child *child, char **argv);
-/* Returns false if the command cannot be run, which is reported. From now on, it gets our signals.
+/*
+ * Starts the command, and forwards gpuq's signals to it from now on. Returns false if the command
+ * cannot be run, which is reported.
  */
 bool child_release(struct child *child);
 bool child_has_ended(struct child *child);
-/* Waits for it, and returns its exit status. If a signal killed it, gpuq dies of the same. */
+/* Waits for the command and returns its exit status, or dies of the signal that killed it. */
 int child_finish(struct child *child);

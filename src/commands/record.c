@@ -102,7 +102,7 @@ static enum status record_file(const struct options *options)
 	return status_worst(writer_close(writer), source->close(source));
 }
 
-struct run {
+struct command_run {
 	struct child child;
 	struct ticker ticker;
 	struct segment segment;
@@ -125,7 +125,7 @@ static void check_command_usage(const struct options *options)
 }
 
 /* The command goes on, and is summed up, even if its recording fails. */
-static void take_sample(struct run *run)
+static void take_sample(struct command_run *run)
 {
 	const struct sample *sample = sampler_take(run->sampler, &run->ticker);
 
@@ -134,7 +134,7 @@ static void take_sample(struct run *run)
 	summary_add(run->summary, sample, &run->segment);
 }
 
-static void follow_command(struct run *run)
+static void follow_command(struct command_run *run)
 {
 	while (!child_has_ended(&run->child))
 		if (ticker_wait(&run->ticker, run->child.wake_fd) == TICKER_DUE)
@@ -143,7 +143,7 @@ static void follow_command(struct run *run)
 	take_sample(run);
 }
 
-static void open_sources(struct run *run, const struct options *options,
+static void open_sources(struct command_run *run, const struct options *options,
 			 struct sampler_request *request)
 {
 	run->segment = (struct segment){
@@ -185,7 +185,7 @@ static struct pipeline *open_summary(const struct options *options, struct summa
 
 static int record_command(const struct options *options)
 {
-	struct run run = { 0 };
+	struct command_run run = { 0 };
 
 	die_always_with(EXIT_WRAPPER_FAILED);
 	check_command_usage(options);

@@ -13,7 +13,7 @@
 #include "util/parse.h"
 #include "util/text.h"
 
-/* At least half are in use once it has filled, which is more than a picture has columns. */
+/* A full series uses at least half of its buckets, which is more than a picture has columns. */
 #define BUCKETS 4096
 #define PLOT_LINES 5
 #define DEFAULT_WIDTH 80
@@ -22,7 +22,7 @@
 
 struct chart_report {
 	struct chart chart;
-	struct sink *text; /* NULL unless it was asked for */
+	struct sink *text; /* NULL without --chart */
 	struct sink *picture;
 	struct terminal terminal;
 };
@@ -52,7 +52,7 @@ static void refuse_to_replace_data(const char *path)
 		die(STATUS_USAGE, "--svg would replace %s, which is not an SVG file", path);
 }
 
-/* Charts take the place of the summary's rows, so an option for those would do nothing. */
+/* Charts take the place of the summary's rows, so an option for the rows would do nothing. */
 static void refuse_row_options(const struct options *options)
 {
 	const struct {
@@ -179,7 +179,7 @@ static void print_gpu(struct printout *printout, const struct chart *chart,
 
 	chart_gpu_title(gpu, true, &title);
 	print_line(printout, INK_BOLD, title.data);
-	print_line(printout, INK_FAINT, span_describe(period, span));
+	print_line(printout, INK_FAINT, time_range_describe(period, span));
 	chart_gpu_absences(chart, gpu, &absences);
 	if (absences.length)
 		buffer_printf(printout->out, "%s\n", absences.data);

@@ -14,7 +14,7 @@
 
 #define FULL_REPORT_FIELDS 64
 
-struct run {
+struct smi_run {
 	struct smi_options options;
 	struct sampler_request request;
 	struct smi_choice choice;
@@ -24,7 +24,7 @@ struct run {
 };
 
 /* Some callers read stderr together with stdout, so only a person hears gpuq's remarks. */
-static void hush(const char *line, bool fatal)
+static void print_if_fatal(const char *line, bool fatal)
 {
 	if (fatal)
 		dprintf(STDERR_FILENO, "gpuq: %s\n", line);
@@ -32,10 +32,10 @@ static void hush(const char *line, bool fatal)
 
 static void set_remarks(bool wanted)
 {
-	message_divert(wanted || isatty(STDERR_FILENO) ? NULL : hush);
+	message_divert(wanted || isatty(STDERR_FILENO) ? NULL : print_if_fatal);
 }
 
-static enum smi_exit print_samples(struct run *run, struct sampler *sampler)
+static enum smi_exit print_samples(struct smi_run *run, struct sampler *sampler)
 {
 	const struct smi_options *options = &run->options;
 	struct ticker ticker = { .interval = options->interval, .count = options->count };
@@ -72,7 +72,7 @@ static enum smi_exit print_samples(struct run *run, struct sampler *sampler)
 }
 
 /* IDS may narrow the choice of GPUs; -i applies to what is printed in any case. */
-static enum smi_exit sample_gpus(struct run *run, const char *ids)
+static enum smi_exit sample_gpus(struct smi_run *run, const char *ids)
 {
 	AUTO(gpu_list_free) struct gpu_list gpu_list = { 0 };
 	struct sampler_request request = run->request;
@@ -97,7 +97,7 @@ static enum smi_exit sample_gpus(struct run *run, const char *ids)
 	return code;
 }
 
-static enum smi_exit open_and_sample(struct run *run)
+static enum smi_exit open_and_sample(struct smi_run *run)
 {
 	const char *path = run->options.file;
 	AUTO(closep)
@@ -118,7 +118,7 @@ static enum smi_exit open_and_sample(struct run *run)
 int smi_run(int n_words, char **words)
 {
 	AUTO(options_free) struct options environment = { 0 };
-	struct run run = { 0 };
+	struct smi_run run = { 0 };
 	enum smi_exit code = smi_options_parse(&run.options, n_words, words);
 
 	if (code != SMI_OK)

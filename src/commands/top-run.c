@@ -13,7 +13,7 @@
 #define DEFAULT_INTERVAL (100 * MILLISECOND)
 #define LEAST_INTERVAL (10 * MILLISECOND)
 #define LIVE_MEMORY (10 * MINUTE)
-/* At long intervals more than that is kept, enough to fill a wide screen. */
+/* At long intervals more than LIVE_MEMORY is kept, enough to fill a wide screen. */
 #define LEAST_SAMPLES 600
 
 #define RECORDED_GPU_BUCKETS 32768
@@ -43,7 +43,7 @@ static int64_t redraw(struct top_state *top)
 	return clock_monotonic() + MIN(delay, SECOND);
 }
 
-/* Each key acts on what the one before it drew. Returns false if one quits. */
+/* Each key acts on what the key before it drew. Returns false if a key quits. */
 static bool take_keys(struct top_state *top)
 {
 	for (int key; (key = screen_key()) != PRESS_NONE;) {
@@ -58,7 +58,7 @@ static void add_sample(struct top_state *top, const struct sample *sample,
 		       const struct segment *segment)
 {
 	if (chart_add(&top->chart, &sample->gpus, segment))
-		client_history_add(&top->log, sample, &top->chart);
+		client_history_add(&top->history, sample, &top->chart);
 	top->has_clients |= segment->has_clients;
 }
 
@@ -116,7 +116,7 @@ static enum status show_live(struct top_state *top, const struct options *option
 	if (options->since || options->until)
 		die(STATUS_USAGE, "--since and --until need a recording: gpuq top FILE");
 	chart_init(&top->chart, options->fields, &retention);
-	top->log.retention = live_retention(MAX(ticker.interval, DEFAULT_INTERVAL), memory);
+	top->history.retention = live_retention(MAX(ticker.interval, DEFAULT_INTERVAL), memory);
 	top->viewport = (struct viewport){
 		.grain = ticker.interval,
 		.memory = memory,
@@ -166,7 +166,7 @@ static enum status show_recorded(struct top_state *top, const struct options *op
 		die(STATUS_USAGE, "%s is for live GPUs, and not for a recording",
 		    options->interval ? "--interval" : "--pid");
 	chart_init(&top->chart, options->fields, &retention);
-	top->log.retention = (struct retention){ MILLISECOND, RECORDED_CLIENT_BUCKETS, false };
+	top->history.retention = (struct retention){ MILLISECOND, RECORDED_CLIENT_BUCKETS, false };
 	screen_prepare();
 
 	const enum status status = load(top, options);
@@ -188,14 +188,14 @@ int top_run(const struct options *options)
 {
 	struct top_state top = { 0 };
 
-	list_init(&top.list, options->sort);
+	client_list_init(&top.list, options->sort);
 
 	const enum status status =
 		options->n_operands ? show_recorded(&top, options) : show_live(&top, options);
 
 	screen_close();
-	list_free(&top.list);
-	client_history_free(&top.log);
+	client_list_free(&top.list);
+	client_history_free(&top.history);
 	chart_free(&top.chart);
 	return (int)status;
 }

@@ -21,8 +21,8 @@ static void try_to_run(const char *directory, const char *below, char **argv)
 		die(STATUS_IO, "cannot run %s: %s", path, strerror(errno));
 }
 
-/* The way from directory FROM to directory TO, both absolute: "../libexec/gpuq". */
-static void add_way(struct buffer *way, const char *from, const char *to)
+/* The relative path from directory FROM to directory TO, both absolute: "../libexec/gpuq". */
+static void add_relative_path(struct buffer *relative, const char *from, const char *to)
 {
 	for (;;) {
 		from += strspn(from, "/");
@@ -36,24 +36,24 @@ static void add_way(struct buffer *way, const char *from, const char *to)
 		to += length;
 	}
 	while (*from) {
-		buffer_add_text(way, "../");
+		buffer_add_text(relative, "../");
 		from += strcspn(from, "/");
 		from += strspn(from, "/");
 	}
-	buffer_add_text(way, to);
+	buffer_add_text(relative, to);
 }
 
 int top_run(const struct options *options)
 {
-	AUTO(freep) char *home = realpath("/proc/self/exe", NULL);
-	AUTO(buffer_free) struct buffer way = { 0 };
+	AUTO(freep) char *own_directory = realpath("/proc/self/exe", NULL);
+	AUTO(buffer_free) struct buffer relative = { 0 };
 
 	/* In the build directory, or installed and then moved, before any other copy. */
-	if (home) {
-		*strrchr(home, '/') = '\0';
-		add_way(&way, BINDIR, PKGLIBEXECDIR);
-		try_to_run(home, ".", options->argv);
-		try_to_run(home, buffer_text(&way), options->argv);
+	if (own_directory) {
+		*strrchr(own_directory, '/') = '\0';
+		add_relative_path(&relative, BINDIR, PKGLIBEXECDIR);
+		try_to_run(own_directory, ".", options->argv);
+		try_to_run(own_directory, buffer_text(&relative), options->argv);
 	}
 	try_to_run(PKGLIBEXECDIR, ".", options->argv);
 	die(STATUS_IO, "top is not installed: there is no " PKGLIBEXECDIR "/" PROGRAM

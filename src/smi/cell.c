@@ -11,9 +11,9 @@
 #include "util/parse.h"
 #include "util/text.h"
 
-/* From this driver on, NVML has each of its finer fields on every GPU that has it at all. */
+/* From this driver on, NVML gives each of its finer fields for every GPU that has the sensor. */
 #define FIRST_COMPLETE_DRIVER 535
-/* Up to this one MiB are rounded down, and scripts there know a free GPU by its 0 MiB. */
+/* Up to this driver MiB are rounded down, and scripts there know a free GPU by its 0 MiB. */
 #define LAST_TRUNCATING_DRIVER 535
 
 PRINTF_LIKE(2, 3) static const char *print(struct smi_cell *cell, const char *format, ...)
@@ -139,23 +139,21 @@ static const char *spell_capability(struct smi_cell *cell, const char *arch)
 
 static const char *spell_choice(enum smi_style style, int64_t number)
 {
-	static const char modes[][20] = { "Default", "Exclusive_Thread", "Prohibited",
-					  "Exclusive_Process" };
-	static const char generations[][16] = {
+	static const char *const modes[] = { "Default", "Exclusive_Thread", "Prohibited",
+					     "Exclusive_Process" };
+	static const char *const generations[] = {
 		[2] = "Kepler", "Maxwell",	"Pascal", "Volta",     "Turing",
 		"Ampere",	"Ada Lovelace", "Hopper", "Blackwell",
 	};
-	static const char actions[][16] = { "None", "Reset", "Reboot", "Drain P2P",
-					    "Drain and Reset" };
+	static const char *const actions[] = { "None", "Reset", "Reboot", "Drain P2P",
+					       "Drain and Reset" };
 
 	/* N/A would pass for a GPU that needs nothing. */
 	if (style == STYLE_RECOVERY)
 		return (uint64_t)number < ARRAY_SIZE(actions) ? actions[number] : "Unknown";
 	if (style == STYLE_COMPUTE_MODE)
 		return (uint64_t)number < ARRAY_SIZE(modes) ? modes[number] : NULL;
-	return (uint64_t)number < ARRAY_SIZE(generations) && generations[number][0]
-		       ? generations[number]
-		       : NULL;
+	return (uint64_t)number < ARRAY_SIZE(generations) ? generations[number] : NULL;
 }
 
 /* Of NVIDIA's reasons, two mean something on every vendor. */

@@ -6,7 +6,7 @@
 #include "smi/gpus.h"
 
 enum smi_style {
-	STYLE_ABSENT, /* gpuq does not read it */
+	STYLE_ABSENT, /* gpuq does not read the value */
 	STYLE_PLAIN, /* as the field's type and unit say */
 	STYLE_WHOLE, /* a power with its fraction cut off */
 	STYLE_MEGABYTES, /* from KB */
@@ -22,7 +22,7 @@ enum smi_style {
 	STYLE_PCI_ID,
 	STYLE_PROCESS_NAME,
 	STYLE_PROCESS_TYPE,
-	/* These have no field. */
+	/* The styles from here on have no field. */
 	STYLE_TIMESTAMP,
 	STYLE_INDEX,
 	STYLE_COUNT,
@@ -68,7 +68,7 @@ struct smi_cell {
 };
 
 void smi_cell_needs(struct smi_source source, struct field_set *fields);
-/* The value without its unit, or NULL if there is none. It may point into CELL. */
+/* The value without its unit, or NULL if there is none. The result may point into CELL. */
 const char *smi_cell(struct smi_cell *cell, const struct smi_subject *subject,
 		     struct smi_source source);
 /* For a cell with no value: NVML's words for the failure behind that, or NULL for a plain N/A. */

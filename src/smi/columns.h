@@ -5,16 +5,19 @@
 #include "smi/cell.h"
 
 enum smi_column_flag {
-	BARE_NA = 1 << 0, /* missing, it has no brackets */
-	/* From that driver of NVIDIA's on, it reads as deprecated. */
+	BARE_NA = 1 << 0, /* a missing value has no brackets */
+	/* From that driver of NVIDIA's on, the column reads as deprecated. */
 	GONE_IN_580 = 1 << 1,
 	GONE_IN_590 = 1 << 2,
 };
 
-/* Arrays, not pointers, so that no other command pays for relocating them. */
+/*
+ * Arrays, not pointers, so that no other command pays for relocating hundreds of names. C lets a
+ * text fill its array and lose its NUL, so tests/unit/smi.c checks that none does.
+ */
 struct smi_column {
-	char name[66];
-	char alias[52];
+	char name[80];
+	char alias[64];
 	char unit[8];
 	uint16_t flags;
 	struct smi_source source;

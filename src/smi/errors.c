@@ -8,7 +8,7 @@
 
 #define INIT_FAILED "Failed to initialize NVML: "
 
-void smi_failure_needs(struct field_set *fields)
+void smi_errors_needs(struct field_set *fields)
 {
 	field_set_add(fields, GPU_NVML_START_ERROR);
 	field_set_add(fields, GPU_NVML_HANDLE_ERROR);
@@ -128,7 +128,7 @@ static enum smi_exit check_processes(const struct smi_gpu *gpu, bool lists_only_
 
 bool smi_inforom_is_corrupt(const struct smi_gpu *gpu)
 {
-	return value_ok(&gpu->row[GPU_INFOROM_CORRUPT]) && gpu->row[GPU_INFOROM_CORRUPT].number;
+	return value_is_set(&gpu->row[GPU_INFOROM_CORRUPT]);
 }
 
 /* On stderr, since the rows go on: in a list of pids to kill, an address would read as one. */

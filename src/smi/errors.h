@@ -4,7 +4,7 @@
 
 #include "smi/gpus.h"
 
-void smi_failure_needs(struct field_set *fields);
+void smi_errors_needs(struct field_set *fields);
 /* Complains if the view has only NVIDIA's GPUs and NVML did not start. */
 enum smi_exit smi_check_nvml(const struct smi_view *view);
 /* Complains that there is nothing to show, or names the failure of NVIDIA's driver behind that. */

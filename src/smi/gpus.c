@@ -13,11 +13,6 @@
 #include "util/parse.h"
 #include "util/text.h"
 
-static bool text_is(const struct value *value, const char *text)
-{
-	return value_ok(value) && strcasecmp(value->text, text) == 0;
-}
-
 static bool is_nvidia(const struct gpu *gpu)
 {
 	return driver_for(gpu) == &nvml_driver;
@@ -33,20 +28,20 @@ static bool has_ordinal(const struct gpu *gpu)
 
 static char *first_discrete_vendor(const struct sampler_request *request)
 {
-	struct sampler_request survey = { .deadline = request->deadline, .may_be_empty = true };
+	struct sampler_request types_only = { .deadline = request->deadline, .may_be_empty = true };
 	struct ticker ticker = { 0 };
 	const struct sample *sample;
 	struct sampler *sampler;
 	char *vendor = NULL;
 
-	field_set_add(&survey.fields, GPU_TYPE);
-	sampler = sampler_open(&survey);
+	field_set_add(&types_only.fields, GPU_TYPE);
+	sampler = sampler_open(&types_only);
 	sample = sampler_next(sampler, &ticker);
 	for (size_t i = 0; sample && !vendor && i < sampler_gpu_list(sampler)->n_entries; i++) {
 		const struct entry *entry = &sampler_gpu_list(sampler)->entries[i];
 
 		if (entry->selected && has_ordinal(&entry->gpu) && entry->gpu.vendor[0] &&
-		    text_is(&table_row(&sample->gpus, entry->row)[GPU_TYPE], "discrete"))
+		    value_text_is(&table_row(&sample->gpus, entry->row)[GPU_TYPE], "discrete"))
 			vendor = xstrdup(entry->gpu.vendor);
 	}
 	sampler_close(sampler);
@@ -186,7 +181,7 @@ void smi_view_needs(const char *ids, struct field_set *fields)
 
 	field_set_add(fields, GPU_NVML_INDEX);
 	field_set_add(fields, GPU_DRIVER_VERSION);
-	smi_failure_needs(fields);
+	smi_errors_needs(fields);
 	for (char *rest = list, *id; (id = smi_next_item(&rest));) {
 		if (index_in(id) < 0 && !pci_address_parse(id, &address)) {
 			field_set_add(fields, GPU_UUID);
@@ -221,7 +216,7 @@ static bool has_id(const struct smi_gpu *gpu, const char *id)
 		return index_in(id) == gpu->index;
 	if (!gpu->is_nvidia && strcasecmp(smi_uuid(text, gpu), id) == 0)
 		return true;
-	return text_is(&gpu->row[GPU_UUID], id) || text_is(&gpu->row[GPU_SERIAL], id);
+	return value_text_is(&gpu->row[GPU_UUID], id) || value_text_is(&gpu->row[GPU_SERIAL], id);
 }
 
 /* Keeps the GPUs that IDS names. Returns whether each id named one. */

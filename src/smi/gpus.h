@@ -16,21 +16,21 @@ struct smi_gpu {
 	long driver_branch; /* of NVIDIA's driver, such as 590; else 0 */
 };
 
-/* Zeroed, it is empty. It points into the sample. */
+/* A zeroed view is empty. A view points into its sample. */
 struct smi_view {
 	const struct sample *sample;
-	struct smi_gpu *gpus; /* those that -i chose, by index */
+	struct smi_gpu *gpus; /* the GPUs that -i chose, by index */
 	size_t n_gpus;
-	size_t n_attached; /* with those that it did not */
+	size_t n_attached; /* also the GPUs that -i left out */
 	size_t capacity;
 };
 
 /* The GPUs to read. */
 struct smi_choice {
-	char *devices; /* as -d takes them; NULL for all. Free it. */
-	bool any_vendor; /* the user chose them */
+	char *devices; /* as -d takes them; NULL for all. The caller frees it. */
+	bool any_vendor; /* the user chose the GPUs */
 	bool is_narrow; /* of NVIDIA's, only those that -i names, since bringing one up is slow */
-	bool needs_check; /* that took NVML's order to be the bus's; see smi_choice_holds() */
+	bool needs_check; /* narrowing took NVML's order to be the bus's; see smi_choice_holds() */
 };
 
 /* For when GPUQ_DEVICE names none. IDS is the value of -i, or NULL for a whole vendor's GPUs. */

@@ -22,7 +22,7 @@ static enum smi_exit prepare(UNUSED const struct smi_options *options,
 
 static void print_instance(const struct value *row, struct buffer *out)
 {
-	/* Its name is the GPU's, then MIG and the profile. */
+	/* An instance's name is the GPU's, then MIG and the profile. */
 	const char *profile = strstr(text_of(&row[GPU_NAME]), "MIG ");
 
 	buffer_printf(out, "  %-15s Device %2" PRId64 ": (UUID: %s)\n", profile ?: "MIG",

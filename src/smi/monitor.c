@@ -10,15 +10,15 @@
 
 #define COMMAND_WIDTH 15
 
-/* A list of them ends in one with no GROUP. */
-struct gauge {
+/* A table of columns ends in one with no GROUP. */
+struct monitor_column {
 	char group; /* its letter for -s */
-	char name[7];
-	char unit[5];
+	const char *name;
+	const char *unit;
 	struct smi_source source;
 };
 
-static const struct gauge gpu_gauges[] = {
+static const struct monitor_column gpu_columns[] = {
 	{ 'p', "pwr", "W", STYLED(WHOLE, GPU_POWER) },
 	{ 'p', "gtemp", "C", PLAIN(GPU_TEMP) },
 	{ 'p', "mtemp", "C", PLAIN(GPU_TEMP_MEM) },
@@ -43,7 +43,7 @@ static const struct gauge gpu_gauges[] = {
 	{ 0 },
 };
 
-static const struct gauge process_gauges[] = {
+static const struct monitor_column process_columns[] = {
 	{ 'u', "sm", "%", EITHER(CLIENT_UTIL_SM, CLIENT_UTIL) },
 	{ 'u', "mem", "%", PLAIN(CLIENT_UTIL_MEM) },
 	{ 'u', "enc", "%", PLAIN(CLIENT_UTIL_ENCODE) },
@@ -55,9 +55,9 @@ static const struct gauge process_gauges[] = {
 	{ 0 },
 };
 
-/* The gauges that -s asks for, in the order of its letters. */
-struct panel {
-	const struct gauge *gauges[ARRAY_SIZE(gpu_gauges)];
+/* The columns that -s asks for, in the order of its letters. */
+struct monitor_layout {
+	const struct monitor_column *columns[ARRAY_SIZE(gpu_columns)];
 	size_t count;
 	char unknown; /* a letter that names no group */
 };
@@ -67,29 +67,30 @@ static bool is_pmon(const struct smi_options *options)
 	return options->mode == &smi_pmon;
 }
 
-static struct panel choose_gauges(const struct smi_options *options)
+static struct monitor_layout choose_columns(const struct smi_options *options)
 {
 	const char *letters = options->groups ?: is_pmon(options) ? "u" : "puc";
-	struct panel panel = { 0 };
+	struct monitor_layout layout = { 0 };
 
 	for (const char *letter = letters; *letter; letter++) {
-		const size_t before = panel.count;
+		const size_t before = layout.count;
 
 		if (strchr(letters, *letter) < letter)
 			continue;
-		for (const struct gauge *gauge = is_pmon(options) ? process_gauges : gpu_gauges;
-		     gauge->group; gauge++) {
-			if (gauge->group == *letter)
-				panel.gauges[panel.count++] = gauge;
+		for (const struct monitor_column *column = is_pmon(options) ? process_columns
+									    : gpu_columns;
+		     column->group; column++) {
+			if (column->group == *letter)
+				layout.columns[layout.count++] = column;
 		}
-		if (panel.count == before)
-			panel.unknown = *letter;
+		if (layout.count == before)
+			layout.unknown = *letter;
 	}
-	return panel;
+	return layout;
 }
 
-static void print_header(const struct smi_options *options, const struct panel *panel, bool units,
-			 struct buffer *out)
+static void print_header(const struct smi_options *options, const struct monitor_layout *layout,
+			 bool units, struct buffer *out)
 {
 	buffer_add_char(out, '#');
 	if (options->with_date)
@@ -99,8 +100,9 @@ static void print_header(const struct smi_options *options, const struct panel *
 	buffer_add_text(out, units ? " Idx " : " gpu ");
 	if (is_pmon(options))
 		buffer_printf(out, "%11s %6s ", units ? "#" : "pid", units ? "C/G" : "type");
-	for (size_t i = 0; i < panel->count; i++)
-		buffer_printf(out, "%6s ", units ? panel->gauges[i]->unit : panel->gauges[i]->name);
+	for (size_t i = 0; i < layout->count; i++)
+		buffer_printf(out, "%6s ",
+			      units ? layout->columns[i]->unit : layout->columns[i]->name);
 	if (is_pmon(options))
 		buffer_add_text(out, units ? "   name " : "   command ");
 	buffer_add_char(out, '\n');
@@ -109,19 +111,19 @@ static void print_header(const struct smi_options *options, const struct panel *
 static enum smi_exit prepare(const struct smi_options *options, struct sampler_request *request,
 			     struct buffer *header)
 {
-	const struct panel panel = choose_gauges(options);
+	const struct monitor_layout layout = choose_columns(options);
 
-	if (panel.unknown)
+	if (layout.unknown)
 		return smi_complain(SMI_USAGE, "ERROR: Option -s takes letters of %s, not \"%c\".",
-				    is_pmon(options) ? "um" : "pucvmet", panel.unknown);
-	for (size_t i = 0; i < panel.count; i++)
-		smi_cell_needs(panel.gauges[i]->source, &request->fields);
+				    is_pmon(options) ? "um" : "pucvmet", layout.unknown);
+	for (size_t i = 0; i < layout.count; i++)
+		smi_cell_needs(layout.columns[i]->source, &request->fields);
 	if (is_pmon(options)) {
 		smi_processes_needs(request);
 		field_set_add(&request->fields, CLIENT_ARGV0);
 	}
-	print_header(options, &panel, false, header);
-	print_header(options, &panel, true, header);
+	print_header(options, &layout, false, header);
+	print_header(options, &layout, true, header);
 	return SMI_OK;
 }
 
@@ -138,13 +140,13 @@ static void print_start(const struct smi_options *options, const struct smi_subj
 	buffer_printf(out, "%4" PRId64 " ", subject->gpu->index);
 }
 
-static void print_gauges(const struct panel *panel, const struct smi_subject *subject,
-			 struct buffer *out)
+static void print_columns(const struct monitor_layout *layout, const struct smi_subject *subject,
+			  struct buffer *out)
 {
-	for (size_t i = 0; i < panel->count; i++) {
+	for (size_t i = 0; i < layout->count; i++) {
 		struct smi_cell cell;
-		const char *text = smi_cell(&cell, subject, panel->gauges[i]->source);
-		const bool is_idle_process = subject->process && panel->gauges[i]->group == 'u' &&
+		const char *text = smi_cell(&cell, subject, layout->columns[i]->source);
+		const bool is_idle_process = subject->process && layout->columns[i]->group == 'u' &&
 					     text && text_equal(text, "0");
 
 		buffer_printf(out, "%6s ", text && !is_idle_process ? text : "-");
@@ -154,19 +156,19 @@ static void print_gauges(const struct panel *panel, const struct smi_subject *su
 static void print_gpus(const struct smi_options *options, const struct smi_view *view,
 		       struct buffer *out)
 {
-	const struct panel panel = choose_gauges(options);
+	const struct monitor_layout layout = choose_columns(options);
 
 	for (size_t i = 0; i < view->n_gpus; i++) {
 		const struct smi_subject subject = { .view = view, .gpu = &view->gpus[i] };
 
 		print_start(options, &subject, out);
-		print_gauges(&panel, &subject, out);
+		print_columns(&layout, &subject, out);
 		buffer_add_char(out, '\n');
 	}
 }
 
-/* Without a process, it is the row of dashes that stands for none. */
-static void print_process(const struct smi_options *options, const struct panel *panel,
+/* A subject with no process gives the row of dashes that stands for none. */
+static void print_process(const struct smi_options *options, const struct monitor_layout *layout,
 			  const struct smi_subject *subject, struct buffer *out)
 {
 	const struct value *process = subject->process;
@@ -177,7 +179,7 @@ static void print_process(const struct smi_options *options, const struct panel 
 	buffer_printf(out, "%10s %5s ",
 		      smi_cell(&cell, subject, (struct smi_source)PLAIN(CLIENT_PID)) ?: "-",
 		      process ? smi_process_type(subject->gpu, process) : "-");
-	print_gauges(panel, subject, out);
+	print_columns(layout, subject, out);
 	buffer_add_text(out, "   ");
 	smi_add_fitted(out, is_named ? path_basename(process[CLIENT_ARGV0].text) : "-",
 		       COMMAND_WIDTH, CUT_END);
@@ -187,7 +189,7 @@ static void print_process(const struct smi_options *options, const struct panel 
 static void print_processes(const struct smi_options *options, const struct smi_view *view,
 			    struct buffer *out)
 {
-	const struct panel panel = choose_gauges(options);
+	const struct monitor_layout layout = choose_columns(options);
 
 	for (size_t i = 0; i < view->n_gpus; i++) {
 		struct smi_subject subject = { .view = view, .gpu = &view->gpus[i] };
@@ -195,10 +197,10 @@ static void print_processes(const struct smi_options *options, const struct smi_
 		struct smi_processes list = smi_processes(view, subject.gpu, LIST_MONITORED);
 
 		if (list.count == 0)
-			print_process(options, &panel, &subject, out);
+			print_process(options, &layout, &subject, out);
 		for (size_t n = 0; n < list.count; n++) {
 			subject.process = list.rows[n];
-			print_process(options, &panel, &subject, out);
+			print_process(options, &layout, &subject, out);
 		}
 	}
 }

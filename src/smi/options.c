@@ -245,7 +245,7 @@ enum smi_exit smi_options_parse(struct smi_options *options, int n_words, char *
 			return code;
 	}
 	if (!options->mode)
-		options->mode = &smi_summary;
+		options->mode = &smi_table;
 
 	if ((options->xml && options->sections) || (parser.has_format && !options->fields) ||
 	    ((options->xml || options->sections) && options->mode != &smi_report))

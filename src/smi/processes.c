@@ -10,17 +10,12 @@ void smi_processes_needs(struct sampler_request *request)
 	request->clients = true;
 	/* A context with no memory in it still keeps a GPU from being free. */
 	request->idle_clients = true;
-	/* Its reason, if it is missing, says whether the list can be trusted. */
+	/* If the count is missing, its reason says whether the list can be trusted. */
 	field_set_add(&request->fields, GPU_CLIENTS);
 	field_set_add(&request->fields, CLIENT_PID);
 	field_set_add(&request->fields, CLIENT_KIND);
 	field_set_add(&request->fields, CLIENT_FOREIGN);
 	field_set_add(&request->fields, CLIENT_COMPUTES);
-}
-
-static bool is_set(const struct value *flag)
-{
-	return value_ok(flag) && flag->number;
 }
 
 /* No kind's name is part of another's. */
@@ -37,7 +32,7 @@ const char *smi_process_type(const struct smi_gpu *gpu, const struct value *proc
 		return "M+C+G";
 	if (has_kind(process, "MPS"))
 		return has_kind(process, "C") ? "M+C" : "M";
-	if (gpu->is_nvidia ? has_kind(process, "C") : is_set(&process[CLIENT_COMPUTES]))
+	if (gpu->is_nvidia ? has_kind(process, "C") : value_is_set(&process[CLIENT_COMPUTES]))
 		return graphics ? "C+G" : "C";
 	return "G";
 }
@@ -48,17 +43,17 @@ static bool is_listed(const struct smi_gpu *gpu, const struct value *process,
 	if (process[GPU_INDEX].number != gpu->row[GPU_INDEX].number ||
 	    !value_ok(&process[CLIENT_PID]) || process[CLIENT_PID].number <= 0)
 		return false;
-	/* Without a kind it only holds a device node, and is in none of NVML's lists. */
+	/* A process without a kind only holds a device node, and is in none of NVML's lists. */
 	if (gpu->is_nvidia && !value_ok(&process[CLIENT_KIND]))
 		return false;
 	if (gpu->is_nvidia)
 		return listing != LIST_COMPUTE || has_kind(process, "C") ||
 		       has_kind(process, "MPS");
-	return !is_set(&process[CLIENT_FOREIGN]) &&
-	       (listing == LIST_ALL || is_set(&process[CLIENT_COMPUTES]));
+	return !value_is_set(&process[CLIENT_FOREIGN]) &&
+	       (listing == LIST_ALL || value_is_set(&process[CLIENT_COMPUTES]));
 }
 
-/* Its place in NVML's list if there is one, else its pid. */
+/* The place of PROCESS in NVML's list if there is one, else its pid. */
 static int64_t rank(const struct value *process, const struct reading *nvml)
 {
 	for (size_t i = 0; nvml && i < MIN(nvml->n_processes, VENDOR_PROCESS_LIMIT); i++) {

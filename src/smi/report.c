@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /* -q: one tree of values, printed as indented text or, with -x, as XML. */
+#include "smi/report.h"
+
 #include <strings.h>
 
-#include "smi/cell.h"
 #include "smi/mode.h"
 #include "smi/processes.h"
 #include "smi/version.h"
@@ -14,18 +15,6 @@
 #define LAST_DISPLAY_MODE_DRIVER 570
 #define FIRST_WIDE_DRIVER 590
 
-enum report_node_kind { NODE_VALUE, NODE_DETAIL, NODE_GROUP, NODE_INSTANCE, NODE_PROCESS };
-
-struct report_node {
-	uint8_t kind;
-	uint8_t depth;
-	char tag[48];
-	char label[28];
-	char section[16];
-	struct smi_source source;
-	char unit[6];
-};
-
 static const struct report_node nodes[] = {
 #define VALUE(level, ...) { .kind = NODE_VALUE, .depth = (level), __VA_ARGS__ },
 #define DETAIL(level, tag, label, ...) \
@@ -36,7 +25,13 @@ static const struct report_node nodes[] = {
 };
 #define NODES_END (nodes + ARRAY_SIZE(nodes))
 
-struct writer {
+const struct report_node *smi_report_nodes(size_t *count)
+{
+	*count = ARRAY_SIZE(nodes);
+	return nodes;
+}
+
+struct report_writer {
 	struct buffer *out;
 	bool xml;
 	int label_width;
@@ -99,7 +94,7 @@ static enum smi_exit prepare(const struct smi_options *options, struct sampler_r
 	return check_sections(options->sections);
 }
 
-static void indent(const struct writer *writer)
+static void indent(const struct report_writer *writer)
 {
 	buffer_repeat(writer->out, writer->xml ? '\t' : ' ',
 		      writer->level * (writer->xml ? 1 : TEXT_INDENT));
@@ -122,7 +117,7 @@ static void add_escaped(struct buffer *out, const char *text)
 	}
 }
 
-static void write_value(const struct writer *writer, const char *tag, const char *label,
+static void write_value(const struct report_writer *writer, const char *tag, const char *label,
 			const char *text)
 {
 	if (writer->xml) {
@@ -148,7 +143,7 @@ static const char *label_of(const struct report_node *node, const struct smi_sub
 										   : node->label;
 }
 
-static void print_value(struct writer writer, const struct report_node *node,
+static void print_value(struct report_writer writer, const struct report_node *node,
 			const struct smi_subject *subject)
 {
 	AUTO(buffer_free) struct buffer whole = { 0 };
@@ -165,16 +160,16 @@ static void print_value(struct writer writer, const struct report_node *node,
 		    text ? buffer_text(&whole) : smi_cell_error(subject, node->source) ?: "N/A");
 }
 
-static void print_node(struct writer writer, const struct report_node *node,
+static void print_node(struct report_writer writer, const struct report_node *node,
 		       const struct smi_subject *subject);
 
-static void print_group(struct writer writer, const struct report_node *group,
+static void print_group(struct report_writer writer, const struct report_node *group,
 			const struct smi_subject *subject)
 {
 	AUTO(buffer_free) struct buffer inside = { 0 };
 	const bool shown = writer.xml || group->label[0];
-	const struct writer inner = { &inside, writer.xml, writer.label_width,
-				      writer.level + shown };
+	const struct report_writer inner = { &inside, writer.xml, writer.label_width,
+					     writer.level + shown };
 
 	for (const struct report_node *node = group + 1; node < after(group); node = after(node))
 		print_node(inner, node, subject);
@@ -199,7 +194,7 @@ static void print_group(struct writer writer, const struct report_node *group,
 	}
 }
 
-static void print_node(struct writer writer, const struct report_node *node,
+static void print_node(struct report_writer writer, const struct report_node *node,
 		       const struct smi_subject *subject)
 {
 	struct smi_subject part = *subject;
@@ -222,7 +217,7 @@ static void print_node(struct writer writer, const struct report_node *node,
 	}
 }
 
-/* The node as the nvidia-smi of that driver has it, or NULL if that has none. */
+/* NODE as the nvidia-smi of driver BRANCH has it, or NULL if that release lacks it. */
 static const struct report_node *for_driver(const struct report_node *node, long branch)
 {
 	static const struct report_node display_mode = {
@@ -239,7 +234,8 @@ static const struct report_node *for_driver(const struct report_node *node, long
 	return node;
 }
 
-static void print_gpu(struct writer writer, const char *sections, const struct smi_subject *subject)
+static void print_gpu(struct report_writer writer, const char *sections,
+		      const struct smi_subject *subject)
 {
 	struct smi_cell cell;
 	const char *id = smi_cell(&cell, subject, (struct smi_source)DERIVED(BUS_ID)) ?: "N/A";
@@ -260,7 +256,7 @@ static void print(const struct smi_options *options, const struct smi_view *view
 {
 	const long branch = view->gpus[0].driver_branch;
 	const int label_width = branch && branch < FIRST_WIDE_DRIVER ? 42 : 55;
-	const struct writer writer = { out, options->xml, label_width, options->xml };
+	const struct report_writer writer = { out, options->xml, label_width, options->xml };
 	const struct smi_versions versions = smi_versions(view);
 	struct smi_cell cell;
 

@@ -52,7 +52,7 @@
 struct slot {
 	struct smi_source source;
 	uint8_t width;
-	char after[32];
+	const char *after;
 };
 
 static const struct slot reading_slots[] = {
@@ -114,7 +114,8 @@ static enum smi_exit prepare(UNUSED const struct smi_options *options,
 	for (size_t i = 0; i < ARRAY_SIZE(others); i++)
 		field_set_add(&request->fields, others[i]);
 	slots_need(reading_slots, ARRAY_SIZE(reading_slots), &request->fields);
-	/* This brings all of an instance's details, and reads nothing of a GPU without any. */
+	/* This field brings all of an instance's details, and reads nothing of a GPU without any.
+	 */
 	field_set_add(&request->fields, GPU_MIG_SMS);
 	slots_need(process_slots, ARRAY_SIZE(process_slots), &request->fields);
 	slots_need(&process_memory, 1, &request->fields);
@@ -131,7 +132,7 @@ static const char *absence(const struct smi_subject *subject, size_t field)
 
 static const char *suffix(const struct slot *slot)
 {
-	/* These stand under the middle of N/A. */
+	/* MIG ids stand under the middle of N/A. */
 	if (slot->source.field == CLIENT_MIG_GI || slot->source.field == CLIENT_MIG_CI)
 		return " ";
 	return slot->source.style == STYLE_WHOLE ? "W" : smi_unit(slot->source);
@@ -312,4 +313,4 @@ static void print(UNUSED const struct smi_options *options, const struct smi_vie
 	print_warnings(view, out);
 }
 
-const struct smi_mode smi_summary = { prepare, print };
+const struct smi_mode smi_table = { prepare, print };

@@ -1,19 +1,19 @@
 /* SPDX-License-Identifier: MIT */
-/* A wrapped command's share of one GPU, and how many other processes used it. */
+/* A wrapped command's use of one GPU, and how many other processes used that GPU. */
 #pragma once
 
 #include "model/table.h"
 #include "stats/statistic.h"
 #include "util/map.h"
 
-/* Zeroed, it has seen nothing. */
+/* A zeroed usage has seen nothing. */
 struct command_usage {
 	struct statistic mem;
 	struct statistic sysmem;
 	struct map others;
 	enum value_state listing; /* VALUE_OK once the GPU's clients have been listed */
 	bool partial; /* some processes were hidden */
-	bool foreign; /* some had a pid that means nothing here, and may be the command's */
+	bool foreign; /* some clients had a pid that means nothing here, and may be the command's */
 	bool used; /* the command was seen on the GPU */
 };
 

@@ -7,12 +7,12 @@
 #include "util/alloc.h"
 #include "util/clock.h"
 
-/* Past this many, the earliest is forgotten. */
+/* Past this many ranges, the earliest is forgotten. */
 #define RANGE_LIMIT 1024
 /* The lines of two recorders may be out of order by this much. */
 #define LONGEST_DISORDER (10 * SECOND)
-/* Only a damaged file reaches it; it keeps the arithmetic from overflowing. */
-#define FARTHEST (INT64_MAX / 8)
+/* Keeps the arithmetic on positions from overflowing, which only a damaged file would cause. */
+#define POSITION_LIMIT (INT64_MAX / 8)
 
 /* The place of the first range that ends at POSITION or later. */
 static size_t find_range(const struct coverage *coverage, int64_t position)
@@ -109,7 +109,7 @@ int64_t coverage_add(struct coverage *coverage, const struct sample_time *now,
 	if (dated && continues && imaxabs(now->time - coverage->last.time - step) > SECOND)
 		coverage->stepped = true;
 
-	if (imaxabs(position) > FARTHEST)
+	if (imaxabs(position) > POSITION_LIMIT)
 		return -1;
 	if (!history_is_gap(step, segment->interval) && (step > 0 || continues) &&
 	    extend_range(coverage, position)) {

@@ -23,7 +23,7 @@ struct host_window {
 	size_t file;
 	int64_t offset; /* of the last sample, from the start of its window */
 
-	double weight; /* 0 while it is empty */
+	double weight; /* 0 while the window is empty */
 	struct table rows; /* as each first came */
 	struct map series;
 };
@@ -45,7 +45,7 @@ struct downsampler {
 };
 
 /* A throttle reason that held for one sample of the window is still shown. */
-static struct value unite(struct table *table, const char *kept, const char *added)
+static struct value join_sets(struct table *table, const char *kept, const char *added)
 {
 	AUTO(buffer_free) struct buffer united = { 0 };
 
@@ -73,7 +73,7 @@ static void merge_other(struct table *table, size_t id, struct value *kept,
 	if (!value_ok(kept))
 		*kept = field_is_text(field) ? table_text(table, value->text) : *value;
 	else if (field->type == TYPE_SET)
-		*kept = unite(table, kept->text, value->text);
+		*kept = join_sets(table, kept->text, value->text);
 	else if (id == GPU_STATE && text_equal(value->text, "active"))
 		*kept = value_text("active");
 }
@@ -90,8 +90,9 @@ static void add_client_key(const struct downsampler *downsampler, struct map *ma
 	map_key_number(map, value_number_or(&client[CLIENT_PID], -1));
 }
 
-static struct window_series *find_series(const struct downsampler *downsampler, struct host_window *window,
-				  const struct sample *sample, size_t place)
+static struct window_series *find_series(const struct downsampler *downsampler,
+					 struct host_window *window, const struct sample *sample,
+					 size_t place)
 {
 	const struct value *row = table_row(&sample->tables[downsampler->kind], place);
 
@@ -129,11 +130,11 @@ static void add_rows(const struct downsampler *downsampler, struct host_window *
 		struct window_series *series = find_series(downsampler, window, sample, place);
 		struct value *kept = table_row(&window->rows, series->row);
 		const struct value *row = table_row(table, place);
-		struct statistic *gauge = series->gauges;
+		struct statistic *statistic = series->gauges;
 
 		series->weight += (double)weight;
 		FIELD_SET_FOREACH(id, &downsampler->averaged)
-			statistic_add(gauge++, &row[id], weight, false);
+			statistic_add(statistic++, &row[id], weight, false);
 		FIELD_SET_FOREACH(id, &downsampler->others)
 			merge_other(&window->rows, id, &kept[id], &row[id]);
 	}
@@ -145,10 +146,10 @@ static void finish_row(const struct downsampler *downsampler, const struct host_
 	const struct stamp *stamp = &window->rows.stamp;
 	struct value *row = table_row(&window->rows, series->row);
 	const struct value *first = table_row(&window->rows, 0);
-	const struct statistic *gauge = series->gauges;
+	const struct statistic *statistic = series->gauges;
 
 	FIELD_SET_FOREACH(id, &downsampler->averaged) {
-		row[id] = statistic_mean(gauge++);
+		row[id] = statistic_mean(statistic++);
 		/* A process used nothing while it was not there; else sums would be too high. */
 		if (id >= GPU_FIELD_COUNT && value_ok(&row[id]))
 			row[id] = value_rounded((double)row[id].number *
@@ -161,7 +162,7 @@ static void finish_row(const struct downsampler *downsampler, const struct host_
 	row[SAMPLE_MISSED].number = stamp->missed;
 }
 
-static struct sample *finish(struct downsampler *downsampler, struct host_window *window)
+static struct sample *finish_window(struct downsampler *downsampler, struct host_window *window)
 {
 	struct table *finished = &downsampler->finished.tables[downsampler->kind];
 	const struct table spare = *finished;
@@ -175,9 +176,9 @@ static struct sample *finish(struct downsampler *downsampler, struct host_window
 	return &downsampler->finished;
 }
 
-/* Any window that is not empty, but for KEPT and those that FILE has added to. */
+/* Any window that is not empty, but for KEPT and the windows that FILE has added to. */
 static struct host_window *find_left_over(const struct downsampler *downsampler,
-				     const struct host_window *kept, size_t file)
+					  const struct host_window *kept, size_t file)
 {
 	for (size_t i = 0; i < downsampler->windows.n_items; i++) {
 		struct host_window *window = downsampler->windows.items[i];
@@ -189,7 +190,8 @@ static struct host_window *find_left_over(const struct downsampler *downsampler,
 }
 
 /* Puts SAMPLE in its window and returns NULL, or returns a window that must be finished first. */
-static struct host_window *place_sample(struct downsampler *downsampler, const struct sample *sample)
+static struct host_window *place_sample(struct downsampler *downsampler,
+					const struct sample *sample)
 {
 	const struct segment *segment = &downsampler->input->segment;
 	const struct sample_time now = sample_time_of(sample, segment);
@@ -214,8 +216,7 @@ static struct host_window *place_sample(struct downsampler *downsampler, const s
 	const bool joins = step > 0 && !history_is_gap(step, segment->interval);
 
 	gpu_ids_assign(&downsampler->ids, &sample->gpus, segment->number);
-	add_rows(downsampler, window, sample,
-		 joins ? step : MAX(segment->interval, 1));
+	add_rows(downsampler, window, sample, joins ? step : MAX(segment->interval, 1));
 	downsampler->source.segment = *segment;
 	window->started = true;
 	window->last = now;
@@ -231,8 +232,7 @@ static struct sample *next_window(struct source *source)
 	struct host_window *full = NULL;
 
 	while (!full) {
-		const struct sample *sample =
-			TAKE(downsampler->waiting) ?: input->next(input);
+		const struct sample *sample = TAKE(downsampler->waiting) ?: input->next(input);
 
 		if (!sample) {
 			full = find_left_over(downsampler, NULL, SIZE_MAX);
@@ -242,7 +242,7 @@ static struct sample *next_window(struct source *source)
 		if (full)
 			downsampler->waiting = sample;
 	}
-	return full ? finish(downsampler, full) : NULL;
+	return full ? finish_window(downsampler, full) : NULL;
 }
 
 static enum status close_downsampler(struct source *source)

@@ -4,7 +4,7 @@
 #include "model/unit.h"
 #include "util/clock.h"
 
-/* Counters move in ticks of up to about 100 ms. One that is still for this long has stuck. */
+/* Counters move in ticks of up to about 100 ms. A counter that is still for this long has stuck. */
 #define STUCK_TIME SECOND
 /* No GPU draws this much, so a counter that says so has jumped. */
 #define IMPOSSIBLE_POWER (20000 * WATT)
@@ -20,7 +20,7 @@ static void count(struct energy_total *energy, double used, enum energy_origin s
 	energy->sources |= source;
 }
 
-static void start_anew(struct energy_total *energy)
+static void reset_still(struct energy_total *energy)
 {
 	energy->still_time = energy->still_time_with_power = 0;
 	energy->still_energy = 0;
@@ -32,16 +32,17 @@ static void integrate(struct energy_total *energy)
 	if (energy->still_time_with_power > 0)
 		count(energy, energy->still_energy, FROM_POWER);
 	energy->left_out += energy->still_time - energy->still_time_with_power;
-	start_anew(energy);
+	reset_still(energy);
 }
 
-/* Closes a range in which the counter has not moved. */
-static void settle(struct energy_total *energy)
+/* Closes a time in which the counter has not moved. */
+static void close_still(struct energy_total *energy)
 {
-	/* What a slow counter still owes at the end, it gave too much at the start. */
+	/* A slow counter lags as much at the start as at the end, so its last tick is not missing.
+	 */
 	if (energy->sources & FROM_COUNTER && energy->still_time < STUCK_TIME)
-		start_anew(energy);
-	/* Power that is worked out from a stuck counter is 0, and is no second opinion. */
+		reset_still(energy);
+	/* Power that is worked out from a stuck counter is 0, and is no fallback. */
 	if (energy->still_time > 0 && energy->still_energy == 0) {
 		energy->still_time_with_power = 0;
 		energy->reason = VALUE_INVALID;
@@ -49,7 +50,7 @@ static void settle(struct energy_total *energy)
 	integrate(energy);
 }
 
-static void extend(struct energy_total *energy, const struct value *power, int64_t length)
+static void extend_still(struct energy_total *energy, const struct value *power, int64_t length)
 {
 	energy->still_time += length;
 	if (value_ok(power) && power->number >= 0) {
@@ -61,13 +62,12 @@ static void extend(struct energy_total *energy, const struct value *power, int64
 static void take_rise(struct energy_total *energy, double rise, int64_t length)
 {
 	/* A counter that was stuck may or may not have caught up. */
-	if (energy->still_time - length >= STUCK_TIME &&
-	    rise < energy->still_energy * 0.9) {
+	if (energy->still_time - length >= STUCK_TIME && rise < energy->still_energy * 0.9) {
 		integrate(energy);
 		return;
 	}
 	count(energy, rise, FROM_COUNTER);
-	start_anew(energy);
+	reset_still(energy);
 }
 
 void energy_total_add(struct energy_total *energy, const struct value *counter,
@@ -85,8 +85,8 @@ void energy_total_add(struct energy_total *energy, const struct value *counter,
 		energy->reason = value_ok(counter) || value_ok(power) ? VALUE_PENDING
 								     : counter->state ?: power->state;
 	if (!counts)
-		settle(energy);
-	extend(energy, power, length);
+		close_still(energy);
+	extend_still(energy, power, length);
 	if (!counts)
 		integrate(energy);
 	else if (rise > 0)
@@ -97,5 +97,5 @@ void energy_total_add(struct energy_total *energy, const struct value *counter,
 
 void energy_total_finish(struct energy_total *energy)
 {
-	settle(energy);
+	close_still(energy);
 }

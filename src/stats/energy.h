@@ -9,21 +9,22 @@ enum energy_origin {
 	FROM_POWER = 1 << 1,
 };
 
-/* Zeroed, it has seen nothing. Energy is in microjoules. */
+/* A zeroed total has seen nothing. Energy is in microjoules. */
 struct energy_total {
 	double total;
 	unsigned int sources;
 	int64_t left_out; /* time for which there was neither source */
-	enum value_state reason; /* why, if it never had one */
+	enum value_state reason; /* why there is no total, if SOURCES is 0 */
 
-	struct value counter; /* its last reading */
-	/* Since the counter last moved: how long that is, and what the power makes of it. */
+	struct value counter; /* the counter's last reading */
+	/* Since the counter last moved: the time, and the energy that the power gives for that
+	 * time. */
 	int64_t still_time;
 	int64_t still_time_with_power;
 	double still_energy;
 };
 
-/* Takes a sample that ends a step of LENGTH. With 0, nothing joins it to the one before. */
+/* Takes a sample that ends a step of LENGTH. A LENGTH of 0 means a gap before the sample. */
 void energy_total_add(struct energy_total *energy, const struct value *counter,
 		      const struct value *power, int64_t length);
 /* After the last sample. */

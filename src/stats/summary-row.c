@@ -155,12 +155,12 @@ void summary_row_add_row(struct summary_row *group, const struct summary_plan *p
 }
 
 /* A wrapped command's first sample is from before it started; its last may be a rough one. */
-static bool is_left_out(const struct statistic *gauge, const struct field *field, int64_t weight,
-			const struct stamp *stamp, const struct segment *segment)
+static bool is_left_out(const struct statistic *statistic, const struct field *field,
+			int64_t weight, const struct stamp *stamp, const struct segment *segment)
 {
 	if (segment->wraps_command && stamp->elapsed == 0)
 		return true;
-	return history_is_too_brief(weight, segment) && gauge->state == VALUE_OK &&
+	return history_is_too_brief(weight, segment) && statistic->state == VALUE_OK &&
 	       (field->unit == UNIT_WATTS || field->unit == UNIT_PERCENT);
 }
 
@@ -258,17 +258,17 @@ static struct value from_input(const struct summary_row *group, const struct sum
 	if (kind == SUMMARY_LABEL)
 		return group->labels[find_input(plan->labels, plan->n_labels, input)].value;
 
-	const struct statistic *gauge =
+	const struct statistic *statistic =
 		&group->gauges[find_input(plan->gauges, plan->n_gauges, input)];
 	switch (kind) {
 	case SUMMARY_MIN:
-		return statistic_min(gauge);
+		return statistic_min(statistic);
 	case SUMMARY_MEAN:
-		return statistic_mean(gauge);
+		return statistic_mean(statistic);
 	case SUMMARY_P95:
-		return statistic_percentile(gauge, 95);
+		return statistic_percentile(statistic, 95);
 	default:
-		return statistic_max(gauge);
+		return statistic_max(statistic);
 	}
 }
 

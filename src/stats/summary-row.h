@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* One row of a summary, while it is being worked out. */
+/* One row of a summary, while it is being worked out: a group of GPUs or clients. */
 #pragma once
 
 #include "stats/statistic.h"
@@ -36,7 +36,7 @@ struct member_gpu {
 	bool in_sample;
 };
 
-/* Zeroed, it is empty. */
+/* A zeroed row is empty. */
 struct summary_row {
 	struct summary_label *labels;
 	struct statistic *gauges;
@@ -67,5 +67,6 @@ void summary_row_add_row(struct summary_row *group, const struct summary_plan *p
 void summary_row_end_sample(struct summary_row *group, const struct summary_plan *plan,
 			    const struct stamp *stamp, const struct segment *segment);
 /* Fills ROW, of the summary schema, with text that GROUP owns. */
-void summary_row_fill(const struct summary_row *group, const struct summary_plan *plan, struct value *row);
+void summary_row_fill(const struct summary_row *group, const struct summary_plan *plan,
+		      struct value *row);
 void summary_row_free(struct summary_row *group, const struct summary_plan *plan);

@@ -12,7 +12,7 @@ enum summary_kind {
 	SUMMARY_PEAK,
 	SUMMARY_END, /* the sample's time, which here is the last one's */
 	SUMMARY_MISSED,
-	SUMMARY_NOTHING, /* and then a kind for each of its own fields */
+	SUMMARY_NOTHING, /* and then a kind for each of the summary's own fields */
 #define FIELD(id, ...) SUMMARY_##id,
 #include "stats/summary-fields.def"
 #undef FIELD

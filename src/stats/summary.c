@@ -18,7 +18,7 @@ struct summary {
 	struct map groups;
 	struct table rows;
 
-	/* For each row of the sample at hand; NULL if it is left out. */
+	/* For each row of the sample at hand; NULL if the row is left out. */
 	struct summary_row **group_of_row;
 	size_t capacity;
 };
@@ -210,7 +210,7 @@ void summary_add(struct summary *summary, const struct sample *sample,
 	const struct stamp *stamp = &sample->gpus.stamp;
 	const size_t n_rows = (summary->plan.of_clients ? &sample->clients : &sample->gpus)->n_rows;
 
-	/* Such a segment says nothing of who used the GPUs in its time. */
+	/* A segment without clients says nothing of who used the GPUs in its time. */
 	if (summary->plan.of_clients && !segment->has_clients)
 		return;
 	tracked_gpus_add(&summary->gpus, sample, segment);

@@ -13,7 +13,7 @@
 /* One schema serves the rows of every kind of summary. */
 const struct schema *summary_schema(void);
 
-/* GROUP_BY is as -g takes it, or NULL; a fault in it is a usage error. */
+/* GROUP_BY is as -g takes it, or NULL; a bad name is a usage error. */
 struct summary *summary_new(const char *group_by, bool of_clients);
 void summary_free(struct summary *summary);
 
@@ -22,7 +22,8 @@ bool summary_is_of_clients(const struct summary *summary);
 /* Whether a row is one GPU or one process, and not the sum of several. */
 bool summary_is_itemized(const struct summary *summary);
 
-/* Before the first sample: the FIELDS to work out. Live clients give a wrapped command's share. */
+/* Before the first sample: the FIELDS to work out. If LIVE, clients give a wrapped command's usage.
+ */
 void summary_want(struct summary *summary, const struct field_set *fields, bool live);
 /* Adds the fields of the client schema that the wanted ones need; true if client rows too. */
 bool summary_needs(const struct summary *summary, struct field_set *fields);

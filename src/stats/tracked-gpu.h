@@ -9,7 +9,7 @@
 
 struct tracked_gpu {
 	char *host;
-	int64_t index; /* else its place in the sample */
+	int64_t index; /* or, without one, its place in the sample */
 	int64_t partition; /* -1 for a whole GPU */
 
 	struct coverage coverage;
@@ -25,10 +25,10 @@ struct tracked_gpu {
 	int64_t length; /* the time that the sample stands for; 0 after a gap */
 	int64_t weight; /* in means and percentiles; never 0 */
 
-	struct summary_row *group; /* kept by summary.c, unless it sums up clients */
+	struct summary_row *group; /* kept by summary.c, except in a summary of clients */
 };
 
-/* Zeroed, it is empty. */
+/* A zeroed list is empty. */
 struct tracked_gpus {
 	struct gpu_ids ids;
 	struct tracked_gpu **by_id;

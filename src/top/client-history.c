@@ -23,7 +23,7 @@ void client_history_needs(struct field_set *fields)
 		field_set_add(fields, charted[i]);
 }
 
-static void client_free(struct logged_client *client)
+static void client_free(struct tracked_client *client)
 {
 	free(client->user);
 	free(client->kind);
@@ -32,69 +32,72 @@ static void client_free(struct logged_client *client)
 }
 
 /* A process may rename itself, but a pid that comes back under another name is a new process. */
-static struct logged_client *find_client(struct client_history *log, const struct value *row,
-					 size_t gpu)
+static struct tracked_client *find_client(struct client_history *history, const struct value *row,
+					  size_t gpu)
 {
-	for (size_t i = 0; i < log->n_clients; i++) {
-		log->cursor = (log->cursor + 1) % log->n_clients;
+	for (size_t i = 0; i < history->n_clients; i++) {
+		history->cursor = (history->cursor + 1) % history->n_clients;
 
-		struct logged_client *client = &log->clients[log->cursor];
+		struct tracked_client *client = &history->clients[history->cursor];
 
 		if (client->gpu == gpu && client->pid == value_number_or(&row[CLIENT_PID], -1) &&
-		    (client->track.latest == log->previous ||
+		    (client->track.latest == history->previous ||
 		     text_equal(client->command, text_or_empty(row, CLIENT_COMMAND))))
 			return client;
 	}
 	return NULL;
 }
 
-static struct logged_client *add_client(struct client_history *log, const struct value *row,
-					size_t gpu)
+static struct tracked_client *add_client(struct client_history *history, const struct value *row,
+					 size_t gpu)
 {
 	const struct panel_list list = { client_schema(), charted, ARRAY_SIZE(charted) };
-	struct logged_client *client;
+	struct tracked_client *client;
 
-	log->clients = xreserve(log->clients, &log->capacity, log->n_clients + 1, sizeof(*client));
-	client = &log->clients[log->n_clients++];
-	*client = (struct logged_client){
-		.serial = ++log->n_serials,
+	history->clients = xreserve(history->clients, &history->capacity, history->n_clients + 1,
+				    sizeof(*client));
+	client = &history->clients[history->n_clients++];
+	*client = (struct tracked_client){
+		.serial = ++history->n_serials,
 		.gpu = gpu,
 		.pid = value_number_or(&row[CLIENT_PID], -1),
 	};
-	track_init(&client->track, &list, &log->retention);
+	track_init(&client->track, &list, &history->retention);
 	return client;
 }
 
-/* Live, the oldest goes first; from a recording, the one that was there for the shortest time. */
-static int64_t worth(const struct client_history *log, const struct logged_client *client)
+/* Live, the oldest client goes first; from a recording, the one that was there for the shortest
+ * time. */
+static int64_t keep_priority(const struct client_history *history,
+			     const struct tracked_client *client)
 {
 	const struct time_range span = client->track.span;
 
-	return log->retention.forgets ? span.to : span.to - span.from;
+	return history->retention.forgets ? span.to : span.to - span.from;
 }
 
-static void forget_one(struct client_history *log, int64_t now)
+static void forget_one(struct client_history *history, int64_t now)
 {
-	struct logged_client *least = NULL;
+	struct tracked_client *least = NULL;
 
-	for (size_t i = 0; i < log->n_clients; i++) {
-		struct logged_client *client = &log->clients[i];
+	for (size_t i = 0; i < history->n_clients; i++) {
+		struct tracked_client *client = &history->clients[i];
 
 		if (client->track.latest != now &&
-		    (!least || worth(log, client) < worth(log, least)))
+		    (!least || keep_priority(history, client) < keep_priority(history, least)))
 			least = client;
 	}
 	if (!least)
 		return;
-	if (!log->retention.forgets)
+	if (!history->retention.forgets)
 		message_once(
 			"only the %d longest-lived past clients are listed; --since and --until show others",
 			GONE_LIMIT);
 	client_free(least);
-	*least = log->clients[--log->n_clients];
+	*least = history->clients[--history->n_clients];
 }
 
-void client_history_add(struct client_history *log, const struct sample *sample,
+void client_history_add(struct client_history *history, const struct sample *sample,
 			const struct chart *chart)
 {
 	const struct table *clients = &sample->clients;
@@ -107,30 +110,31 @@ void client_history_add(struct client_history *log, const struct sample *sample,
 			continue;
 
 		const size_t gpu = chart->gpu_ids.of_row[gpu_row];
-		struct logged_client *client =
-			find_client(log, row, gpu) ?: add_client(log, row, gpu);
+		struct tracked_client *client =
+			find_client(history, row, gpu) ?: add_client(history, row, gpu);
 
 		keep_text(&client->user, text_or_empty(row, CLIENT_USER));
 		keep_text(&client->kind, text_or_empty(row, CLIENT_KIND));
 		keep_text(&client->command, text_or_empty(row, CLIENT_COMMAND));
 		track_add(&client->track, row, &chart->arrival);
 	}
-	for (size_t n = log->n_clients; n > clients->n_rows + GONE_LIMIT; n--)
-		forget_one(log, chart->arrival.time);
-	log->previous = chart->arrival.time;
+	for (size_t n = history->n_clients; n > clients->n_rows + GONE_LIMIT; n--)
+		forget_one(history, chart->arrival.time);
+	history->previous = chart->arrival.time;
 }
 
-void client_history_free(struct client_history *log)
+void client_history_free(struct client_history *history)
 {
-	for (size_t i = 0; i < log->n_clients; i++)
-		client_free(&log->clients[i]);
-	free(log->clients);
+	for (size_t i = 0; i < history->n_clients; i++)
+		client_free(&history->clients[i]);
+	free(history->clients);
 }
 
-const struct logged_client *client_history_find(const struct client_history *log, uint64_t serial)
+const struct tracked_client *client_history_find(const struct client_history *history,
+						 uint64_t serial)
 {
-	for (size_t i = 0; i < log->n_clients; i++)
-		if (log->clients[i].serial == serial)
-			return &log->clients[i];
+	for (size_t i = 0; i < history->n_clients; i++)
+		if (history->clients[i].serial == serial)
+			return &history->clients[i];
 	return NULL;
 }

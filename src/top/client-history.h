@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: MIT */
-/* The history of the clients, those that have gone included. */
+/* The readings of each client over time, kept also after the client has gone. */
 #pragma once
 
 #include "chart/chart.h"
 
-struct logged_client {
+struct tracked_client {
 	uint64_t serial; /* from 1; never reused, unlike a pid */
-	size_t gpu; /* its place in the chart */
+	size_t gpu; /* its GPU's place in the chart */
 	int64_t pid;
 	char *user;
 	char *kind;
@@ -14,23 +14,24 @@ struct logged_client {
 	struct track track;
 };
 
-/* Zeroed, with RETENTION set, it is empty. */
+/* A zeroed history, with RETENTION set, is empty. */
 struct client_history {
 	struct retention retention;
-	struct logged_client *clients;
+	struct tracked_client *clients;
 	size_t n_clients;
 
 	size_t capacity;
-	size_t cursor;
+	size_t cursor; /* where the last search ended; clients mostly come in the same order */
 	uint64_t n_serials;
 	int64_t previous; /* the time of the sample before */
 };
 
 /* Adds the fields of the client schema that a source must give. */
 void client_history_needs(struct field_set *fields);
-/* SAMPLE is the one that CHART took last. */
-void client_history_add(struct client_history *log, const struct sample *sample,
+/* SAMPLE must be the last that CHART took. */
+void client_history_add(struct client_history *history, const struct sample *sample,
 			const struct chart *chart);
-void client_history_free(struct client_history *log);
-/* NULL if it has been forgotten. The pointer lasts until the next sample. */
-const struct logged_client *client_history_find(const struct client_history *log, uint64_t serial);
+void client_history_free(struct client_history *history);
+/* NULL if the client has been forgotten. The pointer lasts until the next sample. */
+const struct tracked_client *client_history_find(const struct client_history *history,
+						 uint64_t serial);

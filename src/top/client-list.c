@@ -20,7 +20,7 @@ enum column_id {
 static const struct column_spec {
 	size_t id;
 	int width; /* 0 for the rest of the line */
-	char heading[16];
+	const char *heading;
 } columns[N_COLUMNS] = {
 	[BY_INDEX] = { GPU_INDEX, 4, "GPU" },
 	[BY_PID] = { CLIENT_PID, 7, "PID" },
@@ -48,7 +48,7 @@ static void sort_by(struct client_list *list, size_t column)
 	list->descending = field_of(column)->role == ROLE_GAUGE;
 }
 
-void list_init(struct client_list *list, const char *sort)
+void client_list_init(struct client_list *list, const char *sort)
 {
 	*list = (struct client_list){ 0 };
 	sort_by(list, BY_UTIL);
@@ -63,12 +63,12 @@ void list_init(struct client_list *list, const char *sort)
 	    sort);
 }
 
-void list_free(struct client_list *list)
+void client_list_free(struct client_list *list)
 {
 	free(list->rows);
 }
 
-void list_shift_sort(struct client_list *list, int direction)
+void client_list_shift_sort(struct client_list *list, int direction)
 {
 	sort_by(list, (size_t)((int)list->sort + N_COLUMNS + direction) % N_COLUMNS);
 }
@@ -81,12 +81,12 @@ static size_t selected_row(const struct client_list *list)
 	return 0;
 }
 
-uint64_t list_selected(const struct client_list *list)
+uint64_t client_list_selected(const struct client_list *list)
 {
 	return list->n_rows ? list->rows[selected_row(list)].serial : 0;
 }
 
-void list_move(struct client_list *list, int rows)
+void client_list_move(struct client_list *list, int rows)
 {
 	const int64_t row = (int64_t)selected_row(list) + rows;
 
@@ -99,7 +99,7 @@ static struct value text_value(const char *text)
 	return *text ? value_text(text) : value_missing(VALUE_UNSUPPORTED);
 }
 
-static struct value reading(const struct top_state *top, const struct logged_client *client,
+static struct value reading(const struct top_state *top, const struct tracked_client *client,
 			    size_t column)
 {
 	const struct panel *panel = track_panel(&client->track, columns[column].id);
@@ -112,7 +112,7 @@ static struct value reading(const struct top_state *top, const struct logged_cli
 	return range_is_empty(range) ? value_missing(VALUE_UNSUPPORTED) : value_number(range.high);
 }
 
-static bool is_listed(const struct top_state *top, const struct logged_client *client)
+static bool is_listed(const struct top_state *top, const struct tracked_client *client)
 {
 	const struct time_range shown = top->viewport.shown, span = client->track.span;
 
@@ -149,13 +149,13 @@ static int compare_rows(const void *left, const void *right, void *context)
 	       (a->serial > b->serial) - (a->serial < b->serial);
 }
 
-static void gather(struct top_state *top)
+static void collect_rows(struct top_state *top)
 {
 	struct client_list *list = &top->list;
 
 	list->n_rows = 0;
-	for (size_t i = 0; i < top->log.n_clients; i++) {
-		const struct logged_client *client = &top->log.clients[i];
+	for (size_t i = 0; i < top->history.n_clients; i++) {
+		const struct tracked_client *client = &top->history.clients[i];
 
 		if (!is_listed(top, client))
 			continue;
@@ -224,12 +224,12 @@ static void draw_row(const struct list_row *row, struct pen pen, enum ink ink)
 	}
 }
 
-void list_draw(struct top_state *top, struct canvas *canvas, struct box box)
+void client_list_draw(struct top_state *top, struct canvas *canvas, struct box box)
 {
 	struct client_list *list = &top->list;
 	const size_t n_lines = (size_t)MAX(box.height - 1, 1);
 
-	gather(top);
+	collect_rows(top);
 	list->n_lines = (int)n_lines;
 
 	const size_t selected = selected_row(list);

@@ -47,7 +47,7 @@ static struct box below_first_line(struct box box)
 	return (struct box){ box.x, box.y + 1, box.width, box.height - 1 };
 }
 
-/* A caption and a plot for each, over one time axis. In a low box only the captions fit. */
+/* A caption and a plot for each panel, over one time axis. In a low box only the captions fit. */
 static void draw_stack(const struct frame *frame, struct box box, const struct panel **panels,
 		       int n_panels, const struct track *track)
 {
@@ -58,8 +58,8 @@ static void draw_stack(const struct frame *frame, struct box box, const struct p
 	for (int i = 0; i < n_panels; i++)
 		spare -= plot_extra_lines(panels[i]);
 	for (int i = 0; i < n_panels && y < end; i++) {
-		const int share = spare > 0 ? spare / n_panels + (i < spare % n_panels) : 0;
-		const int height = share ? share + plot_extra_lines(panels[i]) : 0;
+		const int lines = spare > 0 ? spare / n_panels + (i < spare % n_panels) : 0;
+		const int height = lines ? lines + plot_extra_lines(panels[i]) : 0;
 		struct pen pen = pen_in(frame->canvas, box, y - box.y);
 
 		plot_caption(&pen, panels[i], span, top_is_current(frame->top, track));
@@ -91,14 +91,14 @@ static void draw_gpu(const struct frame *frame, struct box box, const struct cha
 	draw_stack(frame, box, panels, n_panels, track);
 }
 
-/* Of the kinds of engine and of memory, only those that it has used. */
-static bool client_shows(const struct logged_client *client, const struct panel *panel)
+/* Of the kinds of engine and of memory, only the ones that CLIENT has used. */
+static bool client_shows(const struct tracked_client *client, const struct panel *panel)
 {
 	return panel->id == CLIENT_UTIL ||
 	       series_range(&panel->actual, client->track.span).high > 0;
 }
 
-static void draw_client(struct frame *frame, struct box box, const struct logged_client *client)
+static void draw_client(struct frame *frame, struct box box, const struct tracked_client *client)
 {
 	const struct top_state *top = frame->top;
 	const struct track *track = &client->track;
@@ -217,7 +217,7 @@ static int list_height(const struct top_state *top, int height)
 static void draw_body(struct frame *frame, struct box box)
 {
 	struct top_state *top = frame->top;
-	const struct logged_client *client = client_history_find(&top->log, top->client);
+	const struct tracked_client *client = client_history_find(&top->history, top->client);
 	const int height = list_height(top, box.height);
 
 	if (client) {
@@ -229,8 +229,8 @@ static void draw_body(struct frame *frame, struct box box)
 	box.height -= height;
 	draw_gpus(frame, box);
 	if (height)
-		list_draw(top, frame->canvas,
-			  (struct box){ box.x, box.y + box.height, box.width, height });
+		client_list_draw(top, frame->canvas,
+				 (struct box){ box.x, box.y + box.height, box.width, height });
 }
 
 static void draw_title(const struct frame *frame, struct box box)

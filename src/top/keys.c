@@ -5,8 +5,8 @@
 void top_draw_help(struct canvas *canvas, struct box box)
 {
 	static const struct {
-		char keys[16];
-		char meaning[64];
+		const char *keys;
+		const char *meaning;
 	} help[] = {
 		{ "Space", "pause or resume; sampling goes on" },
 		{ "+ -", "zoom in or out" },
@@ -106,21 +106,21 @@ static void press_for_list(struct client_list *list, int key)
 	switch (key) {
 	case PRESS_UP:
 	case 'k':
-		list_move(list, -1);
+		client_list_move(list, -1);
 		break;
 	case PRESS_DOWN:
 	case 'j':
-		list_move(list, 1);
+		client_list_move(list, 1);
 		break;
 	case PRESS_PAGE_UP:
-		list_move(list, -list->n_lines);
+		client_list_move(list, -list->n_lines);
 		break;
 	case PRESS_PAGE_DOWN:
-		list_move(list, list->n_lines);
+		client_list_move(list, list->n_lines);
 		break;
 	case 's':
 	case 'S':
-		list_shift_sort(list, key == 's' ? 1 : -1);
+		client_list_shift_sort(list, key == 's' ? 1 : -1);
 		break;
 	case 'r':
 		list->descending = !list->descending;
@@ -150,7 +150,7 @@ static void press_for_subject(struct top_state *top, int key)
 		top->page = cycle(top->page, top->n_pages, key == ']' ? 1 : -1);
 		break;
 	case '\n':
-		top->client = top->client ? 0 : list_selected(&top->list);
+		top->client = top->client ? 0 : client_list_selected(&top->list);
 		break;
 	case PRESS_ESCAPE:
 		top->client = 0;

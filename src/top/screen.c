@@ -30,7 +30,7 @@ static struct {
 	FILE *keyboard;
 	SCREEN *curses;
 	struct termios modes;
-	char farewell[256]; /* what endwin() would send, for a signal handler to */
+	char restore_sequence[256]; /* what endwin() sends, kept for a signal handler */
 
 	struct canvas canvas;
 	struct canvas shown;
@@ -79,30 +79,31 @@ void screen_prepare(void)
 	message_divert(keep_message);
 }
 
-static void die_of(int number)
+static void restore_and_die(int number)
 {
 	if (getpid() == screen.owner) {
-		UNUSED ssize_t written =
-			write(STDOUT_FILENO, screen.farewell, strlen(screen.farewell));
+		UNUSED ssize_t written = write(STDOUT_FILENO, screen.restore_sequence,
+					       strlen(screen.restore_sequence));
 
 		tcsetattr(STDOUT_FILENO, TCSANOW, &screen.modes);
 	}
 	raise(number);
 }
 
-/* Those that stop gpuq in good order, and those that ncurses handles, are already taken. */
-static void catch_deadly_signals(void)
+/* Signals that stop gpuq in good order, or that ncurses handles, keep their handlers. */
+static void catch_fatal_signals(void)
 {
-	static const int deadly[] = { SIGQUIT, SIGILL,	  SIGTRAP, SIGABRT, SIGBUS,  SIGFPE,
-				      SIGUSR1, SIGSEGV,	  SIGUSR2, SIGPIPE, SIGALRM, SIGXCPU,
-				      SIGXFSZ, SIGVTALRM, SIGPROF, SIGIO,   SIGPWR,  SIGSYS };
-	const struct sigaction action = { .sa_handler = die_of, .sa_flags = (int)SA_RESETHAND };
+	static const int fatal[] = { SIGQUIT, SIGILL,	 SIGTRAP, SIGABRT, SIGBUS,  SIGFPE,
+				     SIGUSR1, SIGSEGV,	 SIGUSR2, SIGPIPE, SIGALRM, SIGXCPU,
+				     SIGXFSZ, SIGVTALRM, SIGPROF, SIGIO,   SIGPWR,  SIGSYS };
+	const struct sigaction action = { .sa_handler = restore_and_die,
+					  .sa_flags = (int)SA_RESETHAND };
 
-	for (size_t i = 0; i < ARRAY_SIZE(deadly); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(fatal); i++) {
 		struct sigaction before;
 
-		if (sigaction(deadly[i], NULL, &before) == 0 && before.sa_handler == SIG_DFL)
-			sigaction(deadly[i], &action, NULL);
+		if (sigaction(fatal[i], NULL, &before) == 0 && before.sa_handler == SIG_DFL)
+			sigaction(fatal[i], &action, NULL);
 	}
 }
 
@@ -123,7 +124,7 @@ static bool can_draw_braille(void)
 	return text_equal(nl_langinfo(CODESET), "UTF-8");
 }
 
-static void mix_inks(void)
+static void init_attributes(void)
 {
 	static const short colours[INK_COUNT] = {
 		[INK_RED] = COLOR_RED,	 [INK_GREEN] = COLOR_GREEN,	[INK_YELLOW] = COLOR_YELLOW,
@@ -151,9 +152,9 @@ void screen_open(void)
 	screen.curses = newterm(NULL, stdout, screen.keyboard);
 	if (!screen.curses || !*capability("cup"))
 		refuse_terminal();
-	snprintf(screen.farewell, sizeof(screen.farewell), "%s%s%s%s", capability("sgr0"),
-		 capability("cnorm"), capability("rmkx"), capability("rmcup"));
-	catch_deadly_signals();
+	snprintf(screen.restore_sequence, sizeof(screen.restore_sequence), "%s%s%s%s",
+		 capability("sgr0"), capability("cnorm"), capability("rmkx"), capability("rmcup"));
+	catch_fatal_signals();
 	cbreak();
 	noecho();
 	keypad(stdscr, true);
@@ -162,7 +163,7 @@ void screen_open(void)
 	typeahead(-1);
 	set_escdelay(ESCAPE_DELAY_MS);
 	curs_set(0);
-	mix_inks();
+	init_attributes();
 }
 
 void screen_close(void)

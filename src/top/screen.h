@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* The terminal. However the program ends, short of SIGKILL, it is left as it was found. */
+/* The terminal. However the program ends, short of SIGKILL, the terminal is left as it was found.
+ */
 #pragma once
 
 #include "chart/canvas.h"
@@ -13,10 +14,10 @@ void screen_close(void);
 /* A blank canvas of the terminal's size, which screen_show() then shows. */
 struct canvas *screen_canvas(void);
 void screen_show(void);
-/* The latest message while it is fresh; else NULL. */
+/* The latest message, for a few seconds after it came; else NULL. */
 const char *screen_notice(void);
 
 /* Readable when a key has been pressed. */
 int screen_fd(void);
-/* A character or an enum key, without waiting. If the terminal has gone, that is 'q'. */
+/* A character or an enum key, without waiting. If the terminal has gone, the key is 'q'. */
 int screen_key(void);

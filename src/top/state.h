@@ -1,5 +1,10 @@
 /* SPDX-License-Identifier: MIT */
-/* All that top knows and shows. Only screen.c knows of ncurses. */
+/*
+ * All that top knows and shows, in gpuq-top's main process. commands/top-run.c adds each sample to
+ * the chart and to client-history.c. draw.c then lays a canvas out, with the time range from
+ * viewport.c and the rows of client-list.c, and screen.c, the only file that knows of ncurses,
+ * shows the canvas. Each key goes from screen.c to keys.c, which changes the state.
+ */
 #pragma once
 
 #include "chart/canvas.h"
@@ -15,7 +20,7 @@ struct client_list {
 	uint64_t selected; /* a client's serial; 0 until a key chooses one */
 	size_t first_shown;
 
-	/* As it was last drawn. */
+	/* The list as it was last drawn. */
 	struct list_row *rows;
 	size_t n_rows;
 	size_t capacity;
@@ -24,17 +29,17 @@ struct client_list {
 
 struct top_state {
 	struct chart chart;
-	struct client_history log;
+	struct client_history history;
 	bool has_clients;
 	struct viewport viewport;
 	struct client_list list;
 
 	bool shows_all;
-	size_t gpu; /* the one that is shown otherwise */
+	size_t gpu; /* the GPU that is shown unless SHOWS_ALL */
 	size_t field; /* the panel of each GPU, where only one fits */
-	size_t page; /* where not even that fits */
+	size_t page; /* where not even one panel of each GPU fits */
 	size_t n_pages;
-	uint64_t client; /* the serial of the one whose own charts are shown, or 0 */
+	uint64_t client; /* the serial of the client whose own charts are shown, or 0 */
 	bool shows_help;
 };
 
@@ -60,7 +65,7 @@ enum key {
 	PRESS_HOME,
 	PRESS_END,
 	PRESS_BACK_TAB,
-	PRESS_OTHER, /* or a resize: it asks only for a new drawing */
+	PRESS_OTHER, /* or a resize; asks only for a new drawing */
 };
 
 /* Returns false if the key quits. */

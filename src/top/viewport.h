@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Which stretch of the history is on the screen: zoom, pause and scrolling. */
+/* Which part of the history is on the screen: zoom, pause and scrolling. */
 #pragma once
 
 #include "chart/series.h"
@@ -9,9 +9,9 @@
 struct viewport {
 	int64_t grain; /* the least time for a column of dots */
 	int64_t memory; /* how far back a live source is kept; 0 for a recording */
-	int64_t step; /* the time for a column, or TIMELINE_WHOLE */
+	int64_t step; /* the time for a column, or VIEWPORT_WHOLE */
 	bool follows; /* the right edge stays at the newest sample */
-	int64_t end; /* else it is here */
+	int64_t end; /* where the right edge is otherwise */
 
 	/* What viewport_frame() was last given, and what it chose. */
 	struct time_range history;
@@ -19,7 +19,7 @@ struct viewport {
 	struct time_range shown;
 };
 
-/* The span to draw in N_COLUMNS columns of dots, given that of all the samples so far. */
+/* The span to draw in N_COLUMNS columns of dots, given the HISTORY of all samples so far. */
 struct time_range viewport_frame(struct viewport *viewport, struct time_range history,
 				 int n_columns);
 void viewport_zoom_in(struct viewport *viewport);

@@ -14,26 +14,26 @@ static struct canvas canvas;
 static struct buffer shown;
 static int64_t n_samples;
 
-static void open_view(bool live)
+static void open_top(bool live)
 {
 	const struct retention retention = { INTERVAL, 6002, live };
 
-	top = (struct top_state){ .has_clients = true, .log.retention = retention };
+	top = (struct top_state){ .has_clients = true, .history.retention = retention };
 	top.viewport = (struct viewport){ .grain = INTERVAL,
 					  .memory = live ? 10 * MINUTE : 0,
 					  .step = live ? INTERVAL : VIEWPORT_WHOLE,
 					  .follows = live };
 	chart_init(&top.chart, NULL, &retention);
-	list_init(&top.list, NULL);
+	client_list_init(&top.list, NULL);
 	sample_init(&sample);
 	n_samples = 0;
 }
 
-static void close_view(void)
+static void close_top(void)
 {
 	sample_free(&sample);
-	list_free(&top.list);
-	client_history_free(&top.log);
+	client_list_free(&top.list);
+	client_history_free(&top.history);
 	chart_free(&top.chart);
 }
 
@@ -65,7 +65,7 @@ static void add_client(int pid, const char *command, int load)
 static void end_sample(void)
 {
 	chart_add(&top.chart, &sample.gpus, &(struct segment){ .number = 1, .interval = INTERVAL });
-	client_history_add(&top.log, &sample, &top.chart);
+	client_history_add(&top.history, &sample, &top.chart);
 }
 
 static void add_samples(int count, int load)
@@ -105,7 +105,7 @@ static const char *place_of(const char *part)
 
 TEST(test_a_spike_is_kept_for_ten_minutes_and_then_forgotten)
 {
-	open_view(true);
+	open_top(true);
 	add_samples(1, 88);
 	add_samples(5999, 7);
 	after_keys("");
@@ -115,12 +115,12 @@ TEST(test_a_spike_is_kept_for_ten_minutes_and_then_forgotten)
 	add_samples(10, 7);
 	after_keys("");
 	place_of("util  7 %  (7 %)");
-	close_view();
+	close_top();
 }
 
 TEST(test_a_paused_view_stands_still_while_sampling_goes_on)
 {
-	open_view(true);
+	open_top(true);
 	add_samples(200, 7);
 
 	AUTO(freep) char *before = strdup(after_keys(" "));
@@ -129,22 +129,22 @@ TEST(test_a_paused_view_stands_still_while_sampling_goes_on)
 	assert_string_equal(after_keys(""), before);
 	after_keys(" ");
 	place_of("util  55 %");
-	close_view();
+	close_top();
 }
 
 TEST(test_an_old_reading_does_not_stand_in_for_a_missing_one)
 {
-	open_view(true);
+	open_top(true);
 	add_samples(5, 7);
 	add_samples(1, -1);
 	after_keys("");
 	place_of("util  lost");
-	close_view();
+	close_top();
 }
 
 TEST(test_scrolling_reaches_both_ends_of_a_recording)
 {
-	open_view(false);
+	open_top(false);
 	add_samples(1, 88);
 	add_samples(3000, 7);
 	add_samples(1, 2);
@@ -157,12 +157,12 @@ TEST(test_scrolling_reaches_both_ends_of_a_recording)
 	top_press(&top, PRESS_END);
 	after_keys("");
 	place_of("util  2 to 7 %");
-	close_view();
+	close_top();
 }
 
 TEST(test_clients_without_a_value_sort_last_in_either_direction)
 {
-	open_view(true);
+	open_top(true);
 	start_sample(1, 7);
 	add_client(1, "fresh", -1);
 	add_client(2, "light", 5);
@@ -172,12 +172,12 @@ TEST(test_clients_without_a_value_sort_last_in_either_direction)
 	assert_true(place_of("heavy") < place_of("light") && place_of("light") < place_of("fresh"));
 	after_keys("r");
 	assert_true(place_of("light") < place_of("heavy") && place_of("heavy") < place_of("fresh"));
-	close_view();
+	close_top();
 }
 
 TEST(test_a_reused_pid_does_not_inherit_the_charts_of_the_old_process)
 {
-	open_view(true);
+	open_top(true);
 	start_sample(1, 7);
 	add_client(42, "old", 60);
 	end_sample();
@@ -190,28 +190,28 @@ TEST(test_a_reused_pid_does_not_inherit_the_charts_of_the_old_process)
 	place_of("pid 42 (gone)");
 	after_keys("\033\n");
 	place_of("util  5 %  (5 %)");
-	close_view();
+	close_top();
 }
 
 TEST(test_past_clients_take_bounded_memory)
 {
-	open_view(true);
+	open_top(true);
 	for (int pid = 2; pid < 1000; pid++) {
 		start_sample(1, 7);
 		add_client(1, "stays", 1);
 		add_client(pid, "brief", 1);
 		end_sample();
 	}
-	assert_in_range(top.log.n_clients, 2, 258);
-	assert_non_null(client_history_find(&top.log, 1));
-	close_view();
+	assert_in_range(top.history.n_clients, 2, 258);
+	assert_non_null(client_history_find(&top.history, 1));
+	close_top();
 }
 
 TEST(test_paging_reaches_every_one_of_many_gpus)
 {
 	bool seen[64] = { 0 };
 
-	open_view(true);
+	open_top(true);
 	start_sample(64, 7);
 	end_sample();
 	top.shows_all = true;
@@ -221,7 +221,7 @@ TEST(test_paging_reaches_every_one_of_many_gpus)
 				seen[strtol(at + 4, NULL, 10)] = true;
 	} while (top.page);
 	assert_null(memchr(seen, false, sizeof(seen)));
-	close_view();
+	close_top();
 }
 
 /* The sanitizers judge this one too. */
@@ -256,7 +256,7 @@ TEST(test_any_keys_at_any_size_leave_some_history_in_view)
 	unsigned int seed = 1;
 
 	for (int round = 0; round < 12; round++) {
-		open_view(round % 2);
+		open_top(round % 2);
 		for (int i = 0; i < 300; i++) {
 			start_sample(1 + round * round / 4, rand_r(&seed) % 102 - 1);
 			for (int pid = rand_r(&seed) % 12; pid > 0; pid--)
@@ -268,7 +268,7 @@ TEST(test_any_keys_at_any_size_leave_some_history_in_view)
 			assert_true(
 				top_press(&top, keys[(size_t)rand_r(&seed) % ARRAY_SIZE(keys)]));
 		}
-		close_view();
+		close_top();
 	}
 }
 
@@ -276,7 +276,7 @@ TEST(test_a_new_card_in_the_same_slot_has_its_own_charts_and_clients)
 {
 	static const char *const uuids[] = { "GPU-a", "GPU-b" };
 
-	open_view(false);
+	open_top(false);
 	for (size_t i = 0; i < ARRAY_SIZE(uuids); i++) {
 		start_sample(1, 10);
 		table_row(&sample.gpus, 0)[GPU_UUID] = value_text(uuids[i]);
@@ -284,9 +284,9 @@ TEST(test_a_new_card_in_the_same_slot_has_its_own_charts_and_clients)
 		end_sample();
 	}
 	assert_int_equal(top.chart.n_gpus, 2);
-	assert_int_equal(top.log.n_clients, 2);
-	assert_int_equal(top.log.clients[1].gpu, 1);
-	close_view();
+	assert_int_equal(top.history.n_clients, 2);
+	assert_int_equal(top.history.clients[1].gpu, 1);
+	close_top();
 }
 
 int main(void)
