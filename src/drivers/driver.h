@@ -12,6 +12,7 @@
 #include "drivers/common/sysfs.h"
 #include "drivers/reading.h"
 
+/* The sampler loops over these, so a new library needs only an id here and a driver. */
 enum library_id { LIBRARY_NVML, LIBRARY_COUNT };
 
 /* A library may crash or hang, so each runs in a helper process of its own. */

@@ -195,3 +195,13 @@ struct value reading_value(const struct reading *reading, const struct cell *cel
 	const char *text = reading_text(reading, cell->number);
 	return text ? value_text(text) : value_missing(VALUE_INVALID);
 }
+
+void reading_set_throttle(struct reading *reading, const struct throttle *throttle,
+			  const char *source)
+{
+	char causes[THROTTLE_CAUSES_SIZE];
+
+	reading_set_text(reading, GPU_THROTTLE, throttle_causes(throttle, causes), source);
+	reading_set_text(reading, GPU_THROTTLE_DETAIL, throttle->causes ? throttle->detail : "none",
+			 source);
+}

@@ -10,6 +10,7 @@
 #pragma once
 
 #include "model/schema.h"
+#include "model/throttle.h"
 #include "model/value.h"
 #include "util/macros.h"
 
@@ -70,8 +71,7 @@ struct reading {
 	uint32_t n_processes;
 	/* VALUE_OK if PROCESSES is the whole list; unsupported where /proc is the only source. */
 	enum value_state processes_state;
-	/* NVML's code, if neither the GPU's lists nor those of all its visible instances were read.
-	 */
+	/* The library's code, if it listed neither the GPU's processes nor every partition's. */
 	int processes_error;
 
 	struct cell cells[GPU_FIELD_COUNT];
@@ -97,6 +97,9 @@ void reading_fail(struct reading *reading, enum gpu_field field, enum value_stat
 /* reading_set() or reading_fail(), as a numeric VALUE says. */
 void reading_put(struct reading *reading, enum gpu_field field, struct value value,
 		 const char *source);
+/* Sets both throttle and throttle.detail. */
+void reading_set_throttle(struct reading *reading, const struct throttle *throttle,
+			  const char *source);
 
 /* The whole GPU cannot be read: REASON stands for every field not yet tried. */
 void reading_give_up(struct reading *reading, enum value_state reason);

@@ -121,7 +121,7 @@ bool gpu_is_same(const struct gpu *a, const struct gpu *b)
 {
 	if (a->on_pci || b->on_pci)
 		return a->on_pci == b->on_pci && pci_address_compare(&a->address, &b->address) == 0;
-	return text_equal(a->path, b->path) && a->nvml_index == b->nvml_index;
+	return text_equal(a->path, b->path) && a->library_index == b->library_index;
 }
 
 struct gpu *gpu_find(struct gpu *gpus, size_t n_gpus, const struct gpu *gpu)
@@ -254,7 +254,8 @@ int gpu_compare(const void *a, const void *b)
 		return second->on_pci - first->on_pci;
 	if (first->on_pci)
 		return pci_address_compare(&first->address, &second->address);
-	return strverscmp(first->path, second->path) ?: first->nvml_index - second->nvml_index;
+	return strverscmp(first->path, second->path)
+		       ?: first->library_index - second->library_index;
 }
 
 struct gpu *discover_gpus(size_t *n_gpus)

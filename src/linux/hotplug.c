@@ -8,9 +8,9 @@
 #include "util/text.h"
 
 #define LISTING_PERIOD (250 * MILLISECOND)
-#define SETTLING_TIME (2 * SECOND)
 
-static const char watched[][24] = { "/sys/class/drm", "/sys/class/accel", "/sys/bus/pci/devices" };
+static const char *const watched[] = { "/sys/class/drm", "/sys/class/accel",
+				       "/sys/bus/pci/devices" };
 
 /*
  * The kernel's events are prompt and tell of resets, but they reach neither a sysroot nor many
@@ -23,12 +23,11 @@ struct hotplug {
 	DIR *directories[ARRAY_SIZE(watched)];
 	uint64_t fingerprint;
 	int64_t list_at;
-	int64_t settled_at; /* 0 unless an entry is settling */
 };
 
 static void start_monitor(struct hotplug *hotplug)
 {
-	static const char subsystems[][8] = { "drm", "accel", "pci", "hwmon" };
+	static const char *const subsystems[] = { "drm", "accel", "pci", "hwmon" };
 	const struct libudev *libudev = hotplug->libudev = libudev_load();
 
 	if (!libudev)
@@ -62,7 +61,7 @@ static uint64_t take_fingerprint(const struct hotplug *hotplug)
 	return sum;
 }
 
-static void watch_directories(struct hotplug *hotplug)
+void hotplug_rearm(struct hotplug *hotplug)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(watched); i++) {
 		closedirp(&hotplug->directories[i]);
@@ -77,7 +76,7 @@ struct hotplug *hotplug_open(void)
 
 	if (sysroot_is_live())
 		start_monitor(hotplug);
-	watch_directories(hotplug);
+	hotplug_rearm(hotplug);
 	return hotplug;
 }
 
@@ -95,14 +94,15 @@ void hotplug_close(struct hotplug *hotplug)
 }
 
 /* A screen being plugged in is a "change" too, and means nothing here. */
-static bool is_upheaval(const struct libudev *libudev, struct udev_device *event)
+static bool changes_device(const struct libudev *libudev, struct udev_device *event)
 {
 	return !text_equal(libudev->device_get_action(event) ?: "", "change") ||
 	       libudev->device_get_property_value(event, "RESET") ||
 	       libudev->device_get_property_value(event, "WEDGED");
 }
 
-static bool take_events(struct hotplug *hotplug, struct gpu_list *gpu_list)
+bool hotplug_take_events(struct hotplug *hotplug, void (*changed)(const char *path, void *data),
+			 void *data)
 {
 	const struct libudev *libudev = hotplug->libudev;
 	bool any = false;
@@ -110,60 +110,20 @@ static bool take_events(struct hotplug *hotplug, struct gpu_list *gpu_list)
 	for (struct udev_device *event;
 	     hotplug->monitor && (event = libudev->monitor_receive_device(hotplug->monitor));
 	     libudev->device_unref(event)) {
-		if (!is_upheaval(libudev, event))
+		if (!changes_device(libudev, event))
 			continue;
 		any = true;
-		for (size_t i = 0; i < gpu_list->n_entries; i++) {
-			struct entry *entry = &gpu_list->entries[i];
-			const char *rest = text_after(libudev->device_get_syspath(event) ?: "",
-						      entry->gpu.path);
-
-			if (entry->gpu.path[0] && rest && (!*rest || *rest == '/'))
-				entry->generation++;
-		}
+		changed(libudev->device_get_syspath(event) ?: "", data);
 	}
 	return any;
 }
 
-static bool listing_calls_for_a_look(struct hotplug *hotplug, const struct gpu_list *gpu_list,
-				     int64_t now)
+bool hotplug_poll(struct hotplug *hotplug, int64_t now, bool awaits_return)
 {
 	if (now < hotplug->list_at)
 		return false;
 	hotplug->list_at = now + LISTING_PERIOD;
 	/* A driver that makes no node can come back without changing any listing. */
-	for (size_t i = 0; i < gpu_list->n_entries && !hotplug->monitor; i++)
-		if (!gpu_list->entries[i].present)
-			return true;
-	return take_fingerprint(hotplug) != hotplug->fingerprint;
-}
-
-/* Without events, nothing else says that a new driver has finished adding its sensors. */
-static bool finish_settling(struct hotplug *hotplug, struct gpu_list *gpu_list, int64_t now)
-{
-	if (!hotplug->settled_at || now < hotplug->settled_at)
-		return false;
-	hotplug->settled_at = 0;
-	for (size_t i = 0; i < gpu_list->n_entries; i++) {
-		gpu_list->entries[i].generation += gpu_list->entries[i].settling;
-		gpu_list->entries[i].settling = false;
-	}
-	return true;
-}
-
-bool hotplug_update(struct hotplug *hotplug, struct gpu_list *gpu_list)
-{
-	const int64_t now = clock_monotonic();
-	const bool had_events = take_events(hotplug, gpu_list);
-	const bool settled = finish_settling(hotplug, gpu_list, now);
-
-	if (!had_events && !settled && !listing_calls_for_a_look(hotplug, gpu_list, now))
-		return false;
-
-	watch_directories(hotplug);
-	if (!gpu_list_discover(gpu_list))
-		return had_events || settled;
-	if (!had_events)
-		hotplug->settled_at = now + SETTLING_TIME;
-	return true;
+	return (awaits_return && !hotplug->monitor) ||
+	       take_fingerprint(hotplug) != hotplug->fingerprint;
 }

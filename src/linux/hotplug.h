@@ -1,11 +1,21 @@
 /* SPDX-License-Identifier: MIT */
-/* Keeps a stream's GPU list up to date as GPUs come, go, reset and rebind. */
+/* Tells a stream when GPUs may have come, gone, reset or rebound. Nothing here blocks. */
 #pragma once
 
-#include "live/gpu-list.h"
+#include <stdbool.h>
+#include <stdint.h>
 
-/* Open it before discovery, so that nothing happens unseen in between. */
+/* Call this before discovery, so that nothing happens unseen in between. */
 struct hotplug *hotplug_open(void);
 void hotplug_close(struct hotplug *hotplug);
-/* Never blocks. Returns whether the GPU list changed. */
-bool hotplug_update(struct hotplug *hotplug, struct gpu_list *gpu_list);
+
+/* Calls CHANGED with the sysfs path of each of the kernel's events. Returns whether any came. */
+bool hotplug_take_events(struct hotplug *hotplug, void (*changed)(const char *path, void *data),
+			 void *data);
+/*
+ * Whether the directories that discovery reads have changed, at NOW on the monotonic clock. Lists
+ * them only a few times a second. AWAITS_RETURN says that a known GPU is gone.
+ */
+bool hotplug_poll(struct hotplug *hotplug, int64_t now, bool awaits_return);
+/* Before each later discovery: hotplug_poll() compares with the directories as they are now. */
+void hotplug_rearm(struct hotplug *hotplug);

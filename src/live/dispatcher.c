@@ -7,7 +7,6 @@
 #include <sys/socket.h>
 
 #include "drivers/driver.h"
-#include "drivers/nvml/abi.h"
 #include "linux/helper.h"
 #include "live/reader.h"
 #include "util/alloc.h"
@@ -25,28 +24,31 @@
 /* Until a library's start is this late, more threads would only queue up behind it. */
 #define BRIEF_START (100 * MILLISECOND)
 #define SLOW_START (2 * SECOND)
+#define PURPOSE_SIZE 48
 
-/* One helper, and the shared memory that it shares with us. */
+/* One helper, and the memory that it shares with the main process. */
 struct reader_process {
-	const char *purpose;
+	const struct vendor_library
+		*library; /* NULL for the helper that reads the kernel's files */
 	struct helper helper;
 	struct shared_jobs *shared_jobs;
 	size_t shared_jobs_size;
-	size_t n_slots; /* our own copy: the helper could overwrite the shared memory's */
+	size_t n_slots; /* our own copy: the helper could overwrite the shared one */
 	bool has_new_jobs;
-	/* One that keeps dying, as under a library that crashes, is restarted ever less often. */
+	/* A helper that keeps dying, as in a library that crashes, is restarted ever less often. */
 	int64_t restart_delay;
 	int64_t restart_at;
 };
 
 /* Where one GPU's last job stands. */
 struct pending_job {
-	struct reader_process *reader_process; /* NULL if it has no job, or its helper is dead */
+	struct reader_process
+		*reader_process; /* NULL if the GPU has no job, or its helper is dead */
 	unsigned int number;
 	int64_t asked_at;
 	size_t progress; /* as of the last look; SIZE_MAX before the first */
-	int64_t moved_at; /* when it was asked, or last seen to make progress */
-	int64_t usual; /* how long its last timely answer took */
+	int64_t moved_at; /* when the job was asked, or last seen to make progress */
+	int64_t usual; /* how long the GPU's last timely answer took */
 	enum {
 		PENDING_VOID,
 		PENDING_AWAITED,
@@ -54,25 +56,38 @@ struct pending_job {
 		PENDING_OVERDUE,
 		PENDING_STUCK
 	} stage;
-	bool suspect;
+	bool suspect; /* the GPU has missed the deadline, and gets only a second chance */
 };
 
 struct dispatcher {
 	struct dispatcher_config config;
-	struct reader_process reader_processes[2]; /* by a driver's "isolated" */
+	struct reader_process reader_processes[1 + LIBRARY_COUNT]; /* by process_of() */
 	struct pending_job *pending_jobs;
 	size_t n_pending_jobs;
 	uint64_t n_rounds;
 };
 
+static size_t process_of(const struct driver *driver)
+{
+	return driver->library ? 1 + driver->library->id : 0;
+}
+
+/* Ends "the helper process that ". May use TEXT. */
+static const char *purpose_of(const struct reader_process *reader_process, char text[PURPOSE_SIZE])
+{
+	if (!reader_process->library)
+		return "reads the GPUs";
+	snprintf(text, PURPOSE_SIZE, "runs %s", reader_process->library->name);
+	return text;
+}
+
 struct dispatcher *dispatcher_open(const struct dispatcher_config *config)
 {
 	struct dispatcher *dispatcher = xmalloc(sizeof(*dispatcher));
 
-	*dispatcher = (struct dispatcher){
-		.config = *config,
-		.reader_processes = { { .purpose = "reads the GPUs" }, { .purpose = "runs NVML" } },
-	};
+	*dispatcher = (struct dispatcher){ .config = *config };
+	for (enum library_id id = 0; id < LIBRARY_COUNT; id++)
+		dispatcher->reader_processes[1 + id].library = driver_of_library(id)->library;
 	return dispatcher;
 }
 
@@ -100,12 +115,13 @@ void dispatcher_reserve(struct dispatcher *dispatcher, size_t n_gpus)
 {
 	if (n_gpus <= dispatcher->n_pending_jobs)
 		return;
-	/* A shared memory cannot grow, so a helper whose shared memory is too small is replaced. */
+	n_gpus += dispatcher->config.spare_slots;
 	dispatcher->pending_jobs =
 		xreallocarray(dispatcher->pending_jobs, n_gpus, sizeof(struct pending_job));
 	memset(dispatcher->pending_jobs + dispatcher->n_pending_jobs, 0,
 	       (n_gpus - dispatcher->n_pending_jobs) * sizeof(struct pending_job));
 	dispatcher->n_pending_jobs = n_gpus;
+	/* Shared memory cannot grow, so a helper with too few slots is replaced. */
 	for (size_t i = 0; i < ARRAY_SIZE(dispatcher->reader_processes); i++)
 		if (n_gpus > dispatcher->reader_processes[i].n_slots)
 			stop_reader_process(dispatcher, &dispatcher->reader_processes[i]);
@@ -128,18 +144,17 @@ static int start_reader_process(struct dispatcher *dispatcher,
 		return -errno;
 	reader_process->shared_jobs = (struct shared_jobs *)shared;
 	reader_process->shared_jobs->n_slots = reader_process->n_slots;
-	reader_process->shared_jobs->isolated =
-		reader_process == &dispatcher->reader_processes[true];
+	reader_process->shared_jobs->library = reader_process->library;
 	reader_process->shared_jobs->concurrent = dispatcher->config.concurrent;
 	reader_process->shared_jobs->library_gpus = (struct gpu *)(shared + library_gpus_offset);
 	return helper_start(&reader_process->helper, reader_serve, reader_process->shared_jobs);
 }
 
-/* Its shared memory stays mapped until the next round, for the answers that it did give. */
-static void bury(struct dispatcher *dispatcher, struct reader_process *reader_process)
+/* A dead helper's memory stays mapped until the next round, for the answers that it did give. */
+static void note_death(struct dispatcher *dispatcher, struct reader_process *reader_process)
 {
 	message_once("the helper process that %s died; its GPUs are lost until another answers",
-		     reader_process->purpose);
+		     purpose_of(reader_process, (char[PURPOSE_SIZE]){ 0 }));
 	helper_stop(&reader_process->helper);
 	reader_process->restart_at = clock_monotonic() + reader_process->restart_delay;
 	reader_process->restart_delay =
@@ -159,7 +174,8 @@ static bool ensure_running(struct dispatcher *dispatcher, struct reader_process 
 
 	const int error = start_reader_process(dispatcher, reader_process);
 	if (error) {
-		message_once("cannot start the helper process that %s: %s", reader_process->purpose,
+		message_once("cannot start the helper process that %s: %s",
+			     purpose_of(reader_process, (char[PURPOSE_SIZE]){ 0 }),
 			     strerror(-error));
 		stop_reader_process(dispatcher, reader_process);
 	}
@@ -211,7 +227,7 @@ static void ask(struct dispatcher *dispatcher, struct pending_job *pending_job,
 void dispatcher_ask(struct dispatcher *dispatcher, size_t index, const struct job *job)
 {
 	ask(dispatcher, &dispatcher->pending_jobs[index],
-	    &dispatcher->reader_processes[!!driver_for(&job->gpu)->library], job);
+	    &dispatcher->reader_processes[process_of(driver_for(&job->gpu))], job);
 }
 
 static int64_t due_time(const struct dispatcher *dispatcher, const struct pending_job *pending_job)
@@ -250,21 +266,20 @@ static void look_at_late_jobs(struct dispatcher *dispatcher, int64_t now)
 			continue;
 
 		const struct shared_jobs *shared_jobs = pending_job->reader_process->shared_jobs;
+		const struct vendor_library *library = pending_job->reader_process->library;
 		const size_t progress = progress_of(&slot_of(dispatcher, pending_job)->full);
 
 		if (pending_job->progress != SIZE_MAX && progress != pending_job->progress)
 			pending_job->moved_at = now;
 		pending_job->progress = progress;
-		if (shared_jobs->load_began > shared_jobs->load_ended &&
+		if (library && shared_jobs->load_began > shared_jobs->load_ended &&
 		    now - pending_job->asked_at > MIN(SLOW_START, dispatcher->config.deadline))
-			message_once(
-				"waiting up to %gs for NVIDIA's driver to start, which is slow without persistence mode; nvidia-persistenced turns that on",
-				(double)deadline_for_start() / SECOND);
+			message_once("waiting up to %gs for %s",
+				     (double)deadline_for_start() / SECOND, library->slow_start);
 	}
 }
 
-/* Settles the pending jobs that are answered or overdue. Returns when the next is due; 0 for none.
- */
+/* Marks the jobs that are answered or overdue. Returns when the next is due; 0 for none. */
 static int64_t settle(struct dispatcher *dispatcher, int64_t now)
 {
 	int64_t soonest = 0;
@@ -332,7 +347,7 @@ static void listen_to_helpers(struct dispatcher *dispatcher, int64_t timeout)
 		return;
 	for (size_t i = 0; i < ARRAY_SIZE(fds); i++) {
 		if (fds[i].revents & (POLLHUP | POLLERR))
-			bury(dispatcher, &dispatcher->reader_processes[i]);
+			note_death(dispatcher, &dispatcher->reader_processes[i]);
 		else if (fds[i].revents)
 			recv(fds[i].fd, &(char){ 0 }, 1, MSG_DONTWAIT);
 	}
@@ -401,26 +416,36 @@ struct job_result dispatcher_result(const struct dispatcher *dispatcher, size_t 
 
 int64_t dispatcher_loaded_at(const struct dispatcher *dispatcher)
 {
-	const struct shared_jobs *shared_jobs = dispatcher->reader_processes[true].shared_jobs;
+	int64_t latest = 0;
 
-	return shared_jobs ? shared_jobs->load_ended : 0;
+	for (size_t i = 0; i < ARRAY_SIZE(dispatcher->reader_processes); i++) {
+		const struct shared_jobs *shared_jobs = dispatcher->reader_processes[i].shared_jobs;
+		const int64_t load_ended = shared_jobs ? shared_jobs->load_ended : 0;
+
+		latest = MAX(latest, load_ended);
+	}
+	return latest;
 }
 
-size_t dispatcher_nvidia_gpus(const struct dispatcher *dispatcher)
+size_t dispatcher_gpus_heard_of(const struct dispatcher *dispatcher, const struct driver *driver)
 {
-	const struct shared_jobs *shared_jobs = dispatcher->reader_processes[true].shared_jobs;
+	const struct shared_jobs *shared_jobs =
+		dispatcher->reader_processes[process_of(driver)].shared_jobs;
 
 	return shared_jobs ? shared_jobs->n_heard_of : 0;
 }
 
-bool dispatcher_list_gpus(struct dispatcher *dispatcher, struct gpu_list *gpu_list)
+bool dispatcher_list_gpus(struct dispatcher *dispatcher, const struct driver *driver,
+			  struct gpu_list *gpu_list)
 {
-	/* With room for all that it could find, so that NVML is loaded only once. */
-	const size_t index = gpu_list->n_entries + LIBRARY_GPU_LIMIT;
-	struct reader_process *reader_process = &dispatcher->reader_processes[true];
+	const struct vendor_library *library = driver->library;
+	/* A slot of its own, after all that the library could find, so that it is loaded only once.
+	 */
+	const size_t index = gpu_list->n_entries + LIBRARY_GPU_LIMIT + library->id;
+	struct reader_process *reader_process = &dispatcher->reader_processes[process_of(driver)];
 	struct job job = { .kind = JOB_LIST_GPUS };
 
-	field_set_add(&job.read_fields, GPU_NVML_START_ERROR);
+	field_set_add(&job.read_fields, library->start_error_field);
 	dispatcher->config.concurrent = true;
 	dispatcher_reserve(dispatcher, index + 1);
 	ask(dispatcher, &dispatcher->pending_jobs[index], reader_process, &job);
@@ -428,17 +453,18 @@ bool dispatcher_list_gpus(struct dispatcher *dispatcher, struct gpu_list *gpu_li
 
 	const struct job_result result = dispatcher_result(dispatcher, index);
 	if (!result.full) {
-		gpu_list->nvml_error = NV_ERROR_UNKNOWN;
+		gpu_list->start_errors[library->id] = library->unknown_error;
 		if (result.state == GPU_IS_TIMEOUT && !signals_stopping())
-			message("NVML did not list its GPUs in time");
+			message("%s did not list its GPUs in time", library->name);
 		return false;
 	}
-	gpu_list->nvml_error = (int)result.full->cells[GPU_NVML_START_ERROR].number;
+	gpu_list->start_errors[library->id] =
+		(int)result.full->cells[library->start_error_field].number;
 	if (reading_text(result.full, result.full->note))
 		message_once("%s", reading_text(result.full, result.full->note));
 
-	gpu_list_add_foreign(
-		gpu_list,
+	gpu_list_add_library_gpus(
+		gpu_list, driver,
 		(struct gpu *)&reader_process->shared_jobs->slots[reader_process->n_slots],
 		MIN(reader_process->shared_jobs->n_library_gpus, LIBRARY_GPU_LIMIT));
 	return true;

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "live/job.h"
+#include "live/gpu-list.h"
 #include "util/deadline.h"
 
 struct dispatcher_config {
@@ -14,22 +14,14 @@ struct dispatcher_config {
 	/* How long to wait for a GPU that has missed the deadline before. */
 	int64_t second_chance;
 	bool concurrent;
-};
-
-/* What came of a job. The readings last until the next job for that GPU. */
-struct job_result {
-	enum gpu_state state;
-	int64_t time; /* when it came, on the monotonic clock; 0 if it did not */
-	bool could_suspend;
-	const struct reading *peek; /* NULL if it did not get that far */
-	const struct reading *full;
+	size_t spare_slots; /* added whenever the dispatcher has to make room */
 };
 
 /* Starts no helper until one is needed. */
 struct dispatcher *dispatcher_open(const struct dispatcher_config *config);
 void dispatcher_close(struct dispatcher *dispatcher);
 
-/* Makes room for GPUs up to that index. Call it between rounds. */
+/* Makes room for that many GPUs, between rounds. */
 void dispatcher_reserve(struct dispatcher *dispatcher, size_t n_gpus);
 /* A round is any number of jobs, one wait, and then their answers. */
 void dispatcher_ask(struct dispatcher *dispatcher, size_t index, const struct job *job);
@@ -39,10 +31,11 @@ struct job_result dispatcher_result(const struct dispatcher *dispatcher, size_t 
 /* When a library last finished loading, on the monotonic clock; 0 if none has. */
 int64_t dispatcher_loaded_at(const struct dispatcher *dispatcher);
 
-/* How many GPUs sysfs and NVML have between them, or fewer; 0 unless a job has started NVML. */
-size_t dispatcher_nvidia_gpus(const struct dispatcher *dispatcher);
+/* How many GPUs sysfs and DRIVER's library have between them, or fewer; 0 until a job starts it. */
+size_t dispatcher_gpus_heard_of(const struct dispatcher *dispatcher, const struct driver *driver);
 /*
- * A round of its own: adds the GPUs that only NVML shows, and ends all earlier readings. Returns
- * false if NVML did not answer.
+ * A round of its own: adds the GPUs that only DRIVER's library shows, and ends all earlier
+ * readings. Returns false if the library did not answer.
  */
-bool dispatcher_list_gpus(struct dispatcher *dispatcher, struct gpu_list *gpu_list);
+bool dispatcher_list_gpus(struct dispatcher *dispatcher, const struct driver *driver,
+			  struct gpu_list *gpu_list);

@@ -5,16 +5,15 @@
 #include <string.h>
 
 #include "drivers/driver.h"
-#include "drivers/nvml/abi.h"
 
 /* What one reading shows of the GPU. The greatest decides. */
 enum sign { SIGN_NONE, SIGN_TIMEOUT, SIGN_ERROR, SIGN_ANSWER };
 
-/* What never changes may come from a cache, and the nvml.* fields are about the library. */
-static bool is_reading(size_t field)
+/* What never changes may come from a cache, and some fields are about the library. */
+static bool is_reading(size_t field, const struct vendor_library *library)
 {
 	return field < GPU_FIELD_COUNT && !(gpu_schema()->fields[field].flags & CONSTANT) &&
-	       (field < GPU_NVML_INDEX || field > GPU_NVML_VERSION);
+	       (!library || field < library->first_own_field || field > library->last_own_field);
 }
 
 /* A source starts with its file, whose outcome the device remembers until the next sample. */
@@ -44,8 +43,8 @@ static enum sign sign_of_cell(struct device *device, const struct reading *readi
 	case VALUE_INVALID:
 		if (cell->error)
 			return SIGN_ERROR;
-		/* NVML gives a code with every failure, so without one it gave nonsense. */
-		if (driver_for(&device->gpu) == &nvml_driver)
+		/* A library gives a code with every failure, so without one it gave nonsense. */
+		if (driver_for(&device->gpu)->library)
 			return SIGN_ANSWER;
 		return sign_of_source(device, reading_text(reading, cell->source));
 	default:
@@ -55,10 +54,11 @@ static enum sign sign_of_cell(struct device *device, const struct reading *readi
 
 static enum sign sign_of_cells(struct device *device, const struct reading *reading)
 {
+	const struct vendor_library *library = driver_for(&device->gpu)->library;
 	enum sign sign = SIGN_NONE;
 
 	FIELD_SET_FOREACH(field, &reading->wanted) {
-		if (!is_reading(field))
+		if (!is_reading(field, library))
 			continue;
 
 		const enum sign own = sign_of_cell(device, reading, &reading->cells[field]);
@@ -69,11 +69,13 @@ static enum sign sign_of_cells(struct device *device, const struct reading *read
 	return sign;
 }
 
-static enum sign sign_of_processes(const struct reading *reading)
+static enum sign sign_of_processes(const struct device *device, const struct reading *reading)
 {
+	const struct vendor_library *library = driver_for(&device->gpu)->library;
+
 	/* A list that is too long for gpuq is still an answer. */
 	if (reading->processes_state == VALUE_OK ||
-	    reading->processes_error == NV_ERROR_INSUFFICIENT_SIZE)
+	    (library && reading->processes_error == library->list_too_long))
 		return SIGN_ANSWER;
 	if (reading->processes_state == VALUE_TIMEOUT)
 		return SIGN_TIMEOUT;
@@ -86,7 +88,7 @@ enum gpu_state failure_state(struct device *device, const struct job_slot *slot)
 
 	if (sign != SIGN_ANSWER) {
 		const enum sign peeked = sign_of_cells(device, &slot->peek);
-		const enum sign listed = sign_of_processes(&slot->full);
+		const enum sign listed = sign_of_processes(device, &slot->full);
 
 		sign = MAX(sign, MAX(peeked, listed));
 	}

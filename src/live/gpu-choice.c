@@ -2,7 +2,6 @@
 #include "live/gpu-choice.h"
 
 #include "drivers/driver.h"
-#include "drivers/nvml/nvml.h"
 #include "linux/sysroot.h"
 #include "select/device-filter.h"
 #include "util/alloc.h"
@@ -12,7 +11,7 @@
 static bool needs_a_reading(const struct field_set *fields)
 {
 	FIELD_SET_FOREACH(field, fields)
-		if (field >= SAMPLE_FIELD_COUNT && !gpu_cache_knows_unasked(field))
+		if (field >= SAMPLE_FIELD_COUNT && !discovery_gives(field))
 			return true;
 	return false;
 }
@@ -30,10 +29,10 @@ static void apply_filter(struct sampler *sampler)
 			 field_set_has(&fields, GPU_UUID) ? WANT_PARTITIONS : 0, ask);
 	sampler_make_rows(sampler, &fields, &(struct stamp){ 0 });
 	FOREACH_SELECTED(i, sampler) {
-		struct entry *entry = &sampler->gpu_list.entries[i];
+		struct gpu_entry *entry = &sampler->gpu_list.entries[i];
 		const struct table *gpus = &sampler->sample.gpus;
 		const struct value *row = table_row(gpus, entry->row);
-		/* One that does not tell its type may have the asked one. */
+		/* A GPU that does not tell its type may have the asked one. */
 		const bool whole = device_filter_matches(sampler->filter, row) ||
 				   row[GPU_TYPE].state == VALUE_TIMEOUT ||
 				   row[GPU_TYPE].state == VALUE_LOST;
@@ -56,9 +55,9 @@ void choose_new_gpus(struct sampler *sampler)
 	struct gpu_list *gpu_list = &sampler->gpu_list;
 	AUTO(freep) bool *before = xcalloc(gpu_list->n_entries, sizeof(*before));
 
-	sampler_make_room(sampler);
+	dispatcher_reserve(sampler->dispatcher, gpu_list->n_entries);
 	for (size_t i = 0; i < gpu_list->n_entries; i++) {
-		struct entry *entry = &gpu_list->entries[i];
+		struct gpu_entry *entry = &gpu_list->entries[i];
 
 		before[i] = entry->selected;
 		entry->selected = !entry->selected && entry->present &&
@@ -70,15 +69,15 @@ void choose_new_gpus(struct sampler *sampler)
 		gpu_list->entries[i].selected |= before[i];
 }
 
-/* A library's listing touches every NVIDIA GPU, so none may be asleep, left alone or stuck. */
-static bool may_list_library_gpus(struct sampler *sampler)
+/* A library's listing touches all of its GPUs, so none may be asleep, left alone or stuck. */
+static bool may_list_library_gpus(struct sampler *sampler, const struct driver *driver)
 {
 	const struct gpu_list *gpu_list = &sampler->gpu_list;
 
 	for (size_t i = 0; i < gpu_list->n_entries; i++) {
-		const struct entry *entry = &gpu_list->entries[i];
+		const struct gpu_entry *entry = &gpu_list->entries[i];
 
-		if (!driver_for(&entry->gpu)->library)
+		if (driver_for(&entry->gpu) != driver)
 			continue;
 		dispatcher_ask(sampler->dispatcher, i,
 			       &(struct job){ .kind = JOB_PROBE,
@@ -95,35 +94,55 @@ static bool may_list_library_gpus(struct sampler *sampler)
 	return true;
 }
 
-/* Adds the GPUs that only NVML shows, and chooses among all anew. */
-static void list_library_gpus(struct sampler *sampler)
+/* Whether sysfs shows none of DRIVER's GPUs, although there is a sign of some. */
+static bool sysfs_has_no_gpus(const struct sampler *sampler, const struct driver *driver)
 {
-	sampler->library_has_listed = true;
-	if (may_list_library_gpus(sampler) &&
-	    !dispatcher_list_gpus(sampler->dispatcher, &sampler->gpu_list))
-		sampler->status = STATUS_UNANSWERED;
+	return !gpu_list_count(&sampler->gpu_list, driver) && driver->library->may_know_more();
+}
+
+/* Whether the library, having been started for a reading, has turned out to know more than sysfs.
+ */
+static bool sysfs_lacks_gpus(const struct sampler *sampler, const struct driver *driver)
+{
+	return dispatcher_gpus_heard_of(sampler->dispatcher, driver) >
+		       gpu_list_count(&sampler->gpu_list, driver) &&
+	       driver->library->may_know_more();
+}
+
+/* Whether -d may mean a GPU that only the library shows. */
+static bool filter_lacks_gpus(const struct sampler *sampler, const struct driver *driver)
+{
+	if (dispatcher_gpus_heard_of(sampler->dispatcher, driver))
+		return sysfs_lacks_gpus(sampler, driver);
+	return !device_filter_is_satisfied(sampler->filter) && driver->library->may_know_more();
+}
+
+/*
+ * Adds the GPUs of each library that IS_NEEDED and has not been asked yet. If there is such a
+ * library, chooses among all GPUs anew and returns true.
+ */
+static bool list_library_gpus(struct sampler *sampler,
+			      bool (*is_needed)(const struct sampler *sampler,
+						const struct driver *driver))
+{
+	bool any = false;
+
+	for (enum library_id id = 0; id < LIBRARY_COUNT; id++) {
+		const struct driver *driver = driver_of_library(id);
+
+		if (sampler->has_listed[id] || !is_needed(sampler, driver))
+			continue;
+		any = sampler->has_listed[id] = true;
+		if (may_list_library_gpus(sampler, driver) &&
+		    !dispatcher_list_gpus(sampler->dispatcher, driver, &sampler->gpu_list))
+			sampler->status = STATUS_UNANSWERED;
+	}
+	if (!any)
+		return false;
 	for (size_t i = 0; i < sampler->gpu_list.n_entries; i++)
 		sampler->gpu_list.entries[i].selected = false;
 	choose_new_gpus(sampler);
-}
-
-/* Whether NVML, having been started for a reading, has turned out to know more than sysfs. */
-static bool sysfs_lacks_gpus(const struct sampler *sampler)
-{
-	return !sampler->library_has_listed &&
-	       dispatcher_nvidia_gpus(sampler->dispatcher) >
-		       gpu_list_count_nvidia(&sampler->gpu_list) &&
-	       nvml_may_know_more();
-}
-
-/* Whether -d may mean a GPU that only NVML shows. */
-static bool filter_needs_library_listing(const struct sampler *sampler)
-{
-	if (!sampler->filter || sampler->library_has_listed)
-		return false;
-	if (dispatcher_nvidia_gpus(sampler->dispatcher))
-		return sysfs_lacks_gpus(sampler);
-	return !device_filter_is_satisfied(sampler->filter) && nvml_may_know_more();
+	return true;
 }
 
 static void require_gpus(const struct sampler *sampler)
@@ -146,20 +165,15 @@ static void require_gpus(const struct sampler *sampler)
 
 void choose_gpus(struct sampler *sampler)
 {
-	if (!gpu_list_count_nvidia(&sampler->gpu_list) && nvml_may_know_more())
-		list_library_gpus(sampler);
-	else
+	if (!list_library_gpus(sampler, sysfs_has_no_gpus))
 		choose_new_gpus(sampler);
-	if (filter_needs_library_listing(sampler))
-		list_library_gpus(sampler);
+	if (sampler->filter)
+		list_library_gpus(sampler, filter_lacks_gpus);
 	if (!signals_stopping())
 		require_gpus(sampler);
 }
 
 bool choose_library_gpus(struct sampler *sampler)
 {
-	if (!sysfs_lacks_gpus(sampler))
-		return false;
-	list_library_gpus(sampler);
-	return true;
+	return list_library_gpus(sampler, sysfs_lacks_gpus);
 }

@@ -17,7 +17,7 @@ static const struct {
 	[GPU_IS_ERROR] = { "error", VALUE_INVALID },
 };
 
-bool gpu_cache_knows_unasked(enum gpu_field field)
+bool discovery_gives(enum gpu_field field)
 {
 	return field == GPU_INDEX || field == GPU_PCI || field == GPU_PCI_ID ||
 	       field == GPU_VENDOR || field == GPU_DRIVER || field == GPU_CARD ||
@@ -26,9 +26,9 @@ bool gpu_cache_knows_unasked(enum gpu_field field)
 
 static bool is_asked_of_drivers(size_t field)
 {
-	return field >= SAMPLE_FIELD_COUNT && field < GPU_FIELD_COUNT &&
-	       !gpu_cache_knows_unasked(field) && field != GPU_STATE && field != GPU_PARTITION &&
-	       field != GPU_CLIENTS && field != GPU_CLIENTS_COMPUTE;
+	return field >= SAMPLE_FIELD_COUNT && field < GPU_FIELD_COUNT && !discovery_gives(field) &&
+	       field != GPU_STATE && field != GPU_PARTITION && field != GPU_CLIENTS &&
+	       field != GPU_CLIENTS_COMPUTE;
 }
 
 static bool has_flag(size_t field, enum field_flag flag)
@@ -36,7 +36,7 @@ static bool has_flag(size_t field, enum field_flag flag)
 	return gpu_schema()->fields[field].flags & flag;
 }
 
-void gpu_cache_add_inputs(struct field_set *fields)
+void gpu_rows_add_inputs(struct field_set *fields)
 {
 	if (field_set_has(fields, GPU_MEM_FREE) || field_set_has(fields, GPU_MEM_PERCENT)) {
 		field_set_add(fields, GPU_MEM_USED);
@@ -44,16 +44,16 @@ void gpu_cache_add_inputs(struct field_set *fields)
 	}
 }
 
-static void open_gpu_cache(struct gpu_cache *gpu_cache, const struct entry *entry, size_t index)
+static void open_cache(struct gpu_entry *entry, size_t index)
 {
 	const struct gpu *gpu = &entry->gpu;
-	struct table *known = &gpu_cache->known;
+	struct table *known = &entry->cache.known;
 	const bool first = !known->schema;
 	char text[PCI_ADDRESS_SIZE];
 
-	gpu_cache->is_open = true;
-	gpu_cache->generation = entry->generation;
-	gpu_cache->peeked = gpu_cache->settled = (struct field_set){ 0 };
+	entry->cache.is_open = true;
+	entry->cache.generation = entry->generation;
+	entry->cache.peeked = entry->cache.settled = (struct field_set){ 0 };
 	/* A GPU that has gone keeps its name. */
 	if (!first && !entry->present)
 		return;
@@ -83,22 +83,21 @@ static void open_gpu_cache(struct gpu_cache *gpu_cache, const struct entry *entr
 	}
 }
 
-struct job gpu_cache_job(struct gpu_cache *gpu_cache, const struct entry *entry, size_t index,
-			 const struct field_set *fields)
+struct job gpu_rows_job(struct gpu_entry *entry, size_t index, const struct field_set *fields)
 {
 	struct job job = { .kind = JOB_READ, .generation = entry->generation, .gpu = entry->gpu };
 
-	if (!gpu_cache->is_open || gpu_cache->generation != entry->generation)
-		open_gpu_cache(gpu_cache, entry, index);
+	if (!entry->cache.is_open || entry->cache.generation != entry->generation)
+		open_cache(entry, index);
 	FIELD_SET_FOREACH(field, fields) {
 		if (!is_asked_of_drivers(field))
 			continue;
-		if (!field_set_has(&gpu_cache->peeked, field))
+		if (!field_set_has(&entry->cache.peeked, field))
 			field_set_add(&job.peek_fields, field);
-		if (!field_set_has(&gpu_cache->settled, field))
+		if (!field_set_has(&entry->cache.settled, field))
 			field_set_add(&job.read_fields, field);
 	}
-	/* Only asking it shows that a GPU which sysfs calls active has fallen off the bus. */
+	/* Only a reading shows that a GPU which sysfs calls active has fallen off the bus. */
 	if (field_set_has(fields, GPU_STATE))
 		field_set_add(&job.read_fields, GPU_STATE);
 	return job;
@@ -116,7 +115,7 @@ static struct value read_value(const struct job_result *result, enum gpu_field f
 			    : value_missing(states[result->state].reason);
 }
 
-static struct value own(struct table *table, enum gpu_field field, struct value value)
+static struct value with_own_text(struct table *table, enum gpu_field field, struct value value)
 {
 	return value_ok(&value) && field_is_text(&gpu_schema()->fields[field])
 		       ? table_text(table, value.text)
@@ -135,32 +134,31 @@ static struct value live_value(const struct job_result *result, enum gpu_field f
 										     : read;
 }
 
-static struct value constant_value(struct gpu_cache *gpu_cache, const struct entry *entry,
-				   enum gpu_field field)
+static struct value constant_value(struct gpu_entry *entry, enum gpu_field field)
 {
-	const struct job_result *result = &gpu_cache->result;
-	struct value *known = &table_row(&gpu_cache->known, 0)[field];
+	const struct job_result *result = &entry->result;
+	struct value *known = &table_row(&entry->cache.known, 0)[field];
 
-	if (result->peek && !field_set_has(&gpu_cache->peeked, field)) {
-		field_set_add(&gpu_cache->peeked, field);
-		*known = own(&gpu_cache->known, field, peeked_value(result, field));
+	if (result->peek && !field_set_has(&entry->cache.peeked, field)) {
+		field_set_add(&entry->cache.peeked, field);
+		*known = with_own_text(&entry->cache.known, field, peeked_value(result, field));
 	}
-	if (field_set_has(&gpu_cache->settled, field))
+	if (field_set_has(&entry->cache.settled, field))
 		return *known;
 
 	const struct value read = read_value(result, field);
 	if (value_ok(&read))
-		*known = own(&gpu_cache->known, field, read);
+		*known = with_own_text(&entry->cache.known, field, read);
 	if (value_ok(&read) ||
 	    (read.state == VALUE_UNSUPPORTED && result->full->outcome == VALUE_OK))
-		field_set_add(&gpu_cache->settled, field);
+		field_set_add(&entry->cache.settled, field);
 	if (value_ok(known) || read.state == VALUE_UNSUPPORTED)
 		return *known;
 
 	/* What sysfs does not say of a GPU's identity, waking it would not either. */
 	const bool sysfs_only = !driver_for(&entry->gpu)->library || field == GPU_NUMA;
 	if (!result->full && has_flag(field, IDENTITY) && sysfs_only &&
-	    field_set_has(&gpu_cache->peeked, field))
+	    field_set_has(&entry->cache.peeked, field))
 		return *known;
 	return read;
 }
@@ -186,7 +184,7 @@ static void derive_memory(struct value *row)
 }
 
 /* A partition has its GPU's identity, but none of the readings that are of the whole. */
-static void add_partition_row(const struct entry *entry, const struct cell *cells,
+static void add_partition_row(const struct gpu_entry *entry, const struct cell *cells,
 			      struct table *table)
 {
 	struct value *row = table_add_row(table);
@@ -194,7 +192,8 @@ static void add_partition_row(const struct entry *entry, const struct cell *cell
 
 	for (size_t field = SAMPLE_FIELD_COUNT; field < GPU_FIELD_COUNT; field++) {
 		if (cells[field].tried)
-			row[field] = own(table, field, reading_value(entry->reading, cells, field));
+			row[field] = with_own_text(table, field,
+						   reading_value(entry->reading, cells, field));
 		else if (has_flag(field, IDENTITY) && field != GPU_UUID)
 			row[field] = whole[field];
 	}
@@ -209,11 +208,10 @@ static void pass_on_note(const struct reading *reading)
 		message_once("%s", note);
 }
 
-void gpu_cache_add_rows(struct gpu_cache *gpu_cache, struct entry *entry,
-			const struct field_set *fields, struct table *table)
+void gpu_rows_add(struct gpu_entry *entry, const struct field_set *fields, struct table *table)
 {
-	const struct job_result *result = &gpu_cache->result;
-	const struct value *known = table_row(&gpu_cache->known, 0);
+	const struct job_result *result = &entry->result;
+	const struct value *known = table_row(&entry->cache.known, 0);
 
 	entry->state = result->state;
 	entry->reading = result->full;
@@ -227,15 +225,15 @@ void gpu_cache_add_rows(struct gpu_cache *gpu_cache, struct entry *entry,
 
 	struct value *row = table_add_row(table);
 	for (size_t field = SAMPLE_FIELD_COUNT; field < GPU_STATE; field++)
-		if (gpu_cache_knows_unasked(field))
+		if (discovery_gives(field))
 			row[field] = known[field];
 	row[GPU_STATE] = value_text(states[result->state].name);
 	FIELD_SET_FOREACH(field, fields) {
 		if (!is_asked_of_drivers(field))
 			continue;
 		row[field] = has_flag(field, CONSTANT)
-				     ? constant_value(gpu_cache, entry, field)
-				     : own(table, field, live_value(result, field));
+				     ? constant_value(entry, field)
+				     : with_own_text(table, field, live_value(result, field));
 	}
 	if (row[GPU_TEMP].state == VALUE_UNSUPPORTED && field_set_has(fields, GPU_TEMP) &&
 	    !row[GPU_TEMP].error)
@@ -254,12 +252,11 @@ static const char *source_in(const struct reading *reading, enum gpu_field field
 	return reading ? reading_text(reading, reading->cells[field].source) : NULL;
 }
 
-const char *gpu_cache_source(const struct gpu_cache *gpu_cache, enum gpu_field field)
+const char *gpu_rows_source(const struct job_result *result, enum gpu_field field)
 {
-	const struct job_result *result = &gpu_cache->result;
 	const struct value peeked = peeked_value(result, field), read = read_value(result, field);
 
-	if (gpu_cache_knows_unasked(field))
+	if (discovery_gives(field))
 		return "sysfs";
 	if (field == GPU_STATE)
 		return "power/runtime_status";
@@ -271,14 +268,4 @@ const char *gpu_cache_source(const struct gpu_cache *gpu_cache, enum gpu_field f
 	    read_value(result, GPU_TEMP_HOTSPOT).state == VALUE_OK)
 		return "temp.hotspot, as there is no edge sensor";
 	return source_in(result->full, field) ?: source_in(result->peek, field);
-}
-
-void gpu_cache_forget(struct gpu_cache *gpu_cache)
-{
-	gpu_cache->is_open = false;
-}
-
-void gpu_cache_free(struct gpu_cache *gpu_cache)
-{
-	table_free(&gpu_cache->known);
 }

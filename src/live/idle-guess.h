@@ -5,16 +5,18 @@
  */
 #pragma once
 
-#include "live/gpu-list.h"
+#include "model/value.h"
 
-/* Zeroed, it has seen nothing of the GPU. */
+#define gpu_entry entry /* until the last user of the old name has gone */
+struct gpu_entry;
+
+/* Zeroed before the first sample. */
 struct idle_guess {
-	bool in_use; /* when it was last read */
-	int64_t quiet_since; /* 0 unless it is being left alone */
+	bool in_use; /* at the last reading */
+	int64_t quiet_since; /* 0 unless the GPU is being left alone */
 };
 
 /* Whether a GPU that could suspend may be left alone, unless its clients turn out to be busy. */
 bool idle_guess_is_due(const struct idle_guess *idle_guess, int64_t now);
-/* Takes note of how the sample went. UTIL is the GPU's load in it. */
-void idle_guess_observe(struct idle_guess *idle_guess, const struct entry *entry, struct value util,
-			int64_t now);
+/* Updates ENTRY's guess after a sample. UTIL is the GPU's load in that sample. */
+void idle_guess_observe(struct gpu_entry *entry, struct value util, int64_t now);

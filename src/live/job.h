@@ -4,14 +4,16 @@
 
 #include <stdatomic.h>
 
-#include "live/gpu-list.h"
+#include "drivers/driver.h"
+
+enum gpu_state { GPU_IS_ACTIVE, GPU_IS_ASLEEP, GPU_IS_LOST, GPU_IS_TIMEOUT, GPU_IS_ERROR };
 
 enum job_kind {
 	JOB_READ,
-	JOB_PROBE, /* only whether it is awake and could suspend */
-	JOB_LEAVE_ALONE, /* let go of it, and give only what does not keep it awake */
-	JOB_RELEASE, /* it has gone: close all that is open */
-	JOB_LIST_GPUS, /* list the GPUs that NVML shows */
+	JOB_PROBE, /* only whether the GPU is awake and could suspend */
+	JOB_LEAVE_ALONE, /* release the GPU, and read only what lets it sleep */
+	JOB_RELEASE, /* the GPU has gone: close all that is open */
+	JOB_LIST_GPUS, /* list the GPUs that the helper's library shows */
 };
 
 struct job {
@@ -37,10 +39,19 @@ struct job_slot {
 
 	int64_t answered_at;
 	enum gpu_state state;
-	bool could_suspend; /* JOB_PROBE: it is allowed to, and drives no display */
+	bool could_suspend; /* JOB_PROBE: the GPU is allowed to, and drives no display */
 	bool was_read; /* else FULL is stale */
 	struct reading peek;
 	_Alignas(4096) struct reading full;
+};
+
+/* What came of a job. The readings last until the next job for that GPU. */
+struct job_result {
+	enum gpu_state state;
+	int64_t time; /* of the answer, on the monotonic clock; 0 if none came */
+	bool could_suspend;
+	const struct reading *peek; /* NULL if the job did not get that far */
+	const struct reading *full;
 };
 
 #define LIBRARY_GPU_LIMIT 64
@@ -48,12 +59,12 @@ struct job_slot {
 struct shared_jobs {
 	size_t n_slots;
 	atomic_size_t n_used; /* no later slot has ever had a job */
-	bool isolated; /* the helper runs a vendor's library */
+	const struct vendor_library *library; /* that the helper runs, or NULL */
 	bool concurrent; /* a GPU that hangs could hold up another */
 	/* When a library last began and ended loading, on the monotonic clock. */
 	_Atomic int64_t load_began;
 	_Atomic int64_t load_ended;
-	atomic_uint n_heard_of; /* see nvml_gpus_heard_of() */
+	atomic_uint n_heard_of; /* the library's gpus_heard_of() */
 	size_t n_library_gpus;
 	struct gpu *library_gpus; /* after the slots */
 	struct job_slot slots[];

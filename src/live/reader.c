@@ -8,11 +8,31 @@
 #include <sys/socket.h>
 
 #include "drivers/common/runtime-pm.h"
-#include "drivers/nvml/nvml.h"
 #include "linux/sysroot.h"
 #include "live/failure.h"
 #include "util/alloc.h"
 #include "util/clock.h"
+
+#define SLOW_JOB (2 * MILLISECOND)
+#define SPARE_LISTENERS 2
+#define LIBRARY_DESCRIPTORS 4096
+#define SENSOR_DESCRIPTORS 65536
+
+/* One GPU inside the helper. Zeroed before its first job. */
+struct gpu_reader {
+	/* Guarded by the lock of reader_threads. */
+	unsigned int claimed; /* the number of the last job that a thread took */
+	int64_t busy_since; /* 0 while no thread has the job */
+	bool slow;
+
+	/* The rest belongs to the thread that has the job. */
+	const struct driver *driver;
+	struct device device;
+	unsigned int generation;
+	bool was_lost;
+	bool is_reading; /* the driver may hold what keeps the GPU awake */
+	int64_t time_suspended; /* by the whole machine, as of the last job */
+};
 
 /* Forgets the driver's counters too, so that no rate spans a sleep, a reset or a rebind. */
 static void release_driver(struct gpu_reader *reader)
@@ -124,9 +144,9 @@ static void read_awake(struct gpu_reader *reader, struct job_slot *slot,
 
 	/* From Linux 6.13 amdgpu's files refuse instead of waking it, as nouveau's always did. */
 	AUTO(closep)
-	int alarm = power_is_suspended(&reader->device) && !reader->driver->library
-			    ? device_open_render(&reader->device)
-			    : -1;
+	int waking_node = power_is_suspended(&reader->device) && !reader->driver->library
+				  ? device_open_render(&reader->device)
+				  : -1;
 
 	reader->device.may_sleep =
 		reader->driver->holds_resources && power_may_suspend(&reader->device);
@@ -144,7 +164,8 @@ static void read_awake(struct gpu_reader *reader, struct job_slot *slot,
 	explain_refusals(reader, slot);
 }
 
-void gpu_reader_serve(struct gpu_reader *reader, struct job_slot *slot)
+/* Does the slot's job, and may block for ever. Leaves ANSWERED to the caller. */
+static void read_gpu(struct gpu_reader *reader, struct job_slot *slot)
 {
 	const struct job *job = &slot->job;
 
@@ -180,24 +201,12 @@ void gpu_reader_serve(struct gpu_reader *reader, struct job_slot *slot)
 	}
 }
 
-#define SLOW_JOB (2 * MILLISECOND)
-#define SPARE_LISTENERS 2
-#define LIBRARY_DESCRIPTORS 4096
-#define SENSOR_DESCRIPTORS 65536
-
-struct post {
-	unsigned int claimed; /* the number of the last job that a thread took */
-	int64_t busy_since; /* 0 while no thread has it */
-	bool slow;
-	struct gpu_reader *reader;
-};
-
-/* A helper has one set of reader threads. The lock guards the posts and the counts. */
+/* A helper has one set of reader threads. The lock also guards the counts. */
 static struct {
 	int fd;
 	struct shared_jobs *shared_jobs;
 	pthread_mutex_t lock;
-	struct post *posts;
+	struct gpu_reader *readers;
 	unsigned int n_listeners;
 	unsigned int n_loading;
 } reader_threads = { .lock = PTHREAD_MUTEX_INITIALIZER };
@@ -214,53 +223,53 @@ static void note_loading(bool loading)
 
 static bool is_queued(size_t i)
 {
-	return !reader_threads.posts[i].busy_since &&
-	       reader_threads.shared_jobs->slots[i].asked != reader_threads.posts[i].claimed;
+	return !reader_threads.readers[i].busy_since &&
+	       reader_threads.shared_jobs->slots[i].asked != reader_threads.readers[i].claimed;
 }
 
-/* Whether its job had been going on for long at NOW, not counting a library's start. */
-static bool is_slow(const struct post *post, int64_t now)
+/* Whether READER's job had been going on for long at NOW, not counting a library's start. */
+static bool is_slow(const struct gpu_reader *reader, int64_t now)
 {
-	return post->busy_since &&
-	       now - MAX(post->busy_since, reader_threads.shared_jobs->load_ended) > SLOW_JOB;
+	return reader->busy_since &&
+	       now - MAX(reader->busy_since, reader_threads.shared_jobs->load_ended) > SLOW_JOB;
 }
 
-static void do_job(struct post *post, struct job_slot *slot)
+static void list_gpus(struct shared_jobs *shared_jobs, struct job_slot *slot)
 {
-	if (slot->job.kind == JOB_LIST_GPUS) {
-		reading_start(&slot->full, &slot->job.read_fields, 0);
-		reader_threads.shared_jobs->n_library_gpus = nvml_list_gpus(
-			reader_threads.shared_jobs->library_gpus, LIBRARY_GPU_LIMIT, &slot->full);
-		slot->state = GPU_IS_ACTIVE;
-		slot->was_read = true;
-		return;
-	}
-	if (!post->reader)
-		post->reader = xcalloc(1, sizeof(*post->reader));
-	gpu_reader_serve(post->reader, slot);
+	reading_start(&slot->full, &slot->job.read_fields, 0);
+	shared_jobs->n_library_gpus = shared_jobs->library->list_gpus(
+		shared_jobs->library_gpus, LIBRARY_GPU_LIMIT, &slot->full);
+	slot->state = GPU_IS_ACTIVE;
+	slot->was_read = true;
 }
 
 static void *work(UNUSED void *unused)
 {
+	const struct vendor_library *library = reader_threads.shared_jobs->library;
+
 	pthread_mutex_lock(&reader_threads.lock);
 	for (size_t i = 0; i < reader_threads.shared_jobs->n_used; i++) {
-		struct post *post = &reader_threads.posts[i];
+		struct gpu_reader *reader = &reader_threads.readers[i];
 		struct job_slot *slot = &reader_threads.shared_jobs->slots[i];
 
 		if (!is_queued(i))
 			continue;
-		post->claimed = slot->asked;
-		post->busy_since = clock_monotonic();
+		reader->claimed = slot->asked;
+		reader->busy_since = clock_monotonic();
 		pthread_mutex_unlock(&reader_threads.lock);
 
-		do_job(post, slot);
+		if (slot->job.kind == JOB_LIST_GPUS)
+			list_gpus(reader_threads.shared_jobs, slot);
+		else
+			read_gpu(reader, slot);
 		slot->answered_at = clock_monotonic();
 
 		pthread_mutex_lock(&reader_threads.lock);
-		post->slow = is_slow(post, slot->answered_at);
-		post->busy_since = 0;
-		reader_threads.shared_jobs->n_heard_of = nvml_gpus_heard_of();
-		slot->answered = post->claimed;
+		reader->slow = is_slow(reader, slot->answered_at);
+		reader->busy_since = 0;
+		if (library)
+			reader_threads.shared_jobs->n_heard_of = library->gpus_heard_of();
+		slot->answered = reader->claimed;
 	}
 	pthread_mutex_unlock(&reader_threads.lock);
 	send(reader_threads.fd, "", 1, MSG_NOSIGNAL | MSG_DONTWAIT);
@@ -285,12 +294,12 @@ static size_t threads_needed(enum reader_message wakeup)
 	bool held_up = false;
 
 	for (size_t i = 0; i < reader_threads.shared_jobs->n_used; i++) {
-		const struct post *post = &reader_threads.posts[i];
+		const struct gpu_reader *reader = &reader_threads.readers[i];
 
-		held_up |= is_slow(post, now);
+		held_up |= is_slow(reader, now);
 		if (is_queued(i)) {
 			n_queued++;
-			n_slow += post->slow;
+			n_slow += reader->slow;
 		}
 	}
 	if (wakeup == READER_HURRY)
@@ -311,7 +320,7 @@ static void *listen_for_messages(UNUSED void *unused)
 
 		pthread_mutex_lock(&reader_threads.lock);
 		const size_t n_threads = threads_needed(wakeup);
-		/* This thread may never come back, and someone must hear the next order. */
+		/* This thread may never come back, and someone must hear the next message. */
 		if (n_threads && !--reader_threads.n_listeners &&
 		    reader_threads.shared_jobs->concurrent)
 			reader_threads.n_listeners += start_thread(listen_for_messages);
@@ -337,8 +346,8 @@ static void set_descriptor_limit(void)
 
 	if (getrlimit(RLIMIT_NOFILE, &limit) < 0)
 		return;
-	if (reader_threads.shared_jobs->isolated) {
-		/* NVML allocates in proportion to the limit, and has taken 52 GB at 2^30. */
+	if (reader_threads.shared_jobs->library) {
+		/* A library may allocate in proportion to the limit: one took 52 GB at 2^30. */
 		limit.rlim_max = MIN(limit.rlim_max, LIBRARY_DESCRIPTORS);
 		limit.rlim_cur = MIN(limit.rlim_cur, limit.rlim_max);
 	} else {
@@ -352,13 +361,13 @@ void reader_serve(int fd, void *shared_jobs)
 {
 	reader_threads.fd = fd;
 	reader_threads.shared_jobs = shared_jobs;
-	reader_threads.posts =
-		xcalloc(reader_threads.shared_jobs->n_slots, sizeof(*reader_threads.posts));
+	reader_threads.readers =
+		xcalloc(reader_threads.shared_jobs->n_slots, sizeof(*reader_threads.readers));
 	reader_threads.n_listeners = 1;
 	driver_on_loading(note_loading);
 	/* An arena of its own costs each thread more than it will ever allocate. */
 	mallopt(M_ARENA_MAX, 1);
-	if (reader_threads.shared_jobs->isolated || reader_threads.shared_jobs->concurrent)
+	if (reader_threads.shared_jobs->library || reader_threads.shared_jobs->concurrent)
 		set_descriptor_limit();
 
 	listen_for_messages(NULL);

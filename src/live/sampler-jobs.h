@@ -1,29 +1,19 @@
 /* SPDX-License-Identifier: MIT */
-/* The sampler's insides: its state, and one round of jobs for the selected GPUs. */
+/* The sampler's state, and one round of jobs for the selected GPUs. */
 #pragma once
 
+#include "live/dispatcher.h"
 #include "live/gpu-rows.h"
-#include "live/idle-guess.h"
 #include "live/sampler.h"
-
-/* What the sampler keeps for each entry of the GPU list. */
-struct record {
-	struct gpu_cache gpu_cache;
-	struct idle_guess idle_guess;
-	bool held; /* a helper may have its files, nodes or perf events open */
-	bool is_current; /* its last answer stands, and it is not asked */
-};
 
 struct sampler {
 	struct sampler_request request;
-	struct field_set fields; /* those asked for, and those that they come from */
+	struct field_set fields; /* the fields asked for, and their inputs */
 	unsigned int extras;
 	enum status status;
 
 	struct gpu_list gpu_list;
-	bool library_has_listed;
-	struct record *records;
-	size_t n_records;
+	bool has_listed[LIBRARY_COUNT]; /* that library has been asked for its GPUs */
 	struct device_filter *filter;
 	bool chose_partitions; /* -d named a partition and not its GPU */
 
@@ -37,12 +27,10 @@ struct sampler {
 	for (size_t i = 0; (i) < (sampler)->gpu_list.n_entries; (i)++) \
 		if ((sampler)->gpu_list.entries[i].selected)
 
-/* Gives every entry of the GPU list a record and a place with the dispatcher. */
-void sampler_make_room(struct sampler *sampler);
-/* Leaves the answers in the caches. Without ASK, the GPUs are taken to be active. */
+/* Leaves each entry's result. Without ASK, the GPUs are taken to be active. */
 void sampler_run_jobs(struct sampler *sampler, enum job_kind kind, const struct field_set *fields,
 		      unsigned int extras, bool ask);
-/* Starts the sample anew, with the GPU rows from those answers. */
+/* Starts the sample anew, with the GPU rows from the entries' results. */
 void sampler_make_rows(struct sampler *sampler, const struct field_set *fields,
 		       const struct stamp *stamp);
 /* Waits out the window between the two readings of a rate. */

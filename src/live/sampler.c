@@ -12,6 +12,8 @@
 
 /* A reading that is this much older than a library's start does not belong to the same sample. */
 #define STALE (100 * MILLISECOND)
+/* Room for GPUs that are plugged in during a stream, without disturbing the others' rates. */
+#define SPARE_SLOTS 8
 
 struct sampler *sampler_open(const struct sampler_request *request)
 {
@@ -21,7 +23,7 @@ struct sampler *sampler_open(const struct sampler_request *request)
 	sampler->fields = request->fields;
 	if (request->let_sleep && request->interval)
 		field_set_add(&sampler->fields, GPU_UTIL);
-	gpu_cache_add_inputs(&sampler->fields);
+	gpu_rows_add_inputs(&sampler->fields);
 	sample_init(&sampler->sample);
 	if (request->devices)
 		sampler->filter = device_filter_parse(request->devices);
@@ -44,6 +46,7 @@ struct sampler *sampler_open(const struct sampler_request *request)
 		.deadline = request->deadline,
 		.second_chance = MIN(request->deadline, (request->interval ?: request->window) / 2),
 		.concurrent = request->interval || sampler->gpu_list.n_entries > 1,
+		.spare_slots = request->interval ? SPARE_SLOTS : 0,
 	});
 	choose_gpus(sampler);
 	return sampler;
@@ -80,8 +83,9 @@ static bool read_all(struct sampler *sampler, const struct ticker *ticker, int64
 		.host = sysroot_hostname(),
 	};
 
+	/* A cache does not keep sources. */
 	for (size_t i = 0; i < sampler->gpu_list.n_entries && sampler->request.sources; i++)
-		gpu_cache_forget(&sampler->records[i].gpu_cache);
+		sampler->gpu_list.entries[i].cache.is_open = false;
 
 	sampler_run_jobs(sampler, JOB_READ, &sampler->fields, sampler->extras, true);
 	if (!ticker->taken) {
@@ -95,7 +99,7 @@ static bool read_all(struct sampler *sampler, const struct ticker *ticker, int64
 	return clients_collect(sampler->clients, &sampler->gpu_list, &sampler->sample, again);
 }
 
-/* Reads those GPUs again that answered while a library was still starting for the others. */
+/* Reads again the GPUs that answered while a library was still starting for the others. */
 static void refresh_stale(struct sampler *sampler, const struct ticker *ticker, int64_t *began,
 			  bool *scan_answered)
 {
@@ -103,29 +107,28 @@ static void refresh_stale(struct sampler *sampler, const struct ticker *ticker, 
 	bool any = false;
 
 	FOREACH_SELECTED(i, sampler) {
-		struct record *record = &sampler->records[i];
+		struct gpu_entry *entry = &sampler->gpu_list.entries[i];
 
-		record->is_current =
-			!record->gpu_cache.result.time || record->gpu_cache.result.time >= oldest;
-		any |= !record->is_current;
+		entry->is_current = !entry->result.time || entry->result.time >= oldest;
+		any |= !entry->is_current;
 	}
 	if (any)
 		*scan_answered = read_all(sampler, ticker, began, true);
 	FOREACH_SELECTED(i, sampler)
-		sampler->records[i].is_current = false;
+		sampler->gpu_list.entries[i].is_current = false;
 }
 
-static void take_note(struct sampler *sampler, bool scan_answered)
+static void note_outcome(struct sampler *sampler, bool scan_answered)
 {
 	bool answered = scan_answered && !sample_has_reason(sampler, VALUE_TIMEOUT) &&
 			!sample_has_reason(sampler, VALUE_LOST);
 
 	FOREACH_SELECTED(i, sampler) {
-		const struct entry *entry = &sampler->gpu_list.entries[i];
+		struct gpu_entry *entry = &sampler->gpu_list.entries[i];
 
 		answered &= entry->state == GPU_IS_ACTIVE || entry->state == GPU_IS_ASLEEP;
 		if (sampler->request.let_sleep)
-			idle_guess_observe(&sampler->records[i].idle_guess, entry,
+			idle_guess_observe(entry,
 					   table_row(&sampler->sample.gpus, entry->row)[GPU_UTIL],
 					   clock_monotonic());
 	}
@@ -138,7 +141,7 @@ struct sample *sampler_take(struct sampler *sampler, struct ticker *ticker)
 	const bool first = !ticker->taken;
 	int64_t began;
 
-	if (!first && sampler->hotplug && hotplug_update(sampler->hotplug, &sampler->gpu_list))
+	if (!first && sampler->hotplug && gpu_list_update(&sampler->gpu_list, sampler->hotplug))
 		choose_new_gpus(sampler);
 	if (sampler->request.let_sleep)
 		sampler_choose_left_alone(sampler, first);
@@ -157,7 +160,7 @@ struct sample *sampler_take(struct sampler *sampler, struct ticker *ticker)
 		return NULL;
 
 	ticker_mark(ticker, began);
-	take_note(sampler, scan_answered);
+	note_outcome(sampler, scan_answered);
 	if (sampler->chose_partitions) {
 		device_filter_keep(sampler->filter, &sampler->sample.gpus);
 		device_filter_keep(sampler->filter, &sampler->sample.clients);
@@ -182,8 +185,9 @@ const struct gpu_list *sampler_gpu_list(const struct sampler *sampler)
 
 const char *sampler_source(const struct sampler *sampler, size_t index, enum gpu_field field)
 {
-	return clients_source(&sampler->gpu_list.entries[index], field)
-		       ?: gpu_cache_source(&sampler->records[index].gpu_cache, field);
+	const struct gpu_entry *entry = &sampler->gpu_list.entries[index];
+
+	return clients_source(entry, field) ?: gpu_rows_source(&entry->result, field);
 }
 
 enum status sampler_close(struct sampler *sampler)
@@ -195,9 +199,6 @@ enum status sampler_close(struct sampler *sampler)
 	hotplug_close(sampler->hotplug);
 	if (sampler->filter)
 		device_filter_free(sampler->filter);
-	for (size_t i = 0; i < sampler->n_records; i++)
-		gpu_cache_free(&sampler->records[i].gpu_cache);
-	free(sampler->records);
 	gpu_list_free(&sampler->gpu_list);
 	sample_free(&sampler->sample);
 	free(sampler);

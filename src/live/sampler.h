@@ -1,5 +1,11 @@
 /* SPDX-License-Identifier: MIT */
-/* The live source: it reads what was asked for, and always answers within the deadline. */
+/*
+ * The live source, which reads what was asked for and always answers within the deadline.
+ * In the main process, gpu-list.c finds the GPUs and gpu-choice.c selects among them. For each
+ * sample, sampler-jobs.c hands a job for each GPU to dispatcher.c, which shares it (job.h) with a
+ * helper process: one for the kernel's files, and one for each vendor's library. There reader.c
+ * calls the driver. Back in the main process gpu-rows.c makes the rows, and clients/ adds to them.
+ */
 #pragma once
 
 #include <sys/types.h>
@@ -13,7 +19,7 @@ struct sampler_request {
 	/* Fields of the GPU schema, or with CLIENTS of the client schema, which includes them. */
 	struct field_set fields;
 	bool clients;
-	bool idle_clients; /* also those that hold nothing and do nothing */
+	bool idle_clients; /* also the clients that hold nothing and do nothing */
 	const pid_t *pids; /* only these processes and their descendants */
 	size_t n_pids;
 	bool keep_others; /* list the other processes too; CLIENT_CHOSEN tells them apart */

@@ -32,7 +32,7 @@ int pci_address_compare(const struct pci_address *a, const struct pci_address *b
 const char *pci_address_format(char text[PCI_ADDRESS_SIZE], const struct pci_address *address);
 
 struct gpu {
-	char path[PATH_SIZE]; /* /sys/devices/...; empty for one that only NVML shows */
+	char path[PATH_SIZE]; /* /sys/devices/...; empty for a GPU that only a library shows */
 	char driver[48]; /* empty if none is bound */
 	bool driver_is_linked; /* as in real sysfs; a partial copy may name it in uevent alone */
 	char vendor[24]; /* the field's word; empty if unknown */
@@ -47,13 +47,14 @@ struct gpu {
 	int card;
 	int render;
 	int accel;
-	/* For one that only NVML shows; else -1. */
-	int nvml_index;
+	/* The place in its library's list, if only a library shows the GPU or its driver; else -1.
+	 */
+	int library_index;
 	/* A BMC, a firmware framebuffer or the like: it shows pictures and computes nothing. */
 	bool display_only;
 };
 
-#define GPU_UNKNOWN ((struct gpu){ .card = -1, .render = -1, .accel = -1, .nvml_index = -1 })
+#define GPU_UNKNOWN ((struct gpu){ .card = -1, .render = -1, .accel = -1, .library_index = -1 })
 
 /* "amd" for 0x1002 and so on; NULL for a vendor that gpuq has no word for. */
 const char *pci_vendor_word(uint16_t vendor_id);

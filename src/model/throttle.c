@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-#include "drivers/nvml/abi.h"
+#include "util/macros.h"
 #include "util/text.h"
 
 static void add_word(char *set, size_t size, const char *word)
@@ -22,7 +22,7 @@ void throttle_add(struct throttle *throttle, enum throttle_cause cause, const ch
 
 const char *throttle_causes(const struct throttle *throttle, char text[THROTTLE_CAUSES_SIZE])
 {
-	static const char names[][8] = {
+	static const char *const names[] = {
 		[THROTTLE_POWER] = "power",
 		[THROTTLE_THERMAL] = "thermal",
 		[THROTTLE_CURRENT] = "current",
@@ -36,18 +36,9 @@ const char *throttle_causes(const struct throttle *throttle, char text[THROTTLE_
 	return throttle->causes ? text : "none";
 }
 
-void throttle_report(const struct throttle *throttle, struct reading *reading, const char *source)
-{
-	char causes[THROTTLE_CAUSES_SIZE];
-
-	reading_set_text(reading, GPU_THROTTLE, throttle_causes(throttle, causes), source);
-	reading_set_text(reading, GPU_THROTTLE_DETAIL, throttle->causes ? throttle->detail : "none",
-			 source);
-}
-
 /* Idleness and clocks that someone has set are reasons too, but nothing is held down by them. */
 static const struct reason {
-	char name[24];
+	const char *name;
 	uint64_t bit;
 	enum throttle_cause cause;
 } throttling[] = {

@@ -67,8 +67,8 @@ enum smi_exit smi_check_nvml(const struct smi_view *view)
 
 enum smi_exit smi_no_devices(const struct gpu_list *gpu_list)
 {
-	if (gpu_list->nvml_error)
-		return explain_start(gpu_list->nvml_error, &(struct value){ 0 });
+	if (gpu_list->start_errors[LIBRARY_NVML])
+		return explain_start(gpu_list->start_errors[LIBRARY_NVML], &(struct value){ 0 });
 	for (size_t i = 0; i < gpu_list->n_entries; i++) {
 		const struct gpu *gpu = &gpu_list->entries[i].gpu;
 

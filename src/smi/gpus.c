@@ -143,7 +143,7 @@ struct smi_choice smi_choose(const struct sampler_request *request, const char *
 
 	gpu_list_discover(gpu_list);
 
-	const size_t n_nvidia = gpu_list_count_nvidia(gpu_list);
+	const size_t n_nvidia = gpu_list_count(gpu_list, &nvml_driver);
 	if (ids && n_nvidia && may_use_all_nodes(n_nvidia))
 		choice.devices = addresses_of(gpu_list, ids);
 	choice.is_narrow = choice.needs_check = choice.devices;
@@ -316,8 +316,8 @@ static void number_gpus(struct smi_view *view, const struct gpu_list *gpu_list, 
 	for (struct smi_gpu *gpu = view->gpus; gpu < end && one_kind; gpu++) {
 		if (gpu->is_nvidia && value_ok(&gpu->row[GPU_NVML_INDEX]))
 			gpu->index = gpu->row[GPU_NVML_INDEX].number;
-		else if (is_narrow && gpu->entry->gpu.nvml_index >= 0)
-			gpu->index = gpu->entry->gpu.nvml_index;
+		else if (is_narrow && gpu->entry->gpu.library_index >= 0)
+			gpu->index = gpu->entry->gpu.library_index;
 		else if (is_narrow || !gpu->is_nvidia)
 			gpu->index = ordinal_of(gpu->entry, gpu_list);
 	}
@@ -357,7 +357,7 @@ enum smi_exit smi_view_build(struct smi_view *view, const struct sample *sample,
 	if (choice->is_narrow && view->gpus[0].is_nvidia)
 		view->n_attached = value_ok(&first[GPU_NVML_COUNT])
 					   ? (size_t)first[GPU_NVML_COUNT].number
-					   : gpu_list_count_nvidia(gpu_list);
+					   : gpu_list_count(gpu_list, &nvml_driver);
 	return !ids || keep_named(view, ids) ? SMI_OK : smi_no_devices(&(struct gpu_list){ 0 });
 }
 

@@ -12,8 +12,8 @@ need_nvml() {
 
 # check_abi SOURCE_DIRECTORY
 check_abi() {
-	"${CC:-cc}" -std=gnu11 -fsyntax-only -DNEED_NVML_H -I "$1" -isystem "$TOOLKIT/include" \
-		"$SOURCE/tests/cli/nvml-abi.c"
+	"${CC:-cc}" -std=gnu11 -fsyntax-only -DNEED_NVML_H -I "$1" -I "$SOURCE/src" \
+		-isystem "$TOOLKIT/include" "$SOURCE/tests/cli/nvml-abi.c"
 }
 
 @test "layouts, constants and prototypes agree with nvml.h" {
@@ -25,6 +25,9 @@ check_abi() {
 	need_nvml
 	local change
 	mkdir -p drivers/nvml
+	cp "$SOURCE"/src/drivers/nvml/{abi.h,functions.def} drivers/nvml
+	chmod u+w drivers/nvml/*
+	check_abi .
 	for change in '/TotalEnergy/s/long long/int/' 's/int degrees/unsigned degrees/' 's/= 82/= 83/'; do
 		sed "$change" "$SOURCE/src/drivers/nvml/abi.h" >drivers/nvml/abi.h
 		sed "$change" "$SOURCE/src/drivers/nvml/functions.def" >drivers/nvml/functions.def

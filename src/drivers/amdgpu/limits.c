@@ -59,7 +59,7 @@ static void report_bits(struct reading *reading, uint64_t bits)
 		if (bits >> bit & 1)
 			throttle_add(&throttle, bit_causes[bit / 16],
 				     bit_names[bit][0] ? bit_names[bit] : PATHF("bit%u", bit));
-	throttle_report(&throttle, reading, METRICS_FILE);
+	reading_set_throttle(reading, &throttle, METRICS_FILE);
 }
 
 /* RDNA 3 sets the hotspot bit even on a cold and idle chip. */
@@ -139,7 +139,7 @@ static void report_residencies(struct amd_residencies *before, struct reading *r
 		state = compare_residencies(before, &now, &throttle);
 	*before = now;
 	if (state == VALUE_OK)
-		throttle_report(&throttle, reading, METRICS_FILE "; since the reading before");
+		reading_set_throttle(reading, &throttle, METRICS_FILE "; since the reading before");
 	else
 		fail(reading, state);
 }

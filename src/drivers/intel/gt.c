@@ -208,5 +208,5 @@ void gt_read_throttle(struct gt_set *set, struct device *device, struct reading 
 	}
 	if (status.number)
 		add_reasons(set, device, &throttle);
-	throttle_report(&throttle, reading, source);
+	reading_set_throttle(reading, &throttle, source);
 }

@@ -7,6 +7,8 @@
 
 #include <limits.h>
 
+#include "model/throttle.h" /* NV_REASON_* */
+
 enum nvml_code {
 	NV_SUCCESS = 0,
 	NV_ERROR_UNINITIALIZED = 1,
@@ -82,20 +84,6 @@ enum {
 	NV_VALUE_TYPE_SIGNED_LONG_LONG,
 	NV_VALUE_TYPE_SIGNED_INT,
 	NV_VALUE_TYPE_UNSIGNED_SHORT,
-};
-
-/* Why the clocks are where they are. */
-enum {
-	NV_REASON_IDLE = 0x1,
-	NV_REASON_APPLICATION_CLOCKS = 0x2,
-	NV_REASON_SW_POWER_CAP = 0x4,
-	NV_REASON_HW_SLOWDOWN = 0x8,
-	NV_REASON_SYNC_BOOST = 0x10,
-	NV_REASON_SW_THERMAL = 0x20,
-	NV_REASON_HW_THERMAL = 0x40,
-	NV_REASON_HW_POWER_BRAKE = 0x80,
-	NV_REASON_DISPLAY_CLOCK = 0x100,
-	NV_REASONS_KNOWN = 0x1ff,
 };
 
 /* Holds the longest string of any call. */

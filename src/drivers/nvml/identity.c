@@ -115,8 +115,8 @@ void nvml_read_identity(struct query *query)
 	if (query_wants(query, GPU_DRIVER_VERSION))
 		read_driver_version(query);
 	QUERY_UINT(query, GPU_MINOR, 1, nvmlDeviceGetMinorNumber);
-	if (query->gpu->nvml_index >= 0 && query_wants(query, GPU_NVML_INDEX))
-		reading_set(query->reading, GPU_NVML_INDEX, query->gpu->nvml_index, "NVML");
+	if (query->gpu->library_index >= 0 && query_wants(query, GPU_NVML_INDEX))
+		reading_set(query->reading, GPU_NVML_INDEX, query->gpu->library_index, "NVML");
 	QUERY_UINT(query, GPU_NVML_INDEX, 1, nvmlDeviceGetIndex);
 	QUERY_UINT(query, GPU_GENERATION, 1, nvmlDeviceGetArchitecture);
 	if (query_wants(query, GPU_CUDA_VERSION))

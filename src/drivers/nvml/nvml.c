@@ -99,7 +99,7 @@ static struct gpu describe_gpu(unsigned int index)
 	text_copy(gpu.driver, sizeof(gpu.driver), nvml_driver.name);
 	text_copy(gpu.vendor, sizeof(gpu.vendor), pci_vendor_word(VENDOR_NVIDIA));
 	gpu.vendor_id = VENDOR_NVIDIA;
-	gpu.nvml_index = (int)index;
+	gpu.library_index = (int)index;
 
 	if (NVML(nvmlDeviceGetHandleByIndex_v2, index, &handle) != NV_SUCCESS)
 		return gpu;

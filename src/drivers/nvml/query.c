@@ -59,8 +59,8 @@ static enum nvml_code find_handle(const struct gpu *gpu, struct nvml_device **ha
 	char bus_id[PCI_ADDRESS_SIZE];
 	enum nvml_code direct, searched;
 
-	if (gpu->nvml_index >= 0)
-		return handle_by_index((unsigned int)gpu->nvml_index, handle);
+	if (gpu->library_index >= 0)
+		return handle_by_index((unsigned int)gpu->library_index, handle);
 	if (!gpu->on_pci)
 		return NV_ERROR_NOT_FOUND;
 
@@ -166,7 +166,7 @@ const char *query_gpu_name(const struct query *query, char text[PCI_ADDRESS_SIZE
 {
 	if (query->gpu->on_pci)
 		return pci_address_format(text, &query->gpu->address);
-	snprintf(text, PCI_ADDRESS_SIZE, "%d of NVML", query->gpu->nvml_index);
+	snprintf(text, PCI_ADDRESS_SIZE, "%d of NVML", query->gpu->library_index);
 	return text;
 }
 

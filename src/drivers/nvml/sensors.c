@@ -309,11 +309,11 @@ static void read_clock_reasons(struct query *query)
 		struct throttle throttle = { 0 };
 
 		nvml_reasons_add(&throttle, reasons);
-		/* An unknown bit has no cause, and throttle_report() would then drop it. */
+		/* An unknown bit has no cause, and reading_set_throttle() would then drop it. */
 		if (throttle.detail[0])
 			reading_set_text(query->reading, GPU_THROTTLE_DETAIL, throttle.detail,
 					 source);
-		throttle_report(&throttle, query->reading, source);
+		reading_set_throttle(query->reading, &throttle, source);
 	} else {
 		reading_put(query->reading, GPU_THROTTLE, query_failure(query, code), source);
 		reading_put(query->reading, GPU_THROTTLE_DETAIL, query_failure(query, code),
