@@ -14,7 +14,7 @@
 /* Appends the input's next line, with an LF. */
 static bool fetch_line(struct csv_cells *csv)
 {
-	struct byte_span line;
+	struct byte_span line = { "", 0 };
 	const int result = csv->ended ? csv->error : lines_next(csv->input, &line);
 
 	if (result == -EILSEQ) {
