@@ -14,6 +14,7 @@ many_processes() { nvml "$(seq -f 'process %g C 1MiB' 1001 $((1000 + $1)))"; }
 	add_nvidia 0000:41:00.0 "process 800 C+G 512MiB" "process 801 G 3MiB" "process 802 M 64MiB"
 	same "$(rows pid,kind,mem.used)" "800,C+G,512 801,G,3 802,MPS,64"
 	same "$(values clients,clients.compute)" 3,2
+	contains "$(gpuq fields -d 0 -f csv -o field,source)" "clients,NVML's process lists"
 	same "$(nvml_calls ProcessUtilization)" ""
 }
 

@@ -247,6 +247,7 @@ static const struct vendor_library nvml_library = {
 	.name = "NVML",
 	.slow_start =
 		"NVIDIA's driver to start, which is slow without persistence mode; nvidia-persistenced turns that on",
+	.list_source = "NVML's process lists",
 	.first_own_field = GPU_NVML_INDEX,
 	.last_own_field = GPU_NVML_VERSION,
 	.start_error_field = GPU_NVML_START_ERROR,

@@ -81,8 +81,7 @@ static void find_pod(struct walk *walk, const char *name)
 {
 	const char *uid = text_after(name, "pod");
 
-	/* Seen from another pod's cgroup namespace, the path goes up instead of through kubepods.
-	 */
+	/* From another pod's cgroup namespace, the path goes up and not through kubepods. */
 	walk->under_kubernetes |= strstr(name, "kubepods") || text_equal(name, "..");
 	for (const char *at = name; (at = strstr(at, "-pod")); at++)
 		uid = at + strlen("-pod");
