@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "drivers/generic.h"
 #include "util/text.h"
 
 static const struct driver *const drivers[] = {

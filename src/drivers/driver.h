@@ -64,7 +64,7 @@ struct driver {
 	bool fdinfo_wakes; /* reading a client's fdinfo wakes the GPU */
 	unsigned int client_nodes; /* the enum node_kind bits that clients open besides DRM's */
 
-	/* Each may be NULL. This one runs first and always, so it must not wake or hold the GPU. */
+	/* Each may be NULL. peek() runs first and always, so it must not wake or hold the GPU. */
 	void (*peek)(struct device *device, struct reading *reading);
 	/* Runs only on an awake GPU, for what peek() left. It may give a better name. */
 	void (*read)(struct device *device, struct reading *reading);
@@ -93,8 +93,6 @@ bool vendor_makes_npus(uint16_t vendor_id);
  * driver that gpuq does not know, which might have any class.
  */
 bool driver_fdinfo_engines(const struct gpu *gpu, unsigned int *engines);
-/* The same for a kernel driver that has no file here. */
-bool generic_fdinfo_engines(const char *driver, unsigned int *engines);
 
 /*
  * What sysfs says of any device. These run after the driver's own, for the fields that it left:

@@ -3,20 +3,32 @@
 #include "drivers/generic.h"
 
 #include "drivers/common/hwmon.h"
+#include "drivers/common/rate.h"
 #include "linux/proc/fdinfo.h"
 #include "linux/sysroot.h"
 #include "util/clock.h"
 #include "util/parse.h"
 #include "util/text.h"
 
-/* The few other drivers that tell their load without a look at every client. */
-
 #define FULL (100 * PERCENT)
 #define V3D_STATS "gpu_stats"
 #define NPU_BUSY "npu_busy_time_us"
+#define ZONE_LIMIT 16
+#define V3D_QUEUE_COUNT 4
+
+struct generic {
+	/* Found on the first reading. */
+	bool searched;
+	char devfreq[PATH_SIZE]; /* empty if the GPU has none */
+	int zones[ZONE_LIMIT]; /* the N of thermal_zoneN */
+	size_t n_zones;
+
+	struct rate npu_busy;
+	struct rate v3d_busy[V3D_QUEUE_COUNT];
+};
 
 static const struct {
-	char name[8];
+	const char *name;
 	enum gpu_field field;
 } v3d_queues[V3D_QUEUE_COUNT] = {
 	{ "bin", GPU_UTIL_RENDER },
@@ -80,7 +92,8 @@ static void read_npu(struct device *device, struct reading *reading)
 	reading_put(reading, GPU_UTIL_COMPUTE, share, NPU_BUSY);
 }
 
-void load_read(struct device *device, struct reading *reading)
+/* A few drivers tell their load without a look at every client. */
+static void read_device_load(struct device *device, struct reading *reading)
 {
 	const char *driver = device->gpu.driver;
 
@@ -94,8 +107,6 @@ void load_read(struct device *device, struct reading *reading)
 		reading_put(reading, GPU_UTIL, device_read_number(device, "load", PERCENT / 10),
 			    "load");
 }
-
-/* The GPUs and NPUs of systems on a chip, whose sensors belong to other devices. */
 
 #define DEVFREQ_CLASS "/sys/class/devfreq"
 #define THERMAL_CLASS "/sys/class/thermal"
@@ -145,7 +156,7 @@ static void read_devfreq(struct device *device, struct reading *reading, const c
 {
 	static const struct {
 		enum gpu_field field;
-		char file[12];
+		const char *file;
 	} clocks[] = {
 		{ GPU_FREQ, "cur_freq" },
 		{ GPU_FREQ_REQ, "target_freq" },
@@ -196,7 +207,8 @@ static void read_zones(struct device *device, struct reading *reading,
 	reading_put(reading, GPU_TEMP, hottest, PATHF(THERMAL_CLASS "/thermal_zone%d/temp", from));
 }
 
-void soc_read(struct device *device, struct reading *reading)
+/* On a system on a chip the sensors belong to other devices: devfreq and the thermal zones. */
+static void read_soc_sensors(struct device *device, struct reading *reading)
 {
 	struct generic *generic = device->data;
 
@@ -227,7 +239,7 @@ static const struct sensor sensors[] = {
 	{ .field = GPU_FREQ, .file = "freq1_input", .hwmon = true },
 };
 
-/* Intel's. */
+/* The files of Intel's NPU driver. */
 static const struct sensor npu_sensors[] = {
 	{ .field = GPU_SYSMEM_USED, .file = "npu_memory_utilization" },
 	{ .field = GPU_FREQ, .file = "npu_current_frequency_mhz", .scale = MEGAHERTZ },
@@ -243,8 +255,8 @@ static void generic_read(struct device *device, struct reading *reading)
 	if (device->gpu.accel >= 0)
 		sensors_read(device, reading, npu_sensors, ARRAY_SIZE(npu_sensors));
 	if (!device->gpu.on_pci && !device->gpu.display_only)
-		soc_read(device, reading);
-	load_read(device, reading);
+		read_soc_sensors(device, reading);
+	read_device_load(device, reading);
 }
 
 bool generic_fdinfo_engines(const char *driver, unsigned int *engines)

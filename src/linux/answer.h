@@ -15,7 +15,7 @@
 
 #define ANSWER_PART_LIMIT 10
 
-/* Zeroed, it has no parts. */
+/* A zeroed answer has no parts. */
 struct answer {
 	int64_t code;
 	size_t n_parts;

@@ -31,7 +31,7 @@ static bool is_display_only(const struct gpu *gpu)
 	if (is_gpu_maker(gpu->vendor_id) || gpu->accel >= 0 ||
 	    is_one_of(gpu->driver, "gk20a nvgpu"))
 		return false;
-	/* These offer a render node without having a GPU behind it. */
+	/* These drivers offer a render node without having a GPU behind it. */
 	if (is_one_of(gpu->driver, "drm evdi exynos-drm faux_driver omapdrm udl vgem vkms"))
 		return true;
 	if (gpu->card >= 0 || gpu->render >= 0)
@@ -44,7 +44,7 @@ static bool is_display_only(const struct gpu *gpu)
 
 static const char *platform_vendor(const char *driver)
 {
-	static const char vendors[][2][36] = {
+	static const char *const vendors[][2] = {
 		{ "arm", "lima panfrost panthor tyr ethosu" },
 		{ "qualcomm", "adreno msm msm_dpu msm_mdp" },
 		{ "broadcom", "v3d vc4 vc4-drm" },

@@ -11,11 +11,10 @@ struct gpu *discover_gpus(size_t *n_gpus);
 
 /* The order of indexes, for qsort(). */
 int gpu_compare(const void *a, const void *b);
-/* Whether they are the same device, whatever its driver and nodes. */
+/* Whether A and B are the same device, whatever its driver and nodes. */
 bool gpu_is_same(const struct gpu *a, const struct gpu *b);
 /* The one of GPUS that is the same as GPU, or NULL. */
 struct gpu *gpu_find(struct gpu *gpus, size_t n_gpus, const struct gpu *gpu);
 
-/* Whether STATUS, the text of a device's power/runtime_status, says that it sleeps or is about to.
- */
+/* Whether STATUS, the text of power/runtime_status, says that a device sleeps or is about to. */
 bool runtime_pm_status_is_asleep(const char *status);

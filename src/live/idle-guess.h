@@ -7,7 +7,6 @@
 
 #include "model/value.h"
 
-#define gpu_entry entry /* until the last user of the old name has gone */
 struct gpu_entry;
 
 /* Zeroed before the first sample. */

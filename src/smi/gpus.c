@@ -38,7 +38,7 @@ static char *first_discrete_vendor(const struct sampler_request *request)
 	sampler = sampler_open(&types_only);
 	sample = sampler_next(sampler, &ticker);
 	for (size_t i = 0; sample && !vendor && i < sampler_gpu_list(sampler)->n_entries; i++) {
-		const struct entry *entry = &sampler_gpu_list(sampler)->entries[i];
+		const struct gpu_entry *entry = &sampler_gpu_list(sampler)->entries[i];
 
 		if (entry->selected && has_ordinal(&entry->gpu) && entry->gpu.vendor[0] &&
 		    value_text_is(&table_row(&sample->gpus, entry->row)[GPU_TYPE], "discrete"))
@@ -53,11 +53,11 @@ static bool is_same_kind(const struct gpu *a, const struct gpu *b)
 	return text_equal(a->vendor, b->vendor) && is_nvidia(a) == is_nvidia(b);
 }
 
-static int64_t ordinal_of(const struct entry *entry, const struct gpu_list *gpu_list)
+static int64_t ordinal_of(const struct gpu_entry *entry, const struct gpu_list *gpu_list)
 {
 	int64_t ordinal = 0;
 
-	for (const struct entry *other = gpu_list->entries; other < entry; other++)
+	for (const struct gpu_entry *other = gpu_list->entries; other < entry; other++)
 		ordinal += has_ordinal(&other->gpu) && is_same_kind(&other->gpu, &entry->gpu);
 	return ordinal;
 }
@@ -158,7 +158,7 @@ struct smi_choice smi_choose(const struct sampler_request *request, const char *
 bool smi_choice_holds(const struct sample *sample, const struct gpu_list *gpu_list)
 {
 	for (size_t i = 0; i < gpu_list->n_entries; i++) {
-		const struct entry *entry = &gpu_list->entries[i];
+		const struct gpu_entry *entry = &gpu_list->entries[i];
 
 		if (!entry->selected)
 			continue;
@@ -244,7 +244,7 @@ static bool keep_named(struct smi_view *view, const char *ids)
 	return kept > 0;
 }
 
-static void add_gpu(struct smi_view *view, const struct entry *entry)
+static void add_gpu(struct smi_view *view, const struct gpu_entry *entry)
 {
 	struct smi_gpu gpu = {
 		.entry = entry,
@@ -266,7 +266,7 @@ static void gather_gpus(struct smi_view *view, const struct gpu_list *gpu_list, 
 	for (size_t i = 0; i < gpu_list->n_entries; i++)
 		any_nvidia |= gpu_list->entries[i].selected && is_nvidia(&gpu_list->entries[i].gpu);
 	for (size_t i = 0; i < gpu_list->n_entries; i++) {
-		const struct entry *entry = &gpu_list->entries[i];
+		const struct gpu_entry *entry = &gpu_list->entries[i];
 		const bool fits = any_nvidia ? is_nvidia(&entry->gpu) : has_ordinal(&entry->gpu);
 
 		if (entry->selected && (any_vendor || fits))

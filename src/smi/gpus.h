@@ -9,7 +9,7 @@
 #include "smi/exit.h"
 
 struct smi_gpu {
-	const struct entry *entry;
+	const struct gpu_entry *entry;
 	const struct value *row; /* the rows of its partitions follow */
 	int64_t index;
 	bool is_nvidia; /* bound to NVIDIA's driver */

@@ -34,7 +34,7 @@ static const uint8_t apu_bits[] = { 4, 5, 6, 7, 33, 32, 37, 19 };
 
 /* In the order of enum metric. */
 static const struct {
-	char name[16];
+	const char *name;
 	enum throttle_cause cause;
 } residency_kinds[RESIDENCY_COUNT] = {
 	{ "prochot", THROTTLE_THERMAL },  { "ppt", THROTTLE_POWER },

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* How fast a counter grows. Zeroed, it has no reading yet. */
+/* How fast a counter grows. A rate is zeroed before its first reading. */
 #pragma once
 
 #include "model/value.h"

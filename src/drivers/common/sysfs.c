@@ -253,7 +253,7 @@ enum value_state device_reason(int error)
 		return VALUE_DENIED;
 	case EPERM:
 	case EBUSY:
-		/* It may just have suspended. The dispatcher looks again. */
+		/* The GPU may just have suspended. live/reader.c looks again. */
 		return VALUE_ASLEEP;
 	case ETIME:
 	case ETIMEDOUT:

@@ -26,7 +26,7 @@ struct engine_time {
 	uint64_t total;
 };
 
-/* Zeroed, it has not been tried. */
+/* Zeroed until the counters are first tried. */
 struct engines {
 	bool tried;
 	int error; /* why the counters are not open */

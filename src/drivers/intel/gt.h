@@ -47,7 +47,7 @@ static inline struct value value_higher(struct value a, struct value b)
 	return !value_ok(&b) || b.number > a.number ? b : a;
 }
 
-/* Adds the GT in DIR. Returns it, or NULL if there is no such directory. */
+/* Adds and returns the GT in DIR, or NULL if there is no such directory. */
 struct gt *gt_add(struct gt_set *set, const struct device *device, const char *dir, int number);
 
 /* These two leave an idle GT idle, and must come before anything that does not. */

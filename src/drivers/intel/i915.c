@@ -56,7 +56,7 @@ static void find_gts(struct device *device, struct gt_set *set)
 		gt_add(set, device, PATHF("drm/card%d", card), 0);
 }
 
-/* Its counters neither wake the GPU nor hold it. */
+/* The PMU's counters neither wake the GPU nor hold it. */
 static void prepare_engines(struct device *device, struct intel *intel)
 {
 	engines_open_i915(&intel->engines, &device->gpu);

@@ -25,7 +25,7 @@ struct memory_query {
 extern const struct memory_query i915_memory_query;
 extern const struct memory_query xe_memory_query;
 
-/* Zeroed, it is closed. */
+/* A zeroed node is closed. */
 struct render_node {
 	bool open;
 	int fd;

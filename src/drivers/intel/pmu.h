@@ -7,7 +7,7 @@
 
 #define PMU_EVENT_LIMIT 96
 
-/* Zeroed, it is closed. */
+/* A zeroed PMU is closed. */
 struct pmu {
 	char dir[80];
 	uint32_t type;

@@ -29,7 +29,7 @@ struct rapl_domain {
 	struct pmu pmu;
 };
 
-/* Zeroed, it has no reading yet. */
+/* Zeroed before the first reading. */
 struct power {
 	struct energy_rate energy_rates[DOMAIN_COUNT];
 	bool rapl_searched;

@@ -6,7 +6,7 @@
 
 static const struct {
 	uint8_t reason;
-	char text[63];
+	const char *text;
 } codes[] = {
 	[NV_SUCCESS] = { VALUE_OK, "Success" },
 	[NV_ERROR_UNINITIALIZED] = { VALUE_INVALID, "Uninitialized" },

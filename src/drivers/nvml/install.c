@@ -11,7 +11,7 @@
 #include "util/text.h"
 
 /* The loader's own search, then where WSL2, NixOS and GKE keep the driver outside it. */
-static const char directories[][32] = {
+static const char *const directories[] = {
 	"",
 	"/usr/lib/wsl/lib/",
 	"/run/opengl-driver/lib/",

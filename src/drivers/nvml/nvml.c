@@ -46,13 +46,14 @@ void nvml_procfs_parse(char *text, struct reading *reading, const char *source)
 	}
 }
 
-bool nvml_procfs_is_wanted(const struct reading *reading)
+static bool nvml_procfs_is_wanted(const struct reading *reading)
 {
 	return reading_wants(reading, GPU_NAME) || reading_wants(reading, GPU_UUID) ||
 	       reading_wants(reading, GPU_VBIOS) || reading_wants(reading, GPU_MINOR);
 }
 
-void nvml_procfs_read(const struct gpu *gpu, struct reading *reading)
+/* Before driver 590 this wakes a sleeping GPU. */
+static void nvml_procfs_read(const struct gpu *gpu, struct reading *reading)
 {
 	char address[PCI_ADDRESS_SIZE], path[PATH_SIZE], text[2048];
 
@@ -73,23 +74,23 @@ void nvml_list_gpus_narrow(unsigned int index)
 	only_index = index;
 }
 
-bool nvml_may_know_more(void)
+/* In WSL2 and in sandboxes, NVML shows GPUs that sysfs does not. */
+static bool nvml_may_know_more(void)
 {
 	if (nvml_named_library())
 		return true;
-	/* A Jetson has the node too, but its GPU is in sysfs, and NVML gives no address to match.
-	 */
+	/* A Jetson has the node too, but its GPU is in sysfs with no address to match. */
 	return nvml_may_load() &&
 	       (sysroot_exists("/dev/nvidiactl") || sysroot_exists("/dev/dxg")) &&
 	       !sysroot_exists("/sys/module/nvgpu");
 }
 
-unsigned int nvml_gpus_heard_of(void)
+static unsigned int nvml_gpus_heard_of(void)
 {
 	return library_gpus.counted + library_gpus.not_found;
 }
 
-/* One without a handle is listed all the same, and its readings say why they are missing. */
+/* A GPU without a handle is listed all the same, and its readings say why they are missing. */
 static struct gpu describe_gpu(unsigned int index)
 {
 	struct gpu gpu = GPU_UNKNOWN;
@@ -132,7 +133,7 @@ static size_t list_gpus(struct gpu *gpus, size_t limit, struct reading *reading)
 	return MIN(count, limit);
 }
 
-size_t nvml_list_gpus(struct gpu *gpus, size_t limit, struct reading *reading)
+static size_t nvml_list_gpus(struct gpu *gpus, size_t limit, struct reading *reading)
 {
 	size_t count = 0;
 
@@ -214,7 +215,7 @@ static void nvml_close(struct device *device)
 
 	if (!kept->holds_library)
 		return;
-	/* Shutting down is a request to the GPU too. One that fell asleep regardless stays so. */
+	/* Shutting down is a request to the GPU too. A GPU that fell asleep is not woken. */
 	if (power_is_suspended(device))
 		library_hand_over();
 	else

@@ -18,7 +18,7 @@
  * needs a row if it takes an array. One whose struct holds a pointer needs a role of its own.
  */
 static const struct {
-	char pattern[48];
+	const char *pattern;
 	char roles[ARGUMENT_LIMIT + 1];
 } shapes[] = {
 	{ "nvmlDeviceGetFieldValues", ".if" },
@@ -29,7 +29,7 @@ static const struct {
 };
 
 /* The answers of these stay out of a snapshot. */
-static const char private_words[][12] = { "Serial", "ProcessName", "Hostname" };
+static const char *const private_words[] = { "Serial", "ProcessName", "Hostname" };
 
 /*
  * In a snapshot a GPU is its index plus one, however it was looked up, and any other device is the

@@ -110,7 +110,7 @@ static enum value_state reason_for_no_start(enum nvml_code code)
 	case NV_ERROR_LIBRARY_NOT_FOUND:
 	case NV_ERROR_LIB_RM_VERSION_MISMATCH:
 	case NV_ERROR_GPU_NOT_FOUND:
-		/* These are about what is installed, and say nothing of the GPU. */
+		/* These codes are about what is installed, and say nothing of the GPU. */
 		return VALUE_UNSUPPORTED;
 	default:
 		return nvml_code_reason(code);
@@ -157,7 +157,8 @@ bool query_attach(struct query *query)
 	return query->handle;
 }
 
-struct value query_unreached(const struct query *query)
+/* The missing value of a GPU for which query_attach() got no handle. */
+static struct value query_unreached(const struct query *query)
 {
 	return value_failed(query->reason, query->kept->failure);
 }

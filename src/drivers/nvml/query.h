@@ -52,8 +52,6 @@ bool query_wants_any(struct query *query, const enum gpu_field *fields, size_t n
 enum value_state query_reason(struct query *query, enum nvml_code code);
 /* The missing value of a call that failed with CODE. */
 struct value query_failure(struct query *query, enum nvml_code code);
-/* The missing value of a GPU for which query_attach() got no handle. */
-struct value query_unreached(const struct query *query);
 /* The GPU's address or NVML index, for a note. */
 const char *query_gpu_name(const struct query *query, char text[PCI_ADDRESS_SIZE]);
 /* NUMBER times SCALE, if the call that returned CODE gave it. */
