@@ -81,7 +81,8 @@ void nvml_reasons_add(struct throttle *throttle, uint64_t reasons)
 			throttle_add(throttle, cause_of(&throttling[i], reasons),
 				     throttling[i].name);
 	if (unknown) {
-		/* An unknown bit may be as harmless as idleness, so it shows in the detail alone. */
+		/* An unknown bit may be as harmless as idleness, so it shows in the detail alone.
+		 */
 		const unsigned int causes = throttle->causes;
 		char name[24];
 
