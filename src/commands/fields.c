@@ -82,7 +82,7 @@ static void describe_range(struct table *table, const struct schema *schema, siz
 	for (size_t id = first; id < end; id++) {
 		const struct field *field = &schema->fields[id];
 		/* A GPU's identity is in every kind of row, and is listed once. */
-		const bool borrowed = (field->flags & IDENTITY) && schema != gpu_schema();
+		const bool borrowed = (field->flags & IDENTITY) && !schema_is_gpu(schema);
 
 		if (!(field->flags & INTERNAL) && !borrowed)
 			describe(table, field, rows, exact_bytes);

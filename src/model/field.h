@@ -49,8 +49,10 @@ struct field {
 #define FIELD_INITIALIZER(id, name, type, unit, role, flags, ...) \
 	{ name, TYPE_##type, UNIT_##unit, ROLE_##role, flags, .help = __VA_ARGS__ },
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): WORD is declared */
 #define FIELD_WORDS_FOREACH(word, field) \
 	for (const char *word = (field)->words; (word) && *(word); (word) += strlen(word) + 1)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static inline bool field_is_text(const struct field *field)
 {

@@ -13,227 +13,161 @@
 #include "util/text.h"
 
 #define DIGITS "0123456789"
+#define LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
+#define DAY_SIZE 32
+
+/* These match what join_words() gives. A date of three numbers with the year last has two orders.
+ */
+static const char *const day_formats[] = { "%Y-%m-%d-", "%Y-%b-%d-", "%d-%b-%Y-", "%b-%d-%Y-" };
 
 /*
- * The fields are strptime()'s, but %T stands for any time with its offset. '-' is one of "-/. ",
- * the same one both times, and brackets hold characters that may come in any number.
+ * Appends the numbers and names in TEXT to DAY, each followed by a dash, so that one format serves
+ * every separator. A name keeps three letters, and the T before a time goes.
  */
-static const char *const formats[] = {
-	"%Y-%m-%d",	    "%Y-%b[-/. ]%d",	     "%d-%b[-/. ]%Y",
-	"%b[ .-]%d[ ,-]%Y", "%b[ .-]%d[ ,-]%T[ ]%Y", /* date(1) */
-};
-
-struct parsed_date {
-	struct tm tm;
-	int64_t fraction;
-	char separator;
-	bool has_time;
-	struct date date;
-};
-
-/* Each take_ function moves *AT past what it took. */
-
-static bool take_word(const char **at, const char *word)
+static bool join_words(char day[DAY_SIZE], const char *text, const char *end)
 {
-	const size_t length = strlen(word);
+	while ((text += strspn(text, "-/., _")) < end) {
+		const size_t digits = strspn(text, DIGITS), letters = strspn(text, LETTERS);
+		const size_t used = strlen(day), kept = digits ?: MIN(letters, 3);
 
-	if (strncasecmp(*at, word, length) != 0)
-		return false;
-	*at += length;
-	return true;
-}
-
-static void skip_any(const char **at, const char *characters)
-{
-	*at += strspn(*at, characters);
-}
-
-/* From LEAST to MOST digits. Alone, strptime() would take the 5 of a cut 53 for the seconds. */
-static bool take_number(const char **at, const char *field, size_t least, size_t most,
-			struct tm *tm)
-{
-	const char *start = *at;
-
-	while ((size_t)(*at - start) < most && isdigit((unsigned char)**at))
-		(*at)++;
-	return (size_t)(*at - start) >= least && strptime(start, field, tm) == *at;
-}
-
-/* The name of a month or a weekday, whole or cut to three letters or more: "Sept". */
-static bool take_name(const char **at, bool of_month, struct tm *tm)
-{
-	size_t length = 0;
-	char whole[16];
-
-	while (isalpha((unsigned char)(*at)[length]))
-		length++;
-	if (!length || !strptime(*at, of_month ? "%B" : "%A", tm) ||
-	    !strftime(whole, sizeof(whole), of_month ? "%B" : "%A", tm) ||
-	    strncasecmp(*at, whole, length) != 0)
-		return false;
-	*at += length;
-	return true;
-}
-
-static bool take_year(const char **at, bool may_be_short, struct tm *tm)
-{
-	if (!may_be_short || strspn(*at, DIGITS) != 2)
-		return take_number(at, "%Y", 4, 4, tm) && tm->tm_year >= 70;
-	take_number(at, "%y", 2, 2, tm);
-	tm->tm_year = 100 + tm->tm_year % 100;
-	return true;
-}
-
-static bool take_fraction(const char **at, int64_t *fraction)
-{
-	if ((**at != '.' && **at != ',') || !isdigit((unsigned char)(*at)[1]))
-		return false;
-	(*at)++;
-	for (int64_t worth = SECOND / 10; isdigit((unsigned char)**at); worth /= 10)
-		*fraction += (*(*at)++ - '0') * worth;
-	return true;
-}
-
-/* Returns false only for an offset that is malformed. */
-static bool take_any_offset(const char **at, struct date *date)
-{
-	struct tm tm = { 0 };
-
-	skip_any(at, " ");
-	date->has_offset = take_word(at, "z") || take_word(at, "utc") || take_word(at, "gmt");
-
-	const bool west = take_word(at, "-");
-
-	if (!west && !take_word(at, "+"))
-		return true;
-	if (!take_number(at, "%H", 1, 2, &tm) ||
-	    ((take_word(at, ":") || isdigit((unsigned char)**at)) &&
-	     !take_number(at, "%M", 2, 2, &tm)))
-		return false;
-	date->has_offset = true;
-	date->offset = (tm.tm_hour * HOUR + tm.tm_min * MINUTE) * (west ? -1 : 1);
-	return true;
-}
-
-static bool take_time(const char **at, struct parsed_date *parsed)
-{
-	struct tm *tm = &parsed->tm;
-
-	parsed->has_time = true;
-	if (!take_number(at, "%H", 1, 2, tm) || !take_word(at, ":") ||
-	    !take_number(at, "%M", 2, 2, tm))
-		return false;
-	if (take_word(at, ":")) {
-		if (!take_number(at, "%S", 2, 2, tm) || tm->tm_sec > 60)
+		if (!kept || used + kept + 2 > DAY_SIZE)
 			return false;
-		parsed->date.has_fraction = take_fraction(at, &parsed->fraction);
+		if (strspn(text, "Tt") != kept)
+			snprintf(day + used, DAY_SIZE - used, "%.*s-", (int)kept, text);
+		text += digits + letters;
 	}
-	skip_any(at, " ");
-
-	const bool afternoon = take_word(at, "pm");
-
-	if (afternoon || take_word(at, "am")) {
-		if (tm->tm_hour < 1 || tm->tm_hour > 12)
-			return false;
-		tm->tm_hour = tm->tm_hour % 12 + (afternoon ? 12 : 0);
-	}
-	return take_any_offset(at, &parsed->date);
+	return true;
 }
 
-/* Takes the first part of *FORMAT too. */
-static bool take_part(const char **at, const char **format, bool is_first,
-		      struct parsed_date *parsed)
+static bool match_day(const char *day, const char *format, struct tm *tm)
 {
-	const char *part = *format;
+	const char *end = strptime(day, format, tm);
 
-	if (*part == '[') {
-		*format = strchr(part, ']') + 1;
-		while (**at && memchr(part + 1, **at, (size_t)(*format - part - 2)))
-			(*at)++;
-		return true;
-	}
-	if (*part == '-') {
-		(*format)++;
-		parsed->separator = parsed->separator ?: **at;
-		if (!**at || **at != parsed->separator || !strchr("-/. ", *(*at)++))
-			return false;
-		skip_any(at, " ");
-		return true;
-	}
-	*format += 2;
-	switch (part[1]) {
-	case 'Y':
-		return take_year(at, !is_first && !parsed->has_time, &parsed->tm);
-	case 'b':
-		return take_name(at, true, &parsed->tm);
-	case 'T':
-		return take_time(at, parsed);
-	default:
-		return take_number(at, (char[]){ '%', part[1], '\0' }, 1, 2, &parsed->tm);
-	}
+	if (!end || *end)
+		return false;
+	if (format[1] != 'Y' && end[-4] == '-' && isdigit((unsigned char)end[-3]))
+		tm->tm_year += 2000;
+	return tm->tm_year >= 70;
 }
 
-/* Whether the whole of TEXT is in FORMAT, after which a time may come. */
-static bool matches(const char *text, const char *format, struct parsed_date *parsed)
+/* Sets DATE's order if DAY can be read in only one. */
+static int parse_day(const char *day, enum date_order order, bool dotted, struct tm *tm,
+		     struct date *date)
 {
-	*parsed = (struct parsed_date){ 0 };
-	for (const char *part = format; *part;)
-		if (!take_part(&text, &part, part == format, parsed))
-			return false;
-	if (!*text || parsed->has_time)
-		return !*text;
+	struct tm swapped = *tm;
 
-	const char *time = text + strspn(text, "Tt ,_");
-	return time > text && take_time(&time, parsed) && !*time;
-}
+	day = strptime(day, "%a-", tm) ?: day;
+	for (size_t i = 0; i < ARRAY_SIZE(day_formats); i++)
+		if (match_day(day, day_formats[i], tm))
+			return 0;
 
-/* For a date of three numbers, with the year last. */
-static int match_either_order(const char *text, enum date_order order, struct parsed_date *parsed)
-{
-	struct parsed_date swapped;
-	const bool day_first = matches(text, "%d-%m-%Y", parsed);
+	const bool day_first = match_day(day, "%d-%m-%Y-", tm);
 
 	/* Nobody who writes dots puts the month first. */
-	if (parsed->separator == '.')
+	if (dotted)
 		return day_first ? 0 : -EINVAL;
 
-	const bool month_first = matches(text, "%m-%d-%Y", &swapped);
+	const bool month_first = match_day(day, "%m-%d-%Y-", &swapped);
 
 	if (!day_first && !month_first)
 		return -EINVAL;
 	if (day_first != month_first)
-		order = parsed->date.order = swapped.date.order =
-			day_first ? ORDER_DAY_FIRST : ORDER_MONTH_FIRST;
+		order = date->order = day_first ? ORDER_DAY_FIRST : ORDER_MONTH_FIRST;
 	if (order == ORDER_MONTH_FIRST)
-		*parsed = swapped;
-	return order == ORDER_UNKNOWN && parsed->tm.tm_mon != swapped.tm.tm_mon ? -ENOTUNIQ : 0;
+		*tm = swapped;
+	return order == ORDER_UNKNOWN && tm->tm_mon != swapped.tm_mon ? -EDOM : 0;
+}
+
+/* Each take_ function returns what follows the part that it took, or NULL if that is malformed. */
+
+static const char *take_word(const char *text, const char *word)
+{
+	return strncasecmp(text, word, strlen(word)) == 0 ? text + strlen(word) : NULL;
+}
+
+/* Alone, strptime() would take the 5 of a cut 53 for the seconds. */
+static const char *take_two_digits(const char *text, const char *format, struct tm *tm)
+{
+	return text && strspn(text, DIGITS) == 2 ? strptime(text, format, tm) : NULL;
+}
+
+static const char *take_offset(const char *text, struct date *date)
+{
+	const char *zone = take_word(text, "z") ?: take_word(text, "utc") ?: take_word(text, "gmt");
+	struct tm tm = { 0 };
+
+	text = zone ?: text;
+	date->has_offset = zone || *text == '+' || *text == '-';
+	if (*text != '+' && *text != '-')
+		return text;
+
+	const char *end = strptime(text + 1, "%H", &tm);
+
+	if (end && (*end == ':' || isdigit((unsigned char)*end)))
+		end = take_two_digits(end + (*end == ':'), "%M", &tm);
+	date->offset = (tm.tm_hour * HOUR + tm.tm_min * MINUTE) * (*text == '-' ? -1 : 1);
+	return end;
+}
+
+/* Sets DATE's clock to the time of day. */
+static const char *take_time(const char *text, struct date *date)
+{
+	struct tm tm = { 0 };
+
+	text = take_two_digits(strptime(text, "%H:", &tm), "%M", &tm);
+	if (text && *text == ':') {
+		text = take_two_digits(text + 1, "%S", &tm);
+		date->has_fraction = text && strspn(text, ".,") == 1 && strspn(text + 1, DIGITS);
+	}
+	if (!text || tm.tm_sec > 60)
+		return NULL;
+	if (date->has_fraction)
+		for (int64_t worth = SECOND / 10; isdigit((unsigned char)*++text); worth /= 10)
+			date->clock += (*text - '0') * worth;
+	text += strspn(text, " ");
+
+	const bool afternoon = take_word(text, "pm");
+
+	if (afternoon || take_word(text, "am")) {
+		if (tm.tm_hour < 1 || tm.tm_hour > 12)
+			return NULL;
+		tm.tm_hour = tm.tm_hour % 12 + (afternoon ? 12 : 0);
+		text += 2 + strspn(text + 2, " ");
+	}
+	date->clock += tm.tm_hour * HOUR + tm.tm_min * MINUTE + tm.tm_sec * SECOND;
+	return take_offset(text, date);
 }
 
 int date_parse(const char *text, enum date_order order, struct date *date)
 {
-	struct parsed_date parsed = { 0 };
-	size_t format = 0;
+	const char *time = text + strcspn(text, ":"), *rest = time;
+	struct date parsed = { 0 };
+	struct tm tm = { 0 };
+	char day[DAY_SIZE] = "";
 
-	if (take_name(&text, false, &parsed.tm))
-		skip_any(&text, " ,.");
-	while (format < ARRAY_SIZE(formats) && !matches(text, formats[format], &parsed))
-		format++;
+	while (*rest && time > text && isdigit((unsigned char)time[-1]))
+		time--;
+	if (*rest)
+		rest = take_time(time, &parsed);
+	/* date(1) prints the year after the time. */
+	if (!rest || (*rest && strlen(rest + strspn(rest, " ")) != strlen("2026")) ||
+	    !join_words(day, text, time) || !join_words(day, rest, rest + strlen(rest)))
+		return -EINVAL;
 
+	const char *number = text + strcspn(text, DIGITS);
 	const int error =
-		format < ARRAY_SIZE(formats) ? 0 : match_either_order(text, order, &parsed);
+		parse_day(day, order, number[strspn(number, DIGITS)] == '.', &tm, &parsed);
 	if (error)
 		return error;
 
-	const struct tm *tm = &parsed.tm;
-	struct tm day = { .tm_year = tm->tm_year, .tm_mon = tm->tm_mon, .tm_mday = tm->tm_mday };
-	const time_t midnight = timegm(&day);
+	struct tm noted = { .tm_year = tm.tm_year, .tm_mon = tm.tm_mon, .tm_mday = tm.tm_mday };
+	const time_t midnight = timegm(&noted);
 
 	/* timegm() takes 30 February for a day in March. */
-	if (midnight < 0 || day.tm_mon != tm->tm_mon)
+	if (midnight < 0 || noted.tm_mon != tm.tm_mon)
 		return -EINVAL;
-	*date = parsed.date;
-	date->clock = (midnight + tm->tm_sec) * SECOND + tm->tm_hour * HOUR + tm->tm_min * MINUTE +
-		      parsed.fraction;
+	*date = parsed;
+	date->clock += midnight * SECOND;
 	return 0;
 }
 

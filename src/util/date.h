@@ -21,7 +21,7 @@ struct date {
 
 /*
  * Takes 2026-07-14, 2026/07/14, 14.07.2026, 7/14/26, 14 Jul 2026 or Jul 14, 2026, with or without
- * a time, AM or PM and an offset, and what date(1) prints. Returns 0, -EINVAL, or -ENOTUNIQ for
+ * a time, AM or PM and an offset, and what date(1) prints. Returns 0, -EINVAL, or -EDOM for
  * a date like 01/02/2026 if ORDER is unknown.
  */
 int date_parse(const char *text, enum date_order order, struct date *date);

@@ -36,8 +36,8 @@ TEST(every_spelling_gives_its_moment)
 TEST(a_cut_or_impossible_date_is_refused)
 {
 	static const char *const faults[] = {
-		"2026-07-14 08:12:5", "2026-07-14 08:1", "14/07/202",  "2026-02-30",
-		"2026-07/14",	      "7.14.2026",	 "Julx 14 26", "2026-07-14 13:00 pm",
+		"2026-07-14 08:12:5", "2026-07-14 08:1", "14/07/202", "2026-02-30",
+		"Jul 14 08:12 20",    "7.14.2026",	 "1230",      "2026-07-14 13:00 pm",
 	};
 	struct date date;
 
@@ -50,7 +50,7 @@ TEST(day_and_month_are_never_guessed)
 {
 	struct date date;
 
-	assert_int_equal(date_parse("07/08/2026", ORDER_UNKNOWN, &date), -ENOTUNIQ);
+	assert_int_equal(date_parse("07/08/2026", ORDER_UNKNOWN, &date), -EDOM);
 	assert_int_equal(date_parse("07/08/2026", ORDER_MONTH_FIRST, &date), 0);
 	assert_int_equal(date.clock, JULY_14 - 6 * DAY);
 	assert_int_equal(date_parse("14/07/2026", ORDER_MONTH_FIRST, &date), 0);

@@ -181,7 +181,7 @@ static int scale_written_number(const struct cell_at *cell, const struct written
 		if (!mark && cell->csv->delimiter == ',')
 			mark = '.';
 		if (!mark || cell->ambiguities->contradicted[AMBIGUITY_DECIMAL_MARK])
-			return -ENOTUNIQ;
+			return -EDOM;
 	}
 
 	const int error = written_number_value(written, mark, scale, number);
@@ -283,7 +283,7 @@ int ambiguities_read_date(const struct cell_at *cell, struct date *date)
 	const enum date_order order = find_answer(cell, AMBIGUITY_DATE_ORDER);
 
 	if (cell->ambiguities->contradicted[AMBIGUITY_DATE_ORDER])
-		return -ENOTUNIQ;
+		return -EDOM;
 	return date_parse(text_of(cell), order, date);
 }
 

@@ -53,7 +53,7 @@ struct cell_at {
 	struct ambiguities *ambiguities;
 };
 
-/* These return 0, -EINVAL, -ERANGE, or -ENOTUNIQ if nothing decides. */
+/* These return 0, -EINVAL, -ERANGE, or -EDOM if nothing decides. */
 int ambiguities_read_number(const struct cell_at *cell, int64_t *number);
 /* Also seconds or milliseconds since the epoch, and a spreadsheet's count of days. */
 int ambiguities_read_date(const struct cell_at *cell, struct date *date);

@@ -226,11 +226,11 @@ static void explain(struct buffer *why, const struct cell_at *cell, int error)
 
 	buffer_printf(why, "\"%.60s\" in column %zu (%s) ", text, cell->column->place + 1,
 		      field->name);
-	if (error == -ENOTUNIQ && is_date)
+	if (error == -EDOM && is_date)
 		buffer_add_text(
 			why,
 			"may have the day or the month first; save the dates as year-month-day");
-	else if (error == -ENOTUNIQ)
+	else if (error == -EDOM)
 		buffer_add_text(
 			why,
 			"may have a decimal mark or a thousands mark; save the numbers without thousands marks and with commas between cells");
@@ -331,7 +331,7 @@ enum row_result row_parse(struct log_row *row, struct csv_cells *csv,
 
 		if (error) {
 			explain(why, &cell, error);
-			return error == -ENOTUNIQ ? ROW_AMBIGUOUS : ROW_DAMAGED;
+			return error == -EDOM ? ROW_AMBIGUOUS : ROW_DAMAGED;
 		}
 	}
 	if ((log_header_has_date(header) && !row->has_date) ||
