@@ -98,15 +98,15 @@ static struct value read_lanes(struct device *device, const char *path)
 }
 
 static const struct link_field {
-	enum gpu_field field;
 	const char *file;
+	enum gpu_field field;
 	bool is_speed;
 	bool is_limit;
 } link_fields[] = {
-	{ GPU_PCIE_GEN, "current_link_speed", true, false },
-	{ GPU_PCIE_WIDTH, "current_link_width", false, false },
-	{ GPU_PCIE_GEN_MAX, "max_link_speed", true, true },
-	{ GPU_PCIE_WIDTH_MAX, "max_link_width", false, true },
+	{ "current_link_speed", GPU_PCIE_GEN, true, false },
+	{ "current_link_width", GPU_PCIE_WIDTH, false, false },
+	{ "max_link_speed", GPU_PCIE_GEN_MAX, true, true },
+	{ "max_link_width", GPU_PCIE_WIDTH_MAX, false, true },
 };
 
 static struct value read_port(struct device *device, const char *port, const struct link_field *of)
