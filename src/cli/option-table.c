@@ -64,6 +64,8 @@ const struct option_spec option_specs[] = {
 	       "sum the rows that agree in these fields"),
 	OPTION('H', "no-header", "", NONE, no_header, ROWS,
 	       "print no header"),
+	OPTION(0, "human", "", NONE, human, ROWS,
+	       "use the terminal's layout in a pipe or file too"),
 	OPTION('b', "bytes", "", NONE, bytes, ROWS,
 	       "print memory in exact bytes"),
 	OPTION('a', "all", "", NONE, all, LIVE,

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <getopt.h>
 #include <inttypes.h>
+#include <strings.h>
 
 #include "cli/command.h"
 #include "cli/option-table.h"
@@ -13,6 +14,7 @@
 #include "util/deadline.h"
 #include "util/message.h"
 #include "util/parse.h"
+#include "util/terminal.h"
 #include "util/text.h"
 
 /* Far beyond any use, and far from overflowing a sum of times. */
@@ -275,6 +277,12 @@ static void check_usage(const struct options *options, uint64_t given)
 			refuse_option(&option_specs[i], options->command);
 	if (options->wake && options->let_sleep)
 		die(STATUS_USAGE, "--wake and --let-sleep contradict each other");
+	if (options->human && options->append)
+		die(STATUS_USAGE,
+		    "--human cannot be used with --append: a log is read by programs");
+	if (options->human && options->format && strcasecmp(options->format, "table") != 0)
+		die(STATUS_USAGE, "--human lays out a table, so it cannot be used with -f '%s'",
+		    options->format);
 	if (options->command == COMMAND_WAIT && !options->need)
 		die(STATUS_USAGE, "'wait' must --need at least 1 GPU, not '0'");
 	if (options->child && !options->child[0] && options->command == COMMAND_RECORD)
@@ -360,6 +368,8 @@ void options_parse(struct options *options, int argc, char **argv)
 	if (options->help || options->version)
 		return;
 	check_usage(options, given);
+	if (options->human)
+		terminal_assume();
 	if (options->command == COMMAND_SMI) {
 		/* smi reads the environment, since it can also be started as nvidia-smi. */
 		if (options->sysroot)

@@ -32,6 +32,7 @@ struct options {
 	const char *format;
 	bool no_header;
 	bool bytes;
+	bool human; /* already in force for terminal_probe() */
 	const char *append;
 	const char *write;
 

@@ -42,6 +42,16 @@ static const struct format *choose_format(const struct options *options)
 	return format;
 }
 
+struct terminal output_terminal(const struct options *options)
+{
+	return terminal_probe(options->append || options->write ? -1 : STDOUT_FILENO);
+}
+
+bool output_is_for_person(const struct options *options)
+{
+	return choose_format(options) == &table_format && output_terminal(options).width;
+}
+
 /* The defaults of a group: when and where, what it is grouped by, and what can be summed. */
 static void group_defaults(struct printer *printer, const size_t *groups, size_t n_groups)
 {

@@ -5,6 +5,7 @@
 #include "cli/options.h"
 #include "model/table.h"
 #include "util/status.h"
+#include "util/terminal.h"
 
 struct pipeline_spec {
 	const struct schema *schema;
@@ -14,6 +15,11 @@ struct pipeline_spec {
 	bool already_grouped; /* the source has applied -g itself */
 	bool recorded; /* the rows are from a file, so advice on missing values would not help */
 };
+
+/* Whether the options ask for a table, and a person reads it: on a terminal, or under --human. */
+bool output_is_for_person(const struct options *options);
+/* The size and abilities of the place that the options send output to. */
+struct terminal output_terminal(const struct options *options);
 
 /* Dies on bad usage, before anything is written, or if the output cannot be opened. */
 struct pipeline *pipeline_open(const struct options *options, const struct pipeline_spec *spec);
