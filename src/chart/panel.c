@@ -104,7 +104,7 @@ void panel_free(struct panel *panel)
 
 static const struct unit_info *unit_of(const struct panel *panel)
 {
-	return unit_info(panel->field->unit, false);
+	return unit_of_field(panel->field, false);
 }
 
 /* The least round number of UNITs that is VALUE or more, and that halves into a round one. */

@@ -54,7 +54,7 @@ const char *printer_cell(const struct printer *printer, const struct field *fiel
 		return value->text;
 	if (field->type == TYPE_TIME)
 		return clock_format(scratch, value->number, false);
-	unit_format(scratch, unit_info(field->unit, printer->exact_bytes), value->number);
+	unit_format(scratch, unit_of_field(field, printer->exact_bytes), value->number);
 	return scratch;
 }
 

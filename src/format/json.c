@@ -33,7 +33,7 @@ static json_t *row_to_json(const struct printer *printer, const struct value *ro
 		if (!value_ok(value))
 			json = json_null();
 		else if (field->type == TYPE_NUMBER)
-			json = number_to_json(unit_info(field->unit, printer->exact_bytes),
+			json = number_to_json(unit_of_field(field, printer->exact_bytes),
 					      value->number);
 		else
 			json = json_string(printer_cell(printer, field, value, scratch));

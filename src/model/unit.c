@@ -127,6 +127,14 @@ const struct unit_info *unit_info(enum unit unit, bool exact_bytes)
 	return unit == UNIT_BYTES && exact_bytes ? &bytes : &units[unit].shown;
 }
 
+const struct unit_info *unit_of_field(const struct field *field, bool exact_bytes)
+{
+	static const struct unit_info bytes_left = { "MiB", MEBIBYTE, .rounds_down = true };
+
+	return field->flags & ROUNDS_DOWN && !exact_bytes ? &bytes_left
+							  : unit_info(field->unit, exact_bytes);
+}
+
 const struct unit_info *unit_metric(enum unit unit)
 {
 	return &units[unit].metric;
@@ -209,6 +217,8 @@ int64_t unit_round(const struct unit_info *unit, int64_t number)
 	const int64_t steps = number / step, remainder = number % step;
 	if (unit->rounds_up)
 		return steps + (remainder > 0);
+	if (unit->rounds_down)
+		return steps - (remainder < 0);
 	return steps + (2 * remainder >= step) - (2 * remainder <= -step);
 }
 

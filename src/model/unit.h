@@ -39,10 +39,13 @@ struct unit_info {
 	unsigned int decimals;
 	bool drops_zeros; /* 45, not 45.0 */
 	bool rounds_up; /* so that memory in use is never 0 */
+	bool rounds_down;
 };
 
 /* With EXACT_BYTES (-b), memory is shown in bytes. */
 const struct unit_info *unit_info(enum unit unit, bool exact_bytes);
+/* The same, with FIELD's own way of rounding. */
+const struct unit_info *unit_of_field(const struct field *field, bool exact_bytes);
 /* The unit as Prometheus wants it, with every stored digit. The symbol is a suffix: "_watts". */
 const struct unit_info *unit_metric(enum unit unit);
 /* What a recording calls the stored form: "microwatts". */

@@ -150,7 +150,7 @@ static bool bind_other_field(struct parser *parser, struct expr_node *node, stru
 			    other->name);
 	node->kind = EXPR_FIELDS;
 	node->other_field = (size_t)id;
-	node->shown = unit_info(field->unit, false);
+	node->shown = unit_of_field(field, false);
 	field_set_add(&parser->expression->fields, node->other_field);
 	return true;
 }
@@ -180,7 +180,7 @@ static bool bind_number(struct parser *parser, struct expr_node *node, struct ex
 
 	node->kind = EXPR_NUMBER;
 	/* Whoever counts in bytes or kilobytes reads what -b prints. */
-	node->shown = unit_info(field->unit, scale <= MEBIBYTE >> 10);
+	node->shown = unit_of_field(field, scale <= MEBIBYTE >> 10);
 	return true;
 }
 

@@ -232,7 +232,7 @@ static double model_comparison(struct buffer *text)
 	static const char *const signs[] = { "<", "<=", "=", "!=", ">=", ">" };
 	const enum gpu_field id = modelled[roll(ARRAY_SIZE(modelled))];
 	const struct field *field = &gpu_schema()->fields[id];
-	const struct unit_info *unit = unit_info(field->unit, false);
+	const struct unit_info *unit = unit_of_field(field, false);
 	const unsigned int sign = roll(ARRAY_SIZE(signs) + 1);
 	const double b = (roll(17) - 8.0) / 4;
 	const char *blank = roll(2) ? " " : "";

@@ -57,7 +57,7 @@ static void add_cell(struct buffer *text, const struct value *row, const char *n
 		buffer_add_text(text, row[id].text);
 	else
 		buffer_add(text, number,
-			   unit_format(number, unit_info(field->unit, false), row[id].number));
+			   unit_format(number, unit_of_field(field, false), row[id].number));
 }
 
 /* EXPECTED has commas between the cells of FIELDS, and a blank between rows. */
