@@ -38,7 +38,7 @@ void track_init(struct track *track, const struct panel_list *list,
 static bool follows_on(const struct track *track, const struct arrival *arrival)
 {
 	return track->span.to && arrival->time > track->latest && !arrival->missed &&
-	       !history_is_gap(arrival->time - track->latest, arrival->interval);
+	       !history_is_gap(arrival->time - track->latest, arrival->interval + arrival->waited);
 }
 
 void track_add(struct track *track, const struct value *row, const struct arrival *arrival)
@@ -194,7 +194,8 @@ static bool place_on_axis(struct chart *chart, const struct stamp *stamp,
 	chart->arrival = (struct arrival){
 		.time = chart->origin + stamp->elapsed,
 		.interval = segment->interval,
-		.missed = stamp->missed > 0,
+		.waited = stamp->waited,
+		.missed = stamp->missed > stamp->waited / MAX(segment->interval, 1),
 	};
 	return true;
 }

@@ -17,7 +17,8 @@
 struct arrival {
 	int64_t time;
 	int64_t interval; /* 0 if unknown */
-	bool missed; /* ticks were skipped before the sample */
+	int64_t waited; /* for slow GPUs, since the sample before */
+	bool missed; /* ticks were skipped before the sample, and not for that wait */
 };
 
 /* The fields to draw, in order. */

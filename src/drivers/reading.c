@@ -3,6 +3,7 @@
 
 #include <stdarg.h>
 
+#include "util/clock.h"
 #include "util/text.h"
 
 #define SOURCE_SIZE 200
@@ -117,6 +118,9 @@ void reading_put(struct reading *reading, enum gpu_field field, struct value val
 	    source[0])
 		offered.source = keep_text(reading, source, SOURCE_SIZE);
 	*cell = offered;
+	if (offered.state == VALUE_OK &&
+	    (field == GPU_ENERGY || (field == GPU_POWER && !reading->energy_time)))
+		reading->energy_time = clock_monotonic();
 }
 
 void reading_set(struct reading *reading, enum gpu_field field, int64_t number, const char *source)

@@ -73,6 +73,7 @@ struct reading {
 	enum value_state processes_state;
 	/* The library's code, if it listed neither the GPU's processes nor every partition's. */
 	int processes_error;
+	int64_t energy_time; /* when the energy, or else the power, came; on the monotonic clock */
 
 	struct cell cells[GPU_FIELD_COUNT];
 	char text[16384];

@@ -21,6 +21,7 @@ struct sampler {
 	struct clients *clients;
 	struct hotplug *hotplug;
 	struct sample sample;
+	int64_t waited; /* from the last sample's time until it was complete */
 };
 
 #define FOREACH_SELECTED(i, sampler)                                   \

@@ -12,6 +12,8 @@
 
 /* A reading that is this much older than a library's start does not belong to the same sample. */
 #define STALE (100 * MILLISECOND)
+/* A shorter wait or delay changes no result, and is not worth a place in a recording. */
+#define NOTICEABLE (20 * MILLISECOND)
 /* Room for GPUs that are plugged in during a stream, without disturbing the others' rates. */
 #define SPARE_SLOTS 8
 
@@ -68,11 +70,24 @@ static bool sample_has_reason(const struct sampler *sampler, enum value_state re
 	       has_reason(&sampler->sample.clients, &sampler->request.fields, reason);
 }
 
+/* START is the sample's time, on the monotonic clock. */
+static void note_delays(struct sampler *sampler, int64_t start)
+{
+	FOREACH_SELECTED(i, sampler) {
+		const struct gpu_entry *entry = &sampler->gpu_list.entries[i];
+		const int64_t delay = entry->reading ? entry->reading->energy_time - start : 0;
+
+		if (delay >= NOTICEABLE)
+			table_row(&sampler->sample.gpus, entry->row)[GPU_DELAY] =
+				value_number(delay);
+	}
+}
+
 /* Reads everything once, at BEGAN on the boot clock. Returns whether the client scan answered. */
 static bool read_all(struct sampler *sampler, const struct ticker *ticker, int64_t *began,
 		     bool again)
 {
-	const int64_t start = clock_monotonic();
+	int64_t start = clock_monotonic();
 
 	*began = clock_boot();
 
@@ -80,6 +95,7 @@ static bool read_all(struct sampler *sampler, const struct ticker *ticker, int64
 		.time = clock_wall(),
 		.elapsed = ticker->taken ? *began - ticker->start : 0,
 		.missed = ticker->missed,
+		.waited = ticker->taken && sampler->waited >= NOTICEABLE ? sampler->waited : 0,
 		.host = sysroot_hostname(),
 	};
 
@@ -94,9 +110,15 @@ static bool read_all(struct sampler *sampler, const struct ticker *ticker, int64
 
 		stamp.time += delay;
 		*began += delay;
+		start += delay;
 	}
 	sampler_make_rows(sampler, &sampler->fields, &stamp);
-	return clients_collect(sampler->clients, &sampler->gpu_list, &sampler->sample, again);
+	note_delays(sampler, start);
+
+	const bool scan_answered =
+		clients_collect(sampler->clients, &sampler->gpu_list, &sampler->sample, again);
+	sampler->waited = clock_monotonic() - start;
+	return scan_answered;
 }
 
 /* Reads again the GPUs that answered while a library was still starting for the others. */

@@ -10,6 +10,7 @@ struct stamp {
 	int64_t time; /* wall clock */
 	int64_t elapsed; /* since the first sample; never steps, and runs through a suspend */
 	int64_t missed; /* ticks skipped before this sample */
+	int64_t waited; /* how long the sample before kept gpuq waiting, which is no gap */
 	const char *host; /* printable, or NULL if unknown; outlives the rows */
 };
 

@@ -111,7 +111,7 @@ int64_t coverage_add(struct coverage *coverage, const struct sample_time *now,
 
 	if (imaxabs(position) > POSITION_LIMIT)
 		return -1;
-	if (!history_is_gap(step, segment->interval) && (step > 0 || continues) &&
+	if (!sample_time_is_gap(step, now, segment->interval) && (step > 0 || continues) &&
 	    extend_range(coverage, position)) {
 		move_to(coverage, position, now, segment);
 		return step;

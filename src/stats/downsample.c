@@ -213,7 +213,7 @@ static struct host_window *place_sample(struct downsampler *downsampler,
 	if ((offset < 0 || offset >= length) && window->weight > 0)
 		return window;
 
-	const bool joins = step > 0 && !history_is_gap(step, segment->interval);
+	const bool joins = step > 0 && !sample_time_is_gap(step, &now, segment->interval);
 
 	gpu_ids_assign(&downsampler->ids, &sample->gpus, segment->number);
 	add_rows(downsampler, window, sample, joins ? step : MAX(segment->interval, 1));

@@ -107,9 +107,10 @@ void tracked_gpus_add(struct tracked_gpus *gpus, const struct sample *sample,
 			add_gpu(gpus, row);
 
 		struct tracked_gpu *tracked = tracked_gpu_at(gpus, place);
+		const struct sample_time read_at = sample_time_of_row(now, row);
 
 		tracked->index = value_number_or(&row[GPU_INDEX], (int64_t)place);
-		advance(tracked, row, &now, segment);
+		advance(tracked, row, &read_at, segment);
 	}
 }
 
@@ -134,8 +135,7 @@ static void finish_gpu(struct tracked_gpu *tracked, bool energy_wanted)
 			"%s: the wall clock was stepped; durations and energy do not follow it",
 			host);
 	if (energy_wanted && tracked->energy.sources && tracked->energy.left_out > 0) {
-		unit_format(seconds, unit_info(UNIT_SECONDS, false),
-			    tracked->energy.left_out);
+		unit_format(seconds, unit_info(UNIT_SECONDS, false), tracked->energy.left_out);
 		message_once("%s: the energy of GPU %" PRId64
 			     " leaves out %s s, for which it gave neither a counter nor its power",
 			     host, tracked->index, seconds);

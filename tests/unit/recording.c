@@ -47,8 +47,10 @@ static void make_sample(struct sample *sample, const struct field_set *fields, u
 	const int n_gpus = 1 + rand_r(&seed) % 3, n_clients = rand_r(&seed) % 3;
 	struct field_set of_clients = { 0 };
 
-	sample_reset(sample,
-		     &(struct stamp){ START + number, number * SECOND, number % 3, "h\xc3\xa9" });
+	sample_reset(sample, &(struct stamp){ .time = START + number,
+					      .elapsed = number * SECOND,
+					      .missed = number % 3,
+					      .host = "h\xc3\xa9" });
 	for (int index = 0; index < n_gpus; index++) {
 		struct value *row = table_add_row(&sample->gpus);
 

@@ -216,6 +216,16 @@ static const char *join_clients(struct sample *sample)
 	return NULL;
 }
 
+static void read_delays(const json_t *delays, struct table *gpus)
+{
+	for (size_t place = 0; place < MIN(json_array_size(delays), gpus->n_rows); place++) {
+		const json_int_t delay = json_integer_value(json_array_get(delays, place));
+
+		if (delay > 0 && delay <= DAY)
+			table_row(gpus, place)[GPU_DELAY] = value_number(delay);
+	}
+}
+
 const char *header_read_sample(const struct header *header, const json_t *json, bool with_clients,
 			       struct sample *sample)
 {
@@ -225,6 +235,8 @@ const char *header_read_sample(const struct header *header, const json_t *json, 
 	    !get_integer(json, "elapsed", LATEST_TIME, &stamp.elapsed) ||
 	    !get_integer(json, "missed", INT32_MAX, &stamp.missed))
 		return "it lacks a valid time, elapsed or missed";
+	if (!get_integer(json, "waited", DAY, &stamp.waited))
+		stamp.waited = 0;
 	sample_reset(sample, &stamp);
 
 	const char *fault = NULL;
@@ -235,5 +247,6 @@ const char *header_read_sample(const struct header *header, const json_t *json, 
 			fault = read_rows(&header->tables[kind],
 					  json_object_get(json, codec_table_key(kind)),
 					  &sample->tables[kind]);
+	read_delays(json_object_get(json, "delays"), &sample->gpus);
 	return fault ?: join_clients(sample);
 }

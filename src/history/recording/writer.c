@@ -241,6 +241,18 @@ static json_t *encode_rows(const struct column_split *split, const struct table 
 	return rows;
 }
 
+static void put_delays(json_t *line, const struct table *gpus)
+{
+	if (!any_supports(gpus, GPU_DELAY))
+		return;
+
+	json_t *delays = json_array();
+	for (size_t place = 0; place < gpus->n_rows; place++)
+		append(delays,
+		       json_integer(value_number_or(&table_row(gpus, place)[GPU_DELAY], 0)));
+	put(line, "delays", delays);
+}
+
 /* Returns whether SAMPLE must follow a header. */
 static bool update_header(struct encoder *encoder, const struct sample *sample)
 {
@@ -270,6 +282,9 @@ bool encoder_sample(struct encoder *encoder, const struct sample *sample, struct
 	put(line, "time", json_integer(stamp->time));
 	put(line, "elapsed", json_integer(stamp->elapsed));
 	put(line, "missed", json_integer(stamp->missed));
+	if (stamp->waited)
+		put(line, "waited", json_integer(stamp->waited));
+	put_delays(line, &sample->gpus);
 	for (enum row_kind kind = 0; kind < ROW_KIND_COUNT; kind++)
 		if (codec_has_table(&encoder->segment, kind))
 			put(line, codec_table_key(kind),
