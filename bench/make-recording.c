@@ -64,7 +64,9 @@ int main(int argc, char **argv)
 	if (!writer)
 		return STATUS_IO;
 	for (int64_t elapsed = 0; elapsed < seconds * SECOND; elapsed += SECOND) {
-		sample_reset(&sample, &(struct stamp){ START + elapsed, elapsed, 0, "example" });
+		sample_reset(&sample, &(struct stamp){ .time = START + elapsed,
+						       .elapsed = elapsed,
+						       .host = "example" });
 		for (int index = 0; index < GPUS; index++)
 			add_gpu(&sample.gpus, index, &energy[index]);
 		if (!writer_add(writer, &sample))

@@ -18,12 +18,12 @@ tape() {
 
 @test "a step that gpuq spent waiting counts, and one that it cannot explain is a gap" {
 	tape '0 100 100' '2 300 500 "waited":2000000,' '9 1000 1900 "waited":2000000,' >run
-	same "$(reported energy,duration run)" "200,9 400,9"
+	same "$(reported energy,duration run)" "200.000,9.000 400.000,9.000"
 }
 
 @test "a late reading is timed by its own moment" {
 	tape '0 100 100' '1 200 700 "waited":1000000,"delays":[0,2000000],' >run
-	same "$(reported energy,duration run)" "100,1 600,3"
+	same "$(reported energy,duration run)" "100.000,1.000 600.000,3.000"
 }
 
 @test "a slow GPU is recorded with its delay, and no GPU loses coverage" {

@@ -41,7 +41,8 @@ static void start_sample(int n_gpus, int load)
 {
 	const int64_t elapsed = n_samples++ * INTERVAL;
 
-	sample_reset(&sample, &(struct stamp){ NOON + elapsed, elapsed, 0, "node" });
+	sample_reset(&sample,
+		     &(struct stamp){ .time = NOON + elapsed, .elapsed = elapsed, .host = "node" });
 	for (int i = 0; i < n_gpus; i++) {
 		struct value *row = table_add_row(&sample.gpus);
 
