@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "smi/cell.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <stdarg.h>
 #include <time.h>
@@ -137,10 +138,23 @@ static const char *spell_capability(struct smi_cell *cell, const char *arch)
 	return number < 0 ? NULL : print(cell, "%d.%d", number / 10, number % 10);
 }
 
+/* Exclusive_Process from exclusive_process. */
+static const char *spell_capitalized(struct smi_cell *cell, const char *words)
+{
+	print(cell, "%s", words);
+	for (char *c = cell->text; *c; c++)
+		if (c == cell->text || c[-1] == '_')
+			*c = (char)toupper((unsigned char)*c);
+	return cell->text;
+}
+
+bool smi_is_on(enum gpu_field field, struct value value)
+{
+	return field_is_text(field_of(field)) ? value_text_is(&value, "on") : value_is_set(&value);
+}
+
 static const char *spell_choice(enum smi_style style, int64_t number)
 {
-	static const char *const modes[] = { "Default", "Exclusive_Thread", "Prohibited",
-					     "Exclusive_Process" };
 	static const char *const generations[] = {
 		[2] = "Kepler", "Maxwell",	"Pascal", "Volta",     "Turing",
 		"Ampere",	"Ada Lovelace", "Hopper", "Blackwell",
@@ -151,8 +165,6 @@ static const char *spell_choice(enum smi_style style, int64_t number)
 	/* N/A would pass for a GPU that needs nothing. */
 	if (style == STYLE_RECOVERY)
 		return (uint64_t)number < ARRAY_SIZE(actions) ? actions[number] : "Unknown";
-	if (style == STYLE_COMPUTE_MODE)
-		return (uint64_t)number < ARRAY_SIZE(modes) ? modes[number] : NULL;
 	return (uint64_t)number < ARRAY_SIZE(generations) ? generations[number] : NULL;
 }
 
@@ -183,7 +195,7 @@ static const char *spell_value(struct smi_cell *cell, struct smi_source source, 
 	case STYLE_MEGABYTES:
 		return print(cell, "%" PRId64, value.number / 1024);
 	case STYLE_ENABLED:
-		return value.number ? "Enabled" : "Disabled";
+		return smi_is_on(field, value) ? "Enabled" : "Disabled";
 	case STYLE_YES:
 		return value.number ? "Yes" : "No";
 	case STYLE_CHECKSUM:
@@ -193,6 +205,7 @@ static const char *spell_value(struct smi_cell *cell, struct smi_source source, 
 	case STYLE_REASON:
 		return value.number & source.bit ? "Active" : "Not Active";
 	case STYLE_COMPUTE_MODE:
+		return spell_capitalized(cell, value.text);
 	case STYLE_GENERATION:
 	case STYLE_RECOVERY:
 		return spell_choice(source.style, value.number);

@@ -73,6 +73,8 @@ const char *smi_cell(struct smi_cell *cell, const struct smi_subject *subject,
 		     struct smi_source source);
 /* For a cell with no value: NVML's words for the failure behind that, or NULL for a plain N/A. */
 const char *smi_cell_error(const struct smi_subject *subject, struct smi_source source);
+/* Whether a mode is on, be its field a word or a number. */
+bool smi_is_on(enum gpu_field field, struct value value);
 /* "MiB", "W" and so on, or "". */
 const char *smi_unit(struct smi_source source);
 

@@ -175,12 +175,7 @@ static const char *on_or_off(const struct smi_subject *subject, enum gpu_field f
 {
 	const struct value *mode = &subject->gpu->row[field];
 
-	return !value_ok(mode) ? absence(subject, field) : mode->number ? "On" : "Off";
-}
-
-static bool is_on(const struct value *mode)
-{
-	return value_ok(mode) && mode->number;
+	return !value_ok(mode) ? absence(subject, field) : smi_is_on(field, *mode) ? "On" : "Off";
 }
 
 /* The count of errors, or where there is none to give, whether ECC is on. */
@@ -191,7 +186,8 @@ static const char *ecc_state(struct smi_cell *cell, const struct smi_subject *su
 
 	if (!count && row[GPU_ECC_UNCORRECTED].state == VALUE_INVALID)
 		return absence(subject, GPU_ECC_UNCORRECTED);
-	return count && !is_on(&row[GPU_MODE_MIG]) ? count : on_or_off(subject, GPU_MODE_ECC);
+	return count && !value_text_is(&row[GPU_MODE_MIG], "on") ? count
+								 : on_or_off(subject, GPU_MODE_ECC);
 }
 
 static const char *compute_mode(struct smi_cell *cell, const struct smi_subject *subject)

@@ -74,18 +74,58 @@ static void read_pstate(struct query *query)
 		       "nvmlDeviceGetPerformanceState");
 }
 
+/* The field's words are in the order of NVML's numbers. */
+static void put_mode(struct query *query, enum gpu_field field, enum nvml_code code,
+		     unsigned int number, const char *source)
+{
+	const char *found = "";
+
+	FIELD_WORDS_FOREACH(word, &gpu_schema()->fields[field])
+		if (number-- == 0)
+			found = word;
+	query_put_text(query, field, code, found, source);
+}
+
+static void read_mode(struct query *query, enum gpu_field field,
+		      __typeof__(nvml_api.nvmlDeviceGetComputeMode) get, const char *source)
+{
+	unsigned int mode = 0;
+	const enum nvml_code code = get ? get(query->handle, &mode) : NV_ERROR_FUNCTION_NOT_FOUND;
+
+	put_mode(query, field, code, mode, source);
+}
+
+static void read_mode_pair(struct query *query, enum gpu_field field, enum gpu_field after_reset,
+			   __typeof__(nvml_api.nvmlDeviceGetEccMode) get, const char *source)
+{
+	unsigned int mode = 0, pending = 0;
+	const enum nvml_code code =
+		get ? get(query->handle, &mode, &pending) : NV_ERROR_FUNCTION_NOT_FOUND;
+
+	put_mode(query, field, code, mode, source);
+	query_put(query, after_reset, code, pending, 1, source);
+}
+
 static void read_modes(struct query *query)
 {
-	QUERY_UINT(query, GPU_MODE_PERSISTENCE, 1, nvmlDeviceGetPersistenceMode);
-	QUERY_UINT(query, GPU_MODE_COMPUTE, 1, nvmlDeviceGetComputeMode);
+	if (query_wants(query, GPU_MODE_PERSISTENCE))
+		read_mode(query, GPU_MODE_PERSISTENCE, nvml_api.nvmlDeviceGetPersistenceMode,
+			  "nvmlDeviceGetPersistenceMode");
+	if (query_wants(query, GPU_MODE_COMPUTE))
+		read_mode(query, GPU_MODE_COMPUTE, nvml_api.nvmlDeviceGetComputeMode,
+			  "nvmlDeviceGetComputeMode");
 	QUERY_UINT(query, GPU_MODE_ACCOUNTING, 1, nvmlDeviceGetAccountingMode);
 	QUERY_UINT(query, GPU_ACCOUNTING_SIZE, 1, nvmlDeviceGetAccountingBufferSize);
 	QUERY_UINT(query, GPU_MODE_POWER, 1, nvmlDeviceGetPowerManagementMode);
 	QUERY_PAIR(query, GPU_MODE_GSP, GPU_MODE_GSP_DEFAULT, 1, nvmlDeviceGetGspFirmwareMode);
 	QUERY_UINT(query, GPU_DISPLAY_ATTACHED, 1, nvmlDeviceGetDisplayMode);
 	QUERY_UINT(query, GPU_DISPLAY_ACTIVE, 1, nvmlDeviceGetDisplayActive);
-	QUERY_PAIR(query, GPU_MODE_ECC, GPU_MODE_ECC_PENDING, 1, nvmlDeviceGetEccMode);
-	QUERY_PAIR(query, GPU_MODE_MIG, GPU_MODE_MIG_PENDING, 1, nvmlDeviceGetMigMode);
+	if (QUERY_WANTS_ANY(query, GPU_MODE_ECC, GPU_MODE_ECC_PENDING))
+		read_mode_pair(query, GPU_MODE_ECC, GPU_MODE_ECC_PENDING,
+			       nvml_api.nvmlDeviceGetEccMode, "nvmlDeviceGetEccMode");
+	if (QUERY_WANTS_ANY(query, GPU_MODE_MIG, GPU_MODE_MIG_PENDING))
+		read_mode_pair(query, GPU_MODE_MIG, GPU_MODE_MIG_PENDING,
+			       nvml_api.nvmlDeviceGetMigMode, "nvmlDeviceGetMigMode");
 }
 
 static void read_inforom(struct query *query)

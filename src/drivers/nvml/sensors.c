@@ -305,6 +305,9 @@ static void read_clock_reasons(struct query *query)
 		code = NVML(nvmlDeviceGetCurrentClocksThrottleReasons, query->handle, &reasons);
 	}
 	query_put(query, GPU_CLOCK_REASONS, code, reasons, 1, source);
+	query_put(query, GPU_SLOWDOWN_THERMAL, code, !!(reasons & NV_REASON_HW_THERMAL), 1, source);
+	query_put(query, GPU_SLOWDOWN_BRAKE, code, !!(reasons & NV_REASON_HW_POWER_BRAKE), 1,
+		  source);
 	if (code == NV_SUCCESS) {
 		struct throttle throttle = { 0 };
 
@@ -331,7 +334,8 @@ void nvml_read_sensors(struct query *query)
 	read_power(query);
 	read_heat(query);
 	read_clocks(query);
-	if (QUERY_WANTS_ANY(query, GPU_THROTTLE, GPU_THROTTLE_DETAIL, GPU_CLOCK_REASONS))
+	if (QUERY_WANTS_ANY(query, GPU_THROTTLE, GPU_THROTTLE_DETAIL, GPU_CLOCK_REASONS,
+			    GPU_SLOWDOWN_THERMAL, GPU_SLOWDOWN_BRAKE))
 		read_clock_reasons(query);
 	QUERY_ULLONG(query, GPU_CLOCK_REASONS_KNOWN, 1, nvmlDeviceGetSupportedClocksEventReasons);
 	QUERY_ULLONG(query, GPU_CLOCK_REASONS_KNOWN, 1,
