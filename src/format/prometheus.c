@@ -69,7 +69,7 @@ static void choose_defaults(struct printer *printer)
 		columns = columns_parse(schema, NULL, schema->metric_labels);
 	}
 	for (size_t id = schema_first_own(schema); id < schema->n_fields; id++)
-		if (is_metric(schema, id) && !(schema->fields[id].flags & INTERNAL))
+		if (is_metric(schema, id) && !(schema->fields[id].flags & (INTERNAL | ON_REQUEST)))
 			columns_add(&columns, id);
 	columns_free(&printer->columns);
 	printer->columns = columns;

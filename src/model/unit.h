@@ -21,6 +21,8 @@ enum unit {
 	UNIT_HERTZ, /* shown in MHz */
 	UNIT_RPM,
 	UNIT_SECONDS, /* stored in microseconds */
+	UNIT_TRAFFIC, /* stored in bytes a second, and shown in MB/s */
+	UNIT_BANDWIDTH, /* stored in bytes a second, and shown in GB/s */
 	UNIT_COUNT,
 };
 
@@ -32,6 +34,8 @@ enum unit {
 #define VOLT INT64_C(1000)
 #define DEGREE INT64_C(1000)
 #define MEGAHERTZ INT64_C(1000000)
+#define MEGABYTE INT64_C(1000000)
+#define GIGABYTE INT64_C(1000000000)
 
 struct unit_info {
 	const char *symbol; /* ASCII: "W", "C"; "" for none */

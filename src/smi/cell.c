@@ -192,8 +192,10 @@ static const char *spell_value(struct smi_cell *cell, struct smi_source source, 
 	switch (source.style) {
 	case STYLE_WHOLE:
 		return print(cell, "%" PRId64, value.number / WATT);
-	case STYLE_MEGABYTES:
+	case STYLE_KILOBYTES:
 		return print(cell, "%" PRId64, value.number / 1024);
+	case STYLE_MEGABYTES:
+		return print(cell, "%" PRId64, value.number / MEBIBYTE);
 	case STYLE_ENABLED:
 		return smi_is_on(field, value) ? "Enabled" : "Disabled";
 	case STYLE_YES:

@@ -9,7 +9,8 @@ enum smi_style {
 	STYLE_ABSENT, /* gpuq does not read the value */
 	STYLE_PLAIN, /* as the field's type and unit say */
 	STYLE_WHOLE, /* a power with its fraction cut off */
-	STYLE_MEGABYTES, /* from KB */
+	STYLE_KILOBYTES, /* of 1024 bytes */
+	STYLE_MEGABYTES,
 	STYLE_ENABLED,
 	STYLE_YES,
 	STYLE_MASK,

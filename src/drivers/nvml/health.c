@@ -11,8 +11,8 @@ static void read_link(struct query *query)
 	QUERY_UINT(query, GPU_PCIE_GEN_CARD, 1, nvmlDeviceGetGpuMaxPcieLinkGeneration);
 	QUERY_UINT(query, GPU_PCIE_REPLAYS, 1, nvmlDeviceGetPcieReplayCounter);
 	/* Each of these measures for 20 ms. */
-	QUERY_UINT(query, GPU_PCIE_TX, 1, nvmlDeviceGetPcieThroughput, NV_PCIE_UTIL_TX_BYTES);
-	QUERY_UINT(query, GPU_PCIE_RX, 1, nvmlDeviceGetPcieThroughput, NV_PCIE_UTIL_RX_BYTES);
+	QUERY_UINT(query, GPU_PCIE_TX, 1024, nvmlDeviceGetPcieThroughput, NV_PCIE_UTIL_TX_BYTES);
+	QUERY_UINT(query, GPU_PCIE_RX, 1024, nvmlDeviceGetPcieThroughput, NV_PCIE_UTIL_RX_BYTES);
 }
 
 static void read_ecc(struct query *query)
