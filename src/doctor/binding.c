@@ -128,6 +128,14 @@ void check_driver(const struct check_input *input, struct finding *finding)
 	}
 }
 
+void check_readings(const struct check_input *input, struct finding *finding)
+{
+	if (text_equal(input->entry->gpu.driver, "asahi"))
+		finding_set(
+			finding, RESULT_WARNING,
+			"the asahi driver gives no readings: no load, memory, power, temperature or current clock");
+}
+
 /* When mainline Linux began to give a field for cards. In order, for each driver. */
 static const struct arrival {
 	char driver[8];

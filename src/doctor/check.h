@@ -47,6 +47,7 @@ void check_gpus(const struct check_input *input, struct finding *finding);
 void check_proc(const struct check_input *input, struct finding *finding);
 /* binding.c */
 void check_driver(const struct check_input *input, struct finding *finding);
+void check_readings(const struct check_input *input, struct finding *finding);
 void check_kernel(const struct check_input *input, struct finding *finding);
 /* nodes.c */
 void check_node(const struct check_input *input, struct finding *finding);

@@ -44,6 +44,7 @@ static const struct check checks[] = {
 	{ "kfd", check_kfd_node, on_amdgpu, false },
 	{ "nvml", check_nvml, on_nvidia, true },
 	{ "kernel", check_kernel, any_gpu, false },
+	{ "readings", check_readings, any_gpu, false },
 	{ "perf", check_perf, on_intel, false },
 	{ "rapl", check_rapl, on_intel, false },
 	{ "profiling", check_mali_profiling, on_mali, false },

@@ -8,6 +8,7 @@
 #include "doctor/check.h"
 #include "doctor/host.h"
 #include "linux/kfd.h"
+#include "linux/proc/descriptors.h"
 #include "linux/sysroot.h"
 #include "util/text.h"
 
@@ -136,6 +137,13 @@ void check_node(const struct check_input *input, struct finding *finding)
 		examine(PATHF("/dev/dri/renderD%d", gpu->render), finding);
 	} else if (gpu->accel >= 0) {
 		examine(PATHF("/dev/accel/accel%d", gpu->accel), finding);
+	} else if (node_of_soc_driver(gpu->driver).kind) {
+		char path[PATH_SIZE];
+
+		/* The name varies between releases of such a driver, so its absence is no fault. */
+		node_path(path, node_of_soc_driver(gpu->driver));
+		if (sysroot_exists(path))
+			examine(path, finding);
 	}
 }
 

@@ -9,6 +9,9 @@
 #include "util/text.h"
 
 #define PCI_DEVICES "/sys/bus/pci/devices"
+#define PLATFORM_DRIVERS "/sys/bus/platform/drivers"
+/* Chip makers' own drivers, whose devices need have neither a DRM node nor a PCI address. */
+#define NODELESS_DRIVERS "gk20a nvgpu mali mali-utgard RKNPU kgsl-3d galcore"
 
 struct found {
 	struct gpu *gpus;
@@ -26,32 +29,16 @@ static bool is_gpu_maker(uint16_t vendor)
 	return vendor == VENDOR_AMD || vendor == VENDOR_INTEL || vendor == VENDOR_NVIDIA;
 }
 
-static bool is_display_only(const struct gpu *gpu)
-{
-	if (is_gpu_maker(gpu->vendor_id) || gpu->accel >= 0 ||
-	    is_one_of(gpu->driver, "gk20a nvgpu"))
-		return false;
-	/* These drivers offer a render node without having a GPU behind it. */
-	if (is_one_of(gpu->driver, "drm evdi exynos-drm faux_driver omapdrm udl vgem vkms"))
-		return true;
-	if (gpu->card >= 0 || gpu->render >= 0)
-		return gpu->render < 0 || !gpu->driver[0];
-	/* With no node to go by: the makers of BMCs and of virtual screens. */
-	return is_one_of(
-		gpu->vendor,
-		"amazon aspeed cirrus huawei matrox microsoft qemu redhat virtualbox vmware");
-}
-
 static const char *platform_vendor(const char *driver)
 {
 	static const char *const vendors[][2] = {
-		{ "arm", "lima panfrost panthor tyr ethosu" },
-		{ "qualcomm", "adreno msm msm_dpu msm_mdp" },
-		{ "broadcom", "v3d vc4 vc4-drm" },
+		{ "arm", "lima panfrost panthor tyr ethosu mali mali-utgard" },
+		{ "qualcomm", "adreno kgsl-3d msm msm_dpu msm_mdp mdp4" },
+		{ "broadcom", "v3d vc4 vc4-drm vc4_v3d" },
 		{ "apple", "asahi" },
-		{ "vivante", "etnaviv" },
-		{ "imagination", "powervr" },
-		{ "nvidia", "gk20a nvgpu nouveau" },
+		{ "vivante", "etnaviv etnaviv-gpu galcore" },
+		{ "imagination", "powervr pvrsrvkm" },
+		{ "nvidia", "gk20a nvgpu nouveau tegra-gr3d" },
 		{ "rockchip", "rocket RKNPU" },
 	};
 
@@ -59,6 +46,43 @@ static const char *platform_vendor(const char *driver)
 		if (is_one_of(driver, vendors[i][1]))
 			return vendors[i][0];
 	return NULL;
+}
+
+/* A device tree names a display controller for what it is, whichever vendor's driver takes it. */
+static bool is_named_display(const struct gpu *gpu)
+{
+	return !gpu->on_pci && !gpu->vendor[0] &&
+	       (strstr(path_basename(gpu->path), "disp") || strstr(gpu->driver, "-drm") ||
+		strstr(gpu->driver, "_drm"));
+}
+
+static bool is_display_only(const struct gpu *gpu)
+{
+	/* Intel's chipsets had a second function for the second screen. */
+	if (gpu->vendor_id == VENDOR_INTEL && !gpu->driver[0] && gpu->pci_class >> 8 == 0x0380 &&
+	    pci_address_compare(&gpu->address, &(struct pci_address){ 0, 0, 2, 1 }) == 0)
+		return !sysroot_exists(PATHF("%s/physfn", gpu->path));
+	if (is_gpu_maker(gpu->vendor_id) || gpu->accel >= 0)
+		return false;
+	/* These drivers offer a render node without having a GPU behind it. */
+	if (is_one_of(gpu->driver,
+		      "drm evdi faux_driver loongson nv_platform omapdrm udl vgem vkms") ||
+	    is_named_display(gpu))
+		return true;
+	if (gpu->card >= 0 || gpu->render >= 0)
+		return !is_one_of(gpu->driver, NODELESS_DRIVERS) &&
+		       (gpu->render < 0 || !gpu->driver[0]);
+	/* With no node to go by: the makers of BMCs and of virtual screens. */
+	return is_one_of(
+		gpu->vendor,
+		"amazon aspeed cirrus huawei matrox microsoft qemu redhat virtualbox vmware");
+}
+
+bool gpu_is_npu(const struct gpu *gpu)
+{
+	return gpu->accel >= 0 ||
+	       (!gpu->on_pci && (text_equal(gpu->driver, "RKNPU") ||
+				 text_has_word(path_basename(gpu->path), ".", "npu")));
 }
 
 static bool read_uevent(const char *directory, const char *key, char *value, size_t size)
@@ -188,6 +212,9 @@ static void scan_nodes(struct found *found, const char *class)
 		gpu->card = MAX(gpu->card, card);
 		gpu->render = MAX(gpu->render, render);
 		gpu->accel = MAX(gpu->accel, accel);
+		/* The nodes hang off the transport, and only one virtio driver makes any. */
+		if (is_one_of(gpu->driver, "virtio-pci virtio-mmio"))
+			strcpy(gpu->driver, "virtio_gpu");
 	}
 }
 
@@ -228,19 +255,85 @@ static void scan_pci(struct found *found)
 	}
 }
 
-/* A Jetson's GPU has neither a node nor a PCI address. */
-static void scan_platform_driver(struct found *found, const char *driver)
+/* Adds the devices that are bound to a platform DRIVER. Returns whether there is such a driver. */
+static bool scan_platform_driver(struct found *found, const char *driver)
 {
-	AUTO(closedirp) DIR *dir = sysroot_opendir(driver);
+	char path[PATH_SIZE];
+	AUTO(closedirp)
+	DIR *dir = sysroot_opendir(path_format(path, PLATFORM_DRIVERS "/%s", driver));
 
 	for (const struct dirent *entry; dir && (entry = readdir(dir));) {
 		char directory[PATH_SIZE];
 
 		if (entry->d_name[0] != '.' &&
-		    resolve(PATHF("%s/%s", driver, entry->d_name), directory) &&
+		    resolve(PATHF("%s/%s", path, entry->d_name), directory) &&
 		    text_after(directory, "/sys/devices/"))
 			find_or_add(found, directory);
 	}
+	return dir;
+}
+
+static void scan_nodeless(struct found *found)
+{
+	char drivers[] = NODELESS_DRIVERS;
+
+	for (char *rest = drivers; rest;)
+		scan_platform_driver(found, strsep(&rest, " "));
+}
+
+/*
+ * Some drivers hang their nodes off a display controller or a dummy device, which has a name and
+ * a power state of its own. Returns the driver of the device that does the work, or NULL.
+ */
+static const char *core_driver_of(const struct gpu *host)
+{
+	static const char *const cores[][2] = {
+		{ "adreno", "msm msm_dpu msm_mdp mdp4 msm-mdss" },
+		{ "vc4_v3d", "vc4-drm" },
+		{ "etnaviv-gpu", "etnaviv" },
+		{ "tegra-gr3d", "drm" },
+		{ "rocket", "rknn" },
+	};
+
+	for (size_t i = 0; !host->on_pci && i < ARRAY_SIZE(cores); i++)
+		if (is_one_of(host->driver[0] ? host->driver : path_basename(host->path),
+			      cores[i][1]))
+			return cores[i][0];
+	return NULL;
+}
+
+static bool has_other_gpu(const struct found *found, const struct gpu *host)
+{
+	for (const struct gpu *gpu = found->gpus; gpu < found->gpus + found->n_gpus; gpu++)
+		if (gpu != host && !gpu->on_pci && !gpu_is_npu(gpu) && !is_display_only(gpu))
+			return true;
+	return false;
+}
+
+/* Of several cores behind one node, the first stands for all. Returns false if there is none. */
+static bool move_to_core(struct found *found, struct gpu *host)
+{
+	const char *driver = core_driver_of(host);
+	struct found cores = { 0 };
+
+	if (!driver || (host->render < 0 && host->accel < 0))
+		return true;
+
+	const bool is_registered = scan_platform_driver(&cores, driver);
+	AUTO(freep) struct gpu *core = cores.gpus;
+
+	if (core)
+		qsort(core, cores.n_gpus, sizeof(*core), gpu_compare);
+	/* A partial copy of sysfs may lack the driver, and then the host is all that there is. */
+	if (!core)
+		return !is_registered && !has_other_gpu(found, host);
+	if (gpu_find(found->gpus, found->n_gpus, core))
+		return false;
+	core->card = host->card;
+	core->render = host->render;
+	core->accel = host->accel;
+	*host = *core;
+	return true;
 }
 
 int gpu_compare(const void *a, const void *b)
@@ -265,11 +358,10 @@ struct gpu *discover_gpus(size_t *n_gpus)
 	scan_nodes(&found, "/sys/class/drm");
 	scan_nodes(&found, "/sys/class/accel");
 	scan_pci(&found);
-	scan_platform_driver(&found, "/sys/bus/platform/drivers/gk20a");
-	scan_platform_driver(&found, "/sys/bus/platform/drivers/nvgpu");
+	scan_nodeless(&found);
 
-	for (size_t i = 0; i < found.n_gpus; i++)
-		found.gpus[i].display_only = is_display_only(&found.gpus[i]);
+	for (struct gpu *gpu = found.gpus; gpu && gpu < found.gpus + found.n_gpus; gpu++)
+		gpu->display_only = !move_to_core(&found, gpu) || is_display_only(gpu);
 	if (found.n_gpus)
 		qsort(found.gpus, found.n_gpus, sizeof(*found.gpus), gpu_compare);
 	*n_gpus = found.n_gpus;

@@ -9,6 +9,10 @@
 /* Every device that draws or computes, in index order. The caller frees the array. */
 struct gpu *discover_gpus(size_t *n_gpus);
 
+/* Whether a node, the driver or the device tree shows that GPU is an accelerator and draws nothing.
+ */
+bool gpu_is_npu(const struct gpu *gpu);
+
 /* The order of indexes, for qsort(). */
 int gpu_compare(const void *a, const void *b);
 /* Whether A and B are the same device, whatever its driver and nodes. */

@@ -8,6 +8,7 @@
 #include <sys/socket.h>
 
 #include "drivers/common/runtime-pm.h"
+#include "drivers/generic.h"
 #include "linux/sysroot.h"
 #include "live/failure.h"
 #include "util/alloc.h"
@@ -31,6 +32,7 @@ struct gpu_reader {
 	unsigned int generation;
 	bool was_lost;
 	bool is_reading; /* the driver may hold what keeps the GPU awake */
+	int64_t active_ms; /* of a device that naps, as of the last job */
 	int64_t time_suspended; /* by the whole machine, as of the last job */
 };
 
@@ -164,6 +166,24 @@ static void read_awake(struct gpu_reader *reader, struct job_slot *slot,
 	explain_refusals(reader, slot);
 }
 
+/* A device that has worked since the last sample is active, though caught between two jobs. */
+static void read_napping(struct gpu_reader *reader, struct job_slot *slot,
+			 const struct field_set *fields)
+{
+	const bool was_active = power_was_active(&reader->device, &reader->active_ms);
+	const struct cell *load = &slot->full.cells[GPU_UTIL];
+
+	if (slot->state == GPU_IS_ACTIVE) {
+		read_awake(reader, slot, fields);
+		return;
+	}
+	reading_start(&slot->full, fields, slot->job.extras);
+	slot->was_read = true;
+	reader->driver->read(&reader->device, &slot->full);
+	if (was_active || (load->state == VALUE_OK && load->number > 0))
+		slot->state = GPU_IS_ACTIVE;
+}
+
 /* Does the slot's job, and may block for ever. Leaves ANSWERED to the caller. */
 static void read_gpu(struct gpu_reader *reader, struct job_slot *slot)
 {
@@ -187,13 +207,16 @@ static void read_gpu(struct gpu_reader *reader, struct job_slot *slot)
 		return;
 	}
 
-	const bool leave_alone = asleep || job->kind == JOB_LEAVE_ALONE;
+	const bool naps = generic_naps(&job->gpu);
+	const bool leave_alone = (asleep && !naps) || job->kind == JOB_LEAVE_ALONE;
 	if (leave_alone && reader->is_reading)
 		release_driver(reader);
 	reader->is_reading = !leave_alone;
 
 	const struct field_set left = peek(reader, slot);
-	if (!leave_alone)
+	if (!leave_alone && naps)
+		read_napping(reader, slot, &left);
+	else if (!leave_alone)
 		read_awake(reader, slot, &left);
 	if (device_lost_a_file(&reader->device) && check_lost(reader)) {
 		slot->state = GPU_IS_LOST;

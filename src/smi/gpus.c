@@ -6,6 +6,7 @@
 
 #include "drivers/driver.h"
 #include "drivers/nvml/nvml.h"
+#include "linux/discover.h"
 #include "linux/sysroot.h"
 #include "smi/errors.h"
 #include "smi/options.h"
@@ -21,9 +22,11 @@ static bool is_nvidia(const struct gpu *gpu)
 /* NPUs, and cards that are unbound or kept for a guest, have no ordinal in any GPU runtime. */
 static bool has_ordinal(const struct gpu *gpu)
 {
+	if (gpu_is_npu(gpu))
+		return false;
 	if (is_nvidia(gpu) || gpu->card >= 0 || gpu->render >= 0)
 		return !gpu->display_only;
-	return !gpu->on_pci && gpu->accel < 0;
+	return !gpu->on_pci;
 }
 
 static char *first_discrete_vendor(const struct sampler_request *request)

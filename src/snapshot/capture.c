@@ -17,10 +17,7 @@
 
 /* The rest of proc names the host and its users, or is of processes that never touch a GPU. */
 static const char *const public_trees[] = {
-	"/sys/",
-	"/proc/driver/nvidia/",
-	"/proc/sys/dev/",
-	"/proc/self/ns/",
+	"/sys/", "/proc/driver/nvidia/", "/proc/rknpu/", "/proc/sys/dev/", "/proc/self/ns/",
 };
 
 static const char *const settings[] = {

@@ -70,6 +70,24 @@ add_platform() {
 	same "$(values pci,driver,render)" 0000:00:02.0,virtio_gpu,renderD128
 }
 
+@test "virtio-gpu's driver is not that of its transport, which has the nodes" {
+	add_gpu 0000:00:02.0 virtio-pci 1af4 1050
+	same "$(values driver,type)" virtio_gpu,virtual
+}
+
+@test "the second function of an old Intel chipset is no second GPU" {
+	add_gpu 0000:00:02.0 i915 8086 2a42
+	add_pci 0000:00:02.1 '' 8086 2a43 038000
+	same "$(values pci.id)" 8086:2a42
+}
+
+@test "a guest, which has no physfn, knows a virtual Instinct by its id" {
+	add_gpu 0000:83:00.0 amdgpu 1002 74b5
+	add_gpu 0000:84:00.0 amdgpu 1002 74a1
+	add_pci 0000:85:00.0 '' 10de 2b00 030200
+	same "$(values type | xargs)" "virtual discrete integrated"
+}
+
 @test "with no GPU the status is 4, and the message says where it looked" {
 	run -4 --separate-stderr gpuq query
 	same "$output" ""

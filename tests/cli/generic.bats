@@ -3,20 +3,6 @@
 load common
 load amdgpu
 
-# add_platform NAME DRIVER COMPATIBLE [NODE]: a device of a system on a chip; sets $D.
-add_platform() {
-	D=$ROOT/sys/devices/platform/$1
-	put "$D/uevent" "DRIVER=$2"$'\n'"OF_COMPATIBLE_0=$3"$'\n'"OF_COMPATIBLE_N=1"
-	ln -s "../../../bus/platform/drivers/$2" "$D/driver"
-	add_node "${4:-renderD$((128 + NODES))}"
-	NODES=$((NODES + 1))
-}
-
-add_zone() {
-	put "$ROOT/sys/class/thermal/thermal_zone$1/type" "$2" \
-		"$ROOT/sys/class/thermal/thermal_zone$1/temp" "$3"
-}
-
 # add_switched DRIVER VENDOR DEVICE: a card with a switch, at 16 GT/s x8 in a slot that has x8.
 add_switched() {
 	add_gpu 0000:03:00.0 "$@" 0000:00:01.1/0000:01:00.0/0000:02:01.0
@@ -130,59 +116,4 @@ add_switched() {
 	put "$M/name" nouveau "$M/temp1_input" 41000 "$M/temp1_max" 95000 "$M/temp1_crit" 105000 \
 		"$M/power1_input" 18500000 "$M/in0_input" 900 "$M/fan1_input" 1200
 	same "$(values temp,temp.limit,power,voltage,fan.rpm,freq)" 41,95,18.50,0.900,1200,
-}
-
-@test "a Mali has its clocks from devfreq and its temperature from the hottest GPU zone" {
-	add_platform fb000000.gpu panthor rockchip,rk3588-mali
-	for file in cur_freq:300000000 target_freq:400000000 min_freq:200000000 \
-		max_freq:1000000000 load:37@300000000Hz; do
-		put "$D/devfreq/fb000000.gpu/${file%:*}" "${file#*:}"
-	done
-	add_zone 0 cpu-thermal 80000
-	add_zone 1 gpuss0-thermal 44000
-	add_zone 2 GPU-therm 46000
-	same "$(values name,type,freq,freq.req,freq.min,freq.max,util,temp)" \
-		'"rockchip,rk3588-mali",integrated,300,400,200,1000,37,46'
-}
-
-@test "a thermal zone is not lent to a card or an NPU" {
-	add_gpu 0000:01:00.0 nouveau 10de 1180
-	add_platform fdab0000.npu rocket rockchip,rk3588-rknn-core accel0
-	add_zone 0 gpu-thermal 44000
-	add_zone 1 npu-thermal 39000
-	same "$(values type,temp)" $'discrete,\nnpu,39'
-}
-
-@test "msm finds the devfreq of its GPU, which is another device" {
-	add_platform ae01000.display-controller msm_dpu qcom,sc7180-dpu
-	put "$ROOT/sys/class/devfreq/5000000.gpu/cur_freq" 180000000 \
-		"$ROOT/sys/class/devfreq/1d84000.ufs/cur_freq" 50000000
-	same "$(values freq)" 180
-}
-
-@test "Tegra's load is in tenths of a percent" {
-	add_platform 17000000.gpu gk20a nvidia,ga10b
-	put "$D/load" 375
-	same "$(values util)" 37.5
-}
-
-@test "v3d's load is that of its busiest queue, and never above 100" {
-	stats() { printf 'queue\ttimestamp\tjobs\truntime\nbin\t9\t1\t5\nrender\t9\t1\t5\ntfu\t9\t0\t0\ncsd\t9\t1\t%s\n' "$1"; }
-	add_platform 1002000000.v3d v3d brcm,2712-v3d
-	stats 1000000000000000 >"$D/gpu_stats"
-	start gpuq watch -n 20ms -f csv -o util,util.render,util.compute,util.copy >rows
-	eventually grep -qx 0,0,0,0 rows
-	stats 2000000000000000 1<>"$D/gpu_stats"
-	eventually grep -qx 100,0,100,0 rows
-}
-
-@test "an Intel NPU gives its load, clock and memory" {
-	add_pci 0000:00:0b.0 intel_vpu 8086 7d1d 120000
-	add_node accel0
-	put "$D/npu_busy_time_us" 1000000000 "$D/npu_current_frequency_mhz" 700 \
-		"$D/npu_max_frequency_mhz" 1400 "$D/npu_memory_utilization" $((64 << 20))
-	start gpuq watch -n 20ms -f csv -o util,freq,freq.max,sysmem.used >rows
-	eventually grep -qx 0,700,1400,64 rows
-	echo 2000000000 1<>"$D/npu_busy_time_us"
-	eventually grep -qx 100,700,1400,64 rows
 }

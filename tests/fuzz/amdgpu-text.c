@@ -2,7 +2,7 @@
 /* The clock and link tables, the RAS files, KFD's properties, and v3d's statistics. */
 #include "drivers/amdgpu/dpm.h"
 #include "drivers/amdgpu/ras.h"
-#include "drivers/generic.h"
+#include "drivers/soc/soc.h"
 #include "linux/kfd.h"
 #include "util/alloc.h"
 
@@ -21,5 +21,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	ras_parse_pages(text);
 	kfd_parse_properties(text, &node);
 	v3d_parse_busy(text, "render");
+	rknpu_parse_load(text);
 	return 0;
 }

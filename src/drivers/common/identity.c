@@ -4,8 +4,10 @@
 
 #include <ctype.h>
 
+#include "drivers/common/device-tree.h"
 #include "drivers/common/pci-names.h"
 #include "drivers/driver.h"
+#include "linux/discover.h"
 #include "linux/sysroot.h"
 #include "util/text.h"
 
@@ -14,8 +16,17 @@
 /* virtio, QEMU (two), VMware, Hyper-V, VirtualBox and Parallels. */
 static const uint16_t hypervisors[] = { 0x1af4, 0x1b36, 0x1234, 0x15ad, 0x1414, 0x80ee, 0x1ab8 };
 
+/* In a guest a virtual function has no physfn link. AMD gives each an id of its own. */
+static const uint16_t amd_functions[] = {
+	0x686c, 0x692f, 0x7362, 0x73ae, 0x73ce, 0x7410, 0x7461,
+	0x74b5, 0x74b6, 0x74b9, 0x74bc, 0x74bd, 0x75b0, 0x75b3,
+};
+
 static bool is_virtual(const struct gpu *gpu)
 {
+	for (size_t i = 0; gpu->vendor_id == VENDOR_AMD && i < ARRAY_SIZE(amd_functions); i++)
+		if (gpu->device_id == amd_functions[i])
+			return true;
 	for (size_t i = 0; i < ARRAY_SIZE(hypervisors); i++)
 		if (gpu->vendor_id == hypervisors[i])
 			return true;
@@ -28,7 +39,7 @@ static bool is_virtual(const struct gpu *gpu)
 /* Some GPUs for compute have the class of an accelerator too, so the vendor id decides. */
 static bool is_npu(const struct gpu *gpu)
 {
-	return gpu->accel >= 0 ||
+	return gpu_is_npu(gpu) ||
 	       (gpu->on_pci && gpu->pci_class >> 16 != PCI_CLASS_DISPLAY &&
 		vendor_makes_npus(gpu->vendor_id) && gpu->pci_class && gpu->card < 0);
 }
@@ -84,17 +95,9 @@ static int read_id(const struct gpu *gpu, const char *file)
 
 static void peek_platform_name(const struct gpu *gpu, struct reading *reading)
 {
-	static const char key[] = "OF_COMPATIBLE_0=";
-	char uevent[4096];
-	char *name = NULL;
+	char name[256];
 
-	if (sysroot_read(PATHF("%s/uevent", gpu->path), uevent, sizeof(uevent)) == 0)
-		name = strstr(uevent, key);
-	if (name) {
-		name += strlen(key);
-		*strchrnul(name, '\n') = '\0';
-	}
-	if (name && *name)
+	if (device_tree_compatible(gpu, 0, name, sizeof(name)))
 		reading_set_text(reading, GPU_NAME, name, "uevent");
 	else
 		reading_set_text(reading, GPU_NAME, path_basename(gpu->path), "its name in sysfs");

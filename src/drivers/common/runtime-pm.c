@@ -23,6 +23,15 @@ bool power_is_suspended(struct device *device)
 	       runtime_pm_status_is_asleep(text);
 }
 
+bool power_was_active(struct device *device, int64_t *active_ms)
+{
+	const struct value active = device_read_number(device, "power/runtime_active_time", 1);
+	const int64_t before = *active_ms;
+
+	*active_ms = value_ok(&active) ? active.number : 0;
+	return before && *active_ms > before;
+}
+
 bool power_may_suspend(struct device *device)
 {
 	return !file_says(device, "power/runtime_status", "unsupported") &&

@@ -150,10 +150,11 @@ static size_t nvml_list_gpus(struct gpu *gpus, size_t limit, struct reading *rea
 /* From this version on, procfs prints what the module has cached and leaves the GPU alone. */
 #define FIRST_QUIET_PROCFS 590
 #define DEVICE_GB10 0x2e12
+#define DEVICE_THOR 0x2b00
 
 bool nvml_is_integrated(const struct gpu *gpu)
 {
-	return gpu->device_id == DEVICE_GB10;
+	return gpu->device_id == DEVICE_GB10 || gpu->device_id == DEVICE_THOR;
 }
 
 static bool wants_procfs(const struct reading *reading)

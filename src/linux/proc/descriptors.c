@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <limits.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
@@ -33,6 +34,37 @@ static const struct node_name {
 	{ "dxg", NODE_NVIDIA_OTHER, false },
 };
 
+/* A chip has one device of each of these drivers, so any of a driver's nodes stands for it. */
+static const struct {
+	const char *drivers;
+	const char *name;
+	const char *patterns[2]; /* of its other names */
+} soc_nodes[] = {
+	{ "gk20a nvgpu", "nvhost-ctrl-gpu", { "nvgpu/igpu0/*", "nvhost*-gpu" } },
+	{ "mali mali-utgard", "mali0", { "mali" } },
+	{ "RKNPU", "rknpu", { NULL } },
+	{ "kgsl-3d", "kgsl-3d0", { NULL } },
+	{ "galcore", "galcore", { NULL } },
+};
+
+struct device_node node_of_soc_driver(const char *driver)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(soc_nodes); i++)
+		if (text_has_word(soc_nodes[i].drivers, " ", driver))
+			return (struct device_node){ NODE_SOC, (int)i };
+	return (struct device_node){ 0, -1 };
+}
+
+static bool is_soc_node(size_t row, const char *name)
+{
+	const char *const *patterns = soc_nodes[row].patterns;
+
+	for (size_t i = 0; i < ARRAY_SIZE(soc_nodes[row].patterns) && patterns[i]; i++)
+		if (!strncmp(name, patterns[i], 2) && fnmatch(patterns[i], name, 0) == 0)
+			return true;
+	return text_equal(name, soc_nodes[row].name);
+}
+
 /* NAME is what follows /dev/. A node that was removed ends in " (deleted)", and has no number. */
 static struct device_node node_from_name(const char *name)
 {
@@ -43,6 +75,9 @@ static struct device_node node_from_name(const char *name)
 		if (known->numbered ? number >= 0 : text_equal(name, known->name))
 			return (struct device_node){ known->kind, number };
 	}
+	for (size_t i = 0; i < ARRAY_SIZE(soc_nodes); i++)
+		if (is_soc_node(i, name))
+			return (struct device_node){ NODE_SOC, (int)i };
 	return (struct device_node){ text_after(name, "nvidia") ? NODE_NVIDIA_OTHER : 0, -1 };
 }
 
@@ -50,6 +85,10 @@ void node_path(char path[PATH_SIZE], struct device_node node)
 {
 	const struct node_name *known = node_names;
 
+	if (node.kind == NODE_SOC) {
+		path_format(path, "/dev/%s", soc_nodes[node.number].name);
+		return;
+	}
 	while (known->kind != node.kind)
 		known++;
 	if (known->numbered)
@@ -113,7 +152,7 @@ static int identify(int dir_fd, const char *link, struct device_node *node)
 	const struct device_node named = node_from_name(name);
 	if (name != target + strlen("/dev/")) {
 		/* The path may be ~/dev/nvidia-notes, so only a node's exact name counts. */
-		if (named.kind & ~NODE_NVIDIA_OTHER)
+		if (named.kind & ~(NODE_NVIDIA_OTHER | NODE_SOC))
 			*node = node_from_device(dir_fd, link, named);
 	} else if (named.kind == NODE_NVIDIA || text_after(name, "dri/") ||
 		   text_after(name, "accel/")) {

@@ -16,6 +16,7 @@ enum node_kind {
 	NODE_NVIDIA = 1 << 4, /* /dev/nvidiaN */
 	NODE_NVIDIA_COMPUTE = 1 << 5, /* /dev/nvidia-uvm, which CUDA opens */
 	NODE_NVIDIA_OTHER = 1 << 6, /* /dev/nvidiactl and the like, and WSL's /dev/dxg */
+	NODE_SOC = 1 << 7, /* /dev/mali0 and the like, of a chip maker's own driver */
 };
 
 #define NODES_DRM (NODE_CARD | NODE_RENDER | NODE_ACCEL)
@@ -23,7 +24,7 @@ enum node_kind {
 
 struct device_node {
 	enum node_kind kind; /* 0 for any other file */
-	int number; /* as sysfs has it; -1 for a kind that has none */
+	int number; /* as sysfs has it; -1 for a kind that has none; opaque for NODE_SOC */
 };
 
 struct descriptor {
@@ -44,6 +45,8 @@ static inline bool node_equal(struct device_node a, struct device_node b)
 	return a.kind == b.kind && a.number == b.number;
 }
 
+/* The NODE_SOC that the clients of a kernel DRIVER hold; its kind is 0 if there is none. */
+struct device_node node_of_soc_driver(const char *driver);
 /* The usual path of a NODE that descriptors_list() gave. */
 void node_path(char path[PATH_SIZE], struct device_node node);
 

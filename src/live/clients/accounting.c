@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "linux/discover.h"
 #include "live/clients/activity.h"
 #include "util/alloc.h"
 
@@ -170,6 +171,15 @@ static void claim_by_minor(struct accounting *accounting, const struct scanned_p
 			add_claim(accounting, i, -1, holder, gpu_fd);
 }
 
+static void claim_soc(struct accounting *accounting, const struct scanned_process *holder,
+		      const struct gpu_fd *gpu_fd)
+{
+	for (size_t i = 0; i < accounting->gpu_list->n_entries; i++)
+		if (node_equal(node_of_soc_driver(accounting->gpu_list->entries[i].gpu.driver),
+			       gpu_fd->descriptor.node))
+			add_claim(accounting, i, -1, holder, gpu_fd);
+}
+
 static void gather_claims(struct accounting *accounting, bool guess)
 {
 	const struct scan_result *result = &accounting->result;
@@ -185,6 +195,8 @@ static void gather_claims(struct accounting *accounting, bool guess)
 				claim_drm(accounting, holder, gpu_fd);
 			else if (gpu_fd->descriptor.node.kind == NODE_NVIDIA)
 				claim_by_minor(accounting, holder, gpu_fd, guess);
+			else if (gpu_fd->descriptor.node.kind == NODE_SOC)
+				claim_soc(accounting, holder, gpu_fd);
 		}
 	}
 }
@@ -227,7 +239,7 @@ static void assign_file(struct accounting *accounting, const struct fd_claim *cl
 	struct client *client = get_client(accounting, claim->gpu, holder->pid, holder);
 
 	client->nodes |= gpu_fd->descriptor.node.kind;
-	if (gpu_fd->descriptor.node.kind == NODE_ACCEL)
+	if (gpu_is_npu(&entry->gpu))
 		client->kinds |= KIND_COMPUTE;
 	client->partitions |= partition_bit(claim->partition);
 

@@ -19,6 +19,15 @@ static void learn_driver(struct gpu_entry *entry)
 	entry->clients = clients;
 }
 
+/* A GPU that is passed through, or has a driver with nodes of its own, may have unseen clients. */
+static bool has_known_node(const struct gpu_entry *entry)
+{
+	const struct gpu *gpu = &entry->gpu;
+
+	return gpu->card >= 0 || gpu->render >= 0 || gpu->accel >= 0 || !gpu->driver[0] ||
+	       entry->clients->driver != &generic_driver || node_of_soc_driver(gpu->driver).kind;
+}
+
 static enum value_state readability(const struct gpu_entry *entry)
 {
 	const struct driver *driver = entry->clients->driver;
@@ -28,6 +37,8 @@ static enum value_state readability(const struct gpu_entry *entry)
 	/* fdinfo takes the locks that the driver hung on, and would cost a second deadline. */
 	if (entry->state == GPU_IS_TIMEOUT)
 		return VALUE_TIMEOUT;
+	if (!has_known_node(entry))
+		return VALUE_UNSUPPORTED;
 	if (!driver->library && !driver->fdinfo_wakes)
 		return VALUE_OK;
 	if (entry->state == GPU_IS_ASLEEP)

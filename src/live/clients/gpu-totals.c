@@ -3,6 +3,8 @@
 
 #include <errno.h>
 
+#include "drivers/generic.h"
+
 #define LOAD_SOURCE "/proc/PID/fdinfo, summed over clients"
 #define COUNT_SOURCE "/proc/PID/fd"
 
@@ -21,12 +23,19 @@ static bool wants_counts(const struct field_set *wanted)
 	return field_set_has(wanted, GPU_CLIENTS) || field_set_has(wanted, GPU_CLIENTS_COMPUTE);
 }
 
+static bool was_read(const struct gpu_entry *entry)
+{
+	if (entry->state == GPU_IS_ASLEEP)
+		return generic_naps(&entry->gpu);
+	return (entry->state == GPU_IS_ACTIVE || entry->state == GPU_IS_ERROR) &&
+	       !entry->left_alone;
+}
+
 /* The classes to sum for FIELD; none if the driver has given the field, or fdinfo could not. */
 static unsigned int classes_needed(const struct gpu_entry *entry, const struct field_set *wanted,
 				   const struct value *row, enum gpu_field field)
 {
-	if (!field_set_has(wanted, field) || !entry->clients->engines ||
-	    (entry->state != GPU_IS_ACTIVE && entry->state != GPU_IS_ERROR) || entry->left_alone ||
+	if (!field_set_has(wanted, field) || !entry->clients->engines || !was_read(entry) ||
 	    (row[field].state != VALUE_UNSUPPORTED && row[field].state != VALUE_DENIED))
 		return 0;
 
