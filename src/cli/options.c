@@ -7,6 +7,7 @@
 #include <strings.h>
 
 #include "cli/command.h"
+#include "cli/files.h"
 #include "cli/option-table.h"
 #include "linux/sysroot.h"
 #include "util/alloc.h"
@@ -368,6 +369,7 @@ void options_parse(struct options *options, int argc, char **argv)
 	if (options->help || options->version)
 		return;
 	check_usage(options, given);
+	files_check(options);
 	if (options->human)
 		terminal_assume();
 	if (options->command == COMMAND_SMI) {

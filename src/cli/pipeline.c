@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "cli/pipeline.h"
 
+#include "format/log-columns.h"
 #include "format/missing.h"
 #include "select/selection.h"
 #include "sink/sink.h"
@@ -187,6 +188,8 @@ struct pipeline *pipeline_open(const struct options *options, const struct pipel
 	pipeline->selection = selection_new(spec->schema, &wanted);
 	selection_needs(pipeline->selection, &pipeline->needs);
 	choose_columns(pipeline, options, spec);
+	if (options->append && !text_equal(options->append, "-"))
+		columns_keep_to_log(&pipeline->printer.columns, spec->schema, options->append);
 	plan_missing(pipeline, wanted);
 	field_set_merge(&pipeline->needs, &pipeline->printer.columns.fields);
 	if (format->open)
@@ -243,9 +246,8 @@ bool pipeline_emit(struct pipeline *pipeline, struct table *table)
 
 enum status pipeline_close(struct pipeline *pipeline)
 {
-	const enum status status = pipeline->result == SINK_FAILED ? STATUS_IO : STATUS_OK;
+	const bool written = sink_close(pipeline->sink) && pipeline->result != SINK_FAILED;
 
-	sink_close(pipeline->sink);
 	free_pipeline(pipeline);
-	return status;
+	return written ? STATUS_OK : STATUS_IO;
 }

@@ -1,13 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 #include "commands/report-chart.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-
 #include "chart/plot.h"
 #include "chart/ruler.h"
 #include "chart/svg.h"
 #include "sink/sink.h"
+#include "sink/target.h"
 #include "util/alloc.h"
 #include "util/message.h"
 #include "util/parse.h"
@@ -35,21 +33,6 @@ static bool groups_by_segment(const char *group_by)
 		if (field_name_matches("segment", text_trim(name)))
 			return true;
 	return false;
-}
-
-/* With the picture's name left out, `report --svg a.jsonl b.jsonl` would destroy a recording. */
-static void refuse_to_replace_data(const char *path)
-{
-	struct stat status;
-	char head[64] = "";
-
-	if (stat(path, &status) < 0 || !S_ISREG(status.st_mode))
-		return;
-
-	AUTO(closep) int fd = open(path, O_RDONLY | O_CLOEXEC);
-
-	if (fd >= 0 && read(fd, head, sizeof(head) - 1) > 0 && *text_trim(head) != '<')
-		die(STATUS_USAGE, "--svg would replace %s, which is not an SVG file", path);
 }
 
 /* Charts take the place of the summary's rows, so an option for the rows would do nothing. */
@@ -82,7 +65,7 @@ static struct sink *open_sink(const char *path)
 
 static bool is_stdout(const char *path)
 {
-	return path && text_equal(path, "-");
+	return path && (target_descriptor(path) == STDOUT_FILENO || target_is_open_as(path, STDOUT_FILENO));
 }
 
 bool chart_report_takes_stdout(const struct options *options)
@@ -101,8 +84,6 @@ struct chart_report *chart_report_open(const struct options *options)
 		die(STATUS_USAGE, "--chart and --svg - would both write to stdout");
 	if (chart_report_takes_stdout(options))
 		refuse_row_options(options);
-	if (options->svg && !svg_to_stdout)
-		refuse_to_replace_data(options->svg);
 	chart_init(&chart, chart_report_takes_stdout(options) ? options->fields : NULL, &retention);
 	chart.gpu_ids.by_segment = groups_by_segment(options->group_by);
 

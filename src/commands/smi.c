@@ -5,6 +5,7 @@
 
 #include "commands/commands.h"
 #include "sink/sink.h"
+#include "sink/target.h"
 #include "smi/errors.h"
 #include "smi/mode.h"
 #include "util/clock.h"
@@ -97,11 +98,19 @@ static enum smi_exit sample_gpus(struct smi_run *run, const char *ids)
 	return code;
 }
 
+/* Opening /dev/stdout anew would empty the file behind it. To nvidia-smi, "-" is a file's name. */
+static int open_output(const char *path)
+{
+	const int own = text_equal(path, "-") ? -1 : target_descriptor(path);
+
+	return own >= 0 ? fcntl(own, F_DUPFD_CLOEXEC, 0)
+			: open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+}
+
 static enum smi_exit open_and_sample(struct smi_run *run)
 {
 	const char *path = run->options.file;
-	AUTO(closep)
-	int file = path ? open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666) : -1;
+	AUTO(closep) int file = path ? open_output(path) : -1;
 	enum smi_exit code;
 
 	if (path && file < 0)

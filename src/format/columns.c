@@ -50,6 +50,8 @@ static bool add_pattern(struct columns *columns, const struct schema *schema, co
 		const struct field *field = &schema->fields[id];
 
 		if (!(field->flags & INTERNAL) && fnmatch(pattern, field->name, 0) == 0) {
+			if (!field_set_has(&columns->fields, id))
+				field_set_add(&columns->by_pattern, id);
 			columns_add(columns, id);
 			matched = true;
 		}

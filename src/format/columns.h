@@ -11,6 +11,7 @@ struct columns {
 	size_t capacity;
 	struct field_set fields; /* the same ids, as a set */
 	struct field_set named; /* those that the user spelled out, not by default or by pattern */
+	struct field_set by_pattern; /* those that `all` or a glob has added */
 };
 
 /*

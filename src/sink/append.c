@@ -8,6 +8,7 @@
 
 #include "model/unit.h"
 #include "sink/sink.h"
+#include "sink/target.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 #include "util/message.h"
@@ -16,6 +17,7 @@
 
 #define HEAD_BLOCK 16384
 #define LINE_LIMIT ((size_t)16 << 20)
+#define BACKLOG_LIMIT ((size_t)64 << 20)
 #define ROTATION_LIMIT 100
 #define LONGEST_PAUSE (20 * MILLISECOND)
 
@@ -25,6 +27,9 @@ struct appender {
 	off_t accepted; /* the file's size when it was last known to be ours; 0 if never */
 	off_t own_end; /* where our last lines ended; -1 if this file has none */
 	bool crlf; /* as a spreadsheet saves it */
+	bool was_locked_out; /* the last wait for the lock was in vain */
+	struct buffer backlog; /* the lines that wait for the lock */
+	struct buffer backlog_header;
 	struct buffer scratch;
 };
 
@@ -51,7 +56,7 @@ static bool open_file(struct appender *appender)
 }
 
 /* flock() has no timeout, and the alarm that could give it one belongs to the whole process. */
-static bool wait_for_lock(const struct appender *appender, int64_t limit)
+static bool wait_for_lock(struct appender *appender, int64_t limit)
 {
 	for (int64_t pause = MILLISECOND / 4;; pause = MIN(2 * pause, LONGEST_PAUSE)) {
 		if (flock(appender->fd, LOCK_EX | LOCK_NB) == 0)
@@ -64,12 +69,18 @@ static bool wait_for_lock(const struct appender *appender, int64_t limit)
 			break;
 		signals_poll(NULL, 0, MIN(pause, left));
 	}
+	appender->was_locked_out = true;
+	return false;
+}
 
+static bool report_lock(const struct appender *appender, const char *result)
+{
 	char seconds[NUMBER_SIZE];
+
 	unit_format(seconds, &(struct unit_info){ "s", SECOND, 3, .drops_zeros = true },
 		    appender->spec.deadline);
-	message("%s is locked by another process, so nothing was added; --deadline (%ss) sets the wait",
-		appender->spec.path, seconds);
+	message_once("%s is locked by another process, so %s; --deadline (%ss) sets the wait",
+		appender->spec.path, result, seconds);
 	return false;
 }
 
@@ -81,10 +92,11 @@ static void unlock(const struct appender *appender)
 }
 
 /* Locks the file that the path leads to now, which after a rotation is a new one. */
-static bool lock_current(struct appender *appender, off_t *size)
+static bool lock_current(struct appender *appender, int64_t patience, off_t *size)
 {
-	const int64_t limit = clock_monotonic() + appender->spec.deadline;
+	const int64_t limit = clock_monotonic() + patience;
 
+	appender->was_locked_out = false;
 	for (int attempt = 0; attempt < ROTATION_LIMIT; attempt++) {
 		struct stat ours, named;
 
@@ -178,36 +190,73 @@ static bool add_lines(struct appender *appender, off_t size, const struct buffer
 
 struct appender *append_open(const struct append_spec *spec)
 {
+	if (target_is_read_only(spec->path))
+		return NULL;
+
 	struct appender *appender = xmalloc(sizeof(*appender));
 	off_t size;
 
 	*appender = (struct appender){ .spec = *spec, .fd = -1 };
 	sink_catch_write_signals();
 
-	const bool usable = lock_current(appender, &size) && check_contents(appender, size);
+	const bool usable =
+		lock_current(appender, spec->deadline, &size) && check_contents(appender, size);
 	unlock(appender);
 	if (usable)
 		return appender;
+	if (appender->was_locked_out)
+		report_lock(appender, "nothing was added");
 	append_close(appender);
 	return NULL;
+}
+
+/* Keeps the backlog only if the lock is in the way. */
+static bool add_backlog(struct appender *appender, int64_t patience)
+{
+	off_t size;
+	const bool written =
+		lock_current(appender, patience, &size) && check_contents(appender, size) &&
+		add_lines(appender, size, &appender->backlog_header, &appender->backlog);
+
+	unlock(appender);
+	if (!appender->was_locked_out)
+		buffer_truncate(&appender->backlog, 0);
+	return written;
 }
 
 bool append_write(struct appender *appender, const struct buffer *header,
 		  const struct buffer *lines)
 {
-	off_t size;
-	const bool written = lock_current(appender, &size) && check_contents(appender, size) &&
-			     add_lines(appender, size, header, lines);
+	/* A lock that has outlasted one deadline costs no further ticks. */
+	const int64_t patience = appender->was_locked_out ? 0 : appender->spec.deadline;
 
-	unlock(appender);
-	return written;
+	if (!appender->was_locked_out) {
+		buffer_truncate(&appender->backlog_header, 0);
+		buffer_add(&appender->backlog_header, buffer_text(header), header->length);
+	}
+	buffer_add(&appender->backlog, buffer_text(lines), lines->length);
+	if (add_backlog(appender, patience))
+		return true;
+	if (!appender->was_locked_out || appender->backlog.length > BACKLOG_LIMIT)
+		return false;
+	report_lock(appender, "samples wait in memory");
+	return true;
 }
 
-void append_close(struct appender *appender)
+bool append_close(struct appender *appender)
 {
 	if (!appender)
-		return;
+		return true;
+
+	const bool written =
+		!appender->backlog.length || add_backlog(appender, appender->spec.deadline);
+
+	if (!written && appender->was_locked_out)
+		report_lock(appender, "the last samples were not added");
 	closep(&appender->fd);
+	buffer_free(&appender->backlog);
+	buffer_free(&appender->backlog_header);
 	buffer_free(&appender->scratch);
 	free(appender);
+	return written;
 }

@@ -27,7 +27,11 @@ struct append_spec {
 
 /* Creates or checks the file, and adds nothing. NULL if it cannot be used, which is reported. */
 struct appender *append_open(const struct append_spec *spec);
-/* Adds LINES, after HEADER if one is due. False if nothing was added, which is reported. */
+/*
+ * Adds LINES, after HEADER if one is due. If the lock is held past the deadline, they wait for a
+ * later call. False if that or anything else has failed for good; close the appender then.
+ */
 bool append_write(struct appender *appender, const struct buffer *header,
 		  const struct buffer *lines);
-void append_close(struct appender *appender);
+/* False if lines are left that cannot be added. Every failure is reported by now. */
+bool append_close(struct appender *appender);

@@ -3,15 +3,14 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <sys/stat.h>
 
 #include "sink/sink.h"
+#include "sink/target.h"
 #include "util/alloc.h"
 #include "util/message.h"
 #include "util/text.h"
 
-#define LINK_LIMIT 40
 #define NAME_ATTEMPTS 1000
 
 /* The next version of a file, beside it. Unless it has been put in place, it is removed. */
@@ -30,37 +29,12 @@ static void draft_discard(struct draft *draft)
 	free(draft->target);
 }
 
-static int directory_length(const char *path)
-{
-	const char *slash = strrchr(path, '/');
-
-	return slash ? slash + 1 - path : 0;
-}
-
-/* Unlike realpath(), this also follows a link to a file that does not exist yet. */
-static char *follow_links(const char *start)
-{
-	char *path = xstrdup(start), link[PATH_MAX];
-
-	for (int i = 0; i < LINK_LIMIT; i++) {
-		const ssize_t length = readlink(path, link, sizeof(link));
-
-		if (length <= 0)
-			break;
-
-		AUTO(freep) char *from = path;
-		path = xasprintf("%.*s%.*s", *link == '/' ? 0 : directory_length(from), from,
-				 (int)length, link);
-	}
-	return path;
-}
-
 /* The name matches no *.prom or *.csv, so that a reader of the directory passes it by. */
 static int create_beside_target(struct draft *draft)
 {
 	for (int attempt = 0; attempt < NAME_ATTEMPTS; attempt++) {
 		AUTO(freep)
-		char *path = xasprintf("%.*s.gpuq-%d-%d.tmp", directory_length(draft->target),
+		char *path = xasprintf("%.*s.gpuq-%d-%d.tmp", target_directory_length(draft->target),
 				       draft->target, (int)getpid(), attempt);
 
 		draft->fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
@@ -103,7 +77,7 @@ static bool draft_start(struct draft *draft, const char *path)
 		message("cannot replace %s: it is not a regular file", path);
 		return false;
 	}
-	draft->target = follow_links(path);
+	draft->target = target_follow_links(path);
 
 	int error = create_beside_target(draft);
 	if (error == -EACCES) {
@@ -121,7 +95,7 @@ bool replace_check(const char *path)
 	AUTO(draft_discard) struct draft draft = { .fd = -1 };
 
 	sink_catch_write_signals();
-	return draft_start(&draft, path);
+	return !target_is_read_only(path) && draft_start(&draft, path);
 }
 
 bool replace_file(const char *path, const void *bytes, size_t length)

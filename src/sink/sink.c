@@ -2,11 +2,13 @@
 #include "sink/sink.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <string.h>
 
 #include "sink/append.h"
 #include "sink/replace.h"
+#include "sink/target.h"
 #include "util/alloc.h"
 #include "util/message.h"
 #include "util/signals.h"
@@ -14,6 +16,8 @@
 struct sink {
 	struct sink_spec spec;
 	struct appender *appender;
+	int own_fd; /* a stream that the sink has opened, or -1 */
+	bool log_behind; /* --append named that stream */
 	bool started;
 	struct buffer joined;
 };
@@ -36,22 +40,61 @@ void sink_catch_write_signals(void)
 	}
 }
 
-struct sink *sink_open(const struct sink_spec *spec)
+/* From here on the sink writes to a descriptor, as it does to stdout. */
+static bool open_stream(struct sink *sink, const char *path)
 {
-	AUTO(freep) struct sink *sink = xcalloc(1, sizeof(*sink));
+	sink->log_behind = sink->spec.append;
+	sink->spec.append = sink->spec.write = NULL;
+	sink->spec.fd = sink->own_fd = target_open_stream(path, false);
+	return sink->own_fd >= 0;
+}
 
-	sink->spec = *spec;
+static bool open_target(struct sink *sink)
+{
+	const struct sink_spec *spec = &sink->spec;
+	const char *path = spec->append ?: spec->write;
+
+	if (!path)
+		return true;
+	if (target_is_stream(path))
+		return open_stream(sink, path);
 	if (spec->append) {
-		sink->appender = append_open(&(struct append_spec){ .path = spec->append,
+		sink->appender = append_open(&(struct append_spec){ .path = path,
 								    .deadline = spec->deadline,
 								    .accepts = spec->accepts,
 								    .context = spec->context });
-		return sink->appender ? TAKE(sink) : NULL;
+		return sink->appender;
 	}
-	if (spec->write)
-		return replace_check(spec->write) ? TAKE(sink) : NULL;
+	/* Replacing the file that the shell has redirected to would lose all that goes there. */
+	if (target_is_open_as(path, STDOUT_FILENO))
+		return open_stream(sink, "/dev/stdout");
+	if (target_is_open_as(path, STDERR_FILENO))
+		return open_stream(sink, "/dev/stderr");
+	return replace_check(path);
+}
+
+struct sink *sink_open(const struct sink_spec *spec)
+{
+	AUTO(freep) struct sink *sink = xmalloc(sizeof(*sink));
+
+	*sink = (struct sink){ .spec = *spec, .own_fd = -1 };
 	sink_catch_write_signals();
-	return TAKE(sink);
+	return open_target(sink) ? TAKE(sink) : NULL;
+}
+
+/* `--append - >>log` must not repeat the log's header. */
+static bool log_has_header(const struct sink *sink, const struct buffer *header)
+{
+	char path[32];
+
+	snprintf(path, sizeof(path), "/dev/fd/%d", sink->spec.fd);
+	if (!sink->log_behind || !target_is_open_as(path, sink->spec.fd))
+		return false;
+
+	AUTO(closep) int fd = open(path, O_RDONLY | O_CLOEXEC);
+	AUTO(freep) char *head = xmalloc(header->length);
+	return pread(fd, head, header->length, 0) == (ssize_t)header->length &&
+	       memcmp(head, header->data, header->length) == 0;
 }
 
 static bool is_writable(int fd, int timeout_ms)
@@ -59,20 +102,18 @@ static bool is_writable(int fd, int timeout_ms)
 	return poll(&(struct pollfd){ .fd = fd, .events = POLLOUT }, 1, timeout_ms) > 0;
 }
 
-/*
- * Like write_all(), but a stop signal ends it at a line's end if the reader is not reading.
- * Only a second signal makes it give up in the middle of a line.
- */
+/* Like write_all(), but after a stop signal it ends at a line's end if the reader is not reading. */
 static int write_lines(int fd, const char *bytes, size_t length)
 {
 	for (size_t done = 0; done < length;) {
-		const bool stopping = signals_stopping();
+		const bool hurried = signals_hurried();
 		size_t size = length - done;
 
-		if (stopping) {
+		if (hurried) {
 			const char *end = memchr(bytes + done, '\n', size);
+			const bool in_line = done && bytes[done - 1] != '\n';
 
-			if ((!done || bytes[done - 1] == '\n') && !is_writable(fd, 100))
+			if (!is_writable(fd, in_line ? 1000 : 100))
 				return -EINTR;
 			size = end ? (size_t)(end + 1 - bytes) - done : size;
 		}
@@ -81,8 +122,8 @@ static int write_lines(int fd, const char *bytes, size_t length)
 		if (written >= 0)
 			done += written;
 		else if (errno == EAGAIN)
-			is_writable(fd, -1);
-		else if (errno != EINTR || stopping)
+			is_writable(fd, hurried ? 0 : -1);
+		else if (errno != EINTR || hurried)
 			return -errno;
 	}
 	return 0;
@@ -96,7 +137,7 @@ enum sink_result sink_write(struct sink *sink, const struct buffer *header,
 	if (sink->appender)
 		return append_write(sink->appender, header, rows) ? SINK_WRITTEN : SINK_FAILED;
 
-	if (header->length && (!sink->started || sink->spec.write)) {
+	if (header->length && (sink->spec.write || (!sink->started && !log_has_header(sink, header)))) {
 		buffer_truncate(&sink->joined, 0);
 		buffer_add(&sink->joined, header->data, header->length);
 		buffer_add(&sink->joined, rows->data, rows->length);
@@ -116,9 +157,12 @@ enum sink_result sink_write(struct sink *sink, const struct buffer *header,
 	return SINK_FAILED;
 }
 
-void sink_close(struct sink *sink)
+bool sink_close(struct sink *sink)
 {
-	append_close(sink->appender);
+	const bool written = append_close(sink->appender);
+
+	closep(&sink->own_fd);
 	buffer_free(&sink->joined);
 	free(sink);
+	return written;
 }

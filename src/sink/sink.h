@@ -2,8 +2,8 @@
 /*
  * A sink takes formatted samples, in the main process, and knows nothing of their format. sink.c
  * writes to a descriptor, or passes each sample to append.c, which adds it to a log (--append), or
- * to replace.c, which makes it the whole of a file (--write). A file is checked when the sink is
- * opened, so that a fault shows before the first sample.
+ * to replace.c, which makes it the whole of a file (--write). target.c tells such files from
+ * streams. A file is checked when the sink is opened, so that a fault shows before the first sample.
  */
 #pragma once
 
@@ -35,7 +35,8 @@ struct sink *sink_open(const struct sink_spec *spec);
 /* Writes one sample at once, after HEADER where the output starts. */
 enum sink_result sink_write(struct sink *sink, const struct buffer *header,
 			    const struct buffer *rows);
-void sink_close(struct sink *sink);
+/* False if lines were still waiting for a log's lock, which is reported. */
+bool sink_close(struct sink *sink);
 
 /* Makes a closed pipe and a file size limit errors of write(), rather than fatal signals. */
 void sink_catch_write_signals(void);

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "util/alloc.h"
+#include "util/signals.h"
 
 /* Lengthens the buffer by LENGTH bytes, and returns where they start. */
 static char *extend(struct buffer *buffer, size_t length)
@@ -90,6 +91,8 @@ int write_all(int fd, const void *bytes, size_t length)
 		if (written >= 0) {
 			next += written;
 			length -= written;
+		} else if (signals_hurried() && errno == EINTR) {
+			return -EINTR;
 		} else if (errno == EAGAIN) {
 			/* Some parents hand down a non-blocking stdout. */
 			poll(&(struct pollfd){ .fd = fd, .events = POLLOUT }, 1, -1);

@@ -3,16 +3,52 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <unistd.h>
 
 #include "util/clock.h"
 #include "util/macros.h"
 
+#define ALARM_PERIOD 2
+#define LAST_ALARM 4
+
 static const int stop_signals[] = { SIGINT, SIGTERM, SIGHUP };
 static volatile sig_atomic_t caught;
+static volatile sig_atomic_t hurried;
+
+static void die_of(int number)
+{
+	signal(number, SIG_DFL);
+	raise(number);
+	/* As pid 1 of a container, we are not killed by that. */
+	_exit(128 + number);
+}
+
+/* Interrupts a write that is blocked. A library that retries for ever gets a few seconds. */
+static void on_alarm(UNUSED int number)
+{
+	if (++hurried > LAST_ALARM && caught)
+		die_of(caught);
+	alarm(ALARM_PERIOD);
+}
+
+void signals_hurry(void)
+{
+	if (hurried)
+		return;
+	hurried = 1;
+	sigaction(SIGALRM, &(struct sigaction){ .sa_handler = on_alarm }, NULL);
+	alarm(ALARM_PERIOD);
+}
+
+bool signals_hurried(void)
+{
+	return hurried;
+}
 
 static void note_stop(int number)
 {
 	caught = number;
+	signals_hurry();
 }
 
 void signals_catch_stop(void)
@@ -35,12 +71,8 @@ bool signals_stopping(void)
 
 void signals_finish(void)
 {
-	if (!caught)
-		return;
-	signal(caught, SIG_DFL);
-	raise(caught);
-	/* As pid 1 of a container, we are not killed by that. */
-	exit(128 + caught);
+	if (caught)
+		die_of(caught);
 }
 
 int signals_poll(struct pollfd *fds, size_t n_fds, int64_t timeout)

@@ -10,7 +10,13 @@
 /* Starts catching them, except those that were inherited as ignored. */
 void signals_catch_stop(void);
 bool signals_stopping(void);
-/* If one was caught, dies of it, so that the caller's shell sees what happened. */
+/*
+ * From now on, an output whose reader has stalled is given up. A stop signal does this too.
+ * Safe in a signal handler. Takes over SIGALRM.
+ */
+void signals_hurry(void);
+bool signals_hurried(void);
+/* If a stop signal was caught, dies of it, so that the caller's shell sees what happened. */
 void signals_finish(void);
 
 /*

@@ -1,14 +1,12 @@
 /* SPDX-License-Identifier: MIT */
 #include "history/recording/writer.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <sys/random.h>
-#include <sys/stat.h>
 
 #include "history/recording/codec.h"
 #include "sink/append.h"
 #include "sink/sink.h"
+#include "sink/target.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 #include "util/message.h"
@@ -331,22 +329,11 @@ static bool accepts_recording(void *context, char *head, UNUSED size_t length)
 	return false;
 }
 
-static bool is_stream(const char *path)
-{
-	struct stat file;
-
-	return stat(path, &file) == 0 && (S_ISFIFO(file.st_mode) || S_ISCHR(file.st_mode));
-}
-
 static bool open_stream(struct writer *writer)
 {
-	writer->fd = text_equal(writer->path, "-")
-			     ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)
-			     : open(writer->path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
-	if (writer->fd < 0) {
-		message("cannot open %s: %s", writer->path, strerror(errno));
+	writer->fd = target_open_stream(writer->path, true);
+	if (writer->fd < 0)
 		return false;
-	}
 	writer->sink = sink_open(&(struct sink_spec){ .fd = writer->fd });
 	return true;
 }
@@ -368,7 +355,7 @@ struct writer *writer_open(const char *path, const struct segment *segment, int6
 	AUTO(freep) struct writer *writer = xmalloc(sizeof(*writer));
 
 	*writer = (struct writer){ .path = path, .fd = -1 };
-	if (text_equal(path, "-") || is_stream(path) ? !open_stream(writer)
+	if (target_is_stream(path) ? !open_stream(writer)
 						     : !open_file(writer, deadline))
 		return NULL;
 	writer->encoder = encoder_new(segment);
@@ -400,15 +387,14 @@ bool writer_add(struct writer *writer, const struct sample *sample)
 
 enum status writer_close(struct writer *writer)
 {
-	const enum status status = writer->result == SINK_FAILED ? STATUS_IO : STATUS_OK;
+	const bool written = append_close(writer->appender) && writer->result != SINK_FAILED;
 
 	if (writer->sink)
 		sink_close(writer->sink);
 	closep(&writer->fd);
-	append_close(writer->appender);
 	encoder_free(writer->encoder);
 	buffer_free(&writer->line);
 	buffer_free(&writer->with_header);
 	free(writer);
-	return status;
+	return written ? STATUS_OK : STATUS_IO;
 }
