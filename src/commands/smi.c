@@ -12,6 +12,7 @@
 #include "util/message.h"
 #include "util/signals.h"
 #include "util/text.h"
+#include "util/shortage.h"
 
 #define FULL_REPORT_FIELDS 64
 
@@ -88,6 +89,8 @@ static enum smi_exit sample_gpus(struct smi_run *run, const char *ids)
 				      : smi_choose(&request, ids);
 	request.devices = request.devices ?: run->choice.devices;
 
+	die_always_with(SMI_OTHER);
+	shortage_check();
 	die_always_with(SMI_NOT_FOUND);
 	sampler = sampler_open(&request);
 	die_always_with(SMI_OTHER);

@@ -78,7 +78,7 @@ static void observe(struct condition *condition, const struct table *gpus,
 				 .longest_gap = streaks->longest_gap };
 
 	/* Nobody knows what happened meanwhile. */
-	if (now - streaks->seen > streaks->longest_gap)
+	if (now - streaks->seen - gpus->stamp.waited > streaks->longest_gap)
 		streaks->n_items = 0;
 
 	for (size_t i = 0; i < gpus->n_rows; i++) {

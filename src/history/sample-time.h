@@ -4,6 +4,10 @@
 
 #include "history/history.h"
 #include "model/gpu.h"
+#include "util/clock.h"
+
+/* No GPU is waited for this long by default, so gpuq was stopped in the middle of the sample. */
+#define LONGEST_OWN_DELAY (10 * SECOND)
 
 struct sample_time {
 	int64_t segment;
@@ -27,7 +31,7 @@ static inline struct sample_time sample_time_of_row(struct sample_time time,
 	const int64_t delay = value_number_or(&row[GPU_DELAY], 0);
 
 	return (struct sample_time){ time.segment, time.time + delay, time.elapsed + delay,
-				     time.waited + delay };
+				     time.waited + MIN(delay, LONGEST_OWN_DELAY) };
 }
 
 /* Whether the STEP that ends at TO is a gap. gpuq's own wait is none. */

@@ -15,6 +15,7 @@
 #include "linux/sysroot.h"
 #include "util/macros.h"
 #include "util/signals.h"
+#include "util/shortage.h"
 
 #define EXIT_PATIENCE_MS 100
 #define OWN_PID_LIMIT 64
@@ -94,7 +95,7 @@ static int find_place(void)
 	return -EAGAIN;
 }
 
-int helper_start(struct helper *helper, void (*serve)(int fd, void *context), void *context)
+static int fork_helper(struct helper *helper, void (*serve)(int fd, void *context), void *context)
 {
 	const pid_t parent = getpid();
 	const int place = find_place();
@@ -123,6 +124,16 @@ int helper_start(struct helper *helper, void (*serve)(int fd, void *context), vo
 	helper->pid = pid;
 	helper->fd = ends[0];
 	return 0;
+}
+
+int helper_start(struct helper *helper, void (*serve)(int fd, void *context), void *context)
+{
+	shortage_share();
+
+	const int error = fork_helper(helper, serve, context);
+	if (error)
+		shortage_note_fork(-error);
+	return error;
 }
 
 static void wait_for_exit(const struct helper *helper)
@@ -156,15 +167,18 @@ void helper_stop(struct helper *helper)
 static int wait_ready(int fd, short events, int64_t patience)
 {
 	struct pollfd socket = { .fd = fd, .events = events };
-	const int64_t limit = clock_monotonic() + patience;
 
-	while (patience != FOREVER) {
-		const int ready = signals_poll(&socket, 1, limit - clock_monotonic());
+	/* In slices, so that time in which gpuq was stopped uses up at most one. */
+	for (int64_t left = patience; patience != FOREVER;) {
+		const int64_t slice = MIN(left, patience / 4 + 1), began = clock_monotonic();
 
-		if (ready >= 0)
-			return ready ? 0 : -ETIMEDOUT;
+		if (signals_poll(&socket, 1, slice) > 0)
+			break;
 		if (signals_stopping())
 			return -EINTR;
+		left -= MIN(slice, clock_monotonic() - began);
+		if (left <= 0)
+			return -ETIMEDOUT;
 	}
 	return 0;
 }
@@ -252,6 +266,7 @@ int helper_call(struct helper *helper, const struct buffer *request, struct buff
 
 	if (!error && helper->overdue)
 		error = receive_message(helper->fd, reply, 0);
+	shortage_check();
 	if (error)
 		return error;
 	/* After half a request, the helper is of no more use than a dead one. */
@@ -259,6 +274,7 @@ int helper_call(struct helper *helper, const struct buffer *request, struct buff
 		return -EPIPE;
 	error = receive_message(helper->fd, reply, patience);
 	helper->overdue = error;
+	shortage_check();
 	return error;
 }
 

@@ -10,6 +10,7 @@
 
 #include "util/parse.h"
 #include "util/text.h"
+#include "util/shortage.h"
 
 static int root_fd = AT_FDCWD;
 static const char *root_name = "";
@@ -94,6 +95,8 @@ int sysroot_open(const char *path, int flags)
 {
 	const int fd = openat(root_fd, locate(path, true), flags | O_CLOEXEC | O_NOCTTY, 0600);
 
+	if (fd < 0)
+		shortage_note_open(errno);
 	return fd < 0 ? -errno : fd;
 }
 

@@ -13,6 +13,7 @@
 #include "util/clock.h"
 #include "util/message.h"
 #include "util/signals.h"
+#include "util/shortage.h"
 
 #define FIRST_HURRY (3 * MILLISECOND)
 /* Once a helper knows its slow GPUs there is less need, and a nearer timer is dearer to set. */
@@ -24,6 +25,8 @@
 /* Until a library's start is this late, more threads would only queue up behind it. */
 #define BRIEF_START (100 * MILLISECOND)
 #define SLOW_START (2 * SECOND)
+/* A wait that overruns by more was not the timer's doing: gpuq was stopped, frozen or starved. */
+#define OVERRUN (20 * MILLISECOND)
 #define PURPOSE_SIZE 48
 
 /* One helper, and the memory that it shares with the main process. */
@@ -65,6 +68,7 @@ struct dispatcher {
 	struct pending_job *pending_jobs;
 	size_t n_pending_jobs;
 	uint64_t n_rounds;
+	int64_t stopped; /* for how long gpuq itself did not run, in the last round */
 };
 
 static size_t process_of(const struct driver *driver)
@@ -140,8 +144,10 @@ static int start_reader_process(struct dispatcher *dispatcher,
 	/* Only the pages that are written ever exist. */
 	char *shared = mmap(NULL, reader_process->shared_jobs_size, PROT_READ | PROT_WRITE,
 			    MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-	if (shared == MAP_FAILED)
-		return -errno;
+	if (shared == MAP_FAILED) {
+		shortage_note_fork(ENOMEM);
+		return -ENOMEM;
+	}
 	reader_process->shared_jobs = (struct shared_jobs *)shared;
 	reader_process->shared_jobs->n_slots = reader_process->n_slots;
 	reader_process->shared_jobs->library = reader_process->library;
@@ -173,12 +179,8 @@ static bool ensure_running(struct dispatcher *dispatcher, struct reader_process 
 		return false;
 
 	const int error = start_reader_process(dispatcher, reader_process);
-	if (error) {
-		message_once("cannot start the helper process that %s: %s",
-			     purpose_of(reader_process, (char[PURPOSE_SIZE]){ 0 }),
-			     strerror(-error));
+	if (error)
 		stop_reader_process(dispatcher, reader_process);
-	}
 	return !error;
 }
 
@@ -211,7 +213,6 @@ static void ask(struct dispatcher *dispatcher, struct pending_job *pending_job,
 
 	pending_job->reader_process = reader_process;
 	pending_job->stage = PENDING_AWAITED;
-	pending_job->asked_at = pending_job->moved_at = clock_monotonic();
 	pending_job->progress = SIZE_MAX;
 	reader_process->has_new_jobs = true;
 
@@ -270,10 +271,10 @@ static void look_at_late_jobs(struct dispatcher *dispatcher, int64_t now)
 		const size_t progress = progress_of(&slot_of(dispatcher, pending_job)->full);
 
 		if (pending_job->progress != SIZE_MAX && progress != pending_job->progress)
-			pending_job->moved_at = now;
+			pending_job->moved_at = now - dispatcher->stopped;
 		pending_job->progress = progress;
 		if (library && shared_jobs->load_began > shared_jobs->load_ended &&
-		    now - pending_job->asked_at > MIN(SLOW_START, dispatcher->config.deadline))
+		    now - dispatcher->stopped - pending_job->asked_at > MIN(SLOW_START, dispatcher->config.deadline))
 			message_once("waiting up to %gs for %s",
 				     (double)deadline_for_start() / SECOND, library->slow_start);
 	}
@@ -289,7 +290,7 @@ static int64_t settle(struct dispatcher *dispatcher, int64_t now)
 		if (pending_job->stage != PENDING_AWAITED)
 			continue;
 
-		const int64_t due = due_time(dispatcher, pending_job);
+		const int64_t due = due_time(dispatcher, pending_job) + dispatcher->stopped;
 		const struct job_slot *slot = slot_of(dispatcher, pending_job);
 		if (slot->answered == pending_job->number) {
 			const int64_t began =
@@ -362,13 +363,25 @@ void dispatcher_wait(struct dispatcher *dispatcher)
 	int64_t hurry_at = dispatcher->config.concurrent ? began + patience : INT64_MAX;
 	const int64_t look_period = MIN(LOOK_PERIOD, dispatcher->config.deadline / 8);
 	int64_t look_at = began + look_period;
-	int64_t due = settle(dispatcher, began);
 
+	dispatcher->stopped = 0;
+	for (size_t i = 0; i < dispatcher->n_pending_jobs; i++) {
+		struct pending_job *pending_job = &dispatcher->pending_jobs[i];
+
+		if (pending_job->stage == PENDING_AWAITED)
+			pending_job->asked_at = pending_job->moved_at = began;
+	}
+
+	int64_t due = settle(dispatcher, began);
 	notify_readers(dispatcher, READER_WORK);
 	/* Even with nothing to wait for, see whether a helper with a stuck GPU has died. */
 	for (int64_t now = began;;) {
-		listen_to_helpers(dispatcher, MIN(due, MIN(hurry_at, look_at)) - now);
+		const int64_t wake_at = MAX(MIN(due, MIN(hurry_at, look_at)), now);
+
+		listen_to_helpers(dispatcher, wake_at - now);
 		now = clock_monotonic();
+		if (now - wake_at > OVERRUN)
+			dispatcher->stopped += now - wake_at;
 		if (now >= MIN(due, look_at)) {
 			look_at_late_jobs(dispatcher, now);
 			look_at = now + look_period;
@@ -389,6 +402,12 @@ void dispatcher_wait(struct dispatcher *dispatcher)
 			reader_process->restart_delay = 0;
 		reader_process->has_new_jobs = false;
 	}
+	shortage_check();
+}
+
+int64_t dispatcher_time_stopped(const struct dispatcher *dispatcher)
+{
+	return dispatcher->stopped;
 }
 
 struct job_result dispatcher_result(const struct dispatcher *dispatcher, size_t index)

@@ -13,6 +13,7 @@
 #include "live/failure.h"
 #include "util/alloc.h"
 #include "util/clock.h"
+#include "util/shortage.h"
 
 #define SLOW_JOB (2 * MILLISECOND)
 #define SPARE_LISTENERS 2
@@ -303,8 +304,10 @@ static bool start_thread(void *(*body)(void *))
 {
 	pthread_t thread;
 
-	if (pthread_create(&thread, NULL, body, NULL) != 0)
+	if (pthread_create(&thread, NULL, body, NULL) != 0) {
+		shortage_note_thread();
 		return false;
+	}
 	pthread_detach(thread);
 	return true;
 }

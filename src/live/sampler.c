@@ -9,6 +9,7 @@
 #include "util/alloc.h"
 #include "util/clock.h"
 #include "util/signals.h"
+#include "util/shortage.h"
 
 /* A reading that is this much older than a library's start does not belong to the same sample. */
 #define STALE (100 * MILLISECOND)
@@ -44,6 +45,7 @@ struct sampler *sampler_open(const struct sampler_request *request)
 		gpu_list_discover(&sampler->gpu_list);
 	}
 
+	shortage_check();
 	sampler->dispatcher = dispatcher_open(&(struct dispatcher_config){
 		.deadline = request->deadline,
 		.second_chance = MIN(request->deadline, (request->interval ?: request->window) / 2),
@@ -83,6 +85,33 @@ static void note_delays(struct sampler *sampler, int64_t start)
 	}
 }
 
+/* The last sample's reading, and its writing for about as long as a lock is waited for. */
+static int64_t own_wait(const struct sampler *sampler, const struct ticker *ticker)
+{
+	const int64_t busy = ticker->busy < 0 ? clock_boot() - ticker->marked : ticker->busy;
+	const int64_t waited = MIN(busy, sampler->waited + sampler->request.deadline);
+
+	return ticker->taken && waited >= NOTICEABLE ? waited : 0;
+}
+
+/* What could not be opened is not unsupported, and is tried afresh in the next sample. */
+static void recover_from_shortage(struct sampler *sampler)
+{
+	struct table *gpus = &sampler->sample.gpus;
+
+	FOREACH_SELECTED(i, sampler)
+		sampler->gpu_list.entries[i].generation++;
+	FIELD_SET_FOREACH(field, &sampler->fields) {
+		if (field < GPU_UTIL || field >= GPU_FIELD_COUNT ||
+		    gpu_schema()->fields[field].flags & (IDENTITY | INTERNAL))
+			continue;
+		for (size_t row = 0; row < gpus->n_rows; row++)
+			if (table_row(gpus, row)[field].state == VALUE_UNSUPPORTED)
+				table_row(gpus, row)[field] = value_missing(VALUE_INVALID);
+	}
+	sampler->status = STATUS_IO;
+}
+
 /* Reads everything once, at BEGAN on the boot clock. Returns whether the client scan answered. */
 static bool read_all(struct sampler *sampler, const struct ticker *ticker, int64_t *began,
 		     bool again)
@@ -95,7 +124,7 @@ static bool read_all(struct sampler *sampler, const struct ticker *ticker, int64
 		.time = clock_wall(),
 		.elapsed = ticker->taken ? *began - ticker->start : 0,
 		.missed = ticker->missed,
-		.waited = ticker->taken && sampler->waited >= NOTICEABLE ? sampler->waited : 0,
+		.waited = own_wait(sampler, ticker),
 		.host = sysroot_hostname(),
 	};
 
@@ -117,7 +146,7 @@ static bool read_all(struct sampler *sampler, const struct ticker *ticker, int64
 
 	const bool scan_answered =
 		clients_collect(sampler->clients, &sampler->gpu_list, &sampler->sample, again);
-	sampler->waited = clock_monotonic() - start;
+	sampler->waited = clock_monotonic() - start - dispatcher_time_stopped(sampler->dispatcher);
 	return scan_answered;
 }
 
@@ -154,8 +183,12 @@ static void note_outcome(struct sampler *sampler, bool scan_answered)
 					   table_row(&sampler->sample.gpus, entry->row)[GPU_UTIL],
 					   clock_monotonic());
 	}
-	if (!answered)
-		sampler->status = STATUS_UNANSWERED;
+	if (shortage_take())
+		recover_from_shortage(sampler);
+	if (answered)
+		return;
+	shortage_explain_timeout();
+	sampler->status = status_worst(sampler->status, STATUS_UNANSWERED);
 }
 
 struct sample *sampler_take(struct sampler *sampler, struct ticker *ticker)
@@ -182,6 +215,8 @@ struct sample *sampler_take(struct sampler *sampler, struct ticker *ticker)
 		return NULL;
 
 	ticker_mark(ticker, began);
+	if (ticker->interval)
+		shortage_tolerate();
 	note_outcome(sampler, scan_answered);
 	if (sampler->chose_partitions) {
 		device_filter_keep(sampler->filter, &sampler->sample.gpus);

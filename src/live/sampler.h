@@ -51,7 +51,7 @@ struct sample *sampler_next(struct sampler *sampler, struct ticker *ticker);
 /* The same without the wait, for a caller that runs ticker_wait() itself. NULL after a stop signal.
  */
 struct sample *sampler_take(struct sampler *sampler, struct ticker *ticker);
-/* Returns STATUS_UNANSWERED if a GPU was ever lost or timed out. */
+/* Returns STATUS_UNANSWERED if a GPU was ever lost or timed out; STATUS_IO after a shortage. */
 enum status sampler_close(struct sampler *sampler);
 
 const struct gpu_list *sampler_gpu_list(const struct sampler *sampler);

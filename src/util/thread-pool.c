@@ -1,12 +1,14 @@
 /* SPDX-License-Identifier: MIT */
 #include "util/thread-pool.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <sched.h>
 #include <time.h>
 
 #include "util/alloc.h"
 #include "util/clock.h"
+#include "util/shortage.h"
 
 #define WORKER_LIMIT 256
 /* More threads than this spend their time on the kernel's directory cache locks. */
@@ -32,6 +34,7 @@ struct thread_pool {
 	size_t n_queued;
 	size_t n_awaited; /* queued or running, and not late */
 
+	int64_t supervised_at;
 	size_t n_parallel;
 	size_t n_workers, n_idle;
 	struct worker workers[WORKER_LIMIT];
@@ -97,10 +100,12 @@ static bool start_worker(struct thread_pool *pool)
 	pthread_attr_setstacksize(&attributes, STACK_SIZE);
 	const bool started = pthread_create(&thread, &attributes, work, worker) == 0;
 	pthread_attr_destroy(&attributes);
-	if (started)
+	if (started) {
 		pool->n_workers++;
-	else
+	} else {
 		worker->pool = NULL;
+		shortage_note_thread();
+	}
 	return started;
 }
 
@@ -146,12 +151,16 @@ static void give_up(struct thread_pool *pool, struct task *task)
 static void supervise(struct thread_pool *pool, int64_t deadline)
 {
 	const int64_t now = clock_monotonic();
+	/* Time in which the whole process was stopped counts against no task. */
+	const int64_t stopped = MAX(now - pool->supervised_at - 2 * STALL, 0);
 	size_t n_late = 0, n_stalled = 0;
 
-	for (const struct worker *worker = pool->workers; worker < pool->workers + WORKER_LIMIT;
+	pool->supervised_at = now;
+	for (struct worker *worker = pool->workers; worker < pool->workers + WORKER_LIMIT;
 	     worker++) {
 		if (!worker->task)
 			continue;
+		worker->since = MIN(worker->since + stopped, now);
 		if (now - worker->since >= deadline)
 			give_up(pool, worker->task);
 		if (worker->task->late)
@@ -169,6 +178,8 @@ static void supervise(struct thread_pool *pool, int64_t deadline)
 		pthread_cond_signal(&pool->work_came);
 	while (pool->n_workers - n_late - n_stalled < wanted && start_worker(pool))
 		continue;
+	if (!pool->n_workers)
+		shortage_note_fork(EAGAIN);
 	if (pool->n_workers == n_late)
 		for (struct task *task = pool->queue; task; task = task->next)
 			give_up(pool, task);

@@ -18,6 +18,10 @@ enum ticker_event ticker_wait(struct ticker *ticker, int fd)
 
 	while (!has_ended(ticker, ticker->tick + 1)) {
 		const int64_t now = clock_boot() - ticker->start;
+
+		if (ticker->busy < 0)
+			ticker->busy = now + ticker->start - ticker->marked;
+
 		/* A tick that is over half an interval late would crowd the one after it. */
 		const int64_t nearest = (now + ticker->interval / 2) / ticker->interval;
 		const int64_t tick = nearest > ticker->tick ? nearest : ticker->tick + 1;
@@ -40,4 +44,6 @@ void ticker_mark(struct ticker *ticker, int64_t when)
 {
 	if (!ticker->taken++)
 		ticker->start = when;
+	ticker->marked = when;
+	ticker->busy = -1;
 }

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "drivers/common/pci-names.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <sys/mman.h>
@@ -11,6 +12,7 @@
 #include "linux/udev.h"
 #include "model/gpu.h"
 #include "util/text.h"
+#include "util/shortage.h"
 
 static const char *const pci_id_files[] = { "/usr/share/hwdata/pci.ids", "/usr/share/misc/pci.ids",
 					    "/usr/share/pci.ids" };
@@ -104,6 +106,9 @@ static bool search_file(const char *path, bool in_sysroot,
 {
 	const int flags = O_RDONLY | O_NONBLOCK | O_CLOEXEC;
 	AUTO(closep) int fd = in_sysroot ? sysroot_open(path, flags) : open(path, flags);
+
+	if (fd < 0)
+		shortage_note_open(errno);
 	struct stat status;
 	void *mapping;
 	bool found;

@@ -2,12 +2,14 @@
 #include "drivers/nvml/install.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <link.h>
 
 #include "drivers/nvml/abi.h"
 #include "drivers/nvml/library.h"
 #include "drivers/nvml/playback.h"
 #include "linux/sysroot.h"
+#include "util/shortage.h"
 #include "util/text.h"
 
 /* The loader's own search, then where WSL2, NixOS and GKE keep the driver outside it. */
@@ -102,6 +104,8 @@ static bool try_library(struct nvml_install *install, const char *name)
 		describe_library(install, name);
 	else if (!install->error[0])
 		text_copy(install->error, sizeof(install->error), dlerror());
+	if (!install->handle && strstr(install->error, strerror(EMFILE)))
+		shortage_note_open(EMFILE);
 	return install->handle;
 }
 

@@ -155,8 +155,6 @@ enum value_state scanner_scan(struct scanner *scanner, const struct scan_request
 			return VALUE_OK;
 		if (error == -ETIMEDOUT || error == -EINTR)
 			break;
-		if (!scanner->helper.pid)
-			message_once("cannot start a process to scan /proc: %s", strerror(-error));
 		helper_stop(&scanner->helper);
 	}
 	*result = (struct scan_result){ 0 };
