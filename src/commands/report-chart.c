@@ -65,7 +65,8 @@ static struct sink *open_sink(const char *path)
 
 static bool is_stdout(const char *path)
 {
-	return path && (target_descriptor(path) == STDOUT_FILENO || target_is_open_as(path, STDOUT_FILENO));
+	return path &&
+	       (target_descriptor(path) == STDOUT_FILENO || target_is_open_as(path, STDOUT_FILENO));
 }
 
 bool chart_report_takes_stdout(const struct options *options)

@@ -10,9 +10,9 @@
 #include "smi/mode.h"
 #include "util/clock.h"
 #include "util/message.h"
+#include "util/shortage.h"
 #include "util/signals.h"
 #include "util/text.h"
-#include "util/shortage.h"
 
 #define FULL_REPORT_FIELDS 64
 

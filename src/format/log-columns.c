@@ -30,7 +30,8 @@ static void add_words(struct buffer *names, const char *line)
 		buffer_printf(names, "%.*s,", length, line);
 		line += length;
 		for (char quote = 0; *line && (quote || !strchr(ends, *line)); line++)
-			if (*ends == ' ' && (quote ? *line == quote : *line == '\'' || *line == '"'))
+			if (*ends == ' ' &&
+			    (quote ? *line == quote : *line == '\'' || *line == '"'))
 				quote = quote ? 0 : *line;
 	}
 }
@@ -76,8 +77,8 @@ void columns_keep_to_log(struct columns *columns, const struct schema *schema, c
 		if (!field_set_has(&columns->fields, id))
 			return;
 	FIELD_SET_FOREACH(id, &columns->fields)
-		if (!field_set_has(&kept.fields, id) &&
-		    (!field_set_has(&columns->by_pattern, id) || field_set_has(&columns->named, id)))
+		if (!field_set_has(&kept.fields, id) && (!field_set_has(&columns->by_pattern, id) ||
+							 field_set_has(&columns->named, id)))
 			return;
 
 	const struct columns asked = *columns;

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* `all` and globs grow from release to release, while a log keeps the columns that it began with. */
+/* `all` and globs grow from release to release, while a log keeps the columns that it began with.
+ */
 #pragma once
 
 #include "format/columns.h"

@@ -14,8 +14,8 @@
 
 #include "linux/sysroot.h"
 #include "util/macros.h"
-#include "util/signals.h"
 #include "util/shortage.h"
+#include "util/signals.h"
 
 #define EXIT_PATIENCE_MS 100
 #define OWN_PID_LIMIT 64
@@ -170,7 +170,7 @@ static int wait_ready(int fd, short events, int64_t patience)
 
 	/* In slices, so that time in which gpuq was stopped uses up at most one. */
 	for (int64_t left = patience; patience != FOREVER;) {
-		const int64_t slice = MIN(left, patience / 4 + 1), began = clock_monotonic();
+		const int64_t slice = MIN(left, HELPER_HEARTBEAT), began = clock_monotonic();
 
 		if (signals_poll(&socket, 1, slice) > 0)
 			break;

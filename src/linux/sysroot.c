@@ -9,8 +9,8 @@
 #include <sys/vfs.h>
 
 #include "util/parse.h"
-#include "util/text.h"
 #include "util/shortage.h"
+#include "util/text.h"
 
 static int root_fd = AT_FDCWD;
 static const char *root_name = "";

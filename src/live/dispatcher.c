@@ -12,8 +12,8 @@
 #include "util/alloc.h"
 #include "util/clock.h"
 #include "util/message.h"
-#include "util/signals.h"
 #include "util/shortage.h"
+#include "util/signals.h"
 
 #define FIRST_HURRY (3 * MILLISECOND)
 /* Once a helper knows its slow GPUs there is less need, and a nearer timer is dearer to set. */
@@ -25,8 +25,6 @@
 /* Until a library's start is this late, more threads would only queue up behind it. */
 #define BRIEF_START (100 * MILLISECOND)
 #define SLOW_START (2 * SECOND)
-/* A wait that overruns by more was not the timer's doing: gpuq was stopped, frozen or starved. */
-#define OVERRUN (20 * MILLISECOND)
 #define PURPOSE_SIZE 48
 
 /* One helper, and the memory that it shares with the main process. */
@@ -274,7 +272,8 @@ static void look_at_late_jobs(struct dispatcher *dispatcher, int64_t now)
 			pending_job->moved_at = now - dispatcher->stopped;
 		pending_job->progress = progress;
 		if (library && shared_jobs->load_began > shared_jobs->load_ended &&
-		    now - dispatcher->stopped - pending_job->asked_at > MIN(SLOW_START, dispatcher->config.deadline))
+		    now - dispatcher->stopped - pending_job->asked_at >
+			    MIN(SLOW_START, dispatcher->config.deadline))
 			message_once("waiting up to %gs for %s",
 				     (double)deadline_for_start() / SECOND, library->slow_start);
 	}
@@ -403,11 +402,6 @@ void dispatcher_wait(struct dispatcher *dispatcher)
 		reader_process->has_new_jobs = false;
 	}
 	shortage_check();
-}
-
-int64_t dispatcher_time_stopped(const struct dispatcher *dispatcher)
-{
-	return dispatcher->stopped;
 }
 
 struct job_result dispatcher_result(const struct dispatcher *dispatcher, size_t index)

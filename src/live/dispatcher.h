@@ -28,8 +28,6 @@ void dispatcher_ask(struct dispatcher *dispatcher, size_t index, const struct jo
 void dispatcher_wait(struct dispatcher *dispatcher);
 struct job_result dispatcher_result(const struct dispatcher *dispatcher, size_t index);
 
-/* For how long of the last wait gpuq was stopped, which counts against no deadline. */
-int64_t dispatcher_time_stopped(const struct dispatcher *dispatcher);
 /* When a library last finished loading, on the monotonic clock; 0 if none has. */
 int64_t dispatcher_loaded_at(const struct dispatcher *dispatcher);
 

@@ -21,7 +21,7 @@ struct sampler {
 	struct clients *clients;
 	struct hotplug *hotplug;
 	struct sample sample;
-	int64_t waited; /* from the last sample's time until it was complete */
+	int64_t waited_before; /* signals_time_waited(), as of the last sample's time */
 };
 
 #define FOREACH_SELECTED(i, sampler)                                   \

@@ -8,8 +8,8 @@
 #include "select/device-filter.h"
 #include "util/alloc.h"
 #include "util/clock.h"
-#include "util/signals.h"
 #include "util/shortage.h"
+#include "util/signals.h"
 
 /* A reading that is this much older than a library's start does not belong to the same sample. */
 #define STALE (100 * MILLISECOND)
@@ -85,15 +85,6 @@ static void note_delays(struct sampler *sampler, int64_t start)
 	}
 }
 
-/* The last sample's reading, and its writing for about as long as a lock is waited for. */
-static int64_t own_wait(const struct sampler *sampler, const struct ticker *ticker)
-{
-	const int64_t busy = ticker->busy < 0 ? clock_boot() - ticker->marked : ticker->busy;
-	const int64_t waited = MIN(busy, sampler->waited + sampler->request.deadline);
-
-	return ticker->taken && waited >= NOTICEABLE ? waited : 0;
-}
-
 /* What could not be opened is not unsupported, and is tried afresh in the next sample. */
 static void recover_from_shortage(struct sampler *sampler)
 {
@@ -116,15 +107,17 @@ static void recover_from_shortage(struct sampler *sampler)
 static bool read_all(struct sampler *sampler, const struct ticker *ticker, int64_t *began,
 		     bool again)
 {
+	const int64_t waited = signals_time_waited() - sampler->waited_before;
 	int64_t start = clock_monotonic();
 
+	sampler->waited_before += waited;
 	*began = clock_boot();
 
 	struct stamp stamp = {
 		.time = clock_wall(),
 		.elapsed = ticker->taken ? *began - ticker->start : 0,
 		.missed = ticker->missed,
-		.waited = own_wait(sampler, ticker),
+		.waited = ticker->taken && waited >= NOTICEABLE ? waited : 0,
 		.host = sysroot_hostname(),
 	};
 
@@ -140,14 +133,11 @@ static bool read_all(struct sampler *sampler, const struct ticker *ticker, int64
 		stamp.time += delay;
 		*began += delay;
 		start += delay;
+		sampler->waited_before += delay;
 	}
 	sampler_make_rows(sampler, &sampler->fields, &stamp);
 	note_delays(sampler, start);
-
-	const bool scan_answered =
-		clients_collect(sampler->clients, &sampler->gpu_list, &sampler->sample, again);
-	sampler->waited = clock_monotonic() - start - dispatcher_time_stopped(sampler->dispatcher);
-	return scan_answered;
+	return clients_collect(sampler->clients, &sampler->gpu_list, &sampler->sample, again);
 }
 
 /* Reads again the GPUs that answered while a library was still starting for the others. */

@@ -80,7 +80,7 @@ static bool report_lock(const struct appender *appender, const char *result)
 	unit_format(seconds, &(struct unit_info){ "s", SECOND, 3, .drops_zeros = true },
 		    appender->spec.deadline);
 	message_once("%s is locked by another process, so %s; --deadline (%ss) sets the wait",
-		appender->spec.path, result, seconds);
+		     appender->spec.path, result, seconds);
 	return false;
 }
 

@@ -34,8 +34,9 @@ static int create_beside_target(struct draft *draft)
 {
 	for (int attempt = 0; attempt < NAME_ATTEMPTS; attempt++) {
 		AUTO(freep)
-		char *path = xasprintf("%.*s.gpuq-%d-%d.tmp", target_directory_length(draft->target),
-				       draft->target, (int)getpid(), attempt);
+		char *path =
+			xasprintf("%.*s.gpuq-%d-%d.tmp", target_directory_length(draft->target),
+				  draft->target, (int)getpid(), attempt);
 
 		draft->fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
 		if (draft->fd >= 0) {

@@ -102,7 +102,8 @@ static bool is_writable(int fd, int timeout_ms)
 	return poll(&(struct pollfd){ .fd = fd, .events = POLLOUT }, 1, timeout_ms) > 0;
 }
 
-/* Like write_all(), but after a stop signal it ends at a line's end if the reader is not reading. */
+/* Like write_all(), but after a stop signal it ends at a line's end if the reader is not reading.
+ */
 static int write_lines(int fd, const char *bytes, size_t length)
 {
 	for (size_t done = 0; done < length;) {
@@ -137,7 +138,8 @@ enum sink_result sink_write(struct sink *sink, const struct buffer *header,
 	if (sink->appender)
 		return append_write(sink->appender, header, rows) ? SINK_WRITTEN : SINK_FAILED;
 
-	if (header->length && (sink->spec.write || (!sink->started && !log_has_header(sink, header)))) {
+	if (header->length &&
+	    (sink->spec.write || (!sink->started && !log_has_header(sink, header)))) {
 		buffer_truncate(&sink->joined, 0);
 		buffer_add(&sink->joined, header->data, header->length);
 		buffer_add(&sink->joined, rows->data, rows->length);

@@ -3,7 +3,8 @@
  * A sink takes formatted samples, in the main process, and knows nothing of their format. sink.c
  * writes to a descriptor, or passes each sample to append.c, which adds it to a log (--append), or
  * to replace.c, which makes it the whole of a file (--write). target.c tells such files from
- * streams. A file is checked when the sink is opened, so that a fault shows before the first sample.
+ * streams. A file is checked when the sink is opened, so that a fault shows before the first
+ * sample.
  */
 #pragma once
 

@@ -14,6 +14,7 @@
 static const int stop_signals[] = { SIGINT, SIGTERM, SIGHUP };
 static volatile sig_atomic_t caught;
 static volatile sig_atomic_t hurried;
+static int64_t waited;
 
 static void die_of(int number)
 {
@@ -75,7 +76,7 @@ void signals_finish(void)
 		die_of(caught);
 }
 
-int signals_poll(struct pollfd *fds, size_t n_fds, int64_t timeout)
+int signals_idle(struct pollfd *fds, size_t n_fds, int64_t timeout)
 {
 	const int64_t wait = MAX(timeout, 0);
 	const struct timespec limit = { .tv_sec = MIN(wait / SECOND, INT32_MAX),
@@ -98,4 +99,18 @@ int signals_poll(struct pollfd *fds, size_t n_fds, int64_t timeout)
 		ready = ppoll(fds, n_fds, &limit, &before);
 	sigprocmask(SIG_SETMASK, &before, NULL);
 	return ready < 0 ? -EINTR : ready;
+}
+
+int signals_poll(struct pollfd *fds, size_t n_fds, int64_t timeout)
+{
+	const int64_t began = clock_monotonic();
+	const int ready = signals_idle(fds, n_fds, timeout);
+
+	waited += MIN(clock_monotonic() - began, MAX(timeout, 0) + OVERRUN);
+	return ready;
+}
+
+int64_t signals_time_waited(void)
+{
+	return waited;
 }

@@ -24,3 +24,10 @@ void signals_finish(void);
  * Returns the number of ready descriptors, 0 at the timeout, or -EINTR after any signal.
  */
 int signals_poll(struct pollfd *fds, size_t n_fds, int64_t timeout);
+/* The same for the time between samples, which signals_time_waited() leaves out. */
+int signals_idle(struct pollfd *fds, size_t n_fds, int64_t timeout);
+
+/* A wait that overruns by more was not the timer's doing: gpuq was stopped, frozen or starved. */
+#define OVERRUN (20 * MILLISECOND)
+/* How long signals_poll() has waited in all, for GPUs, scans and locks; without its overruns. */
+int64_t signals_time_waited(void);

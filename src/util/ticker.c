@@ -18,10 +18,6 @@ enum ticker_event ticker_wait(struct ticker *ticker, int fd)
 
 	while (!has_ended(ticker, ticker->tick + 1)) {
 		const int64_t now = clock_boot() - ticker->start;
-
-		if (ticker->busy < 0)
-			ticker->busy = now + ticker->start - ticker->marked;
-
 		/* A tick that is over half an interval late would crowd the one after it. */
 		const int64_t nearest = (now + ticker->interval / 2) / ticker->interval;
 		const int64_t tick = nearest > ticker->tick ? nearest : ticker->tick + 1;
@@ -34,7 +30,7 @@ enum ticker_event ticker_wait(struct ticker *ticker, int fd)
 			ticker->tick = tick;
 			return TICKER_DUE;
 		}
-		if (signals_poll(&(struct pollfd){ .fd = fd, .events = POLLIN }, 1, remaining))
+		if (signals_idle(&(struct pollfd){ .fd = fd, .events = POLLIN }, 1, remaining))
 			return signals_stopping() ? TICKER_ENDED : TICKER_INTERRUPTED;
 	}
 	return TICKER_ENDED;
@@ -44,6 +40,4 @@ void ticker_mark(struct ticker *ticker, int64_t when)
 {
 	if (!ticker->taken++)
 		ticker->start = when;
-	ticker->marked = when;
-	ticker->busy = -1;
 }

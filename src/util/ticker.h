@@ -15,8 +15,6 @@ struct ticker {
 	int64_t start;
 	int64_t tick; /* the number of the last tick that was due */
 	int64_t missed; /* ticks skipped just before it */
-	int64_t marked; /* when the last sample was taken */
-	int64_t busy; /* from then until the wait for the next began; negative before that */
 };
 
 enum ticker_event {

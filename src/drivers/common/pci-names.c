@@ -11,8 +11,8 @@
 #include "linux/sysroot.h"
 #include "linux/udev.h"
 #include "model/gpu.h"
-#include "util/text.h"
 #include "util/shortage.h"
+#include "util/text.h"
 
 static const char *const pci_id_files[] = { "/usr/share/hwdata/pci.ids", "/usr/share/misc/pci.ids",
 					    "/usr/share/pci.ids" };

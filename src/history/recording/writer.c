@@ -355,8 +355,7 @@ struct writer *writer_open(const char *path, const struct segment *segment, int6
 	AUTO(freep) struct writer *writer = xmalloc(sizeof(*writer));
 
 	*writer = (struct writer){ .path = path, .fd = -1 };
-	if (target_is_stream(path) ? !open_stream(writer)
-						     : !open_file(writer, deadline))
+	if (target_is_stream(path) ? !open_stream(writer) : !open_file(writer, deadline))
 		return NULL;
 	writer->encoder = encoder_new(segment);
 	return TAKE(writer);
