@@ -11,10 +11,11 @@
 #define STREAMS (IN(WATCH) | IN(CLIENTS) | IN(RECORD))
 #define HISTORIES (IN(REPLAY) | IN(REPORT))
 #define GPU_ROWS (ONE_SHOTS | STREAMS | IN(WAIT))
-#define SAMPLES (GPU_ROWS | IN(TOP) | IN(FIELDS))
+#define LINK_ROWS (IN(LINKS) | IN(TOPO))
+#define SAMPLES (GPU_ROWS | LINK_ROWS | IN(TOP) | IN(FIELDS))
 #define LIVE (SAMPLES | IN(DOCTOR) | IN(SNAPSHOT))
-#define ROWS (GPU_ROWS | HISTORIES | IN(FIELDS) | IN(DOCTOR))
-#define GROUPS (IN(LIST) | IN(QUERY) | STREAMS | HISTORIES)
+#define ROWS (GPU_ROWS | LINK_ROWS | HISTORIES | IN(FIELDS) | IN(DOCTOR))
+#define GROUPS (IN(LIST) | IN(QUERY) | LINK_ROWS | STREAMS | HISTORIES)
 
 #define OPTION(letter, name, placeholder, argument, member, commands, help)                       \
 	{                                                                                         \
@@ -42,11 +43,11 @@ const struct option_spec option_specs[] = {
 	       "record the clients too, or show those recorded"),
 	OPTION(0, "try-lock", "", NONE, try_lock, IN(DOCTOR),
 	       "briefly take AMD's profiler lock, to see if it is free"),
-	OPTION('n', "interval", "T", INTERVAL, interval, STREAMS | IN(WAIT) | IN(TOP),
+	OPTION('n', "interval", "T", INTERVAL, interval, STREAMS | IN(LINKS) | IN(WAIT) | IN(TOP),
 	       "time between samples: 500 (ms), 2s, 1m"),
-	OPTION('c', "count", "N", COUNT, count, STREAMS,
+	OPTION('c', "count", "N", COUNT, count, STREAMS | IN(LINKS),
 	       "stop after N samples"),
-	OPTION('t', "duration", "T", DURATION, duration, STREAMS | IN(WAIT),
+	OPTION('t', "duration", "T", DURATION, duration, STREAMS | IN(LINKS) | IN(WAIT),
 	       "stop after this long: 30 (s), 5m, 1h"),
 	OPTION('o', "fields", "LIST", FIELDS, fields, ROWS | IN(TOP),
 	       "these fields; +x adds one, all and x.* expand"),

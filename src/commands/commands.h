@@ -18,3 +18,5 @@ int complete_run(int n_words, char **words);
 
 /* The rows that a command prints. */
 const struct schema *command_schema(enum command_id command);
+const struct schema *link_schema(void);
+const struct schema *topo_schema(void);

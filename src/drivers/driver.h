@@ -100,6 +100,9 @@ bool driver_fdinfo_engines(const struct gpu *gpu, unsigned int *engines);
  */
 void identity_peek(struct device *device, struct reading *reading);
 void pcie_read(struct device *device, struct reading *reading);
+/* The same for the nearest CPUs and the place on the bus, and for the errors counted there. */
+void bus_peek(struct device *device, struct reading *reading);
+void bus_read(struct device *device, struct reading *reading);
 
 /* A driver brackets the loading of a library with this, which lengthens the deadline. */
 void driver_loading(bool loading);

@@ -9,6 +9,7 @@
  */
 #pragma once
 
+#include "drivers/link.h"
 #include "model/schema.h"
 #include "model/throttle.h"
 #include "model/value.h"
@@ -69,6 +70,8 @@ struct reading {
 	uint16_t text_length;
 	uint32_t n_partitions;
 	uint32_t n_processes;
+	uint32_t n_links;
+	uint32_t n_peers;
 	/* VALUE_OK if PROCESSES is the whole list; unsupported where /proc is the only source. */
 	enum value_state processes_state;
 	/* The library's code, if it listed neither the GPU's processes nor every partition's. */
@@ -79,6 +82,8 @@ struct reading {
 	char text[16384];
 	struct cell partitions[PARTITION_LIMIT][GPU_FIELD_COUNT];
 	struct vendor_process processes[VENDOR_PROCESS_LIMIT];
+	struct link links[GPU_LINK_LIMIT]; /* filled for the links.* fields */
+	struct peer peers[GPU_PEER_LIMIT]; /* filled for GPU_PEERS_LISTED */
 };
 
 /* A reading must be zeroed at first. It is too large for a stack, but little of it is touched. */

@@ -158,7 +158,9 @@ static void name_family(const struct family *family, const char *name, const cha
 	buffer_truncate(full, 0);
 	series_add_prefix(full, family->printer);
 	buffer_add_char(full, '_');
-	format_add_identifier(full, name);
+	/* In the rows of links, link.tx is gpuq_link_tx. */
+	format_add_identifier(full, text_after(name, PATHF("%s.", family->printer->schema->name))
+					    ?: name);
 	if (full->length < length || !text_equal(full->data + full->length - length, suffix))
 		buffer_add_text(full, suffix);
 	if (family->is_counter)

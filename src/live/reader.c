@@ -109,6 +109,7 @@ static struct field_set peek(struct gpu_reader *reader, struct job_slot *slot)
 		if (field != GPU_NAME && slot->peek.cells[field].state == VALUE_OK)
 			field_set_remove(&left, field);
 	identity_peek(device, &slot->peek);
+	bus_peek(device, &slot->peek);
 	slot->peeked = slot->asked;
 	return left;
 }
@@ -164,6 +165,7 @@ static void read_awake(struct gpu_reader *reader, struct job_slot *slot,
 	if (slot->state == GPU_IS_ACTIVE)
 		slot->state = failure_state(&reader->device, slot);
 	pcie_read(&reader->device, reading);
+	bus_read(&reader->device, reading);
 	explain_refusals(reader, slot);
 }
 

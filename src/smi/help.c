@@ -15,6 +15,8 @@ void smi_help(void)
 	      "  -q [-x | -d SECTION,...]   a report, as text or XML\n"
 	      "  dmon, pmon                 a stream of GPUs or of processes, with\n"
 	      "    -d SECONDS, -c COUNT, -o D|T|DT, -s LETTERS (dmon: pucvmet; pmon: um)\n"
+	      "  topo -m                    how the GPUs reach each other\n"
+	      "  nvlink -s | -e | -gt d     speed, errors or data of each link\n"
 	      "  -i, --id=LIST              GPUs by index, UUID, bus id or serial\n"
 	      "  -l [SECONDS], -lms MS      repeat until interrupted\n"
 	      "  -f, --filename=FILE        write to FILE\n"

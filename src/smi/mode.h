@@ -30,6 +30,8 @@ extern const struct smi_mode smi_app_query;
 extern const struct smi_mode smi_report;
 extern const struct smi_mode smi_dmon;
 extern const struct smi_mode smi_pmon;
+extern const struct smi_mode smi_topo;
+extern const struct smi_mode smi_nvlink;
 
 void smi_help(void);
 void smi_help_gpu_query(void);

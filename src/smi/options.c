@@ -24,7 +24,7 @@ static const char setters[] =
 	" -gtt --gpu-target-temp ";
 
 static const char not_offered[] =
-	" topo nvlink c2c mig vgpu drain clocks stats daemon replay pci gpm conf-compute"
+	" c2c mig vgpu drain clocks stats daemon replay pci gpm conf-compute"
 	" compute-policy boost-slider power-hint power-smoothing power-profiles encodersessions"
 	" fbcsessions -u --unit -B --list-excluded-gpus --dtd --query-supported-clocks"
 	" --query-accounted-apps --query-retired-pages --query-remapped-rows ";
@@ -175,6 +175,35 @@ static enum smi_exit parse_monitor_option(struct parser *parser)
 	return refuse(parser);
 }
 
+static enum smi_exit parse_link_option(struct parser *parser)
+{
+	struct smi_options *options = parser->options;
+	const bool is_topo = options->mode == &smi_topo;
+	const char before = options->link_report;
+	const char *counters;
+
+	if (is_topo && is_flag(parser, " -m --matrix ")) {
+		options->link_report = 'm';
+	} else if (!is_topo && is_flag(parser, " -s --status ")) {
+		options->link_report = 's';
+	} else if (!is_topo && is_flag(parser, " -e --errorcounters ")) {
+		options->link_report = 'e';
+	} else if (!is_topo && is(parser, " -gt --getthroughput ")) {
+		if (take_text(parser, &counters) != SMI_OK)
+			return SMI_USAGE;
+		if (!text_equal(counters, "d"))
+			return smi_complain(SMI_UNSUPPORTED,
+					    "ERROR: Option -gt takes only d in gpuq, not \"%s\".",
+					    counters);
+		options->link_report = 'g';
+	} else {
+		return smi_complain(SMI_UNSUPPORTED,
+				    "ERROR: Option %s of %s is not supported by gpuq. " SEE_HELP,
+				    parser->word, is_topo ? "topo" : "nvlink");
+	}
+	return before && before != options->link_report ? invalid_combination() : SMI_OK;
+}
+
 static enum smi_exit parse_main_option(struct parser *parser)
 {
 	struct smi_options *options = parser->options;
@@ -224,6 +253,8 @@ static enum smi_exit parse_option(struct parser *parser)
 		options->help = smi_help;
 		return SMI_OK;
 	}
+	if (options->mode == &smi_topo || options->mode == &smi_nvlink)
+		return parse_link_option(parser);
 	return options->mode == &smi_dmon || options->mode == &smi_pmon
 		       ? parse_monitor_option(parser)
 		       : parse_main_option(parser);
@@ -237,6 +268,9 @@ enum smi_exit smi_options_parse(struct smi_options *options, int n_words, char *
 	if (n_words > 0 && (text_equal(words[0], "dmon") || text_equal(words[0], "pmon"))) {
 		options->mode = text_equal(*parser.next++, "dmon") ? &smi_dmon : &smi_pmon;
 		options->interval = SECOND;
+	} else if (n_words > 0 &&
+		   (text_equal(words[0], "topo") || text_equal(words[0], "nvlink"))) {
+		options->mode = text_equal(*parser.next++, "topo") ? &smi_topo : &smi_nvlink;
 	}
 	while (parser.next < parser.end) {
 		const enum smi_exit code = parse_option(&parser);

@@ -27,6 +27,8 @@ struct smi_options {
 	const char *groups; /* of dmon and pmon */
 	bool with_date;
 	bool with_time;
+
+	char link_report; /* of topo and nvlink: the letter of -m, -s, -e or -gt */
 };
 
 /* Complains of whatever is wrong. */

@@ -36,6 +36,7 @@
  * Clocks:	clocks, max_clocks, app_clocks and default_clocks GRAPHICS SM MEMORY VIDEO,
  *		min_clock, reasons, known_reasons
  * Link:	link GEN WIDTH, max_link GEN WIDTH [CARD_GEN], replays, throughput TX RX
+ *		and for NVLink, the fabric and topology the lines in nvml-links.h
  * Errors:	ecc, ecc_dram and ecc_sram CORRECTED UNCORRECTED [and both for its whole life],
  *		remapped CORRECTED UNCORRECTED PENDING FAILED, retired SINGLE DOUBLE PENDING,
  *		recovery ACTION, reset_required, drain_and_reset
@@ -399,6 +400,8 @@ PLAY_GET(BAR1MemoryInfo, struct nvml_bar1_memory *memory)
 	return NV_SUCCESS;
 }
 
+#include "nvml-links.h"
+
 static enum nvml_code answer_field(const struct script *script, struct nvml_field_value *entry)
 {
 	const bool has_power = script_driver(script) >= DRIVER(535, 0);
@@ -430,8 +433,11 @@ static enum nvml_code answer_field(const struct script *script, struct nvml_fiel
 PLAY_GET(FieldValues, int count, struct nvml_field_value *entries)
 {
 	ENTER(device);
-	for (int i = 0; i < count; i++)
-		entries[i].code = answer_field(&script, &entries[i]);
+	for (int i = 0; i < count; i++) {
+		entries[i].code = answer_link_field(&script, &entries[i]);
+		if (entries[i].code == NV_ERROR_INVALID_ARGUMENT)
+			entries[i].code = answer_field(&script, &entries[i]);
+	}
 	return NV_SUCCESS;
 }
 
@@ -706,6 +712,9 @@ static bool is_exported(const char *symbol)
 		{ "*ConfComputeMemSizeInfo", 0, DRIVER(535, 0) },
 		{ "*RunningProcessDetailList", 0, DRIVER(535, 98) },
 		{ "*PciInfoExt", 0, DRIVER(550, 0) },
+		{ "*GpuFabricInfo", 0, DRIVER(525, 0) },
+		{ "*GpuFabricInfoV", 0, DRIVER(550, 0) },
+		{ "*NumaNodeId", 0, DRIVER(550, 0) },
 		{ "*TemperatureV", 0, DRIVER(565, 0) },
 		{ "*FanSpeedRPM", 0, DRIVER(565, 0) },
 		{ "*MarginTemperature", 0, DRIVER(570, 0) },

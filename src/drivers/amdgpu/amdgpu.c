@@ -161,6 +161,7 @@ static void read_clock_tables(struct device *device, struct reading *reading)
 static void amdgpu_peek(struct device *device, struct reading *reading)
 {
 	amd_peek_identity(device, reading);
+	amd_peek_peers(device, reading);
 	sensors_read(device, reading, memory_sensors, ARRAY_SIZE(memory_sensors));
 }
 
@@ -173,6 +174,7 @@ static void amdgpu_read(struct device *device, struct reading *reading)
 	amd_read_metrics(device, reading);
 	read_clock_tables(device, reading);
 	amd_read_link(device, reading);
+	amd_read_xgmi(device, reading);
 	amd_read_health(device, reading);
 	amd_read_partitions(device, reading);
 	amd_read_device_info(device, reading);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "drivers/amdgpu/metrics.h"
+#include "drivers/common/links.h"
 #include "drivers/driver.h"
 #include "linux/kfd.h"
 
@@ -34,9 +35,28 @@ struct amd_residencies {
 	struct value held[RESIDENCY_COUNT];
 };
 
+/* One xGMI link in KFD's graph. */
+struct amd_edge {
+	struct value end, speed;
+	struct pci_address peer;
+};
+
+/* What KFD's graph says of one GPU's links and peers. */
+struct amd_graph {
+	bool was_read;
+	struct value generation;
+	struct value outcome; /* missing, with the reason, unless the lists are whole */
+	struct amd_edge links[GPU_LINK_LIMIT];
+	struct peer peers[GPU_PEER_LIMIT];
+	uint32_t n_links, n_peers;
+};
+
 struct amdgpu {
 	struct amd_residencies residencies;
 	int64_t power_cap; /* as last read; 0 until a draw has called for it */
+	struct amd_graph graph;
+	struct link_rates link_rates;
+	struct rate all_tx, all_rx;
 
 	/* From the ioctl, which is tried once. */
 	bool asked;
@@ -74,6 +94,8 @@ void amd_read_metrics(struct device *device, struct reading *reading);
 void amd_read_throttle(struct device *device, struct reading *reading,
 		       const struct metrics *metrics);
 void amd_read_link(struct device *device, struct reading *reading);
+void amd_peek_peers(struct device *device, struct reading *reading);
+void amd_read_xgmi(struct device *device, struct reading *reading);
 void amd_read_health(struct device *device, struct reading *reading);
 void amd_read_partitions(struct device *device, struct reading *reading);
 /* Opens the render node, and only for a clock limit that sysfs did not give. */

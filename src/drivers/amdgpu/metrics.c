@@ -13,6 +13,7 @@
 #define CENTIDEGREE (DEGREE / 100)
 #define CENTIPERCENT (PERCENT / 100)
 #define MILLIWATT (WATT / 1000)
+#define KIBIBYTE 1024
 
 struct placement {
 	uint8_t format;
@@ -71,6 +72,10 @@ static const struct placement placements[] = {
 	{ 1, 4, 4, METRIC_LINK_WIDTH,     ONE(16, 48, 1) },
 	{ 1, 4, 4, METRIC_LINK_SPEED,     ONE(16, 50, 1) },
 	{ 1, 4, 4, METRIC_REPLAYS,        ONE(64, 88, 1) },
+	{ 1, 4, 4, METRIC_XGMI_WIDTH,     ONE(16, 52, 1) },
+	{ 1, 4, 4, METRIC_XGMI_SPEED,     ONE(16, 54, 10) },
+	{ 1, 4, 4, METRIC_XGMI_READ,      ARRAY(64, 104, 8, KIBIBYTE) },
+	{ 1, 4, 4, METRIC_XGMI_WRITTEN,   ARRAY(64, 168, 8, KIBIBYTE) },
 	{ 1, 4, 4, METRIC_CLOCK_GFX,      ARRAY(16, 240, 8, MEGAHERTZ) },
 	{ 1, 4, 4, METRIC_CLOCK_VIDEO,    ARRAY(16, 264, 4, MEGAHERTZ) },
 	{ 1, 4, 4, METRIC_CLOCK_MEM,      ONE(16, 280, MEGAHERTZ) },
@@ -80,6 +85,10 @@ static const struct placement placements[] = {
 	{ 1, 5, 5, METRIC_LINK_WIDTH,     ONE(16, 112, 1) },
 	{ 1, 5, 5, METRIC_LINK_SPEED,     ONE(16, 114, 1) },
 	{ 1, 5, 5, METRIC_REPLAYS,        ONE(64, 152, 1) },
+	{ 1, 5, 5, METRIC_XGMI_WIDTH,     ONE(16, 116, 1) },
+	{ 1, 5, 5, METRIC_XGMI_SPEED,     ONE(16, 118, 10) },
+	{ 1, 5, 5, METRIC_XGMI_READ,      ARRAY(64, 176, 8, KIBIBYTE) },
+	{ 1, 5, 5, METRIC_XGMI_WRITTEN,   ARRAY(64, 240, 8, KIBIBYTE) },
 	{ 1, 5, 5, METRIC_CLOCK_GFX,      ARRAY(16, 312, 8, MEGAHERTZ) },
 	{ 1, 5, 5, METRIC_CLOCK_VIDEO,    ARRAY(16, 336, 4, MEGAHERTZ) },
 	{ 1, 5, 5, METRIC_CLOCK_MEM,      ONE(16, 352, MEGAHERTZ) },
@@ -94,6 +103,10 @@ static const struct placement placements[] = {
 	{ 1, 6, 6, METRIC_LINK_WIDTH,     ONE(16, 60, 1) },
 	{ 1, 6, 6, METRIC_LINK_SPEED,     ONE(16, 62, 1) },
 	{ 1, 6, 6, METRIC_REPLAYS,        ONE(64, 104, 1) },
+	{ 1, 6, 6, METRIC_XGMI_WIDTH,     ONE(16, 64, 1) },
+	{ 1, 6, 6, METRIC_XGMI_SPEED,     ONE(16, 66, 10) },
+	{ 1, 6, 6, METRIC_XGMI_READ,      ARRAY(64, 128, 8, KIBIBYTE) },
+	{ 1, 6, 6, METRIC_XGMI_WRITTEN,   ARRAY(64, 192, 8, KIBIBYTE) },
 	{ 1, 6, 6, METRIC_CLOCK_GFX,      ARRAY(16, 264, 8, MEGAHERTZ) },
 	{ 1, 6, 6, METRIC_CLOCK_VIDEO,    ARRAY(16, 288, 4, MEGAHERTZ) },
 	{ 1, 6, 6, METRIC_CLOCK_MEM,      ONE(16, 304, MEGAHERTZ) },
@@ -111,6 +124,11 @@ static const struct placement placements[] = {
 	{ 1, 7, 8, METRIC_LINK_WIDTH,     ONE(16, 68, 1) },
 	{ 1, 7, 8, METRIC_LINK_SPEED,     ONE(16, 70, 1) },
 	{ 1, 7, 8, METRIC_REPLAYS,        ONE(64, 112, 1) },
+	{ 1, 7, 8, METRIC_XGMI_WIDTH,     ONE(16, 72, 1) },
+	{ 1, 7, 8, METRIC_XGMI_SPEED,     ONE(16, 74, 10) },
+	{ 1, 7, 8, METRIC_XGMI_READ,      ARRAY(64, 136, 8, KIBIBYTE) },
+	{ 1, 7, 8, METRIC_XGMI_WRITTEN,   ARRAY(64, 200, 8, KIBIBYTE) },
+	{ 1, 7, 8, METRIC_XGMI_STATUS,    ARRAY(16, 264, 8, 1) },
 	{ 1, 7, 8, METRIC_CLOCK_GFX,      ARRAY(16, 296, 8, MEGAHERTZ) },
 	{ 1, 7, 8, METRIC_CLOCK_VIDEO,    ARRAY(16, 320, 4, MEGAHERTZ) },
 	{ 1, 7, 8, METRIC_CLOCK_MEM,      ONE(16, 336, MEGAHERTZ) },
@@ -191,7 +209,12 @@ static const struct attribute {
 	{ 14, METRIC_HELD_HBM, 1 },
 	{ 16, METRIC_LINK_WIDTH, 1 },
 	{ 17, METRIC_LINK_SPEED, 1 },
+	{ 18, METRIC_XGMI_WIDTH, 1 },
+	{ 19, METRIC_XGMI_SPEED, 10 },
 	{ 25, METRIC_REPLAYS, 1 },
+	{ 29, METRIC_XGMI_READ, KIBIBYTE },
+	{ 30, METRIC_XGMI_WRITTEN, KIBIBYTE },
+	{ 31, METRIC_XGMI_STATUS, 1 },
 	{ 33, METRIC_CLOCK_GFX, MEGAHERTZ },
 	{ 35, METRIC_CLOCK_VIDEO, MEGAHERTZ },
 	{ 37, METRIC_CLOCK_MEM, MEGAHERTZ },

@@ -28,6 +28,11 @@ enum metric {
 	METRIC_LINK_WIDTH,
 	METRIC_LINK_SPEED, /* in 0.1 GT/s */
 	METRIC_REPLAYS,
+	METRIC_XGMI_WIDTH,
+	METRIC_XGMI_SPEED, /* of a lane, in 0.1 Gbit/s */
+	METRIC_XGMI_READ, /* bytes so far; this and the next two have an element for each port */
+	METRIC_XGMI_WRITTEN,
+	METRIC_XGMI_STATUS,
 	METRIC_THROTTLE_CHIP, /* bits that differ from chip to chip */
 	METRIC_THROTTLE, /* bits that do not */
 	METRIC_TICKS, /* what the residencies count up against */

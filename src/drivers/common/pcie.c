@@ -26,8 +26,7 @@ struct value pcie_lanes(struct value width)
 	return value_missing(width.number ? VALUE_INVALID : VALUE_UNSUPPORTED);
 }
 
-/* Sets PATH to the device that many STEPS above the GPU. Returns whether that is a PCI device. */
-static bool climb(const struct gpu *gpu, unsigned int steps, char path[PATH_SIZE])
+bool pcie_climb(const struct gpu *gpu, unsigned int steps, char path[PATH_SIZE])
 {
 	struct pci_address address;
 
@@ -43,7 +42,7 @@ static bool is_card_bridge(const struct gpu *gpu, unsigned int steps)
 	char path[PATH_SIZE];
 	uint64_t id;
 
-	if (!climb(gpu, steps, path) || sysroot_read_hex(PATHF("%s/vendor", path), &id) < 0)
+	if (!pcie_climb(gpu, steps, path) || sysroot_read_hex(PATHF("%s/vendor", path), &id) < 0)
 		return false;
 	return id == gpu->vendor_id || (vendor->is_card_bridge && vendor->is_card_bridge(path, id));
 }
@@ -73,7 +72,7 @@ bool pcie_sees_slot(const struct gpu *gpu)
 {
 	char slot[PATH_SIZE];
 
-	return climb(gpu, count_card_bridges(gpu) + 1, slot) &&
+	return pcie_climb(gpu, count_card_bridges(gpu) + 1, slot) &&
 	       sysroot_exists(PATHF("%s/max_link_width", slot));
 }
 
@@ -136,8 +135,8 @@ void pcie_read(struct device *device, struct reading *reading)
 	    !device->gpu.path[0] || identity_type(device) == DEVICE_INTEGRATED ||
 	    is_placeholder(device))
 		return;
-	climb(&device->gpu, pcie_card_bridges(device), card);
-	has_slot = climb(&device->gpu, pcie_card_bridges(device) + 1, slot);
+	pcie_climb(&device->gpu, pcie_card_bridges(device), card);
+	has_slot = pcie_climb(&device->gpu, pcie_card_bridges(device) + 1, slot);
 
 	for (const struct link_field *of = link_fields; of < link_fields + ARRAY_SIZE(link_fields);
 	     of++) {

@@ -8,6 +8,8 @@
 struct value pcie_generation(struct value speed);
 struct value pcie_lanes(struct value width);
 
+/* Sets PATH to the device that many STEPS above the GPU. Returns whether that is a PCI device. */
+bool pcie_climb(const struct gpu *gpu, unsigned int steps, char path[PATH_SIZE]);
 /* How many of the bridges above the GPU are on its own card. Wakes nothing. */
 unsigned int pcie_card_bridges(struct device *device);
 /* Whether the link's limits take in the slot's, which a virtual machine may not show. */

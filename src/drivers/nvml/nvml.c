@@ -201,8 +201,11 @@ static void nvml_read(struct device *device, struct reading *reading)
 	nvml_read_sensors(&query);
 	nvml_read_memory(&query);
 	nvml_read_health(&query);
+	nvml_read_links(&query);
+	nvml_read_fabric(&query);
 	check_alive(&query);
 	nvml_read_identity(&query);
+	nvml_read_topology(&query);
 	if (reading->extras & WANT_PARTITIONS)
 		nvml_read_partitions(&query);
 	if (reading->extras & (WANT_PROCESSES | WANT_PROCESS_LOAD))

@@ -24,6 +24,7 @@ static const struct {
 	{ "nvmlDeviceGetFieldValues", ".if" },
 	{ "nvmlDeviceGetSupportedPerformanceStates", ".bi" },
 	{ "nvmlDeviceGetRetiredPages", "..cl" },
+	{ "nvmlDeviceGet*Affinity", ".iw" },
 	{ "nvmlDeviceGet*RunningProcesses_v[23]", ".cl" },
 	{ "nvmlDeviceGetProcessUtilization", ".lci" },
 };
@@ -155,6 +156,10 @@ void nvml_call_begin(struct nvml_call *call)
 		case ARGUMENT_BYTES:
 			argument->size = argument[1].number;
 			argument[1].role = ARGUMENT_IGNORED;
+			break;
+		case ARGUMENT_WORDS:
+			argument->size *= argument[-1].number;
+			argument->role = ARGUMENT_BYTES;
 			break;
 		case ARGUMENT_COUNT:
 			call->count = argument->pointer;

@@ -22,6 +22,7 @@ enum argument_role {
 	/* These come from the table of shapes, by these letters. */
 	ARGUMENT_IGNORED = 'i',
 	ARGUMENT_BYTES = 'b', /* an array; the next argument is its size in bytes */
+	ARGUMENT_WORDS = 'w', /* an array; the argument before is its number of entries */
 	ARGUMENT_COUNT = 'c', /* the room in the list, and afterwards the number of its entries */
 	ARGUMENT_LIST = 'l',
 	ARGUMENT_FIELDS = 'f', /* field values; the argument before is their number */

@@ -2,6 +2,7 @@
 /* One reading of one GPU through NVML, which is started only when a wanted field needs it. */
 #pragma once
 
+#include "drivers/common/links.h"
 #include "drivers/common/sysfs.h"
 #include "drivers/nvml/library.h"
 
@@ -19,6 +20,8 @@ struct nvml_gpu {
 
 	unsigned int power_limit; /* mW, as last seen */
 	unsigned int lowest_clock; /* MHz; 0 until known */
+	struct link_rates link_rates;
+	bool has_joined; /* the GPUs that others may ask about; see topology.c */
 };
 
 struct query {
@@ -97,9 +100,13 @@ void nvml_read_identity(struct query *query);
 void nvml_read_sensors(struct query *query);
 void nvml_read_memory(struct query *query);
 void nvml_read_health(struct query *query);
+void nvml_read_links(struct query *query);
+void nvml_read_fabric(struct query *query);
+void nvml_read_topology(struct query *query);
 void nvml_read_partitions(struct query *query);
 void nvml_read_processes(struct query *query);
 
+bool nvml_has_fabric(const struct query *query);
 /* Whether the GPU shares the CPU's memory and package. */
 bool nvml_is_integrated(const struct gpu *gpu);
 /* The address in PCI, which NVML has filled. */
