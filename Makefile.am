@@ -43,6 +43,7 @@ nobase_dist_doc_DATA = README.md \
 	docs/recording-format.md \
 	docs/selection.md \
 	docs/speed.md \
+	docs/terminal.md \
 	docs/testing.md \
 	docs/troubleshooting.md
 

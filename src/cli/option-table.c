@@ -52,7 +52,7 @@ const struct option_spec option_specs[] = {
 	OPTION('o', "fields", "LIST", FIELDS, fields, ROWS | IN(TOP),
 	       "these fields; +x adds one, all and x.* expand"),
 	OPTION('f', "format", "NAME", FORMAT, format, ROWS,
-	       "table, csv, json, jsonl, kv, prometheus or influx"),
+	       "csv, json... or a template such as '{util}%'"),
 	OPTION('d', "device", "LIST", DEVICES, device, (LIVE & ~IN(SNAPSHOT)) | HISTORIES | IN(SMI),
 	       "by index, address, UUID, node, vendor, driver or type"),
 	OPTION('p', "pid", "PID", PIDS, pids, IN(CLIENTS) | IN(TOP),

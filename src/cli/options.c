@@ -4,11 +4,11 @@
 #include <errno.h>
 #include <getopt.h>
 #include <inttypes.h>
-#include <strings.h>
 
 #include "cli/command.h"
 #include "cli/files.h"
 #include "cli/option-table.h"
+#include "format/format.h"
 #include "linux/sysroot.h"
 #include "util/alloc.h"
 #include "util/clock.h"
@@ -176,18 +176,36 @@ static void make_getopt_tables(struct getopt_tables *tables)
 
 _Noreturn static void refuse_word(const char *word, char letter)
 {
+	static const struct synonyms synonyms[] = {
+		{ "fields", "columns output select" },
+		{ "format", "template" },
+		{ "device", "gpu gpus id index" },
+		{ "interval", "delay loop loop-ms refresh" },
+		{ "duration", "timeout" },
+		{ "where", "filter" },
+		{ "no-header", "noheadings" },
+		{ "human", "pretty" },
+		{ 0 },
+	};
 	const char *start = word + strspn(word, "-");
 	AUTO(freep) char *name = xstrndup(start, strcspn(start, "="));
-	struct suggestion suggestion = { .word = name };
+	struct suggestion suggestion = { .word = synonym_resolve(synonyms, name) };
 
 	if (text_after(name, "query-"))
 		die(STATUS_USAGE, "unknown option '--%s'; did you mean 'gpuq smi %s'?", name, word);
+	if (format_find(name))
+		die(STATUS_USAGE, "unknown option '%s'; did you mean '-f %s'?", word, name);
+	if (command_find(name) != COMMAND_COUNT && !option_find(name, strlen(name)))
+		die(STATUS_USAGE, "unknown option '%s'; did you mean 'gpuq %s'?", word, name);
 	for (size_t i = 0; i < n_option_specs; i++)
 		suggestion_offer(&suggestion, option_specs[i].name);
 	if (!text_after(word, "--") && strlen(name) < 3)
 		die(STATUS_USAGE, "unknown option '-%c'; 'gpuq help options' lists them", letter);
 	if (option_find(name, strlen(name)) && text_after(word, "--"))
 		die(STATUS_USAGE, "--%s takes no value", name);
+	if (!suggestion.best)
+		die(STATUS_USAGE, "unknown option '%.*s'; 'gpuq help options' lists them",
+		    (int)strcspn(word, "="), word);
 	die(STATUS_USAGE, "unknown option '%.*s'; did you mean '--%s'?", (int)strcspn(word, "="),
 	    word, suggestion.best);
 }
@@ -281,7 +299,7 @@ static void check_usage(const struct options *options, uint64_t given)
 	if (options->human && options->append)
 		die(STATUS_USAGE,
 		    "--human cannot be used with --append: a log is read by programs");
-	if (options->human && options->format && strcasecmp(options->format, "table") != 0)
+	if (options->human && options->format && format_find(options->format) != &table_format)
 		die(STATUS_USAGE, "--human lays out a table, so it cannot be used with -f '%s'",
 		    options->format);
 	if (options->command == COMMAND_WAIT && !options->need)

@@ -25,6 +25,8 @@ struct pipeline {
 	bool advises;
 
 	bool started;
+	bool repeats_header;
+	size_t lines_shown; /* since the header began, if that is repeated */
 	struct buffer header;
 	struct buffer rows;
 };
@@ -36,6 +38,8 @@ static const struct format *choose_format(const struct options *options)
 
 	if (options->append && options->write)
 		die(STATUS_USAGE, "--append and --write cannot be used together");
+	if (format == &template_format && options->fields)
+		die(STATUS_USAGE, "a template names its own fields, so it cannot be used with -o");
 	if (options->append && !format->match)
 		die(STATUS_USAGE,
 		    "a file in the %s format holds one sample, so use --write instead of --append",
@@ -110,6 +114,8 @@ static void choose_columns(struct pipeline *pipeline, const struct options *opti
 	printer->columns = columns_parse(spec->schema, NULL, spec->default_fields);
 	if (pipeline->format->defaults)
 		pipeline->format->defaults(printer);
+	if (pipeline->format == &template_format)
+		return;
 	if (n_groups)
 		group_defaults(printer, groups, n_groups);
 	if (options->append)
@@ -176,6 +182,7 @@ struct pipeline *pipeline_open(const struct options *options, const struct pipel
 	pipeline->log_path = options->append;
 	pipeline->printer = (struct printer){
 		.schema = spec->schema,
+		.template = options->format,
 		.no_header = options->no_header,
 		.exact_bytes = options->bytes,
 		.stream = spec->stream || options->append,
@@ -183,6 +190,7 @@ struct pipeline *pipeline_open(const struct options *options, const struct pipel
 	if (format == &table_format)
 		pipeline->printer.terminal =
 			terminal_probe(options->append || options->write ? -1 : fd);
+	pipeline->repeats_header = pipeline->printer.terminal.height && !options->write;
 	pipeline->advises = pipeline->printer.terminal.width && !spec->recorded;
 
 	pipeline->selection = selection_new(spec->schema, &wanted);
@@ -223,6 +231,27 @@ static struct table *select_rows(struct pipeline *pipeline, struct table *table)
 	return pipeline->ordering ? selection_apply(pipeline->ordering, table) : table;
 }
 
+/* Puts the header before the rows if they would push its last copy off the screen. */
+static void repeat_header(struct pipeline *pipeline)
+{
+	struct buffer *header = &pipeline->header, *rows = &pipeline->rows;
+	const size_t n_lines = text_count_lines(buffer_text(rows));
+	const size_t with_header = text_count_lines(buffer_text(header)) + n_lines;
+
+	if (!pipeline->started) {
+		pipeline->lines_shown = with_header;
+		return;
+	}
+	pipeline->lines_shown += n_lines;
+	if (!n_lines || pipeline->lines_shown < pipeline->printer.terminal.height)
+		return;
+
+	AUTO(freep) char *text = xstrdup(rows->data);
+	buffer_truncate(rows, 0);
+	buffer_printf(rows, "%s%s", buffer_text(header), text);
+	pipeline->lines_shown = with_header;
+}
+
 bool pipeline_emit(struct pipeline *pipeline, struct table *table)
 {
 	const struct format *format = pipeline->format;
@@ -236,6 +265,8 @@ bool pipeline_emit(struct pipeline *pipeline, struct table *table)
 	format->rows(printer, table, &pipeline->rows);
 	if (!pipeline->started && format->header && !printer->no_header)
 		format->header(printer, &pipeline->header);
+	if (pipeline->repeats_header)
+		repeat_header(pipeline);
 	pipeline->started = true;
 
 	pipeline->result = sink_write(pipeline->sink, &pipeline->header, &pipeline->rows);

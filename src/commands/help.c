@@ -12,15 +12,6 @@
 #define SCREEN_COLUMNS 80
 #define OPTION_COLUMN 25
 
-static size_t count_lines(const char *text)
-{
-	size_t count = 0;
-
-	for (; *text; text++)
-		count += *text == '\n';
-	return count;
-}
-
 static void add_examples(struct buffer *out, const char *examples)
 {
 	buffer_add_text(out, "\nExamples:\n");
@@ -84,7 +75,7 @@ static void describe_command(struct buffer *out, enum command_id id)
 			      command->operands ?: "", command->details);
 		add_options(out, id, n_described--);
 		add_examples(out, command->examples);
-	} while (count_lines(out->data) > SCREEN_LINES);
+	} while (text_count_lines(out->data) > SCREEN_LINES);
 }
 
 static void describe_program(struct buffer *out)
@@ -115,6 +106,18 @@ static void describe_expressions(struct buffer *out)
 			  "gpuq check 'fan is missing or temp < temp.limit'\n");
 }
 
+static void describe_templates(struct buffer *out)
+{
+	buffer_add_text(out,
+			"\nA format that holds a { is a template, which is printed once a row.\n\n"
+			"  {FIELD}         the field's value, or - if it is missing\n"
+			"  {FIELD:-TEXT}   the field's value, or TEXT if it is missing\n"
+			"  {FIELD|json}    the field's value as JSON, or null if it is missing\n"
+			"  {{ and }}       a brace\n");
+	add_examples(out, "gpuq -f 'GPU {index}: {util}% {temp:-?}C'\n"
+			  "gpuq watch -f '{{\"text\":\"{util}%\",\"tooltip\":{name|json}}}'\n");
+}
+
 static void describe_topic(struct buffer *out, const char *topic)
 {
 	struct suggestion suggestion = { .word = topic };
@@ -127,6 +130,7 @@ static void describe_topic(struct buffer *out, const char *topic)
 	if (text_equal(topic, "formats")) {
 		for (size_t i = 0; i < format_count(); i++)
 			buffer_printf(out, "  %-12s%s\n", format_name(i), format_help(i));
+		describe_templates(out);
 		return;
 	}
 	if (text_equal(topic, "expressions")) {
@@ -142,7 +146,8 @@ static void describe_topic(struct buffer *out, const char *topic)
 	suggestion_offer(&suggestion, "options");
 	suggestion_offer(&suggestion, "formats");
 	suggestion_offer(&suggestion, "expressions");
-	die(STATUS_USAGE, "there is no help on '%s'; did you mean '%s'?", topic, suggestion.best);
+	die(STATUS_USAGE, "there is no help on '%s'%s", topic,
+	    DID_YOU_MEAN(suggestion.best, "; 'gpuq help help' lists the topics"));
 }
 
 int help_run(const struct options *options)

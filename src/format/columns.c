@@ -100,8 +100,9 @@ static _Noreturn void refuse_item(const struct schema *schema, const char *list,
 	while (length && strchr("._", item[length - 1]))
 		length--;
 	AUTO(freep) char *stem = xstrndup(item, length ?: strlen(item));
-	die(STATUS_USAGE, "no field matches '%s'; did you mean '%s'? 'gpuq fields' lists them",
-	    item, schema_suggest(schema, stem));
+	const char *nearest = schema_suggest(schema, stem);
+	die(STATUS_USAGE, "no field matches '%s'%s 'gpuq fields' lists them", item,
+	    DID_YOU_MEAN(nearest, ";"));
 }
 
 void columns_choose(struct columns *columns, const struct schema *schema, const char *list)

@@ -31,20 +31,36 @@ const char *format_help(size_t index)
 	return formats[index]->help;
 }
 
-const struct format *format_require(const char *name)
+const struct format *format_find(const char *name)
 {
-	struct suggestion suggestion = { .word = name };
-
 	for (size_t i = 0; i < format_count(); i++)
 		if (strcasecmp(formats[i]->name, name) == 0)
 			return formats[i];
+	return NULL;
+}
+
+const struct format *format_require(const char *name)
+{
+	static const struct synonyms synonyms[] = {
+		{ "table", "plain text" },
+		{ "jsonl", "ndjson" },
+		{ "kv", "env sh shell" },
+		{ "prometheus", "metrics openmetrics" },
+		{ 0 },
+	};
+	const struct format *format = strchr(name, '{') ? &template_format : format_find(name);
+	struct suggestion suggestion = { .word = synonym_resolve(synonyms, name) };
+
+	if (format)
+		return format;
 	if (strstr(name, "noheader") || strstr(name, "nounits"))
 		die(STATUS_USAGE,
 		    "unknown format '%s'; did you mean 'csv'? It has no units, and -H drops its header",
 		    name);
 	for (size_t i = 0; i < format_count(); i++)
 		suggestion_offer(&suggestion, formats[i]->name);
-	die(STATUS_USAGE, "unknown format '%s'; did you mean '%s'?", name, suggestion.best);
+	die(STATUS_USAGE, "unknown format '%s'%s", name,
+	    DID_YOU_MEAN(suggestion.best, "; 'gpuq help formats' lists them"));
 }
 
 const char *printer_cell(const struct printer *printer, const struct field *field,
@@ -129,8 +145,11 @@ static bool refuse_log(const struct format *format, const struct printer *printe
 		buffer_printf(&names, "%s%s", c ? "," : "", printer_field(printer, c)->name);
 	message("%s has other columns or another format, and was left as it is: it starts with '%.*s%s'",
 		path, SHOWN_LENGTH, line, strlen(line) > SHOWN_LENGTH ? "..." : "");
-	message("these rows are -f %s -o %s; ask for what the file has, or name a new file",
-		format->name, names.data);
+	if (format == &template_format)
+		message("that line does not fit the template; name a new file");
+	else
+		message("these rows are -f %s -o %s; ask for what the file has, or name a new file",
+			format->name, names.data);
 	return false;
 }
 

@@ -23,6 +23,7 @@ struct printer {
 	bool exact_bytes;
 	bool stream; /* later samples must line up with this one */
 	struct terminal terminal;
+	const char *template; /* the text of -f, for template_format */
 	void *state; /* the format's own */
 };
 
@@ -48,12 +49,14 @@ struct format {
 };
 
 extern const struct format table_format, csv_format, json_format, jsonl_format, kv_format,
-	prometheus_format, influx_format;
+	prometheus_format, influx_format, template_format;
 
 size_t format_count(void);
 const char *format_name(size_t index);
 const char *format_help(size_t index);
-/* An unknown name is a usage error. */
+/* The format of that name, or NULL. */
+const struct format *format_find(const char *name);
+/* A NAME that holds a { is a template. An unknown name is a usage error. */
 const struct format *format_require(const char *name);
 
 static inline const struct field *printer_field(const struct printer *printer, size_t column)
@@ -65,6 +68,9 @@ static inline const struct field *printer_field(const struct printer *printer, s
 #define CELL_SIZE MAX(NUMBER_SIZE, TIMESTAMP_SIZE)
 const char *printer_cell(const struct printer *printer, const struct field *field,
 			 const struct value *value, char scratch[CELL_SIZE]);
+/* Appends a value as the JSON formats print it. */
+void format_add_json(struct buffer *out, const struct printer *printer, const struct field *field,
+		     const struct value *value);
 /* Appends a field's name with _ for each dot. */
 void format_add_identifier(struct buffer *out, const char *name);
 /* Appends TEXT with a backslash before each character of SPECIAL. */

@@ -20,23 +20,26 @@ static json_t *number_to_json(const struct unit_info *unit, int64_t number)
 	return json_real((double)rounded / (double)one);
 }
 
+static json_t *value_to_json(const struct printer *printer, const struct field *field,
+			     const struct value *value)
+{
+	char scratch[CELL_SIZE];
+
+	if (!value_ok(value))
+		return json_null();
+	if (field->type == TYPE_NUMBER)
+		return number_to_json(unit_info(field->unit, printer->exact_bytes), value->number);
+	return json_string(printer_cell(printer, field, value, scratch));
+}
+
 static json_t *row_to_json(const struct printer *printer, const struct value *row)
 {
 	json_t *object = json_object();
-	char scratch[CELL_SIZE];
 
 	for (size_t c = 0; c < printer->columns.count; c++) {
 		const struct field *field = printer_field(printer, c);
-		const struct value *value = &row[printer->columns.ids[c]];
-		json_t *json;
+		json_t *json = value_to_json(printer, field, &row[printer->columns.ids[c]]);
 
-		if (!value_ok(value))
-			json = json_null();
-		else if (field->type == TYPE_NUMBER)
-			json = number_to_json(unit_of_field(field, printer->exact_bytes),
-					      value->number);
-		else
-			json = json_string(printer_cell(printer, field, value, scratch));
 		if (json_object_set_new_nocheck(object, field->name, json) < 0)
 			die(STATUS_IO, "cannot put %s into JSON", field->name);
 	}
@@ -47,6 +50,15 @@ static int add_bytes(const char *bytes, size_t length, void *out)
 {
 	buffer_add(out, bytes, length);
 	return 0;
+}
+
+void format_add_json(struct buffer *out, const struct printer *printer, const struct field *field,
+		     const struct value *value)
+{
+	json_auto_t *json = value_to_json(printer, field, value);
+
+	if (json_dump_callback(json, add_bytes, out, DUMP_FLAGS | JSON_ENCODE_ANY) < 0)
+		die(STATUS_IO, "cannot put %s into JSON", field->name);
 }
 
 static void add_line(struct buffer *out, const json_t *json)

@@ -4,20 +4,35 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "format/human.h"
+#include "format/shorten.h"
 #include "util/alloc.h"
 #include "util/text.h"
 #include "util/utf8.h"
 
-size_t cell_set_heading(struct buffer *cell, const struct printer *printer,
-			const struct field *field)
+static void add_capitals(struct buffer *cell, const char *from, const char *to)
 {
-	const char *symbol = unit_info(field->unit, printer->exact_bytes)->symbol;
+	for (; from < to; from++)
+		buffer_add_char(cell, toupper((unsigned char)*from));
+}
+
+size_t cell_set_heading(struct buffer *cell, const struct printer *printer,
+			const struct field *field, struct cell_style style, size_t number)
+{
+	const char *symbol =
+		style.own_units ? "" : unit_info(field->unit, printer->exact_bytes)->symbol;
+	const char *name = field->name, *end = strchr(name, '\0');
+	const char *dot = style.heading == HEADING_STACKED ? strrchr(name, '.') : NULL;
+	const size_t unit_line = style.heading == HEADING_ONE_LINE ? 0 : HEADING_LINES - 1;
 
 	buffer_truncate(cell, 0);
-	for (const char *c = field->name; *c; c++)
-		buffer_add_char(cell, toupper((unsigned char)*c));
-	if (*symbol)
-		buffer_printf(cell, "[%s]", symbol);
+	buffer_add_text(cell, "");
+	if (number == 0)
+		add_capitals(cell, name, dot ?: end);
+	else if (number == 1 && dot)
+		add_capitals(cell, dot + 1, end);
+	if (number == unit_line && *symbol)
+		buffer_printf(cell, unit_line ? "%s" : "[%s]", symbol);
 	return cell->length;
 }
 
@@ -29,10 +44,11 @@ static bool is_blank(uint32_t code)
 	       code == 0x202f || code == 0x205f || code == 0x3000;
 }
 
-static size_t set_text(struct buffer *cell, const char *text, bool utf8, bool one_word)
+size_t cell_set_text(struct buffer *cell, const char *text, bool utf8, bool one_word)
 {
 	size_t width = 0;
 
+	buffer_truncate(cell, 0);
 	if (!text[strspn(text, " ")] && !(*text && one_word))
 		text = "-";
 	for (size_t size; *text; text += size) {
@@ -75,26 +91,28 @@ size_t cell_set_value(struct buffer *cell, const struct printer *printer, const 
 	if (!value_ok(value))
 		buffer_add_char(cell, '-');
 	else if (field_is_text(field))
-		return set_text(cell, value->text, printer->terminal.utf8, style.one_word);
+		return cell_set_text(cell, value->text, printer->terminal.utf8, style.one_word);
 	else if (field->type == TYPE_TIME)
 		set_time(cell, value->number, style.time);
+	else if (style.own_units)
+		human_add(cell, field->unit, value->number);
 	else
 		buffer_add_text(cell, printer_cell(printer, field, value, scratch));
 	return cell->length;
 }
 
-size_t cell_cut(struct buffer *cell, const struct printer *printer, size_t width)
+enum overflow cell_overflow(const struct printer *printer, const struct field *field,
+			    const char *text)
 {
-	const size_t mark_width = printer->terminal.utf8 ? 1 : 3;
-	size_t kept = MAX(width, mark_width) - mark_width;
-
-	buffer_truncate(cell, utf8_prefix(cell->data, &kept));
-	buffer_add_text(cell, printer->terminal.utf8 ? "\u2026" : "...");
-	return kept + mark_width;
+	if (text_has_word("command cmd", " ", field->name))
+		return OVERFLOW_SHORTENS;
+	if (!field_is_text(field) || text_is_identifier(text))
+		return OVERFLOW_STAYS;
+	return printer->schema->cuts_text ? OVERFLOW_IS_CUT : OVERFLOW_WRAPS;
 }
 
 /* Text is not squeezed below these, when it is cut and when it is wrapped. */
-#define LEAST_CUT 7
+#define LEAST_CUT 12
 #define LEAST_WRAPPED 16
 /* Nor in a list below the width of a date, which does not wrap. */
 #define LEAST_LISTED 29
@@ -105,17 +123,20 @@ size_t cell_cut(struct buffer *cell, const struct printer *printer, size_t width
 /* Room for any number that a stream is likely to meet; most headings are wider already. */
 static size_t number_room(const struct printer *printer, const struct field *field)
 {
+	/* A terminal's heading may have given up its unit. */
+	const size_t usual = printer->terminal.width ? sizeof("999.99") - 1 : 0;
+
 	switch (field->unit) {
 	case UNIT_NONE:
 		return field->flags & (CONSTANT | IDENTITY) ? 0 : sizeof("4194304") - 1;
 	case UNIT_BYTES:
-		return printer->exact_bytes ? sizeof("1099511627776") - 1 : 0;
+		return printer->exact_bytes ? sizeof("1099511627776") - 1 : usual;
 	case UNIT_JOULES:
 		return sizeof("99999999999.999") - 1;
 	case UNIT_SECONDS:
 		return sizeof("999999.999") - 1;
 	default:
-		return 0;
+		return usual;
 	}
 }
 
@@ -135,61 +156,70 @@ struct cell_style layout_style(const struct layout *layout, const struct printer
 {
 	return (struct cell_style){
 		.time = layout->time,
+		.heading = layout->heading,
+		.own_units = layout->columns[column].own_units,
 		.one_word = !printer->terminal.width && column + 1 < printer->columns.count,
 	};
 }
 
-static size_t natural_width(const struct layout *layout, const struct printer *printer,
-			    const struct table *first, size_t column, struct buffer *cell)
+/* A clock's reading keeps its seconds, and a stream's counter the digits in which it grows. */
+static bool wants_own_units(const struct printer *printer, const struct table *first, size_t column)
+{
+	const struct field *field = printer_field(printer, column);
+
+	if (!printer->terminal.width || field->role == ROLE_LABEL ||
+	    (printer->stream && field->role == ROLE_COUNTER))
+		return false;
+	for (size_t r = 0; r < first->n_rows && field->type == TYPE_NUMBER; r++)
+		if (human_is_large(
+			    field->unit,
+			    value_number_or(&table_row(first, r)[printer->columns.ids[column]], 0)))
+			return true;
+	return false;
+}
+
+static void measure_column(struct layout *layout, const struct printer *printer,
+			   const struct table *first, size_t column, struct buffer *cell)
 {
 	const struct field *field = printer_field(printer, column);
 	const struct cell_style style = layout_style(layout, printer, column);
-	const size_t heading = cell_set_heading(cell, printer, field);
-	size_t width = heading;
+	size_t heading = 0, widest = 0, whole = 0, room = 0;
 	bool seen = false;
 
+	for (size_t number = 0; number < HEADING_LINES; number++) {
+		const size_t needed = cell_set_heading(cell, printer, field, style, number);
+
+		heading = MAX(heading, needed);
+	}
 	for (size_t r = 0; r < first->n_rows; r++) {
 		const struct value *value = &table_row(first, r)[printer->columns.ids[column]];
 		const size_t needed = cell_set_value(cell, printer, field, value, style);
 
-		width = MAX(width, needed);
+		widest = MAX(widest, needed);
+		if (cell_overflow(printer, field, cell->data) == OVERFLOW_STAYS)
+			whole = MAX(whole, needed);
 		seen |= value_ok(value);
 	}
-	if (!printer->stream)
-		return width;
-
-	size_t room = stream_room(printer, column, heading, seen);
-	/* Even a sample with no rows has a time, and those to come are as wide. */
-	if (field->type == TYPE_TIME || printer->columns.ids[column] == SAMPLE_TIME_UNIX) {
+	if (printer->stream) {
 		const struct value now = value_number(first->stamp.time);
 
-		room = cell_set_value(cell, printer, field, &now, style);
+		/* Even a sample with no rows has a time, and those to come are as wide. */
+		if (field->type == TYPE_TIME || printer->columns.ids[column] == SAMPLE_TIME_UNIX)
+			room = cell_set_value(cell, printer, field, &now, style);
+		else
+			room = style.own_units ? HUMAN_WIDTH
+					       : stream_room(printer, column, heading, seen);
 	}
-	return MAX(width, room);
+
+	struct column_layout *measured = &layout->columns[column];
+	measured->width = MAX(MAX(heading, widest), room);
+	measured->least = field_is_text(field) ? MAX(heading, whole) : measured->width;
 }
 
-/* Gives each column all that it wants, and returns the width of a line. */
-static size_t measure(struct layout *layout, const struct printer *printer,
-		      const struct table *first, struct buffer *cell)
+/* The width of a column if its text is held to LIMIT. */
+static size_t limited_width(const struct column_layout *column, size_t limit)
 {
-	size_t total = printer->columns.count - 1;
-
-	for (size_t c = 0; c < printer->columns.count; c++) {
-		layout->widths[c] = natural_width(layout, printer, first, c, cell);
-		total += layout->widths[c];
-	}
-	return total;
-}
-
-/* The width of a column if its text is held to LIMIT. Numbers and headings stay whole. */
-static size_t limited_width(const struct layout *layout, const struct printer *printer,
-			    size_t column, size_t limit)
-{
-	const struct field *field = printer_field(printer, column);
-
-	if (!field_is_text(field))
-		return layout->widths[column];
-	return MIN(layout->widths[column], MAX(limit, strlen(field->name)));
+	return MIN(column->width, MAX(limit, column->least));
 }
 
 static size_t limited_total(const struct layout *layout, const struct printer *printer,
@@ -198,48 +228,60 @@ static size_t limited_total(const struct layout *layout, const struct printer *p
 	size_t total = printer->columns.count - 1;
 
 	for (size_t c = 0; c < printer->columns.count; c++)
-		total += limited_width(layout, printer, c, limit);
+		total += limited_width(&layout->columns[c], limit);
 	return total;
+}
+
+/* Gives each column all that it wants, and returns the width of a line. */
+static size_t measure(struct layout *layout, const struct printer *printer,
+		      const struct table *first, struct buffer *cell)
+{
+	for (size_t c = 0; c < printer->columns.count; c++)
+		measure_column(layout, printer, first, c, cell);
+	return limited_total(layout, printer, SIZE_MAX);
 }
 
 /* Narrows the widest text until the table fits. Returns false if it never does. */
 static bool squeeze(struct layout *layout, const struct printer *printer)
 {
 	const size_t room = printer->terminal.width;
+	const size_t least = printer->schema->cuts_text ? LEAST_CUT : LEAST_WRAPPED;
 
-	for (size_t limit = room; limit >= (layout->wraps ? LEAST_WRAPPED : LEAST_CUT); limit--) {
+	for (size_t limit = room; limit >= least; limit--) {
 		if (limited_total(layout, printer, limit) > room)
 			continue;
 		for (size_t c = 0; c < printer->columns.count; c++)
-			layout->widths[c] = limited_width(layout, printer, c, limit);
+			layout->columns[c].width = limited_width(&layout->columns[c], limit);
 		return true;
 	}
 	return false;
 }
 
-static struct list_layout plan_list(const struct printer *printer, const struct table *first,
-				    struct buffer *cell)
+static struct list_layout plan_list(const struct layout *layout, const struct printer *printer,
+				    const struct table *first, struct buffer *cell)
 {
 	struct list_layout list = { 0 };
-	size_t widest = 0;
+	size_t widest = 0, least = LEAST_LISTED;
 
 	for (size_t c = 0; c < printer->columns.count; c++) {
 		const struct field *field = printer_field(printer, c);
-		const size_t heading = cell_set_heading(cell, printer, field);
+		const struct cell_style style = layout_style(layout, printer, c);
+		const size_t heading = cell_set_heading(cell, printer, field, style, 0);
 
 		if (!printer->no_header)
 			list.indent = MAX(list.indent, heading + 1);
+		least = MAX(least, layout->columns[c].least);
 		for (size_t r = 0; r < first->n_rows; r++) {
 			const size_t width = cell_set_value(
 				cell, printer, field, &table_row(first, r)[printer->columns.ids[c]],
-				(struct cell_style){ 0 });
+				style);
 
 			widest = MAX(widest, width);
 		}
 	}
 
 	const size_t room = MAX(printer->terminal.width, list.indent) - list.indent + LIST_GAP;
-	const size_t fitting = room / (MIN(widest, LEAST_LISTED) + LIST_GAP);
+	const size_t fitting = room / (MIN(widest, least) + LIST_GAP);
 	list.abreast = printer->stream ? 1 : MAX(MIN(fitting, first->n_rows), 1);
 	list.width = room / list.abreast - LIST_GAP;
 	if (list.abreast > 1)
@@ -249,22 +291,41 @@ static struct list_layout plan_list(const struct printer *printer, const struct 
 
 void layout_settle(struct layout *layout, const struct printer *printer, const struct table *first)
 {
+	/* What a table gives up to fit, in order. Only after the last is any text shortened. */
+	static const struct cell_style steps[] = {
+		{ .time = TIME_FULL, .heading = HEADING_ONE_LINE },
+		{ .time = TIME_NO_ZONE, .heading = HEADING_ONE_LINE },
+		{ .time = TIME_NO_ZONE, .heading = HEADING_UNIT_BELOW },
+		{ .time = TIME_NO_ZONE, .heading = HEADING_STACKED },
+		{ .time = TIME_OF_DAY, .heading = HEADING_ONE_LINE },
+		{ .time = TIME_OF_DAY, .heading = HEADING_UNIT_BELOW },
+		{ .time = TIME_OF_DAY, .heading = HEADING_STACKED },
+	};
 	AUTO(buffer_free) struct buffer cell = { 0 };
 	const size_t room = printer->terminal.width;
 
 	*layout = (struct layout){
-		.widths = xcalloc(printer->columns.count, sizeof(*layout->widths)),
-		/* Sentences must be read to their end; a command line need not be. */
-		.wraps = !printer->stream && !printer->schema->cuts_text,
+		.columns = xcalloc(printer->columns.count, sizeof(*layout->columns)),
 	};
-	for (;; layout->time++) {
+	for (size_t c = 0; c < printer->columns.count; c++)
+		layout->columns[c].own_units = wants_own_units(printer, first, c);
+	for (size_t i = 0; i < ARRAY_SIZE(steps); i++) {
+		layout->time = steps[i].time;
+		layout->heading = steps[i].heading;
 		if (measure(layout, printer, first, &cell) <= room || !room)
 			return;
-		if (layout->time == TIME_OF_DAY)
-			break;
 	}
 	if (squeeze(layout, printer))
 		return;
+	if (!printer->schema->cuts_text && room >= LEAST_READABLE + UNDER_INDENT) {
+		/* Sentences in the last column can go under their rows. */
+		struct column_layout *last = &layout->columns[printer->columns.count - 1];
+
+		last->width = last->least;
+		if (squeeze(layout, printer))
+			return;
+	}
 	layout->time = TIME_FULL;
-	layout->list = plan_list(printer, first, &cell);
+	layout->heading = HEADING_ONE_LINE;
+	layout->list = plan_list(layout, printer, first, &cell);
 }

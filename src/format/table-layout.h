@@ -7,19 +7,32 @@
 /* A narrow terminal gets times without the zone, and then without the date. */
 enum time_style { TIME_FULL, TIME_NO_ZONE, TIME_OF_DAY };
 
+/* A narrow terminal gets the unit under MEM.USED[MiB], and then USED under MEM. */
+enum heading_style { HEADING_ONE_LINE, HEADING_UNIT_BELOW, HEADING_STACKED };
+#define HEADING_LINES 3
+
 struct cell_style {
 	enum time_style time;
+	enum heading_style heading;
 	bool one_word;
+	bool own_units; /* each value has a unit that suits it, 6d 23h, and the heading has none */
 };
 
-/* These replace CELL's text, and return its width. A heading is MEM.USED[MiB]. */
+/* These replace CELL's text, and return its width. Line NUMBER of a heading may be empty. */
 size_t cell_set_heading(struct buffer *cell, const struct printer *printer,
-			const struct field *field);
+			const struct field *field, struct cell_style style, size_t number);
+size_t cell_set_text(struct buffer *cell, const char *text, bool utf8, bool one_word);
 size_t cell_set_value(struct buffer *cell, const struct printer *printer, const struct field *field,
 		      const struct value *value, struct cell_style style);
 
-/* Cuts CELL to at most WIDTH, with a mark at the cut. Returns its new width. */
-size_t cell_cut(struct buffer *cell, const struct printer *printer, size_t width);
+/* What becomes of a cell that is too wide for its column on a terminal. */
+enum overflow { OVERFLOW_STAYS, OVERFLOW_WRAPS, OVERFLOW_IS_CUT, OVERFLOW_SHORTENS };
+enum overflow cell_overflow(const struct printer *printer, const struct field *field,
+			    const char *text);
+
+/* Sentences that would wrap in a narrower last column go under their row, and are indented. */
+#define LEAST_READABLE 32
+#define UNDER_INDENT 4
 
 /* If no table fits the terminal, it is turned on its side: a line a field, a column a row. */
 #define LIST_GAP 2
@@ -29,10 +42,16 @@ struct list_layout {
 	size_t width; /* of each row's column */
 };
 
+struct column_layout {
+	size_t width;
+	size_t least; /* for the heading, and the values that must stay whole */
+	bool own_units;
+};
+
 struct layout {
-	size_t *widths; /* one a column; NULL until it is settled */
+	struct column_layout *columns; /* NULL until the layout is settled */
 	enum time_style time;
-	bool wraps; /* long text goes on to further lines, rather than being cut */
+	enum heading_style heading;
 	struct list_layout list;
 };
 

@@ -1,15 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 #include "format/format.h"
+#include "format/line.h"
+#include "format/shorten.h"
 #include "format/table-layout.h"
 #include "util/alloc.h"
 #include "util/text.h"
 #include "util/utf8.h"
-
-#define BOLD "\033[1m"
-#define DIM "\033[2m"
-#define RED "\033[31m"
-#define YELLOW "\033[33m"
-#define PLAIN "\033[0m"
 
 struct table_state {
 	struct layout layout;
@@ -17,48 +13,14 @@ struct table_state {
 	bool started;
 };
 
-/* A line being written. Gaps are filled only when text follows, so that none trails. */
-struct line {
-	const struct printer *printer;
-	struct buffer *out;
-	size_t used;
-};
-
-struct styled_text {
-	const char *text;
-	size_t length;
-	size_t width;
-	const char *colour; /* or NULL */
-};
-
-/* Puts SPAN at cell AT, or as soon after as a value that overran its column allows. */
-static void line_put(struct line *line, size_t at, struct styled_text span)
-{
-	const size_t start = line->used ? MAX(at, line->used + 1) : at;
-	const bool coloured = span.colour && line->printer->terminal.colour;
-
-	buffer_repeat(line->out, ' ', start - line->used);
-	if (coloured)
-		buffer_add_text(line->out, span.colour);
-	buffer_add(line->out, span.text, span.length);
-	if (coloured)
-		buffer_add_text(line->out, PLAIN);
-	line->used = start + span.width;
-}
-
-static void line_end(struct line *line)
-{
-	buffer_add_char(line->out, '\n');
-	line->used = 0;
-}
-
 /* Numbers stand at the right of their column, and all else at the left. */
-static void put_cell(struct line *line, size_t column, size_t at, struct styled_text span)
+static void put_cell(const struct printer *printer, struct line *line, size_t column, size_t at,
+		     struct styled_text span)
 {
-	const struct table_state *state = line->printer->state;
-	const size_t room = state->layout.widths[column];
+	const struct table_state *state = printer->state;
+	const size_t room = state->layout.columns[column].width;
 
-	if (printer_field(line->printer, column)->type == TYPE_NUMBER && span.width < room)
+	if (printer_field(printer, column)->type == TYPE_NUMBER && span.width < room)
 		at += room - span.width;
 	line_put(line, at, span);
 }
@@ -70,12 +32,12 @@ static const char *value_colour(const struct value *value)
 		return NULL;
 	case VALUE_LOST:
 	case VALUE_TIMEOUT:
-		return RED;
+		return STYLE_RED;
 	case VALUE_DENIED:
 	case VALUE_INVALID:
-		return YELLOW;
+		return STYLE_YELLOW;
 	default:
-		return DIM;
+		return STYLE_DIM;
 	}
 }
 
@@ -92,79 +54,65 @@ static struct styled_text value_span(const struct printer *printer, const struct
 				     value_colour(value) };
 }
 
-static struct styled_text heading_span(const struct printer *printer, size_t column)
+/* Line NUMBER of a column's heading. */
+static struct styled_text heading_span(const struct printer *printer, size_t column, size_t number)
 {
 	struct table_state *state = printer->state;
-	const size_t width =
-		cell_set_heading(&state->cell, printer, printer_field(printer, column));
 
-	return (struct styled_text){ state->cell.data, state->cell.length, width, BOLD };
-}
-
-/* How much of SPAN comes before its last blank or with its last comma; all if it has neither. */
-static size_t last_break(struct styled_text span)
-{
-	for (size_t length = span.length; length; length--)
-		if (span.text[length] == ' ' || span.text[length - 1] == ',')
-			return length;
-	return span.length;
-}
-
-/* Line NUMBER, from 0, of SPAN when it is wrapped at ROOM. Empty past the last. */
-static struct styled_text wrapped_line(struct styled_text span, size_t room, size_t number)
-{
-	for (;; number--) {
-		span.width = MAX(room, 2);
-		span.length = utf8_prefix(span.text, &span.width);
-
-		const size_t length = span.text[span.length] ? last_break(span) : span.length;
-		if (length < span.length) {
-			span.length = length;
-			span.width = utf8_width(span.text, length);
-		}
-		if (!number || !span.length)
-			return span;
-		span.text += span.length;
-		span.text += strspn(span.text, " ");
-	}
+	cell_set_heading(&state->cell, printer, printer_field(printer, column),
+			 layout_style(&state->layout, printer, column), number);
+	return styled(state->cell.data, STYLE_BOLD);
 }
 
 /* The room that text has on a terminal: its column, and for the last one the rest of the line. */
-static size_t text_room(const struct line *line, size_t column, size_t at)
+static size_t text_room(const struct printer *printer, const struct line *line, size_t column,
+			size_t at)
 {
-	const struct printer *printer = line->printer;
 	const struct table_state *state = printer->state;
 	const size_t start = line->used ? MAX(at, line->used + 1) : at;
 
 	if (column + 1 < printer->columns.count || start >= printer->terminal.width)
-		return state->layout.widths[column];
+		return state->layout.columns[column].width;
 	return printer->terminal.width - start;
 }
 
-/* Prints line NUMBER of a row, which has several if it wraps. Returns false if it has no such. */
-static bool print_line(struct line *line, const struct value *row, size_t number)
+/* What line NUMBER of a row shows of a cell that has ROOM. */
+static struct styled_text fitted_span(const struct printer *printer, const struct value *row,
+				      size_t column, size_t room, size_t number)
 {
-	const struct printer *printer = line->printer;
 	struct table_state *state = printer->state;
+	const struct field *field = printer_field(printer, column);
+	const struct styled_text span = value_span(printer, row, column);
+	const enum overflow overflow = span.width > room && printer->terminal.width
+					       ? cell_overflow(printer, field, span.text)
+					       : OVERFLOW_STAYS;
+
+	if (overflow == OVERFLOW_WRAPS)
+		return wrapped_line(span, room, number);
+	if (number)
+		return (struct styled_text){ 0 };
+	if (overflow == OVERFLOW_STAYS)
+		return span;
+	if (overflow == OVERFLOW_SHORTENS)
+		shorten_command(&state->cell, room, printer->terminal.utf8);
+	else
+		shorten_text(&state->cell, room, printer->terminal.utf8);
+	return styled(state->cell.data, span.colour);
+}
+
+/* Prints line NUMBER of a row's first COUNT columns. Returns false if they have no such line. */
+static bool print_line(const struct printer *printer, struct line *line, const struct value *row,
+		       size_t count, size_t number)
+{
+	const struct table_state *state = printer->state;
 	const size_t before = line->out->length;
-	size_t at = 0;
 
-	for (size_t c = 0; c < printer->columns.count; at += state->layout.widths[c++] + 1) {
-		const bool yields =
-			printer->terminal.width && field_is_text(printer_field(printer, c));
-		struct styled_text span = value_span(printer, row, c);
+	for (size_t c = 0, at = 0; c < count; at += state->layout.columns[c++].width + 1) {
+		const struct styled_text span =
+			fitted_span(printer, row, c, text_room(printer, line, c, at), number);
 
-		if (yields && state->layout.wraps) {
-			span = wrapped_line(span, text_room(line, c, at), number);
-		} else if (number) {
-			continue;
-		} else if (yields && span.width > text_room(line, c, at)) {
-			span.width = cell_cut(&state->cell, printer, text_room(line, c, at));
-			span.text = state->cell.data;
-			span.length = state->cell.length;
-		}
 		if (span.length)
-			put_cell(line, c, at, span);
+			put_cell(printer, line, c, at, span);
 	}
 	if (line->out->length == before)
 		return false;
@@ -172,17 +120,54 @@ static bool print_line(struct line *line, const struct value *row, size_t number
 	return true;
 }
 
-/* The list's lines for one field of the rows from FIRST, which stand side by side. */
-static void print_list_field(struct line *line, const struct table *table, size_t first,
-			     size_t column)
+static bool last_goes_under(const struct printer *printer, const struct value *row)
 {
-	const struct printer *printer = line->printer;
+	const struct table_state *state = printer->state;
+	const size_t last = printer->columns.count - 1, width = printer->terminal.width;
+	size_t at = 0;
+
+	for (size_t c = 0; c < last; c++)
+		at += state->layout.columns[c].width + 1;
+
+	const size_t room = width - MIN(at, width);
+	if (room >= LEAST_READABLE || width < LEAST_READABLE + UNDER_INDENT)
+		return false;
+
+	const struct styled_text span = value_span(printer, row, last);
+	return span.width > room &&
+	       cell_overflow(printer, printer_field(printer, last), span.text) == OVERFLOW_WRAPS;
+}
+
+static void print_row(const struct printer *printer, struct line *line, const struct value *row)
+{
+	const bool may_wrap = printer->terminal.width && !printer->schema->cuts_text;
+	const bool under = may_wrap && last_goes_under(printer, row);
+	const size_t count = printer->columns.count - under;
+
+	for (size_t number = 0; print_line(printer, line, row, count, number) && may_wrap;)
+		number++;
+	for (size_t number = 0; under; number++) {
+		const struct styled_text span = fitted_span(
+			printer, row, count, printer->terminal.width - UNDER_INDENT, number);
+
+		if (!span.length)
+			break;
+		line_put(line, UNDER_INDENT, span);
+		line_end(line);
+	}
+}
+
+/* The list's lines for one field of the rows from FIRST, which stand side by side. */
+static void print_list_field(const struct printer *printer, struct line *line,
+			     const struct table *table, size_t first, size_t column)
+{
 	const struct list_layout *list = &((struct table_state *)printer->state)->layout.list;
 	const size_t count = MIN(list->abreast, table->n_rows - first);
-	const bool wraps = field_is_text(printer_field(printer, column));
+	const struct field *field = printer_field(printer, column);
+	const bool wraps = field_is_text(field);
 
 	if (list->indent)
-		line_put(line, 0, heading_span(printer, column));
+		line_put(line, 0, heading_span(printer, column, 0));
 	for (size_t number = 0; wraps || !number; number++) {
 		const size_t before = line->out->length;
 
@@ -190,8 +175,10 @@ static void print_list_field(struct line *line, const struct table *table, size_
 			struct styled_text span =
 				value_span(printer, table_row(table, first + i), column);
 
-			if (wraps)
+			if (wraps && cell_overflow(printer, field, span.text) != OVERFLOW_STAYS)
 				span = wrapped_line(span, list->width, number);
+			else if (number)
+				continue;
 			if (span.length)
 				line_put(line, list->indent + i * (list->width + LIST_GAP), span);
 		}
@@ -201,51 +188,51 @@ static void print_list_field(struct line *line, const struct table *table, size_
 	}
 }
 
-static void print_list(struct line *line, const struct table *table)
+static void print_list(const struct printer *printer, struct line *line, const struct table *table)
 {
-	struct table_state *state = line->printer->state;
+	struct table_state *state = printer->state;
 
 	for (size_t first = 0; first < table->n_rows; first += state->layout.list.abreast) {
 		if (state->started)
 			line_end(line);
 		state->started = true;
-		for (size_t c = 0; c < line->printer->columns.count; c++)
-			print_list_field(line, table, first, c);
+		for (size_t c = 0; c < printer->columns.count; c++)
+			print_list_field(printer, line, table, first, c);
 	}
 }
 
 static void print_rows(struct printer *printer, const struct table *table, struct buffer *out)
 {
 	struct table_state *state = printer->state;
-	struct line line = { .printer = printer, .out = out };
+	struct line line = { .terminal = &printer->terminal, .out = out };
 
-	if (!state->layout.widths)
+	if (!state->layout.columns)
 		layout_settle(&state->layout, printer, table);
 	if (state->layout.list.abreast) {
-		print_list(&line, table);
+		print_list(printer, &line, table);
 		return;
 	}
-
-	const bool wraps = state->layout.wraps && printer->terminal.width;
-	for (size_t r = 0; r < table->n_rows; r++) {
-		size_t number = 0;
-
-		while (print_line(&line, table_row(table, r), number) && wraps)
-			number++;
-	}
+	for (size_t r = 0; r < table->n_rows; r++)
+		print_row(printer, &line, table_row(table, r));
 }
 
 static void print_header(const struct printer *printer, struct buffer *out)
 {
 	const struct table_state *state = printer->state;
-	struct line line = { .printer = printer, .out = out };
-	size_t at = 0;
+	const struct layout *layout = &state->layout;
+	struct line line = { .terminal = &printer->terminal, .out = out };
 
-	if (state->layout.list.abreast)
-		return;
-	for (size_t c = 0; c < printer->columns.count; at += state->layout.widths[c++] + 1)
-		put_cell(&line, c, at, heading_span(printer, c));
-	line_end(&line);
+	for (size_t number = 0; number < HEADING_LINES && !layout->list.abreast; number++) {
+		for (size_t c = 0, at = 0; c < printer->columns.count;
+		     at += layout->columns[c++].width + 1) {
+			const struct styled_text span = heading_span(printer, c, number);
+
+			if (span.length)
+				put_cell(printer, &line, c, at, span);
+		}
+		if (line.used)
+			line_end(&line);
+	}
 }
 
 static enum log_match match_log(const struct printer *printer, const char *text)
@@ -261,7 +248,7 @@ static enum log_match match_log(const struct printer *printer, const char *text)
 		/* Only the last cell can hold blanks. */
 		rest += strspn(rest, " ");
 		const char *cell = strsep(&rest, line.n_cells < last ? " " : "");
-		cell_set_heading(&heading, printer, field);
+		cell_set_heading(&heading, printer, field, (struct cell_style){ 0 }, 0);
 		first_line_add(&line, cell, text_equal(cell, heading.data));
 	}
 	return first_line_match(&line);
@@ -276,7 +263,7 @@ static void close_table(struct printer *printer)
 {
 	struct table_state *state = printer->state;
 
-	free(state->layout.widths);
+	free(state->layout.columns);
 	buffer_free(&state->cell);
 	free(state);
 }

@@ -108,27 +108,33 @@ int schema_find(const struct schema *schema, const char *typed)
 	return -1;
 }
 
-/* What nvidia-smi's users will type, and what it is called here. */
-static const char *translate(const char *typed)
-{
-	static const char *const words[][2] = {
-		{ "timestamp", "time" },
-		{ "pci.bus.id", "pci" },
-		{ "utilization.gpu", "util" },
-		{ "utilization.memory", "util.mem" },
-		{ "temperature.memory", "temp.mem" },
-		{ "memory", "mem.used" },
-		{ "clock", "freq" },
-		{ "clocks.gr", "freq" },
-		{ "clocks.sm", "freq.sm" },
-		{ "clocks.mem", "freq.mem" },
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(words); i++)
-		if (field_name_matches(words[i][0], typed))
-			return words[i][1];
-	return typed;
-}
+static const struct synonyms synonyms[] = {
+	{ "time", "timestamp date" },
+	{ "index", "gpu id" },
+	{ "pci", "pci.bus.id gpu.bus.id bus bdf address" },
+	{ "name", "gpu.name model product" },
+	{ "uuid", "gpu.uuid" },
+	{ "util", "utilization.gpu load busy usage" },
+	{ "util.mem", "utilization.memory" },
+	{ "util.encode", "utilization.encoder enc encoder" },
+	{ "util.decode", "utilization.decoder dec decoder" },
+	{ "mem.used", "mem memory vram vram.used memory.used used.memory used.gpu.memory" },
+	{ "mem.free", "free vram.free memory.free" },
+	{ "mem.total", "total vram.total memory.total" },
+	{ "sysmem.used", "gtt ram" },
+	{ "power", "watts watt draw" },
+	{ "power.limit", "tdp tgp cap power.cap enforced.power.limit" },
+	{ "energy", "kwh wh joules" },
+	{ "temp", "heat edge" },
+	{ "temp.hotspot", "hotspot junction" },
+	{ "temp.mem", "temperature.memory" },
+	{ "fan.rpm", "rpm" },
+	{ "freq", "clock clocks clocks.gr clocks.current.graphics sclk mhz" },
+	{ "freq.sm", "clocks.sm clocks.current.sm" },
+	{ "freq.mem", "clocks.mem clocks.current.memory mclk" },
+	{ "command", "cmd cmdline args process process.name" },
+	{ 0 },
+};
 
 /* In a summary, the nearest spelling to power and to power.max is power.min. */
 static int find_statistic(const struct schema *schema, const char *typed)
@@ -145,30 +151,45 @@ static int find_statistic(const struct schema *schema, const char *typed)
 
 const char *schema_suggest(const struct schema *schema, const char *typed)
 {
-	struct suggestion suggestion = { .word = translate(typed) };
-	const int statistic = find_statistic(schema, typed);
+	struct suggestion suggestion = { .word = synonym_resolve(synonyms, typed) };
+	int id = schema_find(schema, suggestion.word);
 
-	if (statistic >= 0)
-		return schema->fields[statistic].name;
-	for (size_t id = 0; id < schema->n_fields; id++)
-		if (!(schema->fields[id].flags & INTERNAL))
-			suggestion_offer(&suggestion, schema->fields[id].name);
+	if (id < 0)
+		id = find_statistic(schema, suggestion.word);
+	if (id < 0)
+		id = schema_find(schema, PATHF("gpu.%s", suggestion.word));
+	if (id >= 0)
+		return schema->fields[id].name;
+	for (size_t i = 0; i < schema->n_fields; i++)
+		if (!(schema->fields[i].flags & INTERNAL))
+			suggestion_offer(&suggestion, schema->fields[i].name);
 	return suggestion.best;
+}
+
+const char *schema_explain_unknown(struct buffer *out, const struct schema *schema,
+				   const char *typed)
+{
+	const char *nearest = schema_suggest(schema, typed);
+
+	if (schema == client_schema()->parent &&
+	    schema_find(client_schema(), typed) >= GPU_FIELD_COUNT)
+		buffer_printf(out, "'%s' is a field of clients, not of GPUs; see 'gpuq clients'",
+			      typed);
+	else
+		buffer_printf(out, "unknown field '%s'%s %s", typed, DID_YOU_MEAN(nearest, ";"),
+			      schema->listed_by_fields ? "'gpuq fields' lists them"
+						       : "'-o all' shows them");
+	return out->data;
 }
 
 size_t schema_require(const struct schema *schema, const char *typed)
 {
 	const int id = schema_find(schema, typed);
+	struct buffer why = { 0 };
 
 	if (id >= 0)
 		return id;
-	if (schema == client_schema()->parent &&
-	    schema_find(client_schema(), typed) >= GPU_FIELD_COUNT)
-		die(STATUS_USAGE, "'%s' is a field of clients, not of GPUs; see 'gpuq clients'",
-		    typed);
-	if (!schema->listed_by_fields)
-		die(STATUS_USAGE, "unknown field '%s'; did you mean '%s'? '-o all' shows them",
-		    typed, schema_suggest(schema, typed));
-	die(STATUS_USAGE, "unknown field '%s'; did you mean '%s'? 'gpuq fields' lists them", typed,
-	    schema_suggest(schema, typed));
+	message("%s", schema_explain_unknown(&why, schema, typed));
+	buffer_free(&why);
+	die_quietly(STATUS_USAGE);
 }

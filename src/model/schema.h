@@ -90,7 +90,10 @@ const struct schema *client_schema(void);
 bool field_name_matches(const char *name, const char *typed);
 /* The id of a field that users may name, or -1. */
 int schema_find(const struct schema *schema, const char *typed);
-/* The name nearest to TYPED, for a message. */
+/* The name that TYPED is near to, or is a known synonym of; else NULL. */
 const char *schema_suggest(const struct schema *schema, const char *typed);
+/* The message for a name that schema_find() does not know. The text is kept in OUT. */
+const char *schema_explain_unknown(struct buffer *out, const struct schema *schema,
+				   const char *typed);
 /* Like schema_find(), but an unknown name is a usage error. */
 size_t schema_require(const struct schema *schema, const char *typed);

@@ -215,7 +215,7 @@ static void report_item(const struct item *item, const struct table *gpus)
 				suggestion_offer(&nearest, table_row(gpus, row)[worded[i]].text);
 	FIELD_WORDS_FOREACH(type, &gpu_schema()->fields[GPU_TYPE])
 		suggestion_offer(&nearest, type);
-	message("no GPU matches '%s'; the nearest word is '%s'", item->typed, nearest.best);
+	message("no GPU matches '%s'%s", item->typed, DID_YOU_MEAN(nearest.best, ""));
 }
 
 static void describe_gpu(const struct value *row)

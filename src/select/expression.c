@@ -155,40 +155,6 @@ struct verdict expression_evaluate(const struct expression *expression, const st
 	return evaluate(expression->root, row);
 }
 
-/* Bytes shown on either side of a fault, so that the line does not wrap away from its caret. */
-#define CONTEXT_BEFORE 44
-#define CONTEXT_AFTER 24
-
-/* Appends TEXT[FROM..TO) as it will be shown, and returns how many characters that is. */
-static size_t add_excerpt(struct buffer *line, const char *text, size_t from, size_t to)
-{
-	const size_t start = line->length;
-
-	text_sanitize(line, text + from, to - from);
-	return utf8_count(buffer_text(line) + start);
-}
-
-static _Noreturn void die_of_fault(const char *text, const struct expression_fault *fault)
-{
-	const size_t length = strlen(text);
-	const size_t at = utf8_char_start(text, fault->offset);
-	const size_t from = utf8_char_start(text, at - MIN(at, CONTEXT_BEFORE));
-	const size_t to = utf8_char_start(text, MIN(length, from + CONTEXT_BEFORE + CONTEXT_AFTER));
-	struct buffer line = { 0 };
-	size_t column;
-
-	buffer_add_text(&line, from > 0 ? "..." : "");
-	column = line.length;
-	column += add_excerpt(&line, text, from, at);
-	add_excerpt(&line, text, at, MAX(at, to));
-	buffer_add_text(&line, to < length ? "..." : "");
-
-	message("%s", fault->text);
-	message("  %s", buffer_text(&line));
-	buffer_free(&line);
-	die(STATUS_USAGE, "  %*s^", (int)column, "");
-}
-
 /* "not throttle has thermals" would pass every check. It is no error, since the sets may grow. */
 static void warn_of_strange_words(const struct field *field, const char *text)
 {
@@ -199,10 +165,14 @@ static void warn_of_strange_words(const struct field *field, const char *text)
 
 		if (field_has_word(field, nearest.word))
 			continue;
-		FIELD_WORDS_FOREACH(word, field)
+
+		AUTO(buffer_free) struct buffer known = { 0 };
+		FIELD_WORDS_FOREACH(word, field) {
 			suggestion_offer(&nearest, word);
-		message_once("%s is never '%s'; did you mean '%s'?", field->name, nearest.word,
-			     nearest.best);
+			buffer_printf(&known, "%s%s", known.length ? ", " : "; it can be: ", word);
+		}
+		message_once("%s is never '%s'%s", field->name, nearest.word,
+			     DID_YOU_MEAN(nearest.best, known.data));
 	}
 }
 
@@ -212,7 +182,7 @@ struct expression *expression_require(const struct schema *schema, const char *t
 	struct expression *expression = expression_parse(schema, text, &fault);
 
 	if (!expression)
-		die_of_fault(text, &fault);
+		die_at(text, fault.offset, fault.text);
 	for (const struct expr_node *node = expression->newest; node; node = node->older)
 		if (node->kind == EXPR_TEXT || node->kind == EXPR_SET || node->kind == EXPR_HAS)
 			warn_of_strange_words(&schema->fields[node->key.id], node->text);

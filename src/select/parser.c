@@ -245,9 +245,12 @@ static bool parse_field(struct parser *parser, size_t *id)
 
 	if (!isalpha((unsigned char)*typed) || excerpt_is(name, "and") || excerpt_is(name, "or"))
 		return expected(parser, "a field");
-	if (found < 0)
-		return fail(parser, name, "unknown field '%.*s'; did you mean '%s'?", QUOTED(name),
-			    schema_suggest(schema, typed));
+	if (found < 0) {
+		const char *nearest = schema_suggest(schema, typed);
+
+		return fail(parser, name, "unknown field '%.*s'%s", QUOTED(name),
+			    DID_YOU_MEAN(nearest, ""));
+	}
 	*id = (size_t)found;
 	field_set_add(&parser->expression->fields, *id);
 	advance(parser, name.length);

@@ -72,6 +72,40 @@ void die(enum status status, const char *format, ...)
 	die_quietly(status);
 }
 
+/* Bytes shown on either side of a fault, so that the line does not wrap away from its caret. */
+#define CONTEXT_BEFORE 44
+#define CONTEXT_AFTER 24
+
+/* Appends TEXT[FROM..TO) as it will be shown, and returns the cells that it takes. */
+static size_t add_excerpt(struct buffer *line, const char *text, size_t from, size_t to)
+{
+	const size_t start = line->length;
+
+	text_sanitize(line, text + from, to - from);
+	return utf8_width(buffer_text(line) + start, line->length - start);
+}
+
+void die_at(const char *text, size_t offset, const char *reason)
+{
+	const size_t length = strlen(text);
+	const size_t at = utf8_char_start(text, offset);
+	const size_t from = utf8_char_start(text, at - MIN(at, CONTEXT_BEFORE));
+	const size_t to = utf8_char_start(text, MIN(length, from + CONTEXT_BEFORE + CONTEXT_AFTER));
+	struct buffer line = { 0 };
+	size_t column;
+
+	buffer_add_text(&line, from > 0 ? "..." : "");
+	column = line.length;
+	column += add_excerpt(&line, text, from, at);
+	add_excerpt(&line, text, at, MAX(at, to));
+	buffer_add_text(&line, to < length ? "..." : "");
+
+	message("%s", reason);
+	message("  %s", buffer_text(&line));
+	buffer_free(&line);
+	die(STATUS_USAGE, "  %*s^", (int)column, "");
+}
+
 void die_quietly(enum status status)
 {
 	exit(forced_status ?: (int)status);

@@ -12,6 +12,8 @@ PRINTF_LIKE(1, 2) void message(const char *format, ...);
 /* Says nothing if the same line has been said before. */
 PRINTF_LIKE(1, 2) void message_once(const char *format, ...);
 PRINTF_LIKE(2, 3) _Noreturn void die(enum status status, const char *format, ...);
+/* A usage error in an expression or template: REASON, then TEXT with a caret under OFFSET. */
+_Noreturn void die_at(const char *text, size_t offset, const char *reason);
 /* For when the cause has been reported already. */
 _Noreturn void die_quietly(enum status status);
 

@@ -8,17 +8,18 @@
 #include "util/utf8.h"
 
 #define USUAL_WIDTH 80
+#define USUAL_HEIGHT 24
 
 static bool assumed;
 
-static size_t chosen_width(size_t measured)
+static size_t chosen_size(const char *variable, size_t otherwise)
 {
-	const char *columns = getenv("COLUMNS");
-	int64_t width;
+	const char *text = getenv(variable);
+	int64_t size;
 
-	if (columns && parse_int(columns, &width) == 0 && width > 0 && width <= UINT16_MAX)
-		return width;
-	return measured ?: USUAL_WIDTH;
+	if (text && parse_int(text, &size) == 0 && size > 0 && size <= UINT16_MAX)
+		return size;
+	return otherwise;
 }
 
 static bool is_set(const char *variable)
@@ -39,8 +40,8 @@ struct terminal terminal_probe(int fd)
 	struct winsize size = { 0 };
 
 	if (fd >= 0 && ioctl(fd, TIOCGWINSZ, &size) == 0) {
-		terminal.height = size.ws_row;
-		terminal.colour = !text_equal(getenv("TERM") ?: "", "dumb");
+		terminal.redraws = !text_equal(getenv("TERM") ?: "", "dumb");
+		terminal.colour = terminal.redraws;
 	} else if (assumed) {
 		/* A pager shows the text on the terminal that stderr still leads to. */
 		ioctl(STDERR_FILENO, TIOCGWINSZ, &size);
@@ -49,7 +50,8 @@ struct terminal terminal_probe(int fd)
 	} else {
 		return terminal;
 	}
-	terminal.width = chosen_width(size.ws_col);
+	terminal.width = chosen_size("COLUMNS", size.ws_col ?: USUAL_WIDTH);
+	terminal.height = chosen_size("LINES", size.ws_row ?: USUAL_HEIGHT);
 	terminal.colour &= !is_set("NO_COLOR");
 	return terminal;
 }

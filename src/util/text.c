@@ -41,6 +41,15 @@ char *text_trim(char *text)
 	return text;
 }
 
+size_t text_count_lines(const char *text)
+{
+	size_t count = 0;
+
+	for (; *text; text++)
+		count += *text == '\n';
+	return count;
+}
+
 /* FNV-1a. */
 uint32_t text_hash(const char *text)
 {
@@ -115,18 +124,45 @@ static size_t edit_distance(const char *a, const char *b)
 	return edits[n_a][n_b];
 }
 
+/* "dur" is the start of duration, and "temperature" starts with temp; "force" is not "for". */
+static bool shares_stem(const char *word, const char *candidate)
+{
+	const size_t shared = MIN(strlen(word), strlen(candidate));
+
+	return shared >= 3 && strncasecmp(word, candidate, shared) == 0 &&
+	       (shared > 3 || !isalpha((unsigned char)word[shared]));
+}
+
 void suggestion_offer(struct suggestion *suggestion, const char *candidate)
 {
-	const size_t shared = MIN(strlen(suggestion->word), strlen(candidate));
-	size_t distance = 2 * edit_distance(suggestion->word, candidate);
+	const size_t length = strlen(suggestion->word);
+	const size_t slips_allowed = (length >= 3) + (length >= 7) + (length >= 14);
+	const size_t slips = edit_distance(suggestion->word, candidate);
+	size_t distance = 2 * slips;
 
-	/* "temperature" means temp and "dur" duration, but a single slip is likelier still. */
-	if (shared >= 3 && strncasecmp(suggestion->word, candidate, shared) == 0)
+	/* A shared stem counts for more than two slips, but a single slip is likelier still. */
+	if (shares_stem(suggestion->word, candidate))
 		distance = MIN(distance, 3);
+	else if (slips > slips_allowed)
+		return;
 	if (!suggestion->best || distance < suggestion->distance) {
 		suggestion->best = candidate;
 		suggestion->distance = distance;
 	}
+}
+
+const char *synonym_resolve(const struct synonyms *list, const char *word)
+{
+	char plain[48];
+
+	if (!text_copy(plain, sizeof(plain), word))
+		return word;
+	for (char *c = plain; *c; c++)
+		*c = *c == '_' ? '.' : tolower((unsigned char)*c);
+	for (; list->name; list++)
+		if (text_has_word(list->words, " ", plain))
+			return list->name;
+	return word;
 }
 
 const char *path_format(char path[PATH_SIZE], const char *format, ...)

@@ -28,6 +28,7 @@ bool text_has_word(const char *list, const char *separators, const char *word);
 bool text_copy(char *to, size_t size, const char *from);
 /* Cuts the blanks off both ends in place, and returns the new start. */
 char *text_trim(char *text);
+size_t text_count_lines(const char *text);
 uint32_t text_hash(const char *text);
 
 #define PATH_SIZE 768
@@ -44,7 +45,10 @@ size_t text_plain_length(const char *bytes, size_t length);
  */
 void text_sanitize(struct buffer *out, const char *bytes, size_t length);
 
-/* Finds the right word nearest to a wrong one: set WORD, offer each candidate, read BEST. */
+/*
+ * Finds the right word for a wrong one: set WORD, offer each candidate, and read BEST, which stays
+ * NULL unless a candidate is near.
+ */
 struct suggestion {
 	const char *word;
 	const char *best;
@@ -52,3 +56,15 @@ struct suggestion {
 };
 
 void suggestion_offer(struct suggestion *suggestion, const char *candidate);
+
+/* The end of a message about a wrong word: a question if there is a BEST, else OTHERWISE. */
+#define DID_YOU_MEAN(best, otherwise) ((best) ? PATHF("; did you mean '%s'?", best) : (otherwise))
+
+/* What other programs call NAME. A list of these ends with a zeroed one. */
+struct synonyms {
+	const char *name;
+	const char *words; /* in small letters, with blanks between */
+};
+
+/* The name that WORD stands for, in any letter case and with _ for a dot; else WORD itself. */
+const char *synonym_resolve(const struct synonyms *list, const char *word);

@@ -17,7 +17,7 @@ STANDINS=$BUILD/tests/standins
 common_setup() {
 	STARTED=()
 	new_machine "$BATS_TEST_TMPDIR/machine"
-	unset GPUQ_DEVICE GPUQ_NVML NO_COLOR COLUMNS
+	unset GPUQ_DEVICE GPUQ_NVML NO_COLOR CLICOLOR_FORCE COLUMNS LINES
 	export PATH=$BUILD:$PATH LC_ALL=C.UTF-8 TZ=UTC
 	# Stand-ins are preloaded ahead of the sanitizer's runtime.
 	# A helper has no stderr, so reports go to files; but a crash may be a test's doing.

@@ -219,7 +219,7 @@ header() { gpuq "$@" -f csv | sed -n 1p; }
 	export NO_COLOR=1
 	for command in list query 'watch -c 1' clients 'clients -n 10 -c 1'; do
 		on_terminal 80 "gpuq $command" >screen
-		same "$(wc -l <screen)" 2
+		same "$(grep -c '[0-9]' screen)" 1
 		(($(wc -L <screen) <= 80))
 	done
 }

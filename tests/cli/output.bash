@@ -20,10 +20,10 @@ name_host() { put "$ROOT/proc/sys/kernel/hostname" "$1"; }
 # unit_command UNIT KEY: that line of a unit in examples/, with /var moved into this directory.
 unit_command() { sed -n "s|^$2=-\?||p" "$SOURCE/examples/$1" | sed "s| /var/| $PWD/var/|"; }
 
-# page_blocks PAGE HEADING: the sh blocks under that heading of a page in docs/.
+# page_blocks PAGE HEADING [LANGUAGE]: the sh blocks, or those others, under that heading of a page in docs/.
 page_blocks() {
-	awk -v heading="$2" '
-		/^```/ { fenced = !fenced; shell = /^```sh$/; next }
+	awk -v heading="$2" -v language="${3:-sh}" '
+		/^```/ { fenced = !fenced; shell = $0 == "```" language; next }
 		!fenced && /^#+ / { sub(/^#+ /, ""); here = $0 == heading }
 		here && shell { print; found = 1 }
 		END { exit !found }' "$SOURCE/docs/$1"

@@ -31,6 +31,10 @@ recipe() { extract "$1" && sh recipe; }
 # first_line NAME: of a recipe that streams; it must come while the stream runs.
 first_line() {
 	extract "$1"
+	first_line_of_recipe
+}
+
+first_line_of_recipe() {
 	start setsid sh recipe >stream
 	STREAM=$PID
 	eventually has_lines stream 1
@@ -90,6 +94,54 @@ translations() {
 @test "A status bar" {
 	first_line 'A status bar'
 	same "$LINE" 'GPU 7% 45C'
+}
+
+@test "waybar" {
+	need_program jq
+	put "$ROOT/sys/bus/pci/devices/0000:03:00.0/product_name" 'Radeon "XT" \ 1'
+	page_blocks recipes.md waybar json | jq -r '."custom/gpu".exec' >recipe
+	first_line_of_recipe
+	same "$(jq -c . <<<"$LINE")" \
+		'{"text":"7% 45°C","percentage":7,"class":"active","tooltip":"Radeon \"XT\" \\ 1"}'
+}
+
+@test "waybar gets valid JSON for a sleeping GPU" {
+	need_program jq
+	put "$ROOT/sys/bus/pci/devices/0000:03:00.0/power/runtime_status" suspended
+	page_blocks recipes.md waybar json | jq -r '."custom/gpu".exec' >recipe
+	first_line_of_recipe
+	same "$(jq -c '[.text, .percentage, .class]' <<<"$LINE")" '["-% -°C",0,"asleep"]'
+}
+
+@test "i3blocks" {
+	need_program i3blocks
+	page_blocks recipes.md i3blocks ini >config
+	start setsid i3blocks -c config < <(:) >stream
+	STREAM=$PID
+	eventually grep -q '"full_text":"GPU 7% 45°C"' stream
+}
+
+@test "tmux" {
+	need_program tmux
+	need_program script
+	page_blocks recipes.md tmux tmux >config
+	# The status line is drawn only for a client, which needs a terminal of its own.
+	mkfifo keys
+	TERM=xterm SHELL=/bin/sh start setsid sh -c \
+		"exec script -qfc 'stty cols 80 rows 5; tmux -u -S socket -f config new cat \; set destroy-unattached on' drawn <>keys" >/dev/null
+	STREAM=$PID
+	eventually grep -qs 'GPU 7% 45°C' drawn
+}
+
+@test "gnuplot" {
+	need_program gnuplot
+	gpuq record -n 10 -c 3 run.jsonl
+	extract gnuplot
+	sed -i "s/set terminal svg/set table 'points'; &/" recipe
+	sh recipe
+	same "$(awk '$3 == "i" { print $2 }' points | xargs)" '41.25 41.25 41.25'
+	recipe gnuplot
+	contains "$(<power.svg)" '</svg>'
 }
 
 @test "Waiting for a free GPU" {

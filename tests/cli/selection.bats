@@ -41,7 +41,7 @@ example() { grep -m 1 -F "$1" "$SOURCE/docs/selection.md"; }
 	three_gpus
 	run -4 --separate-stderr gpuq query -d 0,amdgpy
 	same "$output" ''
-	contains "$stderr" "'amdgpy'; the nearest word is 'amdgpu'"
+	contains "$stderr" "'amdgpy'; did you mean 'amdgpu'"
 	contains "$stderr" 'GPU 2 is 0000:41:00.0'
 }
 

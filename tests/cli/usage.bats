@@ -50,6 +50,23 @@ all_commands() { gpuq help | awk '/^  [a-z]+  / { print $1 }'; }
 	refused 4 "'amd'" -d amf
 }
 
+@test "a synonym gets its name here, and a word that is far from all gets no suggestion" {
+	refused 2 "did you mean 'mem.used'" -o VRAM
+	refused 2 "did you mean 'energy'" report -o kwh a
+	refused 2 "did you mean 'mem.used.mean'" report -o vram a
+	refused 2 "did you mean 'gpu.power'" clients -o watts
+	refused 2 "did you mean '-f json'" --json
+	refused 2 "did you mean 'gpuq watch'" --watch
+	refused 2 "did you mean '--device'" --gpu 0
+	refused 2 "did you mean 'clients'" ps
+	for words in '-o banana' '-o banana.*' '-s banana' '-w banana>1' '-f yaml' '-f {banana}' \
+		--force banana 'help banana' '-d banana' '-w state=banana' 'doctor -o vram'; do
+		read -ra words <<<"$words"
+		run gpuq "${words[@]}"
+		[[ $output == gpuq:* && $output != *"did you mean"* && $output != *"(null)"* ]]
+	done
+}
+
 @test "an option in the wrong place says where it belongs" {
 	refused 2 "'query' does not take --interval, which is for: watch" query -n 500
 	refused 2 "--wake takes no value" --wake=yes

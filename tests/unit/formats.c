@@ -123,7 +123,9 @@ TEST(terminal_cuts_the_widest_text_and_never_a_number)
 
 	run.printer.terminal.width = 20;
 	add_gpu(&run, 0, 41250000, "Radeon RX 6900 XT");
-	assert_string_equal(print(&run), "NAME        POWER[W]\nRadeon RX \u2026    41.25\n");
+	assert_string_equal(print(&run), "NAME           POWER\n"
+					 "                   W\n"
+					 "Radeon RX \u2026    41.25\n");
 }
 
 TEST(terminal_shortens_times_before_it_cuts_text)
@@ -151,13 +153,14 @@ TEST(such_a_list_has_rows_side_by_side_as_they_fit)
 {
 	AUTO(finish) struct run run = start("table", gpu_schema(), "index,power,temp,name");
 
-	run.printer.terminal.width = 24;
+	run.printer.terminal.width = 23;
 	add_gpu(&run, 0, 41250000, "Radeon");
 	add_gpu(&run, 1, 0, "Arc");
-	add_gpu(&run, 2, WATT, "H100");
-	assert_string_equal(print(&run), "INDEX    0       1\nPOWER[W] 41.25   0.00\n"
-					 "TEMP[C]  -       -\nNAME     Radeon  Arc\n\n"
-					 "INDEX    2\nPOWER[W] 1.00\nTEMP[C]  -\nNAME     H100\n");
+	add_gpu(&run, 2, 100 * WATT, "H100");
+	assert_string_equal(print(&run),
+			    "INDEX    0       1\nPOWER[W] 41.25   0.00\n"
+			    "TEMP[C]  -       -\nNAME     Radeon  Arc\n\n"
+			    "INDEX    2\nPOWER[W] 100.00\nTEMP[C]  -\nNAME     H100\n");
 }
 
 TEST(terminal_wraps_sentences_instead_of_cutting_them)
