@@ -1,9 +1,12 @@
 /* SPDX-License-Identifier: MIT */
 #include "commands/condition.h"
 
+#include <inttypes.h>
+
 #include "select/selection.h"
 #include "util/buffer.h"
 #include "util/message.h"
+#include "util/text.h"
 
 /* Which GPU a row is of, and the values that decided. */
 static char *default_fields(const struct expression *expression)
@@ -51,7 +54,26 @@ void condition_open(struct condition *condition, const struct options *options, 
 	request.fields = *pipeline_needs(condition->pipeline);
 	request.may_be_empty = options->need == 0 && !options->device;
 	field_set_merge(&request.fields, &tested);
+	condition->tests_memory = field_set_next(&tested, GPU_MEM_USED) <= GPU_MEM_PERCENT &&
+				  field_set_next(&tested, GPU_SYSMEM_USED) > GPU_SYSMEM_TOTAL;
+	if (condition->tests_memory)
+		field_set_add(&request.fields, GPU_TYPE);
 	condition->source = live_source_open(&request, &condition->ticker);
+}
+
+/* An integrated GPU's own memory is small or none, however much a job can have. */
+static void point_to_sysmem(const struct condition *condition, const struct table *gpus)
+{
+	for (size_t i = 0; i < gpus->n_rows; i++) {
+		const struct value *row = table_row(gpus, i);
+
+		if (value_ok(&row[GPU_TYPE]) && text_equal(row[GPU_TYPE].text, "integrated") &&
+		    expression_evaluate(condition->expression, row).truth != TRUTH_TRUE)
+			message_once(
+				"GPU %" PRId64
+				" shares the CPU's memory, of which mem.* is only what is set aside for it; see sysmem.used and sysmem.total",
+				row[GPU_INDEX].number);
+	}
 }
 
 const struct table *condition_next(struct condition *condition)
@@ -61,7 +83,11 @@ const struct table *condition_next(struct condition *condition)
 	if (!sample)
 		return NULL;
 	table_reset(&condition->picked, &sample->gpus.stamp);
-	return selection_apply(condition->candidates, &sample->gpus);
+
+	const struct table *gpus = selection_apply(condition->candidates, &sample->gpus);
+	if (condition->tests_memory)
+		point_to_sysmem(condition, gpus);
+	return gpus;
 }
 
 enum status condition_close(struct condition *condition, bool held)

@@ -15,6 +15,7 @@ struct condition {
 	struct selection *candidates;
 	struct pipeline *pipeline;
 	struct source *source;
+	bool tests_memory; /* the expression names a mem.* field, and no sysmem.* */
 };
 
 /* Dies on bad usage, or if there is no GPU. An INTERVAL of 0 makes a one-shot. */

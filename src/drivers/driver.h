@@ -12,6 +12,8 @@
 #include "drivers/common/sysfs.h"
 #include "drivers/reading.h"
 
+struct kfd_node;
+
 /* The sampler loops over these, so a new library needs only an id here and a driver. */
 enum library_id { LIBRARY_NVML, LIBRARY_COUNT };
 
@@ -48,8 +50,8 @@ struct vendor {
 
 	/* Wakes nothing. */
 	bool (*is_integrated)(struct device *device);
-	/* Whether the bridge at PATH is part of a card, although BRIDGE_VENDOR is another id. */
-	bool (*is_card_bridge)(const char *path, uint64_t bridge_vendor);
+	/* Whether a bridge of the switch right above GPU is on the card, despite its vendor id. */
+	bool (*is_own_switch)(const struct gpu *gpu, uint64_t bridge_vendor);
 };
 
 struct driver {
@@ -74,6 +76,10 @@ struct driver {
 	bool (*can_suspend)(struct device *device);
 	/* Whether fdinfo cannot tell decoding from encoding. Runs in the main process. */
 	bool (*shares_video_ring)(const struct gpu *gpu);
+	/* Whether what KFD books as NODE's VRAM is system memory. Runs in the main process. */
+	bool (*kfd_uses_system_memory)(const struct gpu *gpu, const struct kfd_node *node);
+	/* The sysfs file with the bytes of device memory in use, if reading it wakes nothing. */
+	const char *memory_used_file;
 };
 
 extern const struct driver amdgpu_driver;

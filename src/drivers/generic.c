@@ -4,6 +4,7 @@
 
 #include "drivers/common/hwmon.h"
 #include "drivers/common/runtime-pm.h"
+#include "drivers/older-cards.h"
 #include "drivers/soc/soc.h"
 #include "linux/proc/descriptors.h"
 #include "linux/proc/fdinfo.h"
@@ -39,6 +40,7 @@ static void generic_read(struct device *device, struct reading *reading)
 	}
 	sensors_read(device, reading, sensors, ARRAY_SIZE(sensors));
 	hwmon_read_fans(device, reading);
+	older_card_read(device, reading);
 }
 
 bool generic_naps(const struct gpu *gpu)

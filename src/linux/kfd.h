@@ -8,6 +8,7 @@
 #include "model/gpu.h"
 
 #define KFD_DIRECTORY "/sys/class/kfd/kfd"
+#define KFD_PROCESSES KFD_DIRECTORY "/proc"
 
 /* A GPU, or one compute partition of it. */
 struct kfd_node {
@@ -18,6 +19,8 @@ struct kfd_node {
 	int render; /* the N of renderDN, or -1 */
 	uint32_t target; /* the compiler target: 90402 is gfx942; 0 if unknown */
 	uint32_t n_dies; /* XCCs, the node's graphics dies; 0 if unknown */
+	uint16_t device_id; /* 0 if unknown */
+	int64_t memory; /* the bytes in its memory bank; 0 if unknown */
 	uint64_t unique_id; /* 0 if the node has none */
 };
 
@@ -34,6 +37,9 @@ void kfd_topology_free(struct kfd_topology *topology);
 /* The GPU's first node, or NULL if there is none. */
 const struct kfd_node *kfd_find_address(const struct kfd_topology *topology,
 					const struct pci_address *address);
+
+/* The bytes that all ROCm processes, anyone's, have allocated on NODE; or a negative errno. */
+int64_t kfd_memory_allocated(const struct kfd_node *node);
 
 /* Fills NODE from the text of its properties file. Returns false if the node is no GPU. */
 bool kfd_parse_properties(const char *text, struct kfd_node *node);

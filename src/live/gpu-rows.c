@@ -183,6 +183,13 @@ static void derive_memory(struct value *row)
 		row[GPU_MEM_PERCENT] = percent;
 }
 
+/* A link that runs at some speed or width shows that card and slot allow as much. */
+static void raise_limit(struct value *limit, struct value current)
+{
+	if (value_ok(limit) && value_ok(&current))
+		limit->number = MAX(limit->number, current.number);
+}
+
 /* A partition has its GPU's identity, but none of the readings that are of the whole. */
 static void add_partition_row(const struct gpu_entry *entry, const struct cell *cells,
 			      struct table *table)
@@ -239,6 +246,8 @@ void gpu_rows_add(struct gpu_entry *entry, const struct field_set *fields, struc
 	    !row[GPU_TEMP].error)
 		row[GPU_TEMP] = read_value(result, GPU_TEMP_HOTSPOT);
 	derive_memory(row);
+	raise_limit(&row[GPU_PCIE_GEN_MAX], row[GPU_PCIE_GEN]);
+	raise_limit(&row[GPU_PCIE_WIDTH_MAX], row[GPU_PCIE_WIDTH]);
 
 	const bool partitioned = result->full && (result->full->extras & WANT_PARTITIONS);
 	entry->n_partition_rows =

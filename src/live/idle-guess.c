@@ -27,4 +27,5 @@ void idle_guess_observe(struct gpu_entry *entry, struct value util, int64_t now)
 	idle_guess->in_use =
 		entry->state == GPU_IS_ACTIVE &&
 		(util.state == VALUE_PENDING || (value_ok(&util) && util.number > IDLE_LOAD));
+	idle_guess->was_idle = entry->state == GPU_IS_ACTIVE && !idle_guess->in_use;
 }

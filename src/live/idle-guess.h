@@ -12,6 +12,7 @@ struct gpu_entry;
 /* Zeroed before the first sample. */
 struct idle_guess {
 	bool in_use; /* at the last reading */
+	bool was_idle; /* at the last reading, and it has not slept since */
 	int64_t quiet_since; /* 0 unless the GPU is being left alone */
 };
 

@@ -89,8 +89,24 @@ opened() {
 	add_apu
 	put_metrics 2 1 120 108:32=$((1 << 1 | 1 << 5))
 	same "$(values throttle,throttle.detail)" power+thermal,fppt+temp_gpu
-	put_metrics 2 1 120 108:32=$((1 << 10))
-	same "$(values throttle,throttle.detail)" ,0x400
+	put_metrics 2 1 120 108:32=$((0x1f00))
+	same "$(values throttle,throttle.detail)" \
+		thermal+current,tdc_soc+prochot_cpu+prochot_gfx+edc_cpu+edc_gfx
+	put_metrics 2 1 120 108:32=$((1 << 14))
+	same "$(values throttle,throttle.detail)" ,0x4000
+	put_metrics 2 1 120 108:32=$((1 << 14 | 1 << 5))
+	same "$(values throttle,throttle.detail)" thermal+other,temp_gpu+0x4000
+}
+
+@test "the same status bit means something else on Van Gogh, Vega 12 and Vega 20" {
+	add_gpu 0000:03:00.0 amdgpu 1002 163f
+	put_metrics 2 1 120 108:32=$((1 << 9))
+	for id in 69af 66a1; do
+		add_gpu "0000:1$NODES:00.0" amdgpu 1002 $id
+		put_metrics 1 0 80 68:32=$((1 << 9 | 1 << 11))
+	done
+	same "$(values throttle,throttle.detail)" \
+		$'current,tdc_gfx\npower+current,tdc_gfx+ppt0\nthermal+current,temp_plx+tdc_gfx'
 }
 
 @test "a residency that grows means throttling" {
@@ -176,7 +192,7 @@ opened() {
 	same "$(values partition,uuid,render,mem.used,mem.total,util,freq --partitions)" \
 		",GPU-00000000000000ff,renderD128,,,40,2100
 0,GPU-0000000000000010,renderD128,,98304,80,2100
-1,GPU-0000000000000011,renderD200,1024,98304,0,500"
+1,GPU-0000000000000011,renderD200,,98304,0,500"
 }
 
 @test "partitions that share one id have no uuid" {
@@ -251,4 +267,93 @@ opened() {
 	same "$(values power,missing)" ,power:invalid
 	put "$M/power1_average" 110000000
 	same "$(values power)" 110.00
+}
+
+@test "an APU's hundredths of a watt are whole watts that the kernel took for mW" {
+	add_apu
+	put "$M/power1_input" 12000
+	same "$(values power,missing)" ,power:invalid
+	put_metrics 2 1 120 40:16=230
+	same "$(values power,power.package)" 230.00,230.00
+}
+
+@test "power.core is the graphics' own draw, and not a rail that busy CPU cores share" {
+	add_apu
+	put_metrics 2 1 120 46:16=5000 48:16=100 50:16=200
+	same "$(values power,power.core)" 9.00,5.00
+	put_metrics 2 1 120 46:16=5000 48:16=100 50:16=4000
+	same "$(values power.core,missing)" ,power.core:unsupported
+	put_metrics 3 0 264 124:32=70000
+	same "$(values power.core)" 70.00
+	put "$D/device" 0x164e
+	put_metrics 2 1 264 46:16=5000
+	same "$(values power,power.core)" 9.00,
+}
+
+@test "mem.free rounds down, as printed and as compared" {
+	add_amd
+	put "$D/mem_info_vram_used" $((100 << 20 | 4096)) "$D/mem_info_vram_total" $((512 << 20))
+	same "$(values mem.used,mem.free,mem.total)" 101,411,512
+	same "$(gpuq -o mem.free -f jsonl -w 'mem.free = 411')" '{"mem.free":411}'
+	same "$(values mem.free -w 'mem.free >= 412')" ""
+	same "$(values mem.free -b)" $(((412 << 20) - 4096))
+}
+
+@test "errors are summed over all blocks, each once, and one unreadable block spoils the sum" {
+	add_mi300
+	put "$D/ras/gfx_err_count" $'ue: 7\nce: 1' "$D/ras/aca_gfx" $'ue: 7\nce: 1' \
+		"$D/ras/aca_xgmi_wafl" $'ue: 1\nce: 10\nde: 0' "$D/ras/features" 'feature mask: 0x3'
+	same "$(values ecc.corrected,ecc.uncorrected)" 15,8
+	put "$D/ras/sdma_err_count" 'Query currently inaccessible'
+	same "$(values ecc.corrected,missing)" ,ecc.corrected:invalid
+}
+
+@test "a bad page past the first 4,096 bytes of the list counts" {
+	add_mi300
+	printf '0x%08x : 0x00001000 : R\n' {1..500} >"$D/ras/gpu_vram_bad_pages"
+	same "$(values remap.pending,remap.failed)" 0,0
+	echo '0x00001000 : 0x00001000 : F' >>"$D/ras/gpu_vram_bad_pages"
+	same "$(values remap.pending,remap.failed)" 0,1
+}
+
+@test "an MI300A's partitions have system memory" {
+	add_mi300
+	put "$D/device" 0x74a0 "$ROOT/sys/class/kfd/kfd/proc/7/vram_4200" $((3 << 20))
+	same "$(values mem.total,sysmem.used,sysmem.total --partitions | tail -n 1)" ,3,98304
+}
+
+@test "an Instinct's link is the one above its own switch, and doctor finds no fault with it" {
+	for chip in 740f:14c7 74a1:1500; do
+		add_gpu "0000:${NODES}5:00.0" amdgpu 1002 "${chip%:*}" \
+			"0000:00:01.$NODES/0000:${NODES}1:00.0/0000:${NODES}2:00.0/0000:${NODES}3:00.0/0000:${NODES}4:00.0"
+		# The chipset's switch above the card has the same vendor.
+		put "$D/../vendor" 0x1022 "$D/../../vendor" 0x1022 "$D/../../device" "0x${chip#*:}" \
+			"$D/../../../vendor" 0x1022 "$D/../../../../vendor" 0x1022
+		put_link "$D" 32.0 16
+		put_link "$D/.." 32.0 16
+		put_link "$D/../.." 16.0 8 32.0 16
+		put_link "$D/../../.." 16.0 8
+		put_link "$D/../../../.." 8.0 4
+	done
+	same "$(values pcie.gen,pcie.width,pcie.gen.max,pcie.width.max)" $'4,8,4,8\n4,8,4,8'
+	same "$(gpuq doctor -Hf csv -o check,result | grep ^pcie,)" $'pcie,ok\npcie,ok'
+}
+
+@test "a link is never above its limit" {
+	bare_card 7550
+	put_link "$D" 32.0 16
+	put "$D/pp_dpm_pcie" $'0: 2.5GT/s, x8 250Mhz \n1: 8.0GT/s, x8 1143Mhz'
+	same "$(values pcie.gen,pcie.width,pcie.gen.max,pcie.width.max)" ,,3,8
+	put_metrics 1 3 120 74:16=8 76:16=160
+	same "$(values pcie.gen,pcie.gen.max)" 4,4
+}
+
+@test "a hypervisor's port sets no limit, and is no reason to reseat a card" {
+	add_gpu 0000:01:00.0 amdgpu 1002 67df 0000:00:02.0
+	put_link "$D" 8.0 8 8.0 16
+	put_link "$D/.." 2.5 1
+	same "$(values pcie.gen.max,pcie.width.max)" 3,16
+	put "$D/../vendor" 0x1b36
+	put_link "$D/.." 8.0 8 16.0 32
+	contains "$(gpuq doctor -Hf csv -o check,result,finding | grep ^pcie,)" 'the slot cannot be seen'
 }

@@ -100,6 +100,35 @@ add_cuda() {
 	same "$(clients pid,kind,mem.used)" 7,C,1024
 }
 
+@test "ROCm's memory on an APU is counted once, where the kernel has put it" {
+	add_instinct
+	put "$D/device" 0x1586 "$M/in1_label" vddnb "$D/mem_info_gtt_total" $((110 << 30))
+	local bank=$ROOT/sys/class/kfd/kfd/topology/nodes/1/mem_banks/0/properties
+	add_rocm 700 4 "drm-memory-gtt: 9000 MiB"
+	add_kfd_use 700 4711 9100 queue
+	add_kfd_use 56752 4711 50 queue
+	for size in 112640 8000; do
+		put "$bank" "size_in_bytes $((size << 20))"
+		same "$(clients pid,mem.used,sysmem.used)" "$(lines_of 700,4,9100 56752,,50)"
+	done
+	# The bank is the carve-out.
+	put "$bank" "size_in_bytes $((16368 << 20))"
+	same "$(clients pid,mem.used,sysmem.used)" "$(lines_of 700,9100,9000 56752,50,)"
+	put "$D/device" 0x74a0
+	same "$(clients sysmem.used -p 700)" 9100
+}
+
+@test "check and wait point to sysmem when an integrated GPU's own memory falls short" {
+	add_amd
+	run -1 --separate-stderr gpuq check 'mem.free > 20GiB'
+	[[ $stderr != *sysmem* ]]
+	put "$D/device" 0x1586 "$M/in1_label" vddnb
+	run -1 --separate-stderr gpuq wait -t 100ms 'mem.free > 20GiB'
+	contains "$stderr" sysmem.total
+	run -0 --separate-stderr gpuq check 'mem.free > 2GiB'
+	same "$stderr" ""
+}
+
 @test "clients of AMD partitions are placed on their GPU, and summed over its partitions" {
 	add_instinct
 	add_kfd_node 2 4712 03 130 1

@@ -20,7 +20,7 @@ EVERYTHING = "*"
 DEPENDENTS = {
     # These say which chip it is, and so how its other files are to be understood.
     "vendor": EVERYTHING,
-    "device": f"pci.id name type energy util util.video power.package pcie.replays {LINK}",
+    "device": f"pci.id name type energy util util.video power power.* throttle* pcie.replays {LINK}",
     "class": "type",
     "revision": "name",
     "numa_node": "numa",
@@ -38,18 +38,18 @@ DEPENDENTS = {
     "mem_info_vram_total": "mem.total mem.free mem.percent",
     "mem_info_gtt_used": "sysmem.used",
     "mem_info_gtt_total": "sysmem.total",
-    "gpu_metrics": "util util.mem util.video power power.package energy voltage temp temp.hotspot "
-    "temp.mem fan.rpm freq freq.mem freq.video throttle* pcie.gen pcie.width pcie.replays",
+    "gpu_metrics": "util util.mem util.video power power.package power.core energy voltage temp temp.hotspot "
+    "temp.mem fan.rpm freq freq.mem freq.video throttle* pcie.*",
     "pp_dpm_sclk": "freq freq.min freq.max",
     "pp_dpm_mclk": "freq.mem freq.mem.max",
     "pp_dpm_vclk": "freq.video",
     "pp_dpm_pcie": LINK,
-    "current_link_speed": "pcie.gen",
-    "current_link_width": "pcie.width",
+    "current_link_speed": "pcie.gen pcie.gen.max",
+    "current_link_width": "pcie.width pcie.*.max",
     "max_link_speed": "pcie.gen.max",
     "max_link_width": "pcie.width.max",
     "pcie_replay_count": "pcie.replays",
-    "umc_err_count": "ecc.*",
+    "*_err_count": "ecc.*",
     "gpu_vram_bad_pages": "remap.*",
     "power?_average": "power power.package",
     "power?_input": "power power.package",

@@ -49,6 +49,13 @@ sampled() {
 	same "$(values util,freq,freq.mem,temp,throttle)" 100,1040,687,81.8,power
 }
 
+@test "captured APUs give the power of their graphics cores" {
+	sampled v2.2-apu 163f
+	same "$(values power.core)" 6.16
+	unpack_machine strixpoint
+	same "$(values power.core)" 1.54
+}
+
 @test "a captured table of garbage gives no value" {
 	sampled invalid 73df
 	same "$(values power,temp,missing)" ',,"power:invalid,temp:invalid"'

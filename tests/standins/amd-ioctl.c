@@ -1,15 +1,21 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Preloaded, it answers amdgpu's and KFD's ioctls on the plain files of a test machine. The file
- * says how: a render node holds its highest core and memory clocks in kHz, and dev/kfd holds
+ * Preloaded, it answers the ioctls of amdgpu, KFD, radeon and nouveau on the plain files of a test
+ *machine. The file says how: a render node holds its highest core and memory clocks in kHz, and
+ *dev/kfd holds
  *
  *	NUMBER OFFSET ERRNO
  *
  * the profiler ioctl's number, where its arguments start, and the result of taking the lock, or
  * "hang". Calls that change the lock are appended to the file that AMD_IOCTL_LOG names.
+ *
+ * Under radeon a render node holds the MiB of VRAM, VRAM in use, GTT and GTT in use, the highest
+ * clock in kHz and the memory clock in MHz. Under nouveau it holds the first two, or on an old
+ * kernel just the first.
  */
 #include <amdgpu_drm.h>
 #include <errno.h>
+#include <radeon_drm.h>
 #include <stdarg.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -18,6 +24,9 @@
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+
+/* This header needs stdint.h first. */
+#include <nouveau_drm.h>
 
 static int fail(int error)
 {
@@ -33,6 +42,43 @@ static int device_info(char *script, const struct drm_amdgpu_info *request)
 	if (request->query != AMDGPU_INFO_DEV_INFO || request->return_size != sizeof(info))
 		return fail(EINVAL);
 	memcpy((void *)(uintptr_t)request->return_pointer, &info, sizeof(info));
+	return 0;
+}
+
+#define NOUVEAU_GET_PARAMETER _IOWR('d', 0x40, struct drm_nouveau_getparam)
+
+static uint64_t nth(char *script, int place)
+{
+	while (place--)
+		strtoull(script, &script, 10);
+	return strtoull(script, NULL, 10);
+}
+
+static int radeon_sizes(char *script, struct drm_radeon_gem_info *sizes)
+{
+	sizes->vram_size = nth(script, 0) << 20;
+	sizes->gart_size = nth(script, 2) << 20;
+	return 0;
+}
+
+static int radeon_info(char *script, const struct drm_radeon_info *info)
+{
+	void *result = (void *)(uintptr_t)info->value;
+
+	if (info->request == 0x1e || info->request == 0x1f)
+		*(uint64_t *)result = nth(script, info->request == 0x1e ? 1 : 3) << 20;
+	else if (info->request == 0x1a || info->request == 0x23)
+		*(uint32_t *)result = (uint32_t)nth(script, info->request == 0x1a ? 4 : 5);
+	else
+		return fail(EINVAL);
+	return 0;
+}
+
+static int nouveau_parameter(char *script, struct drm_nouveau_getparam *request)
+{
+	if (request->param != 8 && (request->param != 19 || !strchr(script, ' ')))
+		return fail(EINVAL);
+	request->value = nth(script, request->param == 19) << 20;
 	return 0;
 }
 
@@ -71,6 +117,12 @@ int ioctl(int fd, unsigned long request, ...)
 
 	if (request == DRM_IOCTL_AMDGPU_INFO && pread(fd, script, sizeof(script) - 1, 0) > 0)
 		return device_info(script, argument);
+	if (request == DRM_IOCTL_RADEON_GEM_INFO && pread(fd, script, sizeof(script) - 1, 0) > 0)
+		return radeon_sizes(script, argument);
+	if (request == DRM_IOCTL_RADEON_INFO && pread(fd, script, sizeof(script) - 1, 0) > 0)
+		return radeon_info(script, argument);
+	if (request == NOUVEAU_GET_PARAMETER && pread(fd, script, sizeof(script) - 1, 0) > 0)
+		return nouveau_parameter(script, argument);
 	if (_IOC_TYPE(request) == 'K' && pread(fd, script, sizeof(script) - 1, 0) > 0)
 		return profiler(script, request, argument);
 	return (int)syscall(SYS_ioctl, fd, request, argument);

@@ -222,6 +222,22 @@ TEST(test_a_garbled_row_spoils_its_table)
 	assert_missing(dpm_parse_clock("\n").highest, VALUE_UNSUPPORTED);
 }
 
+TEST(test_levels_may_start_anywhere_and_the_current_clock_may_have_none)
+{
+	const struct dpm_clock asleep = dpm_parse_clock("S: 19Mhz *\n1: 500Mhz \n2: 2100Mhz ");
+	const struct dpm_clock bare = dpm_parse_clock("2: 400Mhz \n3: 1067Mhz \n   1070Mhz *\n");
+	const struct dpm_clock fine = dpm_parse_clock("F: 900Mhz *\n0: 500Mhz\n1: 2100Mhz\n");
+
+	assert_value(asleep.lowest, 500 * MEGAHERTZ);
+	assert_value(bare.current, 1070 * MEGAHERTZ);
+	assert_value(bare.lowest, 400 * MEGAHERTZ);
+	assert_value(bare.highest, 1067 * MEGAHERTZ);
+	assert_value(fine.current, 900 * MEGAHERTZ);
+	assert_value(dpm_parse_clock("1: 400Mhz *\n2: 800Mhz").lowest, 400 * MEGAHERTZ);
+	assert_value(dpm_parse_clock("0: 200Mhz *\n1: 1100Mhz\n2: 800Mhz").highest,
+		     800 * MEGAHERTZ);
+}
+
 TEST(test_ras_text_that_is_no_count_is_invalid)
 {
 	assert_missing(ras_parse_counts("Query currently inaccessible").corrected, VALUE_INVALID);
@@ -253,6 +269,8 @@ int main(void)
 		cmocka_unit_test(test_clock_levels_may_descend_or_be_zero),
 		cmocka_unit_test(test_stars_that_disagree_name_no_current_level),
 		cmocka_unit_test(test_a_garbled_row_spoils_its_table),
+		cmocka_unit_test(
+			test_levels_may_start_anywhere_and_the_current_clock_may_have_none),
 		cmocka_unit_test(test_ras_text_that_is_no_count_is_invalid),
 		cmocka_unit_test(test_compiler_targets_end_in_hexadecimal),
 	};

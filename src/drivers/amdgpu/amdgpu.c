@@ -90,7 +90,8 @@ void amd_put_power(struct device *device, struct reading *reading, struct value 
 		reading_wants(reading, GPU_POWER_PACKAGE) || (reading->extras & WANT_SOURCES);
 
 	if (value_ok(&power) && amd_wants_power(device, reading) &&
-	    is_far_over_cap(device, power.number))
+	    (is_far_over_cap(device, power.number) ||
+	     (power.number < LEAST_APU_POWER && amd_is_apu(device))))
 		power = value_missing(VALUE_INVALID);
 	if (matters && amd_is_apu(device)) {
 		reading_put(reading, GPU_POWER, power, PATHF("%s; includes the CPU", source));
@@ -200,4 +201,6 @@ const struct driver amdgpu_driver = {
 	.peek = amdgpu_peek,
 	.read = amdgpu_read,
 	.shares_video_ring = shares_video_ring,
+	.kfd_uses_system_memory = amd_kfd_uses_system_memory,
+	.memory_used_file = "mem_info_vram_used",
 };

@@ -9,12 +9,17 @@
 
 #define VENDOR_AMD_CPU 0x1022
 #define METRICS_FILE "gpu_metrics"
+/* No running APU draws less. Such a figure is from firmware that counts in W, taken for mW. */
+#define LEAST_APU_POWER (WATT * 3 / 10)
 
 /* The kinds of chip whose files need different care. */
 enum amd_family {
 	AMD_OTHER,
 	AMD_VAN_GOGH,
-	AMD_VEGA,
+	AMD_RAPHAEL, /* the small GPU of a desktop Ryzen, from the 7000 series on */
+	AMD_VEGA10,
+	AMD_VEGA12,
+	AMD_VEGA20,
 	AMD_NAVI,
 	AMD_MI100,
 	AMD_MI200,
@@ -69,6 +74,7 @@ extern const struct vendor amd_vendor;
 enum amd_family amd_family(const struct gpu *gpu);
 /* Wakes nothing, and holds whichever driver is bound. */
 bool amd_is_apu(struct device *device);
+bool amd_kfd_uses_system_memory(const struct gpu *gpu, const struct kfd_node *node);
 
 /* Wakes nothing. */
 void amd_find_nodes(struct device *device, struct amd_nodes *nodes);

@@ -10,7 +10,8 @@
 #include "util/text.h"
 
 #define ROW_LIMIT 32
-#define DEEP_SLEEP (-1)
+/* A row that gives only the current clock: "S:" in deep sleep, "F:", or no label at all. */
+#define NO_LEVEL (-1)
 
 struct row {
 	int64_t level;
@@ -53,16 +54,26 @@ static bool take_link(const char **text, struct row *row)
 	       take_word(text, "x") && take_number(text, 1, &row->width);
 }
 
+static int64_t take_label(const char **text)
+{
+	const char *start = *text;
+	int64_t level = NO_LEVEL;
+
+	if ((take_word(text, "S") || take_word(text, "F") || take_number(text, 1, &level)) &&
+	    take_word(text, ":"))
+		return level;
+	*text = start;
+	return NO_LEVEL;
+}
+
 static bool parse_rows(const char *text, bool (*take_body)(const char **, struct row *),
 		       struct rows *rows)
 {
 	for (rows->count = 0; *(text += strspn(text, " \n")); rows->count++) {
-		struct row row = { .level = DEEP_SLEEP };
+		struct row row = { .level = take_label(&text) };
 		size_t rest;
 
-		if (rows->count == ROW_LIMIT ||
-		    !(take_word(&text, "S") || take_number(&text, 1, &row.level)) ||
-		    !take_word(&text, ":") || !take_body(&text, &row))
+		if (rows->count == ROW_LIMIT || !take_body(&text, &row))
 			return false;
 		rest = strcspn(text, "\n");
 		row.marked = memchr(text, '*', rest);
@@ -87,14 +98,15 @@ static const struct row *marked_row(const struct rows *rows)
 	return marked;
 }
 
-static bool is_level(const struct rows *rows, const struct row *row)
+/*
+ * A fine-grained chip puts a row between its two limits, even if the clock in that row lies
+ * outside them: the current one, or on an APU a fixed one.
+ */
+static bool is_between_limits(const struct rows *rows, const struct row *row)
 {
-	/* A fine-grained chip puts its current clock between its limits, even if it lies outside.
-	 */
-	if (row->marked && row->level == 1 && rows->at[rows->count - 1].level == 2)
+	if (rows->count != 3 || row != &rows->at[1] || row->level != 1 || row[1].level != 2)
 		return false;
-	/* A gated clock shows every level as 0. */
-	return row->level != DEEP_SLEEP && row->number > 0;
+	return row->marked || (row[-1].level == 0 && row[-1].number && row[1].number);
 }
 
 struct dpm_clock dpm_parse_clock(const char *text)
@@ -102,7 +114,7 @@ struct dpm_clock dpm_parse_clock(const char *text)
 	const struct value invalid = value_missing(VALUE_INVALID);
 	struct dpm_clock clock = { 0 };
 	const struct row *marked;
-	bool has_first = false;
+	bool has_lowest = true;
 	struct rows rows;
 
 	if (!parse_rows(text, take_clock, &rows))
@@ -111,15 +123,19 @@ struct dpm_clock dpm_parse_clock(const char *text)
 	if (marked)
 		clock.current = value_number(marked->number);
 	for (const struct row *row = rows.at; row < rows.at + rows.count; row++) {
-		has_first |= row->level == 0;
-		if (!is_level(&rows, row))
+		if (is_between_limits(&rows, row)) {
+			has_lowest = row[-1].level == 0;
+			continue;
+		}
+		/* A gated clock shows every level as 0. */
+		if (row->level == NO_LEVEL || row->number == 0)
 			continue;
 		if (!value_ok(&clock.lowest) || row->number < clock.lowest.number)
 			clock.lowest = value_number(row->number);
 		if (row->number > clock.highest.number)
 			clock.highest = value_number(row->number);
 	}
-	if (!has_first)
+	if (!has_lowest)
 		clock.lowest = value_missing(VALUE_UNSUPPORTED);
 	return clock;
 }

@@ -5,10 +5,6 @@
 #include "linux/sysroot.h"
 #include "util/text.h"
 
-/* Vega 10's switch, alone among those of AMD's cards, has the vendor id of its CPUs. */
-#define VEGA10_UPSTREAM 0x1470
-#define VEGA10_DOWNSTREAM 0x1471
-
 /* PCI device ids. The first range that holds one decides. */
 static const struct {
 	uint16_t first;
@@ -16,11 +12,12 @@ static const struct {
 	enum amd_family family;
 } families[] = {
 	{ 0x1435, 0x1435, AMD_VAN_GOGH }, { 0x163f, 0x163f, AMD_VAN_GOGH },
-	{ 0x66a0, 0x66af, AMD_VEGA },	  { 0x6860, 0x687f, AMD_VEGA },
-	{ 0x69a0, 0x69af, AMD_VEGA },	  { 0x7388, 0x7390, AMD_MI100 },
+	{ 0x66a0, 0x66af, AMD_VEGA20 },	  { 0x6860, 0x687f, AMD_VEGA10 },
+	{ 0x69a0, 0x69af, AMD_VEGA12 },	  { 0x7388, 0x7390, AMD_MI100 },
 	{ 0x7408, 0x7410, AMD_MI200 },	  { 0x74a0, 0x74a0, AMD_MI300A },
 	{ 0x74a1, 0x74bf, AMD_MI300 },	  { 0x75a0, 0x75bf, AMD_MI300 },
-	{ 0x7310, 0x759f, AMD_NAVI },
+	{ 0x7310, 0x759f, AMD_NAVI },	  { 0x164e, 0x164e, AMD_RAPHAEL },
+	{ 0x13c0, 0x13c0, AMD_RAPHAEL },
 };
 
 enum amd_family amd_family(const struct gpu *gpu)
@@ -55,6 +52,7 @@ bool amd_is_apu(struct device *device)
 {
 	switch (amd_family(&device->gpu)) {
 	case AMD_VAN_GOGH:
+	case AMD_RAPHAEL:
 	case AMD_MI300A:
 		return true;
 	case AMD_OTHER:
@@ -74,13 +72,36 @@ static bool is_integrated(struct device *device)
 	       amd_is_apu(device);
 }
 
-static bool is_vega10_bridge(const char *path, uint64_t bridge_vendor)
+/* The switch of a Vega 10, and of an Instinct from the MI200 on, has the vendor id of AMD's CPUs.
+ */
+static bool is_own_switch(const struct gpu *gpu, uint64_t bridge_vendor)
 {
-	uint64_t id;
+	const enum amd_family family = amd_family(gpu);
 
 	return bridge_vendor == VENDOR_AMD_CPU &&
-	       sysroot_read_hex(PATHF("%s/device", path), &id) == 0 &&
-	       (id == VEGA10_UPSTREAM || id == VEGA10_DOWNSTREAM);
+	       (family == AMD_VEGA10 || family == AMD_MI200 || family == AMD_MI300);
+}
+
+/*
+ * From Linux 6.10 KFD puts an APU's "VRAM" in system memory, and later kernels do unless the
+ * carve-out is the larger. The size of KFD's memory bank tells which it is.
+ */
+bool amd_kfd_uses_system_memory(const struct gpu *gpu, const struct kfd_node *node)
+{
+	struct device device = { .gpu = *gpu };
+	const bool integrated = is_integrated(&device);
+	int64_t own = 0, system = 0;
+
+	device_close_files(&device);
+	if (!integrated || amd_family(gpu) == AMD_MI300A)
+		return integrated;
+	sysroot_read_int(PATHF("%s/mem_info_vram_total", gpu->path), &own);
+	if (own <= 0)
+		return true;
+	if (node->memory > 0)
+		return llabs(node->memory - own) > own / 16;
+	sysroot_read_int(PATHF("%s/mem_info_gtt_total", gpu->path), &system);
+	return own < system;
 }
 
 const struct vendor amd_vendor = {
@@ -90,5 +111,5 @@ const struct vendor amd_vendor = {
 	.product_prefix = "AMD ",
 	.stacks_switches = true,
 	.is_integrated = is_integrated,
-	.is_card_bridge = is_vega10_bridge,
+	.is_own_switch = is_own_switch,
 };

@@ -2,9 +2,6 @@
 /* The fields that gpu_metrics gives, with what each chip's firmware gets wrong left out. */
 #include "drivers/amdgpu/amdgpu.h"
 
-/* A running APU draws more than this many mW and fewer W. Newer Renoir firmware counts in W. */
-#define APU_WATTS_BELOW 200
-
 /* Rows for the same field are tried in order. */
 static const struct {
 	enum gpu_field field;
@@ -27,7 +24,8 @@ static const struct {
 };
 
 static const enum gpu_field worked_fields[] = {
-	GPU_UTIL, GPU_UTIL_VIDEO, GPU_POWER, GPU_ENERGY, GPU_THROTTLE, GPU_THROTTLE_DETAIL,
+	GPU_UTIL,   GPU_UTIL_VIDEO, GPU_POWER,		 GPU_POWER_CORE,
+	GPU_ENERGY, GPU_THROTTLE,   GPU_THROTTLE_DETAIL,
 };
 
 enum value_state amd_load_metrics(struct device *device, struct metrics *metrics)
@@ -77,9 +75,28 @@ static struct value power(const struct metrics *metrics)
 	/* The second die of an MI200 says 0. */
 	struct value draw = unless_zero(metrics_get(metrics, METRIC_POWER, 0));
 
-	if (value_ok(&draw) && metrics->format == 2 && draw.number < APU_WATTS_BELOW * WATT / 1000)
+	/* The firmware of some Renoirs and desktop Ryzens counts in W. */
+	if (value_ok(&draw) && metrics->format == 2 && draw.number < LEAST_APU_POWER)
 		draw.number *= 1000;
 	return draw;
+}
+
+/*
+ * In revision 2.1 the figure is that of the rail which also feeds the CPU's cores, so it is the
+ * graphics' only while those draw next to nothing. A desktop Ryzen's graphics are not on that rail.
+ */
+static void put_core_power(struct reading *reading, const struct metrics *metrics,
+			   enum amd_family family)
+{
+	const struct value rail = metrics_get(metrics, METRIC_POWER_GFX, 0);
+	const struct value cores = metrics_total(metrics, METRIC_POWER_CPU_CORE, METRIC_ALL);
+
+	if (family == AMD_RAPHAEL || (family != AMD_VAN_GOGH && value_ok(&rail) &&
+				      value_ok(&cores) && cores.number > rail.number / 10))
+		reading_fail(reading, GPU_POWER_CORE, VALUE_UNSUPPORTED,
+			     METRICS_FILE "; its figure includes the CPU's cores");
+	else
+		reading_put(reading, GPU_POWER_CORE, rail, METRICS_FILE);
 }
 
 static struct value energy(const struct metrics *metrics)
@@ -108,6 +125,8 @@ static void fill(struct device *device, struct reading *reading, const struct me
 	}
 	reading_put(reading, GPU_UTIL, load(metrics, family), METRICS_FILE);
 	amd_put_power(device, reading, power(metrics), METRICS_FILE);
+	if (reading_wants(reading, GPU_POWER_CORE))
+		put_core_power(reading, metrics, family);
 	/* The MI200's video load is a constant 0, and Van Gogh's has no known scale. */
 	if (reading_wants(reading, GPU_UTIL_VIDEO) && family != AMD_MI200 && family != AMD_VAN_GOGH)
 		reading_put(reading, GPU_UTIL_VIDEO, amd_video_load(metrics, -1), METRICS_FILE);

@@ -1,42 +1,83 @@
 /* SPDX-License-Identifier: MIT */
 /* The link and the error counters. */
+#include <errno.h>
+#include <fnmatch.h>
+
 #include "drivers/amdgpu/amdgpu.h"
 #include "drivers/amdgpu/dpm.h"
 #include "drivers/amdgpu/ras.h"
 #include "drivers/common/pcie.h"
+#include "linux/sysroot.h"
+#include "util/text.h"
 
 #define BAD_PAGES "ras/gpu_vram_bad_pages"
 
+/* One side of the link: its generation or its width. */
+struct link_figures {
+	struct value firmware;
+	struct value marked; /* in pp_dpm_pcie */
+	struct value top;
+	int64_t ceiling; /* what the chip's outer port can do at best */
+};
+
+static void put_link(struct device *device, struct reading *reading, enum gpu_field current,
+		     enum gpu_field limit, const struct link_figures *figures)
+{
+	const int64_t most = value_ok(&figures->top) ? figures->top.number : figures->ceiling;
+	char source[PATH_SIZE];
+
+	reading_put(reading, current, figures->firmware, METRICS_FILE);
+	reading_put(reading, current, figures->marked, "pp_dpm_pcie");
+	if (reading_wants(reading, current)) {
+		const struct value inner = pcie_read_port(device, current, source);
+
+		reading_put(reading, current,
+			    value_ok(&inner) && inner.number > most ? value_missing(VALUE_INVALID)
+								    : inner,
+			    source);
+	}
+	reading_put(reading, limit, figures->top, "pp_dpm_pcie");
+	if (reading_wants(reading, limit)) {
+		const struct value inner = pcie_read_port(device, limit, source);
+
+		reading_put(reading, limit,
+			    value_ok(&inner) ? value_number(MIN(inner.number, most)) : inner,
+			    source);
+	}
+}
+
 /*
  * From Vega on, the GPU's own link files describe a link inside the chip. The real one ends at
- * the card's switch, which a virtual machine does not see: then only the firmware knows it.
+ * the card's switch, which a virtual machine does not see: then only the firmware knows it, and
+ * the inner link is the last resort.
  */
 void amd_read_link(struct device *device, struct reading *reading)
 {
+	const enum amd_family family = amd_family(&device->gpu);
+	struct link_figures generation = { .ceiling = family == AMD_MI200 ? 4 : INT64_MAX };
+	struct link_figures width = { .ceiling = INT64_MAX };
 	struct metrics metrics;
 	const char *text;
 
-	if (!reading_wants_any(reading, GPU_PCIE_GEN, GPU_PCIE_WIDTH_MAX) ||
-	    amd_family(&device->gpu) == AMD_OTHER || amd_is_apu(device) ||
-	    pcie_card_bridges(device) > 0)
+	if (!reading_wants_any(reading, GPU_PCIE_GEN, GPU_PCIE_WIDTH_MAX) || family == AMD_OTHER ||
+	    amd_is_apu(device) || pcie_card_bridges(device) > 0)
 		return;
+	device->driver_reads_link = true;
 	if (reading_wants_any(reading, GPU_PCIE_GEN, GPU_PCIE_WIDTH) &&
 	    amd_load_metrics(device, &metrics) == VALUE_OK) {
-		reading_put(reading, GPU_PCIE_GEN,
-			    pcie_generation(metrics_get(&metrics, METRIC_LINK_SPEED, 0)),
-			    METRICS_FILE);
-		reading_put(reading, GPU_PCIE_WIDTH,
-			    pcie_lanes(metrics_get(&metrics, METRIC_LINK_WIDTH, 0)), METRICS_FILE);
+		generation.firmware = pcie_generation(metrics_get(&metrics, METRIC_LINK_SPEED, 0));
+		width.firmware = pcie_lanes(metrics_get(&metrics, METRIC_LINK_WIDTH, 0));
 	}
-	if (reading_wants_any(reading, GPU_PCIE_GEN, GPU_PCIE_WIDTH_MAX) &&
-	    device_read_text(device, "pp_dpm_pcie", &text) == 0) {
+	if (device_read_text(device, "pp_dpm_pcie", &text) == 0) {
 		const struct dpm_link link = dpm_parse_link(text);
 
-		reading_put(reading, GPU_PCIE_GEN, link.generation, "pp_dpm_pcie");
-		reading_put(reading, GPU_PCIE_WIDTH, link.width, "pp_dpm_pcie");
-		reading_put(reading, GPU_PCIE_GEN_MAX, link.top_generation, "pp_dpm_pcie");
-		reading_put(reading, GPU_PCIE_WIDTH_MAX, link.top_width, "pp_dpm_pcie");
+		generation.marked = link.generation;
+		generation.top = link.top_generation;
+		width.marked = link.width;
+		width.top = link.top_width;
 	}
+	put_link(device, reading, GPU_PCIE_GEN, GPU_PCIE_GEN_MAX, &generation);
+	put_link(device, reading, GPU_PCIE_WIDTH, GPU_PCIE_WIDTH_MAX, &width);
 }
 
 static void read_replays(struct device *device, struct reading *reading)
@@ -50,16 +91,53 @@ static void read_replays(struct device *device, struct reading *reading)
 		reading_put(reading, GPU_PCIE_REPLAYS, count, "pcie_replay_count");
 }
 
-static void read_ecc(struct device *device, struct reading *reading, const char *file)
+/* A block's counts are in BLOCK_err_count, or in aca_BLOCK where the driver gathers them by ACA. */
+static bool counts_errors(const struct gpu *gpu, const char *name)
 {
-	const char *text;
-	const int error = device_read_text(device, file, &text);
-	const struct value reason = value_missing(error < 0 ? device_reason(error) : VALUE_INVALID);
-	const struct ras_counts counts =
-		error < 0 ? (struct ras_counts){ reason, reason } : ras_parse_counts(text);
+	const char *block = text_after(name, "aca_");
 
-	reading_put(reading, GPU_ECC_CORRECTED, counts.corrected, file);
-	reading_put(reading, GPU_ECC_UNCORRECTED, counts.uncorrected, file);
+	return block ? !sysroot_exists(PATHF("%s/ras/%s_err_count", gpu->path, block))
+		     : fnmatch("*_err_count", name, 0) == 0;
+}
+
+/* A block that cannot be read spoils the sum. */
+static void add_count(struct reading *reading, enum gpu_field field, struct value *sum,
+		      struct value count, const char *file)
+{
+	if (count.state == VALUE_UNSUPPORTED || (sum->state != VALUE_UNSUPPORTED && !value_ok(sum)))
+		return;
+	if (value_ok(&count) && value_ok(sum) &&
+	    __builtin_add_overflow(count.number, sum->number, &count.number))
+		count = value_missing(VALUE_INVALID);
+	if (!value_ok(&count))
+		reading_put(reading, field, count, file);
+	*sum = count;
+}
+
+static void read_ecc(struct device *device, struct reading *reading)
+{
+	static const char source[] = "ras/; the sum of all blocks";
+	AUTO(closedirp) DIR *dir = sysroot_opendir(PATHF("%s/ras", device->gpu.path));
+	struct ras_counts sum = { 0 };
+
+	if (!dir && errno != ENOENT)
+		sum.corrected = sum.uncorrected = value_missing(device_reason(-errno));
+	for (const struct dirent *entry; dir && (entry = readdir(dir));) {
+		if (!counts_errors(&device->gpu, entry->d_name))
+			continue;
+
+		const char *file = PATHF("ras/%s", entry->d_name), *text;
+		const int error = device_read_text(device, file, &text);
+		const struct value reason =
+			value_missing(error < 0 ? device_reason(error) : VALUE_INVALID);
+		const struct ras_counts counts =
+			error < 0 ? (struct ras_counts){ reason, reason } : ras_parse_counts(text);
+
+		add_count(reading, GPU_ECC_CORRECTED, &sum.corrected, counts.corrected, file);
+		add_count(reading, GPU_ECC_UNCORRECTED, &sum.uncorrected, counts.uncorrected, file);
+	}
+	reading_put(reading, GPU_ECC_CORRECTED, sum.corrected, source);
+	reading_put(reading, GPU_ECC_UNCORRECTED, sum.uncorrected, source);
 }
 
 static void read_bad_pages(struct device *device, struct reading *reading)
@@ -80,9 +158,7 @@ void amd_read_health(struct device *device, struct reading *reading)
 	if (reading_wants(reading, GPU_PCIE_REPLAYS) && !amd_is_apu(device))
 		read_replays(device, reading);
 	if (reading_wants_any(reading, GPU_ECC_CORRECTED, GPU_ECC_UNCORRECTED))
-		read_ecc(device, reading, "ras/umc_err_count");
-	if (reading_wants_any(reading, GPU_ECC_CORRECTED, GPU_ECC_UNCORRECTED))
-		read_ecc(device, reading, "ras/aca_umc");
+		read_ecc(device, reading);
 	if (reading_wants_any(reading, GPU_REMAP_PENDING, GPU_REMAP_FAILED))
 		read_bad_pages(device, reading);
 }

@@ -98,7 +98,10 @@ static void peek_topology(struct device *device, struct reading *reading)
 	else
 		reading_fail(reading, GPU_ARCH, nodes.count ? VALUE_UNSUPPORTED : nodes.state,
 			     KFD_SOURCE);
-	if (nodes.count == 1 && nodes.at[0].unique_id)
+	/* A partition has the GPU's id only where all of them have. */
+	if (nodes.count > 0 && nodes.at[0].unique_id &&
+	    (nodes.at[0].partition < 0 ||
+	     (nodes.count > 1 && nodes.at[0].unique_id == nodes.at[1].unique_id)))
 		reading_set_text(reading, GPU_UUID, amd_format_uuid(word, nodes.at[0].unique_id),
 				 KFD_SOURCE);
 }

@@ -12,25 +12,38 @@
 
 /* The bits of indep_throttle_status come in groups of 16, one for each cause. */
 static const enum throttle_cause bit_causes[] = {
-	THROTTLE_POWER,
-	THROTTLE_CURRENT,
-	THROTTLE_THERMAL,
-	THROTTLE_OTHER,
+	THROTTLE_POWER, THROTTLE_CURRENT, THROTTLE_THERMAL,
+	THROTTLE_OTHER, THROTTLE_THERMAL, /* Vega's, which have no common bit */
 };
 
 /* clang-format off */
-static const char bit_names[64][12] = {
+static const char bit_names[66][12] = {
 	[0] = "ppt0", "ppt1", "ppt2", "ppt3", "spl", "fppt", "sppt", "sppt_apu",
 	[16] = "tdc_gfx", "tdc_soc", "tdc_mem", "tdc_vdd", "tdc_cvip", "edc_cpu", "edc_gfx", "apcc",
 	[32] = "temp_gpu", "temp_core", "temp_mem", "temp_edge", "hotspot", "temp_soc",
 	"vr_gfx", "vr_soc", "vr_mem0", "vr_mem1", "liquid0", "liquid1", "vrhot0", "vrhot1",
 	"prochot_cpu", "prochot_gfx",
 	[56] = "ppm", "fit",
+	[64] = "temp_plx", "temp_skin",
 };
 /* clang-format on */
 
-/* Every APU's firmware agrees on its first eight status bits: these are the same limits above. */
-static const uint8_t apu_bits[] = { 4, 5, 6, 7, 33, 32, 37, 19 };
+/* A chip's own status bits from bit 0, as places in bit_names. Vega's bit 0 is padding. */
+#define UNUSED_BIT UINT8_MAX
+static const uint8_t apu_bits[] = { 4, 5, 6, 7, 33, 32, 37, 19, 17, 46, 47, 21, 22 };
+static const uint8_t van_gogh_bits[] = { 4, 5, 6, 7, 33, 32, 37, 19, 17, 16, 20 };
+static const uint8_t vega12_bits[] = {
+	UNUSED_BIT, 35, 36, 34, 38, 40, 42, 64, 65, 16, 17, 0, 57, 56
+};
+static const uint8_t vega20_bits[] = { UNUSED_BIT, 35, 36, 34, 38, 39, 40, 41,
+				       42,	   64, 65, 16, 17, 0,  57, 56 };
+
+struct bit_map {
+	const uint8_t *places;
+	size_t count;
+};
+
+#define BIT_MAP(array) ((struct bit_map){ array, ARRAY_SIZE(array) })
 
 /* In the order of enum metric. */
 static const struct {
@@ -84,21 +97,46 @@ static void report_common_bits(struct device *device, struct reading *reading,
 	report_bits(reading, bits);
 }
 
-static void report_chip_bits(struct reading *reading, const struct metrics *metrics, uint64_t bits)
+static struct bit_map chip_bit_map(enum amd_family family, const struct metrics *metrics)
 {
-	const size_t n_known = metrics->format == 2 && metrics->content <= 1 ? sizeof(apu_bits) : 0;
-	uint64_t common = 0;
+	switch (family) {
+	case AMD_VEGA12:
+		return BIT_MAP(vega12_bits);
+	case AMD_VEGA20:
+		return BIT_MAP(vega20_bits);
+	case AMD_VAN_GOGH:
+		return BIT_MAP(van_gogh_bits);
+	default:
+		/* Of later revisions only Cyan Skillfish lacks the common bits, and its own are
+		 * unknown. */
+		return metrics->format == 2 && metrics->content <= 1 ? BIT_MAP(apu_bits)
+								     : (struct bit_map){ 0 };
+	}
+}
 
-	if (bits >> n_known) {
+static void report_chip_bits(struct reading *reading, struct bit_map map, uint64_t bits)
+{
+	struct throttle throttle = { 0 };
+	uint64_t unknown = bits;
+
+	for (size_t bit = 0; bit < map.count; bit++) {
+		const uint8_t place = map.places[bit];
+
+		if (!(bits >> bit & 1) || place == UNUSED_BIT)
+			continue;
+		throttle_add(&throttle, bit_causes[place / 16], bit_names[place]);
+		unknown &= ~(UINT64_C(1) << bit);
+	}
+	if (unknown && !throttle.causes) {
 		reading_fail(reading, GPU_THROTTLE, VALUE_UNSUPPORTED,
 			     METRICS_FILE "; its status bits are this chip's own");
 		reading_set_text(reading, GPU_THROTTLE_DETAIL, PATHF("0x%" PRIx64, bits),
 				 METRICS_FILE);
 		return;
 	}
-	for (size_t bit = 0; bit < n_known; bit++)
-		common |= (bits >> bit & 1) << apu_bits[bit];
-	report_bits(reading, common);
+	if (unknown)
+		throttle_add(&throttle, THROTTLE_OTHER, PATHF("0x%" PRIx64, unknown));
+	reading_set_throttle(reading, &throttle, METRICS_FILE);
 }
 
 static enum value_state compare_residencies(const struct amd_residencies *before,
@@ -156,7 +194,8 @@ void amd_read_throttle(struct device *device, struct reading *reading,
 	else if (common.state == VALUE_INVALID || own.state == VALUE_INVALID)
 		fail(reading, VALUE_INVALID);
 	else if (value_ok(&own))
-		report_chip_bits(reading, metrics, (uint64_t)own.number);
+		report_chip_bits(reading, chip_bit_map(amd_family(&device->gpu), metrics),
+				 (uint64_t)own.number);
 	else
 		report_residencies(&amdgpu->residencies, reading, metrics);
 }

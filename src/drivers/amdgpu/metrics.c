@@ -144,6 +144,7 @@ static const struct placement placements[] = {
 	{ 2, 0, 0, METRIC_BUSY_GFX,       ONE(16, 40, CENTIPERCENT) },
 	{ 2, 0, 0, METRIC_BUSY_VCN,       ONE(16, 42, CENTIPERCENT) },
 	{ 2, 0, 0, METRIC_POWER,          ONE(16, 44, MILLIWATT) },
+	{ 2, 0, 0, METRIC_POWER_GFX,      ONE(16, 50, MILLIWATT) },
 	{ 2, 0, 0, METRIC_CLOCK_GFX_MEAN, ONE(16, 68, MEGAHERTZ) },
 	{ 2, 0, 0, METRIC_CLOCK_MEM_MEAN, ONE(16, 72, MEGAHERTZ) },
 	{ 2, 0, 0, METRIC_CLOCK_GFX,      ONE(16, 80, MEGAHERTZ) },
@@ -155,6 +156,8 @@ static const struct placement placements[] = {
 	{ 2, 1, 4, METRIC_BUSY_GFX,       ONE(16, 28, CENTIPERCENT) },
 	{ 2, 1, 4, METRIC_BUSY_VCN,       ONE(16, 30, CENTIPERCENT) },
 	{ 2, 1, 4, METRIC_POWER,          ONE(16, 40, MILLIWATT) },
+	{ 2, 1, 4, METRIC_POWER_GFX,      ONE(16, 46, MILLIWATT) },
+	{ 2, 1, 1, METRIC_POWER_CPU_CORE, ARRAY(16, 48, 8, MILLIWATT) },
 	{ 2, 1, 4, METRIC_CLOCK_GFX_MEAN, ONE(16, 64, MEGAHERTZ) },
 	{ 2, 1, 4, METRIC_CLOCK_MEM_MEAN, ONE(16, 68, MEGAHERTZ) },
 	{ 2, 1, 4, METRIC_CLOCK_GFX,      ONE(16, 76, MEGAHERTZ) },
@@ -168,6 +171,7 @@ static const struct placement placements[] = {
 	{ 3, 0, 0, METRIC_BUSY_GFX,       ONE(16, 42, PERCENT) },
 	{ 3, 0, 0, METRIC_BUSY_VCN,       ONE(16, 44, CENTIPERCENT) },
 	{ 3, 0, 0, METRIC_POWER,          ONE(32, 112, MILLIWATT) },
+	{ 3, 0, 0, METRIC_POWER_GFX,      ONE(32, 124, MILLIWATT) },
 	{ 3, 0, 0, METRIC_CLOCK_GFX_MEAN, ONE(16, 174, MEGAHERTZ) },
 	{ 3, 0, 0, METRIC_CLOCK_VIDEO,    ONE(16, 184, MEGAHERTZ) },
 	{ 3, 0, 0, METRIC_CLOCK_MEM_MEAN, ONE(16, 186, MEGAHERTZ) },
@@ -380,6 +384,14 @@ struct value metrics_highest(const struct metrics *metrics, enum metric metric,
 	const struct metric_sum all = sum(metrics, metric, range);
 
 	return all.count ? value_number(all.highest) : value_missing(all.state);
+}
+
+struct value metrics_total(const struct metrics *metrics, enum metric metric,
+			   struct metric_range range)
+{
+	const struct metric_sum all = sum(metrics, metric, range);
+
+	return all.count ? value_number(all.sum) : value_missing(all.state);
 }
 
 struct value metrics_mean(const struct metrics *metrics, enum metric metric,

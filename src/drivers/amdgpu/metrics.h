@@ -17,6 +17,8 @@ enum metric {
 	METRIC_BUSY_VCN,
 	METRIC_BUSY_JPEG,
 	METRIC_POWER,
+	METRIC_POWER_GFX,
+	METRIC_POWER_CPU_CORE, /* one for each core, where they share the graphics' rail */
 	METRIC_ENERGY, /* in 2^-16 J */
 	METRIC_VOLTAGE,
 	METRIC_CLOCK_GFX,
@@ -91,5 +93,7 @@ struct metric_range metrics_block(const struct metrics *metrics, enum metric met
 				  size_t partition);
 struct value metrics_highest(const struct metrics *metrics, enum metric metric,
 			     struct metric_range range);
+struct value metrics_total(const struct metrics *metrics, enum metric metric,
+			   struct metric_range range);
 struct value metrics_mean(const struct metrics *metrics, enum metric metric,
 			  struct metric_range range);

@@ -2,28 +2,36 @@
 /* The compute partitions of an MI300: KFD says what they are, and gpu_metrics what they do. */
 #include "drivers/amdgpu/amdgpu.h"
 
-#define MEMORY_BANK KFD_DIRECTORY "/topology/nodes/%d/mem_banks/0/"
-
 /* Older kernels give every partition the id of the GPU, which then names none of them. */
-static bool has_own_id(const struct amd_nodes *nodes, const struct kfd_node *node)
+static bool has_own_id(struct device *device, const struct amd_nodes *nodes,
+		       const struct kfd_node *node)
 {
+	const char *text;
+
 	for (const struct kfd_node *other = nodes->at; other < nodes->at + nodes->count; other++)
 		if (other != node && other->unique_id == node->unique_id)
 			return false;
+	if (nodes->count == 1 && device_read_text(device, "unique_id", &text) == 0 &&
+	    strtoull(text, NULL, 16) == node->unique_id)
+		return false;
 	return node->unique_id != 0;
 }
 
-static struct value memory_size(struct device *device, const struct kfd_node *node)
+/* The used_memory file that AMD's own build of the driver gives a partition is the whole GPU's. */
+static void put_memory(struct device *device, struct reading *reading, int place,
+		       const struct kfd_node *node)
 {
-	const char *text;
-	const int error =
-		device_read_text(device, PATHF(MEMORY_BANK "properties", node->number), &text);
-	uint64_t size;
+	const bool system = amd_family(&device->gpu) == AMD_MI300A;
+	const enum gpu_field used = system ? GPU_SYSMEM_USED : GPU_MEM_USED;
 
-	if (error < 0)
-		return value_missing(device_reason(error));
-	return kfd_property(text, "size_in_bytes", INT64_MAX, &size) ? value_number((int64_t)size)
-								     : value_missing(VALUE_INVALID);
+	if (node->memory)
+		reading_put_partition(reading, place, system ? GPU_SYSMEM_TOTAL : GPU_MEM_TOTAL,
+				      value_number(node->memory));
+
+	const int64_t bytes = kfd_memory_allocated(node);
+	reading_put_partition(reading, place, used,
+			      bytes < 0 ? value_missing(device_reason((int)bytes))
+					: value_number(bytes));
 }
 
 static void describe(struct device *device, struct reading *reading, int place,
@@ -32,17 +40,13 @@ static void describe(struct device *device, struct reading *reading, int place,
 	char word[AMD_WORD_SIZE];
 
 	reading_put_partition(reading, place, GPU_UUID,
-			      has_own_id(nodes, node)
+			      has_own_id(device, nodes, node)
 				      ? value_text(amd_format_uuid(word, node->unique_id))
 				      : value_missing(VALUE_UNSUPPORTED));
 	if (node->render >= 0)
 		reading_put_partition(reading, place, GPU_RENDER,
 				      value_text(PATHF("renderD%d", node->render)));
-	reading_put_partition(reading, place, GPU_MEM_TOTAL, memory_size(device, node));
-	/* Only AMD's own build of the driver has this file. */
-	reading_put_partition(
-		reading, place, GPU_MEM_USED,
-		device_read_number(device, PATHF(MEMORY_BANK "used_memory", node->number), 1));
+	put_memory(device, reading, place, node);
 }
 
 static void measure(struct reading *reading, int place, const struct kfd_node *node,
@@ -69,7 +73,7 @@ void amd_read_partitions(struct device *device, struct reading *reading)
 	if (!(reading->extras & WANT_PARTITIONS))
 		return;
 	amd_find_nodes(device, &nodes);
-	if (nodes.count < 2)
+	if (nodes.count == 0 || nodes.at[0].partition < 0)
 		return;
 
 	const bool measured = (field_set_has(wanted, GPU_UTIL) || field_set_has(wanted, GPU_FREQ) ||

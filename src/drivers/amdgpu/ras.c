@@ -6,9 +6,6 @@
 #include "util/parse.h"
 #include "util/text.h"
 
-/* One read gives a memory page of lines at most, so a list that fills one may go on. */
-#define FULL_READ (4096 - 32)
-
 static struct value count_after(const char *text, const char *key)
 {
 	const char *digits = strstr(text, key);
@@ -41,8 +38,7 @@ struct ras_counts ras_parse_counts(const char *text)
 struct ras_pages ras_parse_pages(const char *text)
 {
 	const struct value invalid = value_missing(VALUE_INVALID);
-	const struct value none = strlen(text) < FULL_READ ? value_number(0) : invalid;
-	struct ras_pages pages = { none, none };
+	struct ras_pages pages = { value_number(0), value_number(0) };
 
 	while (*(text += strspn(text, "\n"))) {
 		const char *end = strchrnul(text, '\n');

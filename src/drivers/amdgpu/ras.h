@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The files under ras/, which count memory errors. */
+/* The files under ras/, which count the errors of each block of the chip. */
 #pragma once
 
 #include "model/value.h"

@@ -5,19 +5,7 @@
 #include "drivers/common/links.h"
 #include "drivers/common/pcie.h"
 #include "drivers/driver.h"
-#include "linux/sysroot.h"
 #include "util/parse.h"
-
-/* The root ports of QEMU, VMware and Amazon, and the Intel 5520 port that QEMU also plays. */
-static bool is_emulated(const char *port)
-{
-	uint64_t vendor = 0, device = 0;
-
-	sysroot_read_hex(PATHF("%s/vendor", port), &vendor);
-	sysroot_read_hex(PATHF("%s/device", port), &device);
-	return vendor == 0x1b36 || vendor == 0x15ad || vendor == 0x1d0f ||
-	       (vendor == VENDOR_INTEL && device == 0x3420);
-}
 
 static void peek_cpus(struct device *device, struct reading *reading)
 {
@@ -37,8 +25,6 @@ static void peek_cpus(struct device *device, struct reading *reading)
 
 void bus_peek(struct device *device, struct reading *reading)
 {
-	char slot[PATH_SIZE];
-
 	if (!device->gpu.on_pci || !device->gpu.path[0])
 		return;
 	if (reading_wants(reading, GPU_CPUS))
@@ -46,11 +32,7 @@ void bus_peek(struct device *device, struct reading *reading)
 	if (reading_wants(reading, GPU_PCIE_BRIDGES))
 		reading_set(reading, GPU_PCIE_BRIDGES, pcie_card_bridges(device), NULL);
 	if (reading_wants(reading, GPU_PCIE_REAL_SLOT))
-		reading_set(reading, GPU_PCIE_REAL_SLOT,
-			    pcie_sees_slot(&device->gpu) &&
-				    pcie_climb(&device->gpu, pcie_card_bridges(device) + 1, slot) &&
-				    !is_emulated(slot),
-			    NULL);
+		reading_set(reading, GPU_PCIE_REAL_SLOT, pcie_sees_slot(&device->gpu), NULL);
 }
 
 /* The last line of each file is its total, as in TOTAL_ERR_COR 3. */

@@ -7,6 +7,8 @@
 #include "util/parse.h"
 #include "util/text.h"
 
+#define MOST_LANES 32
+
 struct value pcie_generation(struct value speed)
 {
 	static const int64_t speeds[] = { 25, 50, 80, 160, 320, 640, 1280 };
@@ -21,7 +23,7 @@ struct value pcie_generation(struct value speed)
 
 struct value pcie_lanes(struct value width)
 {
-	if (!value_ok(&width) || (width.number >= 1 && width.number <= 32))
+	if (!value_ok(&width) || (width.number >= 1 && width.number <= MOST_LANES))
 		return width;
 	return value_missing(width.number ? VALUE_INVALID : VALUE_UNSUPPORTED);
 }
@@ -44,7 +46,8 @@ static bool is_card_bridge(const struct gpu *gpu, unsigned int steps)
 
 	if (!pcie_climb(gpu, steps, path) || sysroot_read_hex(PATHF("%s/vendor", path), &id) < 0)
 		return false;
-	return id == gpu->vendor_id || (vendor->is_card_bridge && vendor->is_card_bridge(path, id));
+	return id == gpu->vendor_id ||
+	       (steps <= 2 && vendor->is_own_switch && vendor->is_own_switch(gpu, id));
 }
 
 /*
@@ -68,12 +71,32 @@ unsigned int pcie_card_bridges(struct device *device)
 	return device->link_depth - 1u;
 }
 
+/* The port that a hypervisor puts above a card has made-up limits, which the link may exceed. */
+static bool is_emulated(const char *slot, const char *card)
+{
+	int64_t most, width;
+	uint64_t vendor = 0, id = 0;
+
+	sysroot_read_hex(PATHF("%s/vendor", slot), &vendor);
+	sysroot_read_hex(PATHF("%s/device", slot), &id);
+	/* The root ports of QEMU, VMware and Amazon, and the Intel 5520 port that QEMU also plays.
+	 */
+	if (vendor == 0x1b36 || vendor == 0x15ad || vendor == 0x1d0f ||
+	    (vendor == VENDOR_INTEL && id == 0x3420))
+		return true;
+	return sysroot_read_int(PATHF("%s/max_link_width", slot), &most) == 0 &&
+	       sysroot_read_int(PATHF("%s/current_link_width", card), &width) == 0 && most > 0 &&
+	       width > most && width <= MOST_LANES;
+}
+
 bool pcie_sees_slot(const struct gpu *gpu)
 {
-	char slot[PATH_SIZE];
+	const unsigned int bridges = count_card_bridges(gpu);
+	char card[PATH_SIZE], slot[PATH_SIZE];
 
-	return pcie_climb(gpu, count_card_bridges(gpu) + 1, slot) &&
-	       sysroot_exists(PATHF("%s/max_link_width", slot));
+	pcie_climb(gpu, bridges, card);
+	return pcie_climb(gpu, bridges + 1, slot) &&
+	       sysroot_exists(PATHF("%s/max_link_width", slot)) && !is_emulated(slot, card);
 }
 
 static struct value read_generation(struct device *device, const char *path)
@@ -96,17 +119,19 @@ static struct value read_lanes(struct device *device, const char *path)
 	return pcie_lanes(device_read_number(device, path, 1));
 }
 
+/* In the order of the fields, from pcie.gen. */
 static const struct link_field {
 	const char *file;
-	enum gpu_field field;
 	bool is_speed;
 	bool is_limit;
 } link_fields[] = {
-	{ "current_link_speed", GPU_PCIE_GEN, true, false },
-	{ "current_link_width", GPU_PCIE_WIDTH, false, false },
-	{ "max_link_speed", GPU_PCIE_GEN_MAX, true, true },
-	{ "max_link_width", GPU_PCIE_WIDTH_MAX, false, true },
+	{ "current_link_speed", true, false },
+	{ "current_link_width", false, false },
+	{ "max_link_speed", true, true },
+	{ "max_link_width", false, true },
 };
+_Static_assert(GPU_PCIE_WIDTH_MAX - GPU_PCIE_GEN + 1 == ARRAY_SIZE(link_fields),
+	       "fields of the link");
 
 static struct value read_port(struct device *device, const char *port, const struct link_field *of)
 {
@@ -126,33 +151,35 @@ static bool is_placeholder(struct device *device)
 	return !value_ok(&width) || width.number == 1;
 }
 
+struct value pcie_read_port(struct device *device, enum gpu_field field, char source[PATH_SIZE])
+{
+	const struct link_field *of = &link_fields[field - GPU_PCIE_GEN];
+	char card[PATH_SIZE], slot[PATH_SIZE];
+
+	pcie_climb(&device->gpu, pcie_card_bridges(device), card);
+	path_format(source, "%s/%s", card, of->file);
+
+	const struct value value = read_port(device, card, of);
+	if (!value_ok(&value) || !of->is_limit ||
+	    !pcie_climb(&device->gpu, pcie_card_bridges(device) + 1, slot) ||
+	    is_emulated(slot, card))
+		return value;
+
+	const struct value other = read_port(device, slot, of);
+	if (value_ok(&other))
+		return value_number(MIN(value.number, other.number));
+	return other.state == VALUE_UNSUPPORTED ? value : other;
+}
+
 void pcie_read(struct device *device, struct reading *reading)
 {
-	char card[PATH_SIZE], slot[PATH_SIZE];
-	bool has_slot;
+	char source[PATH_SIZE];
 
 	if (!reading_wants_any(reading, GPU_PCIE_GEN, GPU_PCIE_WIDTH_MAX) || !device->gpu.on_pci ||
-	    !device->gpu.path[0] || identity_type(device) == DEVICE_INTEGRATED ||
-	    is_placeholder(device))
+	    !device->gpu.path[0] || device->driver_reads_link ||
+	    identity_type(device) == DEVICE_INTEGRATED || is_placeholder(device))
 		return;
-	pcie_climb(&device->gpu, pcie_card_bridges(device), card);
-	has_slot = pcie_climb(&device->gpu, pcie_card_bridges(device) + 1, slot);
-
-	for (const struct link_field *of = link_fields; of < link_fields + ARRAY_SIZE(link_fields);
-	     of++) {
-		struct value value;
-
-		if (!reading_wants(reading, of->field))
-			continue;
-		value = read_port(device, card, of);
-		if (value_ok(&value) && of->is_limit && has_slot) {
-			const struct value other = read_port(device, slot, of);
-
-			if (value_ok(&other))
-				value.number = MIN(value.number, other.number);
-			else if (other.state != VALUE_UNSUPPORTED)
-				value = other;
-		}
-		reading_put(reading, of->field, value, PATHF("%s/%s", card, of->file));
-	}
+	for (enum gpu_field field = GPU_PCIE_GEN; field <= GPU_PCIE_WIDTH_MAX; field++)
+		if (reading_wants(reading, field))
+			reading_put(reading, field, pcie_read_port(device, field, source), source);
 }

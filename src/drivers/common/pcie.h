@@ -3,6 +3,7 @@
 #pragma once
 
 #include "drivers/common/sysfs.h"
+#include "model/schema.h"
 
 /* From a speed in 0.1 GT/s, and from a count of lanes. In both, 0 stands for unknown. */
 struct value pcie_generation(struct value speed);
@@ -12,5 +13,7 @@ struct value pcie_lanes(struct value width);
 bool pcie_climb(const struct gpu *gpu, unsigned int steps, char path[PATH_SIZE]);
 /* How many of the bridges above the GPU are on its own card. Wakes nothing. */
 unsigned int pcie_card_bridges(struct device *device);
+/* A FIELD from pcie.gen to pcie.width.max, by the files of the card's topmost visible port. */
+struct value pcie_read_port(struct device *device, enum gpu_field field, char source[PATH_SIZE]);
 /* Whether the link's limits take in the slot's, which a virtual machine may not show. */
 bool pcie_sees_slot(const struct gpu *gpu);

@@ -17,8 +17,12 @@
 #include "util/text.h"
 
 #define FILE_SIZE_LIMIT 65536
-/* sysfs gives a page at most, so a read that leaves room was the whole file. */
-#define FIRST_READ_SIZE (4096 + 1)
+#define READ_SIZE 4096
+/*
+ * A read gives a page at most, and of a longer file only whole lines. So one that leaves room for
+ * another line has reached the end, which saves a second call.
+ */
+#define FULL_READ (READ_SIZE - 128)
 /* Seeing whether a copy's file was replaced costs as much as reading it. */
 #define RECHECK_PERIOD (80 * MILLISECOND)
 
@@ -98,7 +102,7 @@ static int open_file(struct device *device, struct cached_file *file)
 
 static int read_contents(struct cached_file *file)
 {
-	char bytes[FIRST_READ_SIZE];
+	char bytes[READ_SIZE];
 	ssize_t length;
 
 	buffer_truncate(&file->contents, 0);
@@ -106,7 +110,7 @@ static int read_contents(struct cached_file *file)
 		length = pread(file->fd, bytes, sizeof(bytes), file->contents.length);
 		if (length < 0 && errno == ESPIPE) {
 			/* A FIFO in a sysroot gives one value each time that it is opened. */
-			length = read(file->fd, bytes, sizeof(bytes) - 1);
+			length = read(file->fd, bytes, sizeof(bytes));
 			closep(&file->fd);
 		}
 		if (length < 0)
@@ -114,7 +118,7 @@ static int read_contents(struct cached_file *file)
 		buffer_add(&file->contents, bytes, length);
 		if (file->contents.length > FILE_SIZE_LIMIT)
 			return -EFBIG;
-	} while (length == sizeof(bytes));
+	} while (length >= FULL_READ && file->fd >= 0);
 	return 0;
 }
 

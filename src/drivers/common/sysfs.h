@@ -24,6 +24,7 @@ struct device {
 	/* What identity_peek() and pcie_read() have worked out for good; 0 until they have. */
 	uint8_t type;
 	uint8_t link_depth;
+	bool driver_reads_link; /* so pcie_read() has nothing to add */
 
 	struct file_cache *files;
 	struct hwmon *hwmon;

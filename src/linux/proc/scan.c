@@ -10,9 +10,13 @@
 #include "util/clock.h"
 #include "util/parse.h"
 
-#define KFD_PROCESSES KFD_DIRECTORY "/proc"
 /* Repartitioning a GPU renumbers its nodes, and nothing tells us. */
 #define TOPOLOGY_LIFE (10 * SECOND)
+
+#define FIRST_PERSON 1000
+/* systemd lends the ids from here on to services and greeters. */
+#define FIRST_DYNAMIC_USER 60578
+#define NOBODY 65534
 
 static void note_queues(const struct rocm *rocm, pid_t pid, size_t first_use)
 {
@@ -417,6 +421,17 @@ static enum value_state access_to(const struct process *process)
 	return process->denied ? VALUE_DENIED : VALUE_OK;
 }
 
+/* By custom, the accounts of people start at 1000. Reading a process's status does not block. */
+static bool is_of_other_user(pid_t pid)
+{
+	AUTO(process_info_free) struct process_info info = { 0 };
+	const struct value *uid = &info.values[DETAIL_UID];
+
+	process_info_read(&info, pid, DETAIL_BIT(DETAIL_UID));
+	return value_ok(uid) && uid->number >= FIRST_PERSON && uid->number != getuid() &&
+	       (uid->number < FIRST_DYNAMIC_USER || uid->number > NOBODY);
+}
+
 static void add_holder(struct result_builder *builder, const struct scan *scan,
 		       const struct process *process)
 {
@@ -457,6 +472,9 @@ void scan_pack_result(const struct scan *scan, struct buffer *out)
 			continue;
 		builder.result.n_processes++;
 		builder.result.n_denied += access_to(process) == VALUE_DENIED;
+		if (scan->request->other_users && access_to(process) == VALUE_DENIED)
+			builder.result.hides_other_user =
+				builder.result.hides_other_user || is_of_other_user(process->pid);
 		builder.result.n_stuck += access_to(process) == VALUE_TIMEOUT;
 		for (enum scan_task_kind kind = 0; kind < TASK_KIND_COUNT; kind++)
 			if (process->tasks[kind])

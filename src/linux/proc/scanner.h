@@ -41,6 +41,7 @@ struct scan_request {
 	enum scope scope;
 	unsigned int details; /* a mask of DETAIL_BITs */
 	bool parents; /* keep parents up to date: a process can be orphaned without running */
+	bool other_users; /* find out hides_other_user */
 	unsigned int other_nodes; /* kinds that matter besides DRM's; NODE_KFD adds ROCm */
 	unsigned int epoch; /* changes with the set of GPUs */
 	int64_t deadline;
@@ -88,6 +89,7 @@ struct scan_result {
 	struct proc_visibility visibility;
 	size_t n_processes;
 	size_t n_denied; /* processes that may hold any GPU, for all we know */
+	bool hides_other_user; /* one of those belongs to another person, and not to the system */
 	size_t n_stuck; /* the same, because they did not answer */
 	pid_t stuck; /* any process that did not answer, or 0 */
 	pid_t absent_root; /* a root that never existed, or 0 */

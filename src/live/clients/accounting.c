@@ -334,12 +334,15 @@ static bool is_in_use(const struct rocm_use *use)
 static void add_rocm_use(struct accounting *accounting, const struct rocm_use *use, int gpu,
 			 const struct scanned_process *holder)
 {
+	const struct kfd_node *node = &accounting->result.kfd_nodes[use->node];
 	struct client *client = get_client(accounting, gpu, use->pid, holder);
 
 	client->in_kfd = true;
+	client->kfd_in_system =
+		gpu_clients_kfd_in_system(&accounting->gpu_list->entries[gpu], node);
 	client->has_queues |= use->has_queues;
 	client->kinds |= KIND_COMPUTE;
-	client->partitions |= partition_bit(accounting->result.kfd_nodes[use->node].partition);
+	client->partitions |= partition_bit(node->partition);
 	memory_add(&client->kfd_memory, use->memory);
 }
 
@@ -400,10 +403,13 @@ static void merge_kfd_accounts(struct accounting *accounting)
 
 	for (size_t i = 0; i < accounting->n_clients; i++) {
 		struct client *client = &accounting->clients[i];
+		struct value *allocated =
+			&client->memory[client->kfd_in_system ? MEMORY_SYSTEM_ALLOCATED
+							      : MEMORY_ALLOCATED];
 
-		raise_to(&client->memory[MEMORY_USED], client->kfd_memory);
-		if (value_ok(&client->memory[MEMORY_ALLOCATED]))
-			raise_to(&client->memory[MEMORY_ALLOCATED], client->kfd_memory);
+		raise_to(&client->memory[client_kfd_figure(client)], client->kfd_memory);
+		if (value_ok(allocated))
+			raise_to(allocated, client->kfd_memory);
 	}
 }
 

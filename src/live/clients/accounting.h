@@ -23,6 +23,7 @@ struct client {
 
 	bool in_kfd; /* KFD has memory or queues for this client */
 	bool has_queues; /* or may have: KFD's queues, whose work no counter shows */
+	bool kfd_in_system; /* KFD_MEMORY is system memory, as on most APUs */
 	struct value kfd_memory;
 
 	size_t previous; /* 1 + the place of the holder's previous client, until the sort */
@@ -57,6 +58,12 @@ void accounting_free(struct accounting *accounting);
 static inline uint64_t partition_bit(int64_t partition)
 {
 	return partition >= 0 && partition < 64 ? UINT64_C(1) << partition : 0;
+}
+
+/* The figure that KFD's account of CLIENT gives. */
+static inline enum memory_figure client_kfd_figure(const struct client *client)
+{
+	return client->kfd_in_system ? MEMORY_SYSTEM_USED : MEMORY_USED;
 }
 
 /* Whether CLIENT holds nothing and has done nothing. */

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "live/clients/activity.h"
 
+#include "linux/sysroot.h"
+#include "util/clock.h"
 #include "util/text.h"
 
 /* NAMES are as the kernel keeps them, cut at 15 bytes. */
@@ -74,7 +76,8 @@ static enum gpu_activity judge_process(const struct accounting *accounting,
 static enum gpu_activity judge_client(const struct accounting *accounting,
 				      const struct client *client)
 {
-	if (client->in_kfd && client->has_queues)
+	/* KFD holds the GPU awake for such a client, so there is no sleep to protect. */
+	if (client->in_kfd)
 		return ACTIVITY_BUSY;
 	if (!client->nodes)
 		return ACTIVITY_IDLE;
@@ -100,4 +103,51 @@ enum gpu_activity activity_of(const struct accounting *accounting, size_t gpu)
 			activity = own;
 	}
 	return activity;
+}
+
+/* More than the driver of an idle card keeps for itself. */
+#define UNSEEN_MEMORY (128 * MEBIBYTE)
+/* A job fills memory first, and works only then. */
+#define LOADING_TIME (30 * SECOND)
+
+/* The device memory in use that no visible client accounts for, or -1 if that is unknown. */
+static int64_t unexplained_memory(const struct accounting *accounting, size_t gpu)
+{
+	const struct gpu_entry *entry = &accounting->gpu_list->entries[gpu];
+	const char *file = entry->clients->driver->memory_used_file;
+	int64_t bytes;
+
+	if (!file || sysroot_read_int(PATHF("%s/%s", entry->gpu.path, file), &bytes) < 0)
+		return -1;
+	for (size_t i = 0; i < accounting->n_clients && bytes > 0; i++) {
+		const struct value *used = &accounting->clients[i].memory[MEMORY_USED];
+
+		if (accounting->clients[i].gpu == gpu && value_ok(used))
+			bytes -= used->number;
+	}
+	return MAX(bytes, 0);
+}
+
+bool activity_may_be_hidden(const struct accounting *accounting, size_t gpu, bool in_stream)
+{
+	const struct gpu_entry *entry = &accounting->gpu_list->entries[gpu];
+	const struct scan_result *result = &accounting->result;
+
+	if (!scan_result_is_partial(result))
+		return false;
+
+	const int64_t memory = unexplained_memory(accounting, gpu);
+	struct gpu_clients *clients = entry->clients;
+
+	if (!in_stream)
+		return result->hides_other_user || memory > UNSEEN_MEMORY ||
+		       (memory < 0 && (result->visibility.hidden || result->visibility.namespaced));
+
+	const bool grew = memory - clients->unexplained_memory > UNSEEN_MEMORY;
+
+	if (grew && entry->idle_guess.was_idle)
+		clients->read_until = clock_monotonic() + LOADING_TIME;
+	if (grew || memory < clients->unexplained_memory)
+		clients->unexplained_memory = memory;
+	return !entry->idle_guess.was_idle || clock_monotonic() < clients->read_until;
 }

@@ -217,8 +217,8 @@ static void put_figures(const struct row_writer *writer)
 		holder && !client->nodes && !client->listed ? holder->access : client->state;
 
 	for (enum memory_figure figure = 0; figure < MEMORY_FIGURE_COUNT; figure++) {
-		const bool known =
-			unread == VALUE_OK || (client->state == VALUE_OK && figure == MEMORY_USED);
+		const bool known = unread == VALUE_OK || (client->state == VALUE_OK &&
+							  figure == client_kfd_figure(client));
 
 		put(writer, memory_fields[figure],
 		    known ? client->memory[figure] : value_missing(unread));

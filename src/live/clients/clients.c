@@ -270,8 +270,12 @@ void clients_judge_activity(struct clients *clients, struct gpu_list *gpu_list, 
 		return;
 	}
 	scan_request.details = 0;
+	scan_request.other_users = !clients->request->interval;
 	take_accounting(clients, gpu_list, accounting, &scan_request, known_only);
 	for (size_t i = 0; i < gpu_list->n_entries; i++)
 		if (gpu_list->entries[i].clients->scanned)
-			gpu_list->entries[i].activity = activity_of(accounting, i);
+			gpu_list->entries[i].activity =
+				activity_may_be_hidden(accounting, i, clients->request->interval)
+					? ACTIVITY_BUSY
+					: activity_of(accounting, i);
 }

@@ -117,3 +117,14 @@ unsigned int gpu_clients_load_classes(const struct gpu_entry *entry, enum gpu_fi
 		return 0;
 	return load_classes(field);
 }
+
+bool gpu_clients_kfd_in_system(const struct gpu_entry *entry, const struct kfd_node *node)
+{
+	struct gpu_clients *clients = entry->clients;
+
+	if (clients->kfd_memory == KFD_UNKNOWN && clients->driver->kfd_uses_system_memory)
+		clients->kfd_memory = clients->driver->kfd_uses_system_memory(&entry->gpu, node)
+					      ? KFD_IN_SYSTEM
+					      : KFD_IN_DEVICE;
+	return clients->kfd_memory == KFD_IN_SYSTEM;
+}

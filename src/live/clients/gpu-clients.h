@@ -14,6 +14,9 @@ struct gpu_clients {
 	unsigned int engines_seen; /* the classes that some client has shown a counter for */
 	int minor; /* of the GPU's own node among the driver's client_nodes; -1 if unknown */
 	enum { RING_UNKNOWN, RING_SEPARATE, RING_SHARED } video_ring;
+	enum { KFD_UNKNOWN, KFD_IN_DEVICE, KFD_IN_SYSTEM } kfd_memory;
+	int64_t unexplained_memory; /* as activity.c last found it */
+	int64_t read_until; /* on the monotonic clock: that memory has grown */
 
 	/* Of the scan being made. */
 	bool scanned;
@@ -31,6 +34,9 @@ bool gpu_clients_are_listed(const struct gpu_entry *entry);
 struct scan_gpu gpu_clients_scan_gpu(const struct gpu_entry *entry, bool wake);
 /* The classes of engine that make up a load FIELD; none if fdinfo cannot tell them apart. */
 unsigned int gpu_clients_load_classes(const struct gpu_entry *entry, enum gpu_field field);
+
+/* Whether the memory that KFD books for NODE, one of the GPU's, is the system's. */
+bool gpu_clients_kfd_in_system(const struct gpu_entry *entry, const struct kfd_node *node);
 
 static inline bool gpu_clients_use_kfd(const struct gpu_entry *entry)
 {
