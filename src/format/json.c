@@ -28,7 +28,7 @@ static json_t *value_to_json(const struct printer *printer, const struct field *
 	if (!value_ok(value))
 		return json_null();
 	if (field->type == TYPE_NUMBER)
-		return number_to_json(unit_info(field->unit, printer->exact_bytes), value->number);
+		return number_to_json(unit_of_field(field, printer->exact_bytes), value->number);
 	return json_string(printer_cell(printer, field, value, scratch));
 }
 
