@@ -89,7 +89,7 @@ static struct cell make_cell(struct reading *reading, enum gpu_field field, stru
 	if (!value_ok(&value))
 		return cell;
 	if (field_is_text(&gpu_schema()->fields[field])) {
-		cell.number = value.text[0] ? keep_text(reading, value.text, 1024) : 0;
+		cell.number = value.text[0] ? keep_text(reading, value.text, CELL_TEXT_LIMIT) : 0;
 		cell.state = cell.number ? VALUE_OK : VALUE_INVALID;
 	} else {
 		cell.number = value.number;

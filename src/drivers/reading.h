@@ -16,6 +16,7 @@
 #include "util/macros.h"
 
 #define PARTITION_LIMIT 16
+#define CELL_TEXT_LIMIT 1024 /* longer text is cut */
 #define VENDOR_PROCESS_LIMIT 1024
 
 /* For a text field, NUMBER is an offset into the reading's TEXT. */

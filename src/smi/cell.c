@@ -200,6 +200,8 @@ static const char *spell_value(struct smi_cell *cell, struct smi_source source, 
 		return smi_is_on(field, value) ? "Enabled" : "Disabled";
 	case STYLE_YES:
 		return value.number ? "Yes" : "No";
+	case STYLE_FLAG:
+		return value.number ? "1" : "0";
 	case STYLE_CHECKSUM:
 		return value.number ? "corrupted" : "valid";
 	case STYLE_MASK:
@@ -242,8 +244,10 @@ static const char *spell_field(struct smi_cell *cell, const struct smi_subject *
 
 const char *smi_cell_error(const struct smi_subject *subject, struct smi_source source)
 {
-	const size_t field = source.style == STYLE_UUID ? GPU_UUID : source.field;
+	size_t field = source.style == STYLE_UUID ? GPU_UUID : source.field;
 
+	if (source.style == STYLE_PAGE_ADDRESS || source.style == STYLE_PAGE_TIME)
+		field = subject->page->list;
 	if (!field)
 		return NULL;
 
@@ -271,6 +275,12 @@ const char *smi_cell(struct smi_cell *cell, const struct smi_subject *subject,
 		return print(cell, "%" PRId64, subject->gpu->index);
 	case STYLE_COUNT:
 		return print(cell, "%zu", subject->view->n_attached);
+	case STYLE_PAGE_ADDRESS:
+		return subject->page->address ? print(cell, "0x%016llx", strtoull(subject->page->address, NULL, 16)) : NULL;
+	case STYLE_PAGE_TIME:
+		return subject->page->time ? print(cell, "%llu", strtoull(subject->page->time, NULL, 16)) : NULL;
+	case STYLE_PAGE_CAUSE:
+		return subject->page->cause;
 	case STYLE_UUID:
 		return smi_uuid(cell->text, subject->gpu);
 	case STYLE_BUS_ID ... STYLE_SUB_CLASS:

@@ -13,6 +13,7 @@ enum smi_style {
 	STYLE_MEGABYTES,
 	STYLE_ENABLED,
 	STYLE_YES,
+	STYLE_FLAG, /* 1 for any number but 0 */
 	STYLE_MASK,
 	STYLE_REASON,
 	STYLE_COMPUTE_MODE,
@@ -27,6 +28,9 @@ enum smi_style {
 	STYLE_TIMESTAMP,
 	STYLE_INDEX,
 	STYLE_COUNT,
+	STYLE_PAGE_ADDRESS,
+	STYLE_PAGE_TIME,
+	STYLE_PAGE_CAUSE,
 	STYLE_UUID,
 	STYLE_BUS_ID,
 	STYLE_DOMAIN,
@@ -55,12 +59,21 @@ struct smi_source {
 #define ABSENT { .style = STYLE_ABSENT }
 /* clang-format on */
 
+/* A retired page. The texts are hexadecimal up to a blank, or NULL if they are not known. */
+struct smi_page {
+	const char *cause;
+	const char *address;
+	const char *time;
+	enum gpu_field list; /* that it comes from */
+};
+
 /* What a line is about. */
 struct smi_subject {
 	const struct smi_view *view;
 	const struct smi_gpu *gpu;
 	const struct value *instance; /* a partition's row in place of the GPU's, or NULL */
 	const struct value *process; /* a client's row, or NULL */
+	const struct smi_page *page; /* or NULL */
 };
 
 /* Holds a whole command line. */

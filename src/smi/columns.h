@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The names that --query-gpu and --query-compute-apps take. */
+/* The names that --query-gpu and the other --query options take. */
 #pragma once
 
 #include "smi/cell.h"
@@ -30,5 +30,7 @@ struct smi_catalog {
 
 struct smi_catalog smi_gpu_catalog(void);
 struct smi_catalog smi_app_catalog(void);
+struct smi_catalog smi_remap_catalog(void);
+struct smi_catalog smi_page_catalog(void);
 /* By name or alias; NULL if there is none. */
 const struct smi_column *smi_find_column(struct smi_catalog catalog, const char *name);

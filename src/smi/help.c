@@ -11,6 +11,7 @@ void smi_help(void)
 	      "  -L, --list-gpus            a line for each GPU\n"
 	      "  --query-gpu=LIST           fields of GPUs; see --help-query-gpu\n"
 	      "  --query-compute-apps=LIST  of processes; see --help-query-compute-apps\n"
+	      "  --query-remapped-rows=LIST, --query-retired-pages=LIST  of worn memory\n"
 	      "    --format=csv[,noheader][,nounits]\n"
 	      "  -q [-x | -d SECTION,...]   a report, as text or XML\n"
 	      "  dmon, pmon                 a stream of GPUs or of processes, with\n"
@@ -53,6 +54,12 @@ static const char *meaning(struct smi_source source)
 		return "Number of the GPU among its vendor's, from 0";
 	case STYLE_COUNT:
 		return "How many GPUs there are";
+	case STYLE_PAGE_ADDRESS:
+		return "Hardware address of the retired page";
+	case STYLE_PAGE_TIME:
+		return "When the page was retired, in seconds since 1970";
+	case STYLE_PAGE_CAUSE:
+		return "Why the page was retired: Single Bit ECC or Double Bit ECC";
 	case STYLE_UUID:
 		return "NVIDIA's id for the GPU; on other vendors, one made from its address";
 	case STYLE_BUS_ID:
@@ -86,4 +93,14 @@ void smi_help_gpu_query(void)
 void smi_help_app_query(void)
 {
 	print_catalog("--query-compute-apps", smi_app_catalog());
+}
+
+void smi_help_remap_query(void)
+{
+	print_catalog("--query-remapped-rows", smi_remap_catalog());
+}
+
+void smi_help_page_query(void)
+{
+	print_catalog("--query-retired-pages", smi_page_catalog());
 }

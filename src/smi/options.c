@@ -27,7 +27,7 @@ static const char not_offered[] =
 	" c2c mig vgpu drain clocks stats daemon replay pci gpm conf-compute"
 	" compute-policy boost-slider power-hint power-smoothing power-profiles encodersessions"
 	" fbcsessions -u --unit -B --list-excluded-gpus --dtd --query-supported-clocks"
-	" --query-accounted-apps --query-retired-pages --query-remapped-rows ";
+	" --query-accounted-apps ";
 
 struct parser {
 	struct smi_options *options;
@@ -212,6 +212,10 @@ static enum smi_exit parse_main_option(struct parser *parser)
 		return take_query(parser, &smi_gpu_query);
 	if (is(parser, " --query-compute-apps "))
 		return take_query(parser, &smi_app_query);
+	if (is(parser, " --query-remapped-rows "))
+		return take_query(parser, &smi_remap_query);
+	if (is(parser, " --query-retired-pages "))
+		return take_query(parser, &smi_page_query);
 	if (is(parser, " --format "))
 		return take_format(parser);
 	if (is(parser, " -l --loop "))
@@ -233,6 +237,10 @@ static enum smi_exit parse_main_option(struct parser *parser)
 		options->help = smi_help_gpu_query;
 	else if (is_flag(parser, " --help-query-compute-apps "))
 		options->help = smi_help_app_query;
+	else if (is_flag(parser, " --help-query-remapped-rows "))
+		options->help = smi_help_remap_query;
+	else if (is_flag(parser, " --help-query-retired-pages "))
+		options->help = smi_help_page_query;
 	else
 		return refuse(parser);
 	return SMI_OK;

@@ -17,7 +17,7 @@ struct smi_options {
 	int64_t interval;
 	int64_t count;
 
-	const char *fields; /* of --query-gpu or --query-compute-apps */
+	const char *fields; /* of --query-gpu and its like */
 	bool no_header;
 	bool no_units;
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* --query-gpu and --query-compute-apps: cells joined by a comma and a blank, never quoted. */
+/* --query-gpu and its like: cells joined by a comma and a blank, never quoted. */
 #include "smi/columns.h"
 #include "smi/mode.h"
 #include "smi/processes.h"
@@ -100,15 +100,83 @@ static enum smi_exit prepare_gpus(const struct smi_options *options,
 	return prepare(options, smi_gpu_catalog(), request, header);
 }
 
-static void print_gpus(const struct smi_options *options, const struct smi_view *view,
-		       struct buffer *out)
+static void print_each_gpu(const struct smi_options *options, struct smi_catalog catalog, const struct smi_view *view, struct buffer *out)
 {
 	AUTO(query_free) struct query query = { 0 };
 
-	query_parse(&query, options, smi_gpu_catalog());
+	query_parse(&query, options, catalog);
 	for (size_t i = 0; i < view->n_gpus; i++)
 		print_row(&query, &(struct smi_subject){ .view = view, .gpu = &view->gpus[i] },
 			  out);
+}
+
+static void print_gpus(const struct smi_options *options, const struct smi_view *view, struct buffer *out)
+{
+	print_each_gpu(options, smi_gpu_catalog(), view, out);
+}
+
+static enum smi_exit prepare_remaps(const struct smi_options *options, struct sampler_request *request, struct buffer *header)
+{
+	return prepare(options, smi_remap_catalog(), request, header);
+}
+
+static void print_remaps(const struct smi_options *options, const struct smi_view *view, struct buffer *out)
+{
+	print_each_gpu(options, smi_remap_catalog(), view, out);
+}
+
+static const struct page_list {
+	const char *cause;
+	enum gpu_field addresses, times;
+} page_lists[] = {
+	{ "Single Bit ECC", GPU_RETIRED_CORRECTED_PAGES, GPU_RETIRED_CORRECTED_TIMES },
+	{ "Double Bit ECC", GPU_RETIRED_UNCORRECTED_PAGES, GPU_RETIRED_UNCORRECTED_TIMES },
+};
+
+static enum smi_exit prepare_pages(const struct smi_options *options, struct sampler_request *request, struct buffer *header)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(page_lists); i++) {
+		field_set_add(&request->fields, page_lists[i].addresses);
+		field_set_add(&request->fields, page_lists[i].times);
+	}
+	return prepare(options, smi_page_catalog(), request, header);
+}
+
+/* The word that follows the next blank of TEXT, or NULL. */
+static const char *next_word(const char *text)
+{
+	const char *blank = text ? strchr(text, ' ') : NULL;
+
+	return blank && blank[1] ? blank + 1 : NULL;
+}
+
+/* A GPU that has no such list gets one row that says so. */
+static void print_page_list(const struct query *query, const struct page_list *list, struct smi_subject subject, struct buffer *out)
+{
+	const struct value *addresses = &subject.gpu->row[list->addresses];
+	const struct value *times = &subject.gpu->row[list->times];
+	struct smi_page page = { .cause = list->cause, .list = list->addresses };
+
+	subject.page = &page;
+	if (!value_ok(addresses)) {
+		print_row(query, &subject, out);
+		return;
+	}
+	page.time = value_ok(times) ? times->text : NULL;
+	for (page.address = addresses->text; (page.address = next_word(page.address));) {
+		page.time = next_word(page.time);
+		print_row(query, &subject, out);
+	}
+}
+
+static void print_pages(const struct smi_options *options, const struct smi_view *view, struct buffer *out)
+{
+	AUTO(query_free) struct query query = { 0 };
+
+	query_parse(&query, options, smi_page_catalog());
+	for (size_t i = 0; i < view->n_gpus; i++)
+		for (size_t n = 0; n < ARRAY_SIZE(page_lists); n++)
+			print_page_list(&query, &page_lists[n], (struct smi_subject){ .view = view, .gpu = &view->gpus[i] }, out);
 }
 
 static enum smi_exit prepare_apps(const struct smi_options *options,
@@ -138,3 +206,5 @@ static void print_apps(const struct smi_options *options, const struct smi_view 
 
 const struct smi_mode smi_gpu_query = { prepare_gpus, print_gpus };
 const struct smi_mode smi_app_query = { prepare_apps, print_apps };
+const struct smi_mode smi_remap_query = { prepare_remaps, print_remaps };
+const struct smi_mode smi_page_query = { prepare_pages, print_pages };

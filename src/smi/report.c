@@ -11,8 +11,8 @@
 #include "util/text.h"
 
 #define TEXT_INDENT 4
-#define FIRST_RECOVERY_DRIVER 565
 #define LAST_DISPLAY_MODE_DRIVER 570
+#define FIRST_V13_DRIVER 580
 #define FIRST_WIDE_DRIVER 590
 
 static const struct report_node nodes[] = {
@@ -197,9 +197,15 @@ static void print_group(struct report_writer writer, const struct report_node *g
 static void print_node(struct report_writer writer, const struct report_node *node,
 		       const struct smi_subject *subject)
 {
+	const long branch = subject->gpu->driver_branch;
 	struct smi_subject part = *subject;
+	struct smi_cell cell;
 
-	if (node->kind == NODE_INSTANCE) {
+	if (branch < node->since || (node->until && branch > node->until))
+		return;
+	if (node->may_shrink && !smi_cell(&cell, subject, node[1].source)) {
+		write_value(&writer, node->tag, node->label, smi_cell_error(subject, node[1].source) ?: "N/A");
+	} else if (node->kind == NODE_INSTANCE) {
 		for (size_t n = 0; (part.instance = smi_instance(part.view, part.gpu, n)); n++)
 			print_group(writer, node, &part);
 	} else if (node->kind == NODE_PROCESS) {
@@ -217,7 +223,7 @@ static void print_node(struct report_writer writer, const struct report_node *no
 	}
 }
 
-/* NODE as the nvidia-smi of driver BRANCH has it, or NULL if that release lacks it. */
+/* NODE as the nvidia-smi of driver BRANCH has it. */
 static const struct report_node *for_driver(const struct report_node *node, long branch)
 {
 	static const struct report_node display_mode = {
@@ -226,8 +232,6 @@ static const struct report_node *for_driver(const struct report_node *node, long
 		.source = STYLED(ENABLED, GPU_DISPLAY_ATTACHED),
 	};
 
-	if (node->source.field == GPU_NVML_RECOVERY && branch < FIRST_RECOVERY_DRIVER)
-		return NULL;
 	if (node->source.field == GPU_DISPLAY_ATTACHED && branch &&
 	    branch <= LAST_DISPLAY_MODE_DRIVER)
 		return &display_mode;
@@ -243,10 +247,8 @@ static void print_gpu(struct report_writer writer, const char *sections,
 	buffer_printf(writer.out, writer.xml ? "\t<gpu id=\"%s\">\n" : "GPU %s\n", id);
 	writer.level++;
 	for (const struct report_node *top = nodes; top < NODES_END; top = after(top)) {
-		const struct report_node *shown = for_driver(top, subject->gpu->driver_branch);
-
-		if (shown && is_chosen(top, sections))
-			print_node(writer, shown, subject);
+		if (is_chosen(top, sections))
+			print_node(writer, for_driver(top, subject->gpu->driver_branch), subject);
 	}
 	buffer_add_text(writer.out, writer.xml ? "\t</gpu>\n\n" : "\n");
 }
@@ -261,11 +263,14 @@ static void print(const struct smi_options *options, const struct smi_view *view
 	struct smi_cell cell;
 
 	/* Telegraf picks its parser by the name of the DTD. */
-	buffer_add_text(out, writer.xml
-				     ? "<?xml version=\"1.0\" ?>\n"
-				       "<!DOCTYPE nvidia_smi_log SYSTEM \"nvsmi_device_v12.dtd\">\n"
-				       "<nvidia_smi_log>\n"
-				     : "\n==============NVSMI LOG==============\n\n");
+	if (writer.xml)
+		buffer_printf(out,
+			      "<?xml version=\"1.0\" ?>\n"
+			      "<!DOCTYPE nvidia_smi_log SYSTEM \"nvsmi_device_v%d.dtd\">\n"
+			      "<nvidia_smi_log>\n",
+			      branch >= FIRST_V13_DRIVER ? 13 : 12);
+	else
+		buffer_add_text(out, "\n==============NVSMI LOG==============\n\n");
 	write_value(&writer, "timestamp", "Timestamp", smi_time(&cell, view, SMI_CTIME));
 	write_value(&writer, "driver_version", "Driver Version", versions.driver);
 	write_value(&writer, "cuda_version", "CUDA Version", versions.cuda);

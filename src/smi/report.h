@@ -14,7 +14,9 @@ struct report_node {
 	char label[40];
 	char section[24];
 	struct smi_source source;
-	char unit[8];
+	char unit[10];
+	uint16_t since, until; /* branches of NVIDIA's driver; 0 for no limit */
+	bool may_shrink; /* a group that is one N/A if its first value is missing */
 };
 
 const struct report_node *smi_report_nodes(size_t *count);

@@ -29,6 +29,8 @@
  *		accounting MODE SIZE, gsp NOW DEFAULT,
  *		ecc_mode NOW PENDING, mig_mode NOW PENDING (on by default if there are instances)
  * Load:	util GPU MEMORY, encoder, decoder, jpeg, ofa, sessions COUNT FPS LATENCY
+ * GPM:		activity SM OCCUPANCY TENSOR FP16 FP32 FP64 MEMORY, in tenths of a percent
+ * Throttling:	held POWER THERMAL SYNC SW_THERMAL HW_THERMAL BRAKE, in nanoseconds
  * Memory:	memory TOTAL RESERVED USED [FREE], bar1 TOTAL USED
  * Power:	power, power_average, power_instant, power_module, power_limit, power_requested,
  *		power_default, power_range MIN MAX, energy
@@ -39,6 +41,8 @@
  *		and for NVLink, the fabric and topology the lines in nvml-links.h
  * Errors:	ecc, ecc_dram and ecc_sram CORRECTED UNCORRECTED [and both for its whole life],
  *		remapped CORRECTED UNCORRECTED PENDING FAILED, retired SINGLE DOUBLE PENDING,
+ *		banks MAX HIGH PARTIAL LOW NONE, repairs CHANNEL TPC UNREPAIRABLE,
+ *		sram PARITY SECDED [and both for its life] L2 SM MCU PCIE OTHER EXCEEDED,
  *		recovery ACTION, reset_required, drain_and_reset
  * MIG:		instance GI CI, engines SM COPY DECODERS ENCODERS JPEG OFA
  * Processes:	process PID KINDS MEMORY [SM MEMORY ENCODER DECODER], with KINDS of C, G and M
@@ -402,12 +406,28 @@ PLAY_GET(BAR1MemoryInfo, struct nvml_bar1_memory *memory)
 
 #include "nvml-links.h"
 
+/* The place of a counter on the line `held`, or -1 if this driver has no counter with that ID. */
+static int held_place(const struct script *script, unsigned int id)
+{
+	const unsigned int first_recent = script_driver(script) < DRIVER(590, 0) ? 251 : 269;
+
+	if (id >= 74 && id <= 76)
+		return (int)id - 74;
+	if (script_driver(script) >= DRIVER(575, 0) && id >= first_recent && id < first_recent + 3)
+		return (int)(id - first_recent) + 3;
+	return -1;
+}
+
 static enum nvml_code answer_field(const struct script *script, struct nvml_field_value *entry)
 {
 	const bool has_power = script_driver(script) >= DRIVER(535, 0);
 	const char *key;
 	long long number;
 
+	if (held_place(script, entry->id) >= 0) {
+		entry->type = NV_VALUE_TYPE_UNSIGNED_LONG_LONG;
+		return script_number(script, "held", (size_t)held_place(script, entry->id), &entry->as_llong);
+	}
 	if (entry->id == NV_FI_DEV_MEMORY_TEMP)
 		key = "temp_memory";
 	else if (has_power && entry->id == NV_FI_DEV_POWER_AVERAGE)
@@ -531,6 +551,149 @@ PLAY_GET(RetiredPages, unsigned int cause, unsigned int *count, unsigned long lo
 	if (*count > capacity)
 		return NV_ERROR_INSUFFICIENT_SIZE;
 	memset(addresses, 0, *count * sizeof(*addresses));
+	return NV_SUCCESS;
+}
+
+/* Page N is 0x5c05e + N, or 0x1000 further for a double-bit error, retired at 1700000000 + N. */
+PLAY_GET(RetiredPages_v2, unsigned int cause, unsigned int *count, unsigned long long *addresses, unsigned long long *times)
+{
+	const unsigned int capacity = *count;
+
+	ENTER(device);
+	ANSWER(*count, "retired", cause);
+	if (*count > capacity)
+		return NV_ERROR_INSUFFICIENT_SIZE;
+	for (unsigned int i = 0; i < *count; i++) {
+		addresses[i] = 0x5c05e + 0x1000 * cause + i;
+		times[i] = 1700000000 + i;
+	}
+	return NV_SUCCESS;
+}
+
+PLAY_GET(RowRemapperHistogram, struct nvml_banks *banks)
+{
+	ENTER(device);
+	ANSWER(banks->max, "banks", 0);
+	ANSWER(banks->high, "banks", 1);
+	ANSWER(banks->partial, "banks", 2);
+	ANSWER(banks->low, "banks", 3);
+	ANSWER(banks->none, "banks", 4);
+	return NV_SUCCESS;
+}
+
+PLAY_GET(SramEccErrorStatus, struct nvml_sram_errors *sram)
+{
+	ENTER(device);
+	if (sram->version != NV_VERSION(*sram, 1))
+		return NV_ERROR_ARGUMENT_VERSION_MISMATCH;
+	ANSWER(sram->parity, "sram", 0);
+	ANSWER(sram->secded, "sram", 1);
+	ANSWER(sram->ever_parity, "sram", 2);
+	ANSWER(sram->ever_secded, "sram", 3);
+	ANSWER(sram->l2, "sram", 4);
+	ANSWER(sram->sm, "sram", 5);
+	ANSWER(sram->mcu, "sram", 6);
+	ANSWER(sram->pcie, "sram", 7);
+	ANSWER(sram->other, "sram", 8);
+	ANSWER(sram->exceeded, "sram", 9);
+	return NV_SUCCESS;
+}
+
+PLAY_GET(RepairStatus, struct nvml_repairs *repairs)
+{
+	ENTER(device);
+	if (repairs->version != NV_VERSION(*repairs, 1))
+		return NV_ERROR_ARGUMENT_VERSION_MISMATCH;
+	ANSWER(repairs->channel, "repairs", 0);
+	ANSWER(repairs->tpc, "repairs", 1);
+	return NV_SUCCESS;
+}
+
+PLAY_GET(UnrepairableMemoryFlag_v1, struct nvml_unrepairable *memory)
+{
+	ENTER(device);
+	ANSWER(memory->is_set, "repairs", 2);
+	return NV_SUCCESS;
+}
+
+struct nvml_gpm_sample {
+	struct nvml_device *device; /* the GPU, or the first instance within a GPU instance */
+	long long time;
+};
+
+PLAY(nvmlGpmQueryDeviceSupport, struct nvml_device *device, struct nvml_gpm_support *support)
+{
+	size_t at = 0;
+
+	ENTER(device);
+	if (support->version != NV_GPM_SUPPORT_VERSION)
+		return NV_ERROR_ARGUMENT_VERSION_MISMATCH;
+	support->is_supported = script_find(&script, "activity") || script_next(&script, "activity", false, &at);
+	return NV_SUCCESS;
+}
+
+PLAY(nvmlGpmSampleAlloc, struct nvml_gpm_sample **sample)
+{
+	ENTER(NULL);
+	*sample = calloc(1, sizeof(**sample));
+	return *sample ? NV_SUCCESS : NV_ERROR_MEMORY;
+}
+
+PLAY(nvmlGpmSampleFree, struct nvml_gpm_sample *sample)
+{
+	free(sample);
+	ENTER(NULL);
+	return NV_SUCCESS;
+}
+
+PLAY(nvmlGpmSampleGet, struct nvml_device *device, struct nvml_gpm_sample *sample)
+{
+	ENTER(device);
+	*sample = (struct nvml_gpm_sample){ device, microseconds(CLOCK_MONOTONIC) };
+	return NV_SUCCESS;
+}
+
+PLAY(nvmlGpmMigSampleGet, struct nvml_device *device, unsigned int gpu_instance, struct nvml_gpm_sample *sample)
+{
+	ENTER(device);
+	for (size_t at = 0; script_next(&script, "instance", false, &at); at++) {
+		const struct line *line = &script.lines[at];
+
+		if (line_number_or(line, 0, -1) == gpu_instance) {
+			sample->device = handle_of(line->scope.gpu, line->scope.instance);
+			sample->time = microseconds(CLOCK_MONOTONIC);
+			return NV_SUCCESS;
+		}
+	}
+	return NV_ERROR_INVALID_ARGUMENT;
+}
+
+static enum nvml_code answer_metric(const struct script *script, struct nvml_gpm_metric *metric)
+{
+	static const unsigned int ids[] = { 2, 3, 5, 13, 12, 11, 10 };
+	long long tenths;
+
+	for (size_t place = 0; place < ARRAY_SIZE(ids); place++) {
+		if (ids[place] == metric->id) {
+			TRY(script_number(script, "activity", place, &tenths));
+			metric->value = (double)tenths / 10;
+			return NV_SUCCESS;
+		}
+	}
+	return NV_ERROR_NOT_SUPPORTED;
+}
+
+PLAY(nvmlGpmMetricsGet, struct nvml_gpm_request *request)
+{
+	const struct nvml_gpm_sample *earlier = request->earlier, *later = request->later;
+
+	ENTER(later->device);
+	if (request->version != NV_GPM_METRICS_GET_VERSION)
+		return NV_ERROR_ARGUMENT_VERSION_MISMATCH;
+	if (earlier->device != later->device || later->time - earlier->time < 100000)
+		return NV_ERROR_INVALID_ARGUMENT;
+	for (unsigned int i = 0; i < request->count; i++)
+		request->metrics[i].code = answer_metric(&script, &request->metrics[i]);
 	return NV_SUCCESS;
 }
 
@@ -715,6 +878,11 @@ static bool is_exported(const char *symbol)
 		{ "*GpuFabricInfo", 0, DRIVER(525, 0) },
 		{ "*GpuFabricInfoV", 0, DRIVER(550, 0) },
 		{ "*NumaNodeId", 0, DRIVER(550, 0) },
+
+		{ "*SramEccErrorStatus", 0, DRIVER(550, 0) },
+		{ "*RepairStatus", 0, DRIVER(580, 0) },
+		{ "*UnrepairableMemoryFlag_v1", 0, DRIVER(590, 0) },
+		{ "nvmlGpm*", 0, DRIVER(520, 0) },
 		{ "*TemperatureV", 0, DRIVER(565, 0) },
 		{ "*FanSpeedRPM", 0, DRIVER(565, 0) },
 		{ "*MarginTemperature", 0, DRIVER(570, 0) },

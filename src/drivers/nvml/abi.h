@@ -55,13 +55,32 @@ enum { NV_DEVICE_MIG_ENABLE = 1 };
 enum { NV_POWER_SCOPE_GPU, NV_POWER_SCOPE_MODULE };
 
 enum {
+	NV_FI_DEV_PERF_POLICY_POWER = 74,
+	NV_FI_DEV_PERF_POLICY_THERMAL = 75,
+	NV_FI_DEV_PERF_POLICY_SYNC_BOOST = 76,
 	NV_FI_DEV_MEMORY_TEMP = 82,
 	NV_FI_DEV_POWER_AVERAGE = 185,
 	NV_FI_DEV_POWER_INSTANT = 186,
 	NV_FI_DEV_RESET_STATUS = 226,
 	NV_FI_DEV_DRAIN_AND_RESET_STATUS = 227,
 	NV_FI_DEV_GET_GPU_RECOVERY_ACTION = 230,
+	NV_FI_DEV_CLOCKS_EVENT_REASON_SW_THERM_SLOWDOWN = 269,
+	NV_FI_DEV_CLOCKS_EVENT_REASON_HW_THERM_SLOWDOWN = 270,
+	NV_FI_DEV_CLOCKS_EVENT_REASON_HW_POWER_BRAKE_SLOWDOWN = 271,
 };
+
+enum {
+	NV_GPM_METRIC_SM_UTIL = 2,
+	NV_GPM_METRIC_SM_OCCUPANCY = 3,
+	NV_GPM_METRIC_ANY_TENSOR_UTIL = 5,
+	NV_GPM_METRIC_DRAM_BW_UTIL = 10,
+	NV_GPM_METRIC_FP64_UTIL = 11,
+	NV_GPM_METRIC_FP32_UTIL = 12,
+	NV_GPM_METRIC_FP16_UTIL = 13,
+	NV_GPM_METRIC_MAX = 333,
+};
+
+enum { NV_GPM_SUPPORT_VERSION = 1, NV_GPM_METRICS_GET_VERSION = 1 };
 
 enum {
 	NV_GPU_RECOVERY_ACTION_NONE,
@@ -160,6 +179,7 @@ enum {
 #define NV_VERSION(type, number) ((unsigned int)sizeof(type) | (number) << 24)
 
 struct nvml_device;
+struct nvml_gpm_sample;
 
 struct nvml_pci_info {
 	char short_bus_id[16];
@@ -261,6 +281,60 @@ struct nvml_fabric {
 };
 
 #define NV_FABRIC_V2 (36U | 2U << 24)
+
+struct nvml_sram_errors {
+	unsigned int version;
+	unsigned long long ever_parity;
+	unsigned long long ever_secded;
+	unsigned long long ever_corrected;
+	unsigned long long parity;
+	unsigned long long secded;
+	unsigned long long corrected;
+	unsigned long long l2;
+	unsigned long long sm;
+	unsigned long long pcie;
+	unsigned long long mcu;
+	unsigned long long other;
+	unsigned int exceeded;
+};
+
+struct nvml_repairs {
+	unsigned int version;
+	unsigned int channel;
+	unsigned int tpc;
+};
+
+struct nvml_unrepairable {
+	unsigned int is_set;
+};
+
+struct nvml_banks {
+	unsigned int max;
+	unsigned int high;
+	unsigned int partial;
+	unsigned int low;
+	unsigned int none;
+};
+
+struct nvml_gpm_support {
+	unsigned int version;
+	unsigned int is_supported;
+};
+
+struct nvml_gpm_metric {
+	unsigned int id;
+	enum nvml_code code;
+	double value;
+	char *names[3];
+};
+
+struct nvml_gpm_request {
+	unsigned int version;
+	unsigned int count;
+	struct nvml_gpm_sample *earlier;
+	struct nvml_gpm_sample *later;
+	struct nvml_gpm_metric metrics[NV_GPM_METRIC_MAX];
+};
 
 struct nvml_process {
 	unsigned int pid;

@@ -199,10 +199,13 @@ static void nvml_read(struct device *device, struct reading *reading)
 
 	query_begin(&query, device, reading);
 	nvml_read_sensors(&query);
+	nvml_read_throttling(&query);
+	nvml_read_activity(&query);
 	nvml_read_memory(&query);
 	nvml_read_health(&query);
 	nvml_read_links(&query);
 	nvml_read_fabric(&query);
+	nvml_read_wear(&query);
 	check_alive(&query);
 	nvml_read_identity(&query);
 	nvml_read_topology(&query);
@@ -215,10 +218,11 @@ static void nvml_read(struct device *device, struct reading *reading)
 
 static void nvml_close(struct device *device)
 {
-	const struct nvml_gpu *kept = device->data;
+	struct nvml_gpu *kept = device->data;
 
 	if (!kept->holds_library)
 		return;
+	nvml_activity_close(&kept->activity);
 	/* Shutting down is a request to the GPU too. A GPU that fell asleep is not woken. */
 	if (power_is_suspended(device))
 		library_hand_over();

@@ -25,6 +25,7 @@ static const struct {
 	{ "nvmlDeviceGetSupportedPerformanceStates", ".bi" },
 	{ "nvmlDeviceGetRetiredPages", "..cl" },
 	{ "nvmlDeviceGet*Affinity", ".iw" },
+	{ "nvmlDeviceGetRetiredPages_v2", "..cll" },
 	{ "nvmlDeviceGet*RunningProcesses_v[23]", ".cl" },
 	{ "nvmlDeviceGetProcessUtilization", ".lci" },
 };
@@ -43,6 +44,9 @@ static struct known_device {
 } * devices;
 static size_t n_devices, device_capacity;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+/* The key of the call that took a sample for GPM, under which the metrics are kept. */
+static _Thread_local char last_sample[PATH_SIZE];
 
 /* The number that HANDLE has, or else PROPOSED from now on. */
 static uint32_t device_number(const struct nvml_call *call, const void *handle, uint32_t proposed)
@@ -173,26 +177,49 @@ void nvml_call_begin(struct nvml_call *call)
 			break;
 		case ARGUMENT_FIELDS:
 			call->fields = argument;
+			call->n_fields = argument[-1].number;
+			break;
+		case ARGUMENT_METRICS:
+			call->fields = argument;
+			call->n_fields = ((struct nvml_gpm_request *)argument->pointer)->count;
+			break;
+		case ARGUMENT_NEW_SAMPLE:
+			/* Played back, a sample only has to differ from NULL. */
+			if (!call->library)
+				*(void **)argument->pointer = last_sample;
 			break;
 		default:
 			break;
 		}
 	}
 	path_format(call->key, "nvml/%s/%s%s", device, call->name, buffer_text(&inputs));
+	if (fnmatch("nvmlGpm*SampleGet", call->name, 0) == 0)
+		text_copy(last_sample, sizeof(last_sample), call->key);
 	if (!is_private(call) && !call->fields)
 		answer_expect(call->key);
 }
 
-/* Each field value is an answer of its own, since callers ask for them in any combination. */
-static struct nvml_call field_call(const struct nvml_call *call, size_t i)
+/*
+ * Each field value or metric is an answer of its own, since callers ask for them in any
+ * combination. CODE is set to the place of the entry's own return code.
+ */
+static struct nvml_call field_call(const struct nvml_call *call, size_t i, enum nvml_code **code)
 {
-	struct nvml_field_value *field = (struct nvml_field_value *)call->fields->pointer + i;
-	struct nvml_call one = {
-		.name = call->name,
-		.arguments = { { ARGUMENT_OUTPUT, field, .size = sizeof(*field) } },
-	};
+	struct nvml_call one = { .name = call->name };
 
-	path_format(one.key, "%s,%u,%u", call->key, field->id, field->scope);
+	if (call->fields->role == ARGUMENT_METRICS) {
+		struct nvml_gpm_metric *metric = &((struct nvml_gpm_request *)call->fields->pointer)->metrics[i];
+
+		one.arguments[0] = (struct nvml_argument){ ARGUMENT_OUTPUT, metric, .size = offsetof(struct nvml_gpm_metric, names) };
+		path_format(one.key, "%s,metric-%u", last_sample, metric->id);
+		*code = &metric->code;
+	} else {
+		struct nvml_field_value *field = (struct nvml_field_value *)call->fields->pointer + i;
+
+		one.arguments[0] = (struct nvml_argument){ ARGUMENT_OUTPUT, field, .size = sizeof(*field) };
+		path_format(one.key, "%s,%u,%u", call->key, field->id, field->scope);
+		*code = &field->code;
+	}
 	return one;
 }
 
@@ -273,8 +300,9 @@ enum nvml_code nvml_call_end(const struct nvml_call *call, enum nvml_code code)
 		keep_lookup(call);
 	else if (!call->fields)
 		keep(call, code);
-	for (size_t i = 0; call->fields && i < call->fields[-1].number; i++) {
-		const struct nvml_call one = field_call(call, i);
+	for (size_t i = 0; i < call->n_fields; i++) {
+		enum nvml_code *own_code;
+		const struct nvml_call one = field_call(call, i, &own_code);
 
 		keep(&one, code);
 	}
@@ -336,6 +364,8 @@ enum nvml_code nvml_call_fill(const struct nvml_call *call, const struct answer 
 		if (!is_filled(argument, answer->code))
 			continue;
 		if (argument->role == ARGUMENT_LIST) {
+			if (entry_size && part->length != list_length)
+				return NVML_CODE_DAMAGED;
 			list_length = part->length;
 			entry_size = argument->size;
 		}
@@ -374,13 +404,13 @@ static enum nvml_code play(const struct nvml_call *call)
 
 static enum nvml_code play_fields(const struct nvml_call *call)
 {
-	for (size_t i = 0; i < call->fields[-1].number; i++) {
-		const struct nvml_call one = field_call(call, i);
-		struct nvml_field_value *field = one.arguments[0].pointer;
+	for (size_t i = 0; i < call->n_fields; i++) {
+		enum nvml_code *own_code;
+		const struct nvml_call one = field_call(call, i, &own_code);
 		const enum nvml_code code = play(&one);
 
 		if (code == NV_ERROR_NOT_SUPPORTED || code == NVML_CODE_DAMAGED)
-			field->code = code;
+			*own_code = code;
 		else if (code != NV_SUCCESS)
 			return code;
 	}

@@ -17,6 +17,8 @@ enum argument_role {
 	ARGUMENT_NAME,
 	ARGUMENT_DEVICE,
 	ARGUMENT_NEW_DEVICE,
+	ARGUMENT_NEW_SAMPLE, /* of GPM, whose contents only the library knows */
+	ARGUMENT_METRICS, /* a request to GPM, about the sample that this thread took last */
 	ARGUMENT_OUTPUT,
 	ARGUMENT_TEXT, /* the next argument is its size */
 	/* These come from the table of shapes, by these letters. */
@@ -45,7 +47,9 @@ struct nvml_call {
 	char key[PATH_SIZE];
 	unsigned int *count;
 	unsigned int room; /* *COUNT before the call */
+	/* The field values or GPM metrics that are asked for, if any. */
 	const struct nvml_argument *fields;
+	size_t n_fields;
 };
 
 void nvml_call_begin(struct nvml_call *call);

@@ -46,17 +46,22 @@ static bool damaged;
 #define NUMBER(x) __builtin_choose_expr(IS_POINTER(x), 0, x)
 /* clang-format off */
 #define TARGET(x) \
-	(*_Generic(x, struct nvml_device *: "", struct nvml_device **: "", default: POINTER(x)))
+	(*_Generic(x, struct nvml_device *: "", struct nvml_device **: "", \
+		   struct nvml_gpm_sample *: "", struct nvml_gpm_sample **: "", default: POINTER(x)))
 #define IS_STRUCT(x) (__builtin_classify_type(x) == __builtin_classify_type(library))
 #define ROLE(x) _Generic(x,					\
 	struct nvml_device *: ARGUMENT_DEVICE,			\
 	struct nvml_device **: ARGUMENT_NEW_DEVICE,		\
+	struct nvml_gpm_sample *: ARGUMENT_IGNORED,		\
+	struct nvml_gpm_sample **: ARGUMENT_NEW_SAMPLE,		\
+	struct nvml_gpm_request *: ARGUMENT_METRICS,		\
 	const char *: ARGUMENT_NAME,				\
 	char *: ARGUMENT_TEXT,					\
 	default: IS_POINTER(x) ? ARGUMENT_OUTPUT : ARGUMENT_NUMBER)
 /* A struct may select what is asked, as a fan's number does. One with padding needs a row here. */
 #define INPUT_SIZE(x) _Generic(x,				\
 	struct nvml_memory_v2 *: sizeof(unsigned int),		\
+	struct nvml_sram_errors *: sizeof(unsigned int),	\
 	struct nvml_field_value *: 2 * sizeof(unsigned int),	\
 	default: IS_STRUCT(TARGET(x)) ? sizeof(TARGET(x)) : 0)
 /* clang-format on */

@@ -313,6 +313,7 @@ void query_end(struct query *query)
 	if (query->lost || query->fault) {
 		/* A reset makes the handle stale. */
 		query->kept->handle = NULL;
+		nvml_activity_close(&query->kept->activity);
 		query->kept->unsupported = (struct field_set){ 0 };
 	}
 	if (query->lost) {

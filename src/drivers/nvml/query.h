@@ -3,8 +3,12 @@
 #pragma once
 
 #include "drivers/common/links.h"
+#include "drivers/common/rate.h"
 #include "drivers/common/sysfs.h"
+#include "drivers/nvml/activity.h"
 #include "drivers/nvml/library.h"
+
+#define THROTTLE_COUNTER_COUNT 6
 
 /* What is kept between readings: the DATA of a device. */
 struct nvml_gpu {
@@ -22,6 +26,8 @@ struct nvml_gpu {
 	unsigned int lowest_clock; /* MHz; 0 until known */
 	struct link_rates link_rates;
 	bool has_joined; /* the GPUs that others may ask about; see topology.c */
+	struct rate throttled[THROTTLE_COUNTER_COUNT];
+	struct gpm_meters activity;
 };
 
 struct query {
@@ -98,6 +104,8 @@ enum nvml_code query_field(struct query *query, unsigned int id, unsigned int sc
 /* The parts of a reading, a file each. */
 void nvml_read_identity(struct query *query);
 void nvml_read_sensors(struct query *query);
+void nvml_read_throttling(struct query *query);
+void nvml_read_wear(struct query *query);
 void nvml_read_memory(struct query *query);
 void nvml_read_health(struct query *query);
 void nvml_read_links(struct query *query);
