@@ -41,6 +41,8 @@ static void generic_read(struct device *device, struct reading *reading)
 	sensors_read(device, reading, sensors, ARRAY_SIZE(sensors));
 	hwmon_read_fans(device, reading);
 	older_card_read(device, reading);
+	hwmon_read_margin(device, reading, "max");
+	hwmon_read_margin(device, reading, "crit");
 }
 
 bool generic_naps(const struct gpu *gpu)

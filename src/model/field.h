@@ -34,7 +34,7 @@ enum field_flag {
 	PER_PROCESS = 1 << 7, /* repeated in all rows with the same pid, so summed once for each */
 	MAY_PASS_100 = 1 << 8, /* a percentage of a rating that the hardware can exceed */
 	ROUNDS_DOWN = 1 << 9, /* bytes that are left: memory in use rounds up, and the two add up */
-	ON_REQUEST = 1 << 10, /* costly, and also no metric unless asked for */
+	ON_REQUEST = 1 << 10, /* no metric unless asked for, since a scrape would wait for it */
 };
 
 struct field {

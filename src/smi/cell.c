@@ -276,9 +276,13 @@ const char *smi_cell(struct smi_cell *cell, const struct smi_subject *subject,
 	case STYLE_COUNT:
 		return print(cell, "%zu", subject->view->n_attached);
 	case STYLE_PAGE_ADDRESS:
-		return subject->page->address ? print(cell, "0x%016llx", strtoull(subject->page->address, NULL, 16)) : NULL;
+		return subject->page->address ? print(cell, "0x%016llx",
+						      strtoull(subject->page->address, NULL, 16))
+					      : NULL;
 	case STYLE_PAGE_TIME:
-		return subject->page->time ? print(cell, "%llu", strtoull(subject->page->time, NULL, 16)) : NULL;
+		return subject->page->time
+			       ? print(cell, "%llu", strtoull(subject->page->time, NULL, 16))
+			       : NULL;
 	case STYLE_PAGE_CAUSE:
 		return subject->page->cause;
 	case STYLE_UUID:

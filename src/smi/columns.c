@@ -25,7 +25,8 @@ static const struct smi_column app_columns[] = {
 	{ "used_gpu_memory", "used_memory", "MiB", 0, PLAIN(CLIENT_MEM_USED) },
 };
 
-/* Unlike --query-gpu, this has 0 and 1 for No and Yes, and health checks compare them as numbers. */
+/* Unlike --query-gpu, this has 0 and 1 for No and Yes, and health checks compare them as numbers.
+ */
 static const struct smi_column remap_columns[] = {
 	IDENTITY_COLUMNS,
 	{ "remapped_rows.correctable", "", "", 0, PLAIN(GPU_REMAP_CORRECTED) },

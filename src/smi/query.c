@@ -100,7 +100,8 @@ static enum smi_exit prepare_gpus(const struct smi_options *options,
 	return prepare(options, smi_gpu_catalog(), request, header);
 }
 
-static void print_each_gpu(const struct smi_options *options, struct smi_catalog catalog, const struct smi_view *view, struct buffer *out)
+static void print_each_gpu(const struct smi_options *options, struct smi_catalog catalog,
+			   const struct smi_view *view, struct buffer *out)
 {
 	AUTO(query_free) struct query query = { 0 };
 
@@ -110,17 +111,20 @@ static void print_each_gpu(const struct smi_options *options, struct smi_catalog
 			  out);
 }
 
-static void print_gpus(const struct smi_options *options, const struct smi_view *view, struct buffer *out)
+static void print_gpus(const struct smi_options *options, const struct smi_view *view,
+		       struct buffer *out)
 {
 	print_each_gpu(options, smi_gpu_catalog(), view, out);
 }
 
-static enum smi_exit prepare_remaps(const struct smi_options *options, struct sampler_request *request, struct buffer *header)
+static enum smi_exit prepare_remaps(const struct smi_options *options,
+				    struct sampler_request *request, struct buffer *header)
 {
 	return prepare(options, smi_remap_catalog(), request, header);
 }
 
-static void print_remaps(const struct smi_options *options, const struct smi_view *view, struct buffer *out)
+static void print_remaps(const struct smi_options *options, const struct smi_view *view,
+			 struct buffer *out)
 {
 	print_each_gpu(options, smi_remap_catalog(), view, out);
 }
@@ -133,7 +137,8 @@ static const struct page_list {
 	{ "Double Bit ECC", GPU_RETIRED_UNCORRECTED_PAGES, GPU_RETIRED_UNCORRECTED_TIMES },
 };
 
-static enum smi_exit prepare_pages(const struct smi_options *options, struct sampler_request *request, struct buffer *header)
+static enum smi_exit prepare_pages(const struct smi_options *options,
+				   struct sampler_request *request, struct buffer *header)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(page_lists); i++) {
 		field_set_add(&request->fields, page_lists[i].addresses);
@@ -151,7 +156,8 @@ static const char *next_word(const char *text)
 }
 
 /* A GPU that has no such list gets one row that says so. */
-static void print_page_list(const struct query *query, const struct page_list *list, struct smi_subject subject, struct buffer *out)
+static void print_page_list(const struct query *query, const struct page_list *list,
+			    struct smi_subject subject, struct buffer *out)
 {
 	const struct value *addresses = &subject.gpu->row[list->addresses];
 	const struct value *times = &subject.gpu->row[list->times];
@@ -169,14 +175,17 @@ static void print_page_list(const struct query *query, const struct page_list *l
 	}
 }
 
-static void print_pages(const struct smi_options *options, const struct smi_view *view, struct buffer *out)
+static void print_pages(const struct smi_options *options, const struct smi_view *view,
+			struct buffer *out)
 {
 	AUTO(query_free) struct query query = { 0 };
 
 	query_parse(&query, options, smi_page_catalog());
 	for (size_t i = 0; i < view->n_gpus; i++)
 		for (size_t n = 0; n < ARRAY_SIZE(page_lists); n++)
-			print_page_list(&query, &page_lists[n], (struct smi_subject){ .view = view, .gpu = &view->gpus[i] }, out);
+			print_page_list(&query, &page_lists[n],
+					(struct smi_subject){ .view = view, .gpu = &view->gpus[i] },
+					out);
 }
 
 static enum smi_exit prepare_apps(const struct smi_options *options,

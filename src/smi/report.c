@@ -204,7 +204,8 @@ static void print_node(struct report_writer writer, const struct report_node *no
 	if (branch < node->since || (node->until && branch > node->until))
 		return;
 	if (node->may_shrink && !smi_cell(&cell, subject, node[1].source)) {
-		write_value(&writer, node->tag, node->label, smi_cell_error(subject, node[1].source) ?: "N/A");
+		write_value(&writer, node->tag, node->label,
+			    smi_cell_error(subject, node[1].source) ?: "N/A");
 	} else if (node->kind == NODE_INSTANCE) {
 		for (size_t n = 0; (part.instance = smi_instance(part.view, part.gpu, n)); n++)
 			print_group(writer, node, &part);

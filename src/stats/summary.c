@@ -122,7 +122,8 @@ bool summary_needs(const struct summary *summary, struct field_set *fields)
 		field_set_add(fields, GPU_POWER);
 	}
 	if (wants_any(summary, SUMMARY_THROTTLED, SUMMARY_THROTTLED))
-		field_set_add(fields, GPU_THROTTLE);
+		for (size_t id = GPU_THROTTLE; id <= GPU_THROTTLE_THERMAL; id++)
+			field_set_add(fields, id);
 	if (plan->of_clients) {
 		field_set_add(fields, CLIENT_PID);
 		field_set_add(fields, CLIENT_UTIL);

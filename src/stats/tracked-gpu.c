@@ -36,16 +36,48 @@ static bool has_readings(const struct value *row)
 	return false;
 }
 
-static void add_throttling(struct value *total, const struct value *throttle, int64_t length)
+/*
+ * The share of the step before ROW in which the clock was held down. A cause that has no counter
+ * holds for the whole step, and so does the hardware's slowdown, which not every driver counts.
+ */
+static struct value throttled_share(const struct value *row)
 {
-	if (!value_ok(throttle) || length == 0) {
+	static const struct {
+		const char *cause;
+		enum gpu_field share;
+	} counted[] = { { "power", GPU_THROTTLE_POWER }, { "thermal", GPU_THROTTLE_THERMAL } };
+	const struct value *throttle = &row[GPU_THROTTLE], *detail = &row[GPU_THROTTLE_DETAIL];
+	struct value share = value_ok(throttle) ? value_number(0) : *throttle;
+	size_t n_explained = 0, n_causes = 0;
+
+	if (value_ok(throttle) && !text_equal(throttle->text, "none"))
+		for (const char *c = throttle->text; *c; c++)
+			n_causes += c == throttle->text || *c == '+';
+	for (size_t i = 0; i < ARRAY_SIZE(counted); i++) {
+		const struct value *own = &row[counted[i].share];
+
+		if (!value_ok(own))
+			continue;
+		share = value_number(MAX(value_number_or(&share, 0), own->number));
+		n_explained += n_causes && text_has_word(throttle->text, "+", counted[i].cause);
+	}
+	if (n_explained < n_causes || (n_causes && value_ok(detail) && strstr(detail->text, "hw_")))
+		return value_number(100 * PERCENT);
+	return share;
+}
+
+static void add_throttling(struct value *total, const struct value *row, int64_t length)
+{
+	const struct value share = throttled_share(row);
+
+	if (!value_ok(&share) || length == 0) {
 		if (total->state == VALUE_UNSUPPORTED)
-			total->state = value_ok(throttle) ? VALUE_PENDING : throttle->state;
+			total->state = value_ok(&share) ? VALUE_PENDING : share.state;
 		return;
 	}
 	total->state = VALUE_OK;
-	if (!text_equal(throttle->text, "none"))
-		total->number += length;
+	total->number += (int64_t)((double)length * (double)MIN(share.number, 100 * PERCENT) /
+				   (100 * PERCENT));
 }
 
 /* ROW's energy counter, unless it may have wrapped in a step of LENGTH. */
@@ -77,7 +109,7 @@ static void advance(struct tracked_gpu *tracked, const struct value *row,
 	const int64_t covered = is_read && tracked->was_read ? length : 0;
 	tracked->was_read = is_read;
 	tracked->covered += covered;
-	add_throttling(&tracked->throttled, &row[GPU_THROTTLE], covered);
+	add_throttling(&tracked->throttled, row, covered);
 
 	const struct value counter = trusted_counter(row, covered);
 	energy_total_add(&tracked->energy, &counter, &row[GPU_POWER], covered);

@@ -48,7 +48,7 @@ archive_lacks() {
 		grow
 		[[ $1 == --help ]] || "'"$BUILD"'/gpuq" smi "$@"'
 	USER=secretuser run -0 check --load 'echo "util 99 9" >>"$NVML_STANDIN"; echo $$ >load.pid; exec sleep 600 # secretload'
-	contains "$output" "of 1 GPUs, 2 clients, 4 energies, 20 smi outputs"
+	contains "$output" "of 1 GPUs, 2 clients, 4 energies, 24 smi outputs"
 	contains "$output" "No counterpart in nvidia-smi: index"
 	run ! grep -s ') [RS] ' "/proc/$(cat load.pid)/stat"
 	contains "$(tar tzf out.tar.gz)" gpuq-check/snapshot/sys/
@@ -78,6 +78,19 @@ archive_lacks() {
 	contains "$output" "energy against the counter (idle)"
 	contains "$output" "energy against nvidia-smi (idle)"
 	archive_lacks 165492200653
+}
+
+@test "activity is compared with dmon's metrics, and modes as words" {
+	nvidia_machine
+	nvml "activity 900 400 600 40 100 0 300" "persistence 1" "compute_mode 3"
+	tool nvidia-smi 'case $* in
+		--help) ;;
+		*gpm-metrics*) printf "%s\n" "# gpu sm" "# Idx %" "0 87 - - - - - - -" "0 87 90 41 20 30 0 10 4" ;;
+		*) exec "'"$BUILD"'/gpuq" smi "$@" ;;
+		esac'
+	run -1 check
+	contains "$output" "activity.tensor (idle): 0000:41:00.0: gpuq 60, nvidia-smi 20"
+	contains "$output" "the differences above number 1."
 }
 
 @test "a reset status that nvidia-smi calls deprecated is no difference" {

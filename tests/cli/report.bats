@@ -193,6 +193,20 @@ load recording
 	same "$(reported throttled a)" 2.000
 }
 
+@test "throttled takes the larger share of time, and a whole step for a cause that has none" {
+	throttled_by() {
+		{ header 1 1000 throttle,throttle.detail,throttle.power,throttle.thermal,util &&
+			seconds 0 '["none","none",0,0,1]' "[$1,1]"; } >a
+		reported throttled a
+	}
+	same "$(throttled_by '"power","ppt",100,0')" 0.001
+	same "$(throttled_by '"none","none",250,40000')" 0.400
+	same "$(throttled_by '"power+thermal","ppt+hbm_thm",30000,20000')" 0.300
+	same "$(throttled_by '"power+other","ppt+fit",30000,0')" 1.000
+	same "$(throttled_by '"thermal","sw_thermal_slowdown",0,"unsupported"')" 1.000
+	same "$(throttled_by '"power","hw_power_brake_slowdown",0,0')" 1.000
+}
+
 clients() {
 	local ann='"user":"ann","job":"850"' bob='"user":"bob","job":"851"' i
 	header 1 1000 util "$TWO_GPUS" \

@@ -52,3 +52,9 @@ simulate() { "$BUILD/tests/simulator/simulate" "$@"; }
 	run -125 simulate own
 	same "$(cat own/etc/passwd)" mine
 }
+
+@test "the NVIDIA card has activity, shares of throttled time and settings" {
+	run -0 simulate --steady 100 -- gpuq query -d nvidia -H -f csv \
+		-o activity.sm,activity.tensor,throttle.power,mode.persistence,power.limit.highest
+	same "$output" 45,30,0,on,352.00
+}

@@ -52,6 +52,21 @@ KEYS = {
     "ecc": " ".join(f"{e}.total" for e in ECC),
     "ecc_dram": " ".join(f"{e}.dram" for e in ECC),
     "ecc_sram": " ".join(f"{e}.sram" for e in ECC),
+    "sram": " ".join(
+        [f"{e}.sram.{kind}" for e in (ECC[1], ECC[3]) for kind in ("parity", "secded")]
+        + [f"{ECC[3]}.sram.{s}" for s in ("l2", "sm", "mcu", "pcie", "other", "thresholdExceeded")]
+    ),
+    "banks": " ".join(
+        f"remapped_rows.histogram.{b}" for b in ("max", "high", "partial", "low", "none")
+    ),
+    # No column has the second counter, so the software's thermal slowdown stands in for it.
+    "held": " ".join(
+        f"clocks_event_reasons_counters.{c}"
+        for c in (
+            "sw_power_cap sw_thermal_slowdown sync_boost sw_thermal_slowdown "
+            "hw_thermal_slowdown hw_power_brake_slowdown"
+        ).split()
+    ),
     "remapped": " ".join(
         f"remapped_rows.{r}" for r in ("correctable", "uncorrectable", "pending", "failure")
     ),
@@ -68,7 +83,7 @@ def raw(text):
     if "N/A" in text or text == "-":
         return "!3"
     number, _, unit = WORDS.get(text, text).partition(" ")
-    if unit == "W":
+    if unit in ("W", "us"):
         return str(round(float(number) * 1000))
     # A byte short of the figure, which is rounded up.
     return str(max((int(number) << 20) - 1, 0)) if unit == "MiB" else number
@@ -108,6 +123,8 @@ def main(path):
     print(f"pstate {cells['pstate'][1:]}\ncapability {cells['compute_cap'].replace('.', ' ')}")
     for key, names in KEYS.items():
         print(key, *(raw(cells[name]) for name in names.split()))
+    if cells["fabric.state"] == "Completed":
+        print("fabric 3 0", cells["fabric.cliqueId"])
     print_processes(table, apps, pmon, "N/A")
 
     listed = re.findall(r"(MIG \S+).*UUID: (.*)\)", (path.parent / "list.txt").read_text())

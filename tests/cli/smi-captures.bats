@@ -105,14 +105,14 @@ cells() { sed "$1!d; s/, /\n/g" | without_time; }
 		gpuq smi -q | labels >ours
 		# Newer drivers split the first count, rename the threshold, and fold a group of N/A.
 		same "$(labels <"$capture" | diff --minimal - ours | grep '^>' |
-			grep -vE 'SRAM Uncorrectable|Slowdown Temp|Remapp|orrectable Error|Pending  ')" ""
+			grep -vE 'SRAM Uncorrectable|Slowdown Temp|Remapp|orrectable Error|Pending  |Bank Remap|^> {13}(Max|High|Partial|Low|None) ')" ""
 	done
 }
 
 @test "-q -x: every element is where some real driver has it" {
 	play "$CAPTURES/h100-mig-590/load-q.txt"
 	gpuq smi -q -x >ours.xml
-	python3 - ours.xml "$CAPTURES"/xml/*.xml <<-'EOF'
+	python3 - ours.xml "$CAPTURES"/xml/*.xml "$SHARED"/servers/nvidia/*.xml <<-'EOF'
 		import sys, xml.etree.ElementTree as tree
 		def paths(node, above=""):
 		    here = f"{above}/{node.tag}"

@@ -22,11 +22,11 @@ static void fill_calls(const struct answer *answer)
 	struct nvml_process_sample samples[ROOM];
 	struct nvml_call calls[] = {
 		{ .name = "nvmlSystemGetDriverVersion",
-		  .arguments = { { ARGUMENT_TEXT, text }, { .number = sizeof(text) } } },
+		  .arguments = { { PARAMETER_TEXT, text }, { .number = sizeof(text) } } },
 		{ .name = "nvmlDeviceGetHandleByIndex_v2",
-		  .arguments = { { 0 }, { ARGUMENT_NEW_DEVICE, &handle } } },
+		  .arguments = { { 0 }, { PARAMETER_NEW_DEVICE, &handle } } },
 		{ .name = "nvmlDeviceGetUtilizationRates",
-		  .arguments = { { 0 }, { ARGUMENT_OUTPUT, &rates, .size = sizeof(rates) } } },
+		  .arguments = { { 0 }, { PARAMETER_OUTPUT, &rates, .size = sizeof(rates) } } },
 		{ .name = "nvmlDeviceGetSupportedPerformanceStates",
 		  .arguments = { { 0 }, { .pointer = pstates }, { .number = sizeof(pstates) } } },
 		{ .name = "nvmlDeviceGetComputeRunningProcesses_v2",

@@ -178,6 +178,15 @@ static void describe_nvidia(struct buffer *text, const struct card *card, int mi
 		card->mebibytes, card->watts * 1000, card->joules * 1000, card->celsius,
 		100 * fan_share(card), card->megahertz, card->megahertz,
 		(card->power_capped ? 0x4 : 0) | (card->too_hot ? 0x20 : 0));
+	buffer_printf(text, "activity %4.0f %4.0f %4.0f %4.0f %4.0f 0 %4.0f\n", 900 * card->load,
+		      400 * card->load, 600 * card->load, 40 * card->load, 100 * card->load,
+		      300 * card->load);
+	buffer_printf(text, "held %19.0f %19.0f 0 %19.0f 0 0\ntemp_margin %3.0f\n",
+		      card->capped * 1e9, card->hot * 1e9, card->hot * 1e9, 90 - card->celsius);
+	buffer_printf(
+		text,
+		"power_default %.0f\npower_range 150000 %.0f\npersistence 1\ncompute_mode 0\n",
+		kind->limit_watts * 1000, kind->limit_watts * 1100);
 	for (const struct job *job = card->jobs; job < card->jobs + JOBS_A_CARD; job++)
 		buffer_printf(text, "process %d %s %5.0fMiB %3.0f %3.0f 0 0\n", job->pid,
 			      job == card->jobs ? "C" : "G", card->mebibytes * job->share,

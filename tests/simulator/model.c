@@ -83,6 +83,8 @@ void model_count(struct card *card, double span)
 {
 	card->joules += card->watts * span;
 	card->idle += (1 - card->load) * span;
+	card->capped += card->power_capped * span;
+	card->hot += card->too_hot * span;
 	card->uptime += span;
 	for (struct job *job = card->jobs; job < card->jobs + JOBS_A_CARD; job++) {
 		job->busy += card->load * job->share * span;

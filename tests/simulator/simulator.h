@@ -39,6 +39,8 @@ struct card {
 	/* These are their integrals. */
 	double joules;
 	double idle;
+	double capped;
+	double hot;
 	double uptime;
 
 	unsigned int seed;

@@ -426,7 +426,8 @@ static enum nvml_code answer_field(const struct script *script, struct nvml_fiel
 
 	if (held_place(script, entry->id) >= 0) {
 		entry->type = NV_VALUE_TYPE_UNSIGNED_LONG_LONG;
-		return script_number(script, "held", (size_t)held_place(script, entry->id), &entry->as_llong);
+		return script_number(script, "held", (size_t)held_place(script, entry->id),
+				     &entry->as_llong);
 	}
 	if (entry->id == NV_FI_DEV_MEMORY_TEMP)
 		key = "temp_memory";
@@ -555,7 +556,8 @@ PLAY_GET(RetiredPages, unsigned int cause, unsigned int *count, unsigned long lo
 }
 
 /* Page N is 0x5c05e + N, or 0x1000 further for a double-bit error, retired at 1700000000 + N. */
-PLAY_GET(RetiredPages_v2, unsigned int cause, unsigned int *count, unsigned long long *addresses, unsigned long long *times)
+PLAY_GET(RetiredPages_v2, unsigned int cause, unsigned int *count, unsigned long long *addresses,
+	 unsigned long long *times)
 {
 	const unsigned int capacity = *count;
 
@@ -628,7 +630,8 @@ PLAY(nvmlGpmQueryDeviceSupport, struct nvml_device *device, struct nvml_gpm_supp
 	ENTER(device);
 	if (support->version != NV_GPM_SUPPORT_VERSION)
 		return NV_ERROR_ARGUMENT_VERSION_MISMATCH;
-	support->is_supported = script_find(&script, "activity") || script_next(&script, "activity", false, &at);
+	support->is_supported =
+		script_find(&script, "activity") || script_next(&script, "activity", false, &at);
 	return NV_SUCCESS;
 }
 
@@ -653,7 +656,8 @@ PLAY(nvmlGpmSampleGet, struct nvml_device *device, struct nvml_gpm_sample *sampl
 	return NV_SUCCESS;
 }
 
-PLAY(nvmlGpmMigSampleGet, struct nvml_device *device, unsigned int gpu_instance, struct nvml_gpm_sample *sample)
+PLAY(nvmlGpmMigSampleGet, struct nvml_device *device, unsigned int gpu_instance,
+     struct nvml_gpm_sample *sample)
 {
 	ENTER(device);
 	for (size_t at = 0; script_next(&script, "instance", false, &at); at++) {

@@ -172,6 +172,7 @@ static void amdgpu_read(struct device *device, struct reading *reading)
 	read_power(device, reading);
 	read_temp_limit(device, reading);
 	hwmon_read_fans(device, reading);
+	hwmon_read_margin(device, reading, "crit");
 	amd_read_metrics(device, reading);
 	read_clock_tables(device, reading);
 	amd_read_link(device, reading);

@@ -24,8 +24,17 @@ static const struct {
 };
 
 static const enum gpu_field worked_fields[] = {
-	GPU_UTIL,   GPU_UTIL_VIDEO, GPU_POWER,		 GPU_POWER_CORE,
-	GPU_ENERGY, GPU_THROTTLE,   GPU_THROTTLE_DETAIL,
+	GPU_UTIL,
+	GPU_UTIL_VIDEO,
+	GPU_POWER,
+	GPU_POWER_CORE,
+	GPU_ENERGY,
+	GPU_THROTTLE,
+	GPU_THROTTLE_DETAIL,
+	GPU_THROTTLE_POWER,
+	GPU_THROTTLE_THERMAL,
+	GPU_SLOWDOWN_THERMAL,
+	GPU_ACTIVITY_MEM,
 };
 
 enum value_state amd_load_metrics(struct device *device, struct metrics *metrics)
@@ -133,7 +142,12 @@ static void fill(struct device *device, struct reading *reading, const struct me
 	/* Other chips' energy counters are 32 bits of an undocumented unit, or stand still. */
 	if (family == AMD_MI200 || (metrics->format == 1 && metrics->content >= 4))
 		reading_put(reading, GPU_ENERGY, energy(metrics), METRICS_FILE);
-	if (reading_wants_any(reading, GPU_THROTTLE, GPU_THROTTLE_DETAIL))
+	/* From the MI300 on, this figure is the firmware's DramBandwidthUtilization. */
+	if (metrics->format == 1 && metrics->content >= 4)
+		reading_put(reading, GPU_ACTIVITY_MEM, metrics_get(metrics, METRIC_BUSY_MEM, 0),
+			    METRICS_FILE);
+	if (reading_wants_any(reading, GPU_THROTTLE, GPU_THROTTLE_THERMAL) ||
+	    reading_wants(reading, GPU_SLOWDOWN_THERMAL))
 		amd_read_throttle(device, reading, metrics);
 }
 

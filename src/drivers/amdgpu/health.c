@@ -140,17 +140,33 @@ static void read_ecc(struct device *device, struct reading *reading)
 	reading_put(reading, GPU_ECC_UNCORRECTED, sum.uncorrected, source);
 }
 
+/* The lowest bit of "feature mask: 0x3fff" is the memory controller's. */
+static void read_ecc_mode(struct device *device, struct reading *reading)
+{
+	const char *source = "ras/features", *text;
+	const int error = device_read_text(device, source, &text);
+	const char *mask = error < 0 ? NULL : text_after(text, "feature mask: 0x");
+
+	if (mask)
+		reading_set_text(reading, GPU_MODE_ECC, strtoull(mask, NULL, 16) & 1 ? "on" : "off",
+				 source);
+	else
+		reading_fail(reading, GPU_MODE_ECC,
+			     error < 0 ? device_reason(error) : VALUE_INVALID, source);
+}
+
 static void read_bad_pages(struct device *device, struct reading *reading)
 {
 	const uint8_t *bytes;
 	const ssize_t length = device_read_bytes(device, BAD_PAGES, &bytes);
 	const struct value reason =
 		value_missing(length < 0 ? device_reason((int)length) : VALUE_INVALID);
-	const struct ras_pages pages = length < 0 ? (struct ras_pages){ reason, reason }
+	const struct ras_pages pages = length < 0 ? (struct ras_pages){ reason, reason, reason }
 						  : ras_parse_pages((const char *)bytes);
 
 	reading_put(reading, GPU_REMAP_PENDING, pages.pending, BAD_PAGES);
 	reading_put(reading, GPU_REMAP_FAILED, pages.failed, BAD_PAGES);
+	reading_put(reading, GPU_REMAP_UNCORRECTED, pages.count, BAD_PAGES);
 }
 
 void amd_read_health(struct device *device, struct reading *reading)
@@ -159,6 +175,8 @@ void amd_read_health(struct device *device, struct reading *reading)
 		read_replays(device, reading);
 	if (reading_wants_any(reading, GPU_ECC_CORRECTED, GPU_ECC_UNCORRECTED))
 		read_ecc(device, reading);
-	if (reading_wants_any(reading, GPU_REMAP_PENDING, GPU_REMAP_FAILED))
+	if (reading_wants_any(reading, GPU_REMAP_UNCORRECTED, GPU_REMAP_FAILED))
 		read_bad_pages(device, reading);
+	if (reading_wants(reading, GPU_MODE_ECC))
+		read_ecc_mode(device, reading);
 }

@@ -159,6 +159,51 @@ static enum value_state compare_residencies(const struct amd_residencies *before
 	return VALUE_OK;
 }
 
+/* Limits of one kind overlap, so the share of the kind is that of its longest. */
+static struct value held_share(const struct amd_residencies *before,
+			       const struct amd_residencies *now, enum throttle_cause cause)
+{
+	const double ticks = (double)now->ticks.number - (double)before->ticks.number;
+	struct value longest = value_missing(VALUE_UNSUPPORTED);
+
+	for (size_t i = 0; i < RESIDENCY_COUNT; i++) {
+		if (residency_kinds[i].cause != cause || !value_ok(&before->held[i]) ||
+		    !value_ok(&now->held[i]))
+			continue;
+
+		const double share =
+			((double)now->held[i].number - (double)before->held[i].number) / ticks;
+
+		longest = value_max_supported(
+			longest, value_number((int64_t)(MIN(share, 1.0) * 100 * PERCENT + 0.5)));
+	}
+	return longest;
+}
+
+/* Only an Instinct has the ticks. An APU counts against nothing known, and its PROCHOT is routine.
+ */
+static void report_shares(struct reading *reading, const struct amd_residencies *before,
+			  const struct amd_residencies *now, enum value_state state)
+{
+	const char *source = METRICS_FILE "; since the reading before";
+	struct value power, thermal, prochot;
+
+	if (now->ticks.state == VALUE_UNSUPPORTED)
+		return;
+	if (state == VALUE_OK && !(value_ok(&before->ticks) && value_ok(&now->ticks)))
+		state = VALUE_INVALID;
+	power = thermal = prochot = value_missing(state);
+	if (state == VALUE_OK) {
+		power = held_share(before, now, THROTTLE_POWER);
+		thermal = held_share(before, now, THROTTLE_THERMAL);
+		prochot = value_ok(&before->held[0]) ? now->held[0] : before->held[0];
+		prochot.number = prochot.number > before->held[0].number;
+	}
+	reading_put(reading, GPU_THROTTLE_POWER, power, source);
+	reading_put(reading, GPU_THROTTLE_THERMAL, thermal, source);
+	reading_put(reading, GPU_SLOWDOWN_THERMAL, prochot, source);
+}
+
 static void report_residencies(struct amd_residencies *before, struct reading *reading,
 			       const struct metrics *metrics)
 {
@@ -175,6 +220,7 @@ static void report_residencies(struct amd_residencies *before, struct reading *r
 	now.started &= state != VALUE_INVALID;
 	if (now.started)
 		state = compare_residencies(before, &now, &throttle);
+	report_shares(reading, before, &now, state);
 	*before = now;
 	if (state == VALUE_OK)
 		reading_set_throttle(reading, &throttle, METRICS_FILE "; since the reading before");

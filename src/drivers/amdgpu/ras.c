@@ -38,17 +38,19 @@ struct ras_counts ras_parse_counts(const char *text)
 struct ras_pages ras_parse_pages(const char *text)
 {
 	const struct value invalid = value_missing(VALUE_INVALID);
-	struct ras_pages pages = { value_number(0), value_number(0) };
+	struct ras_pages pages = { value_number(0), value_number(0), value_number(0) };
 
 	while (*(text += strspn(text, "\n"))) {
 		const char *end = strchrnul(text, '\n');
 
 		if (!text_after(text, "0x") || !strchr("RPF", end[-1]) || end[-2] != ' ')
-			return (struct ras_pages){ invalid, invalid };
+			return (struct ras_pages){ invalid, invalid, invalid };
 		if (end[-1] == 'P')
 			pages.pending = value_number(1);
 		if (end[-1] == 'F')
 			pages.failed = value_number(1);
+		else
+			pages.count.number++;
 		text = end;
 	}
 	return pages;

@@ -9,10 +9,11 @@ struct ras_counts {
 	struct value uncorrected; /* with the deferred ones, which ECC could not correct either */
 };
 
-/* Each is 1 if any bad page is in that state, else 0. */
 struct ras_pages {
+	/* Each of these two is 1 if any bad page is in that state, else 0. */
 	struct value pending;
 	struct value failed;
+	struct value count; /* of the pages that are out of use, or will be */
 };
 
 /* Lines such as "ue: 0". */

@@ -147,6 +147,44 @@ const char *hwmon_path(struct device *device, const char *file, const char *labe
 	return path;
 }
 
+void hwmon_read_margin(struct device *device, struct reading *reading, const char *limit)
+{
+	const int last_channel =
+		3; /* the edge or package, the hotspot and the memory are within it */
+	struct value least = value_missing(VALUE_UNSUPPORTED);
+
+	if (!reading_wants(reading, GPU_TEMP_MARGIN))
+		return;
+	for (int channel = 1; channel <= last_channel; channel++) {
+		struct sensor sensor = { .hwmon = true,
+					 .zero_is_absent = true,
+					 .file = PATHF("temp%d_%s", channel, limit) };
+		const struct value top = sensor_read(device, &sensor, NULL);
+
+		/* Drivers print placeholders far outside this range for a limit that they lack. */
+		if (top.state == VALUE_UNSUPPORTED ||
+		    (value_ok(&top) && (top.number < 40 * DEGREE || top.number > 150 * DEGREE)))
+			continue;
+		sensor.file = PATHF("temp%d_input", channel);
+
+		struct value margin = value_ok(&top) ? sensor_read(device, &sensor, NULL) : top;
+
+		if (margin.state == VALUE_UNSUPPORTED)
+			continue;
+		if (value_ok(&margin) &&
+		    __builtin_sub_overflow(top.number, margin.number, &margin.number))
+			margin = value_missing(VALUE_INVALID);
+		if (!value_ok(&margin)) {
+			least = margin;
+			break;
+		}
+		if (!value_ok(&least) || margin.number < least.number)
+			least = margin;
+	}
+	reading_put(reading, GPU_TEMP_MARGIN, least,
+		    PATHF("hwmon: the least of temp*_%s minus temp*_input", limit));
+}
+
 void hwmon_free(struct hwmon *hwmon)
 {
 	if (!hwmon)

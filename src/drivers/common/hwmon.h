@@ -29,4 +29,6 @@ struct value sensor_read(struct device *device, const struct sensor *sensor, con
 const char *hwmon_path(struct device *device, const char *file, const char *label);
 /* Fills fan.rpm from the fastest fan, and fan from pwm1. */
 void hwmon_read_fans(struct device *device, struct reading *reading);
+/* Fills temp.margin from the sensor that is nearest to its LIMIT, which is "crit" or "max". */
+void hwmon_read_margin(struct device *device, struct reading *reading, const char *limit);
 void hwmon_free(struct hwmon *hwmon);

@@ -30,6 +30,10 @@ static const struct gt_files card_files = {
 
 static const struct sensor sensors[] = {
 	{ .field = GPU_TEMP, .file = "temp1_input", .hwmon = true },
+	{ .field = GPU_POWER_LIMIT_DEFAULT,
+	  .file = "power1_rated_max",
+	  .hwmon = true,
+	  .zero_is_absent = true },
 	{ .field = GPU_VOLTAGE, .file = "in0_input", .hwmon = true },
 };
 

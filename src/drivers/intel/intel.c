@@ -172,6 +172,7 @@ void intel_read(struct device *device, struct reading *reading, const struct int
 	}
 	read_power(device, reading, variant);
 	sensors_read(device, reading, variant->sensors, variant->n_sensors);
+	hwmon_read_margin(device, reading, "crit");
 	read_fans(device, reading);
 	if (with_gts) {
 		gt_read_throttle(&intel->gts, device, reading);

@@ -55,7 +55,8 @@ static struct value convert(struct query *query, const struct nvml_gpm_metric *m
 
 static enum nvml_code compare_samples(struct query *query, struct gpm_meter *meter)
 {
-	/* The array has grown twice without a new version, so a newer library gets room beyond it. */
+	/* The array has grown twice without a new version, so a newer library gets room beyond it.
+	 */
 	struct {
 		struct nvml_gpm_request request;
 		struct nvml_gpm_metric spare[2 * NV_GPM_METRIC_MAX];

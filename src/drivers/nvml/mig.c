@@ -123,7 +123,8 @@ static void read_instance(struct query *query, const struct mig_instance *instan
 	read_text(&partition, GPU_NAME, nvml_api.nvmlDeviceGetName);
 	if (is_wanted(&partition, GPU_MEM_USED, GPU_MEM_PERCENT))
 		read_memory(&partition);
-	if (is_wanted(&partition, GPU_ACTIVITY_SM, GPU_ACTIVITY_MEM) && instance->gpu_instance != NV_NO_INSTANCE)
+	if (is_wanted(&partition, GPU_ACTIVITY_SM, GPU_ACTIVITY_MEM) &&
+	    instance->gpu_instance != NV_NO_INSTANCE)
 		nvml_read_instance_activity(query, instance->gpu_instance, partition.place);
 	if (is_wanted(&partition, GPU_MIG_SMS, GPU_MIG_JPEG))
 		read_details(&partition);

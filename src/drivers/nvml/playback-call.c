@@ -135,7 +135,7 @@ void nvml_call_begin(struct nvml_call *call)
 	FOREACH_ARGUMENT(argument, call)
 	{
 		switch (argument->role) {
-		case ARGUMENT_DEVICE: {
+		case PARAMETER_DEVICE: {
 			const uint32_t number = device_number(call, argument->pointer, UINT32_MAX);
 
 			if (argument == call->arguments)
@@ -144,46 +144,46 @@ void nvml_call_begin(struct nvml_call *call)
 				buffer_printf(&inputs, ",device-%08" PRIx32, number);
 			break;
 		}
-		case ARGUMENT_NUMBER:
+		case PARAMETER_NUMBER:
 			buffer_printf(&inputs, ",%" PRIu64, argument->number);
 			break;
-		case ARGUMENT_NAME:
+		case PARAMETER_NAME:
 			buffer_add_char(&inputs, ',');
 			for (const char *c = argument->pointer; *c; c++)
 				buffer_add_char(&inputs, *c == '/' ? '_' : *c);
 			break;
-		case ARGUMENT_OUTPUT:
+		case PARAMETER_OUTPUT:
 			if (argument->pointer)
 				add_input(&inputs, argument->pointer, argument->input_size);
 			break;
-		case ARGUMENT_TEXT:
-		case ARGUMENT_BYTES:
+		case PARAMETER_TEXT:
+		case PARAMETER_BYTES:
 			argument->size = argument[1].number;
-			argument[1].role = ARGUMENT_IGNORED;
+			argument[1].role = PARAMETER_IGNORED;
 			break;
-		case ARGUMENT_WORDS:
+		case PARAMETER_WORDS:
 			argument->size *= argument[-1].number;
-			argument->role = ARGUMENT_BYTES;
+			argument->role = PARAMETER_BYTES;
 			break;
-		case ARGUMENT_COUNT:
+		case PARAMETER_COUNT:
 			call->count = argument->pointer;
 			call->room = *call->count;
 			break;
-		case ARGUMENT_LIST:
+		case PARAMETER_LIST:
 			if (!argument->pointer)
 				buffer_add_text(&inputs, ",count");
 			else if (strstr(call->name, "RunningProcesses_v3"))
 				argument->size = nvml_api.process_size_v3;
 			break;
-		case ARGUMENT_FIELDS:
+		case PARAMETER_FIELDS:
 			call->fields = argument;
 			call->n_fields = argument[-1].number;
 			break;
-		case ARGUMENT_METRICS:
+		case PARAMETER_METRICS:
 			call->fields = argument;
 			call->n_fields = ((struct nvml_gpm_request *)argument->pointer)->count;
 			break;
-		case ARGUMENT_NEW_SAMPLE:
+		case PARAMETER_NEW_SAMPLE:
 			/* Played back, a sample only has to differ from NULL. */
 			if (!call->library)
 				*(void **)argument->pointer = last_sample;
@@ -207,16 +207,21 @@ static struct nvml_call field_call(const struct nvml_call *call, size_t i, enum 
 {
 	struct nvml_call one = { .name = call->name };
 
-	if (call->fields->role == ARGUMENT_METRICS) {
-		struct nvml_gpm_metric *metric = &((struct nvml_gpm_request *)call->fields->pointer)->metrics[i];
+	if (call->fields->role == PARAMETER_METRICS) {
+		struct nvml_gpm_metric *metric =
+			&((struct nvml_gpm_request *)call->fields->pointer)->metrics[i];
 
-		one.arguments[0] = (struct nvml_argument){ ARGUMENT_OUTPUT, metric, .size = offsetof(struct nvml_gpm_metric, names) };
+		one.arguments[0] =
+			(struct nvml_argument){ PARAMETER_OUTPUT, metric,
+						.size = offsetof(struct nvml_gpm_metric, names) };
 		path_format(one.key, "%s,metric-%u", last_sample, metric->id);
 		*code = &metric->code;
 	} else {
-		struct nvml_field_value *field = (struct nvml_field_value *)call->fields->pointer + i;
+		struct nvml_field_value *field =
+			(struct nvml_field_value *)call->fields->pointer + i;
 
-		one.arguments[0] = (struct nvml_argument){ ARGUMENT_OUTPUT, field, .size = sizeof(*field) };
+		one.arguments[0] =
+			(struct nvml_argument){ PARAMETER_OUTPUT, field, .size = sizeof(*field) };
 		path_format(one.key, "%s,%u,%u", call->key, field->id, field->scope);
 		*code = &field->code;
 	}
@@ -227,13 +232,13 @@ static struct nvml_call field_call(const struct nvml_call *call, size_t i, enum 
 static bool is_filled(const struct nvml_argument *argument, int64_t code)
 {
 	switch (argument->role) {
-	case ARGUMENT_COUNT:
+	case PARAMETER_COUNT:
 		return code == NV_SUCCESS || code == NV_ERROR_INSUFFICIENT_SIZE;
-	case ARGUMENT_NEW_DEVICE:
-	case ARGUMENT_OUTPUT:
-	case ARGUMENT_TEXT:
-	case ARGUMENT_BYTES:
-	case ARGUMENT_LIST:
+	case PARAMETER_NEW_DEVICE:
+	case PARAMETER_OUTPUT:
+	case PARAMETER_TEXT:
+	case PARAMETER_BYTES:
+	case PARAMETER_LIST:
 		return code == NV_SUCCESS && argument->pointer;
 	default:
 		return false;
@@ -245,16 +250,16 @@ static void add_output(struct answer *answer, const struct nvml_call *call,
 {
 	size_t length = argument->size;
 
-	if (argument->role == ARGUMENT_NEW_DEVICE) {
+	if (argument->role == PARAMETER_NEW_DEVICE) {
 		const uint32_t number =
 			device_number(call, *(void **)argument->pointer, text_hash(call->key));
 
 		answer_add(answer, &number, sizeof(number));
 		return;
 	}
-	if (argument->role == ARGUMENT_TEXT)
+	if (argument->role == PARAMETER_TEXT)
 		length = strnlen(argument->pointer, length);
-	else if (argument->role == ARGUMENT_LIST)
+	else if (argument->role == PARAMETER_LIST)
 		length *= MIN(*call->count, call->room);
 	answer_add(answer, argument->pointer, length);
 }
@@ -330,15 +335,15 @@ static bool fill(const struct nvml_call *call, const struct nvml_argument *argum
 	uint32_t number;
 
 	switch (argument->role) {
-	case ARGUMENT_NEW_DEVICE:
+	case PARAMETER_NEW_DEVICE:
 		if (part->length != sizeof(number))
 			return false;
 		memcpy(&number, part->data, sizeof(number));
 		*(struct nvml_device **)argument->pointer = (struct nvml_device *)(uintptr_t)number;
 		return number != 0;
-	case ARGUMENT_TEXT:
+	case PARAMETER_TEXT:
 		return text_copy(argument->pointer, room, buffer_text(part));
-	case ARGUMENT_LIST:
+	case PARAMETER_LIST:
 		room = MIN(part->length, room * call->room);
 		break;
 	default:
@@ -363,7 +368,7 @@ enum nvml_code nvml_call_fill(const struct nvml_call *call, const struct answer 
 	{
 		if (!is_filled(argument, answer->code))
 			continue;
-		if (argument->role == ARGUMENT_LIST) {
+		if (argument->role == PARAMETER_LIST) {
 			if (entry_size && part->length != list_length)
 				return NVML_CODE_DAMAGED;
 			list_length = part->length;

@@ -11,23 +11,23 @@
 #define NVML_CODE_DAMAGED ((enum nvml_code)1000)
 
 enum argument_role {
-	ARGUMENT_NONE,
+	PARAMETER_NONE,
 	/* These follow from the parameter's type. */
-	ARGUMENT_NUMBER,
-	ARGUMENT_NAME,
-	ARGUMENT_DEVICE,
-	ARGUMENT_NEW_DEVICE,
-	ARGUMENT_NEW_SAMPLE, /* of GPM, whose contents only the library knows */
-	ARGUMENT_METRICS, /* a request to GPM, about the sample that this thread took last */
-	ARGUMENT_OUTPUT,
-	ARGUMENT_TEXT, /* the next argument is its size */
+	PARAMETER_NUMBER,
+	PARAMETER_NAME,
+	PARAMETER_DEVICE,
+	PARAMETER_NEW_DEVICE,
+	PARAMETER_NEW_SAMPLE, /* of GPM, whose contents only the library knows */
+	PARAMETER_METRICS, /* a request to GPM, about the sample that this thread took last */
+	PARAMETER_OUTPUT,
+	PARAMETER_TEXT, /* the next argument is its size */
 	/* These come from the table of shapes, by these letters. */
-	ARGUMENT_IGNORED = 'i',
-	ARGUMENT_BYTES = 'b', /* an array; the next argument is its size in bytes */
-	ARGUMENT_WORDS = 'w', /* an array; the argument before is its number of entries */
-	ARGUMENT_COUNT = 'c', /* the room in the list, and afterwards the number of its entries */
-	ARGUMENT_LIST = 'l',
-	ARGUMENT_FIELDS = 'f', /* field values; the argument before is their number */
+	PARAMETER_IGNORED = 'i',
+	PARAMETER_BYTES = 'b', /* an array; the next argument is its size in bytes */
+	PARAMETER_WORDS = 'w', /* an array; the argument before is its number of entries */
+	PARAMETER_COUNT = 'c', /* the room in the list, and afterwards the number of its entries */
+	PARAMETER_LIST = 'l',
+	PARAMETER_FIELDS = 'f', /* field values; the argument before is their number */
 };
 
 struct nvml_argument {

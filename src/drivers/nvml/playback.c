@@ -36,8 +36,8 @@ static bool damaged;
 #define EACH_7(M, type, ...) M(type, a7), EACH_6(M, __VA_ARGS__)
 #define EACH_8(M, type, ...) M(type, a8), EACH_7(M, __VA_ARGS__)
 
-#define PARAMETER(type, name) type name
-#define PARAMETER_NONE void
+#define DECLARE(type, name) type name
+#define DECLARE_NONE void
 #define NAME(type, name) name
 #define NAME_NONE
 
@@ -50,14 +50,14 @@ static bool damaged;
 		   struct nvml_gpm_sample *: "", struct nvml_gpm_sample **: "", default: POINTER(x)))
 #define IS_STRUCT(x) (__builtin_classify_type(x) == __builtin_classify_type(library))
 #define ROLE(x) _Generic(x,					\
-	struct nvml_device *: ARGUMENT_DEVICE,			\
-	struct nvml_device **: ARGUMENT_NEW_DEVICE,		\
-	struct nvml_gpm_sample *: ARGUMENT_IGNORED,		\
-	struct nvml_gpm_sample **: ARGUMENT_NEW_SAMPLE,		\
-	struct nvml_gpm_request *: ARGUMENT_METRICS,		\
-	const char *: ARGUMENT_NAME,				\
-	char *: ARGUMENT_TEXT,					\
-	default: IS_POINTER(x) ? ARGUMENT_OUTPUT : ARGUMENT_NUMBER)
+	struct nvml_device *: PARAMETER_DEVICE,			\
+	struct nvml_device **: PARAMETER_NEW_DEVICE,		\
+	struct nvml_gpm_sample *: PARAMETER_IGNORED,		\
+	struct nvml_gpm_sample **: PARAMETER_NEW_SAMPLE,		\
+	struct nvml_gpm_request *: PARAMETER_METRICS,		\
+	const char *: PARAMETER_NAME,				\
+	char *: PARAMETER_TEXT,					\
+	default: IS_POINTER(x) ? PARAMETER_OUTPUT : PARAMETER_NUMBER)
 /* A struct may select what is asked, as a fan's number does. One with padding needs a row here. */
 #define INPUT_SIZE(x) _Generic(x,				\
 	struct nvml_memory_v2 *: sizeof(unsigned int),		\
@@ -69,13 +69,13 @@ static bool damaged;
 	{                                                                                \
 		ROLE(x), (void *)POINTER(x), NUMBER(x), sizeof(TARGET(x)), INPUT_SIZE(x) \
 	}
-#define DESCRIBE_NONE                 \
-	{                             \
-		.role = ARGUMENT_NONE \
+#define DESCRIBE_NONE                  \
+	{                              \
+		.role = PARAMETER_NONE \
 	}
 
 #define FUNCTION(symbol, ...)                                                                 \
-	static enum nvml_code wrap_##symbol(EACH(PARAMETER, __VA_ARGS__))                     \
+	static enum nvml_code wrap_##symbol(EACH(DECLARE, __VA_ARGS__))                       \
 	{                                                                                     \
 		struct nvml_call call = { .name = #symbol,                                    \
 					  .library = library.symbol ? &library : NULL,        \

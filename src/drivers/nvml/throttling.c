@@ -75,8 +75,8 @@ void nvml_read_throttling(struct query *query)
 	for (int i = 0; i < THROTTLE_COUNTER_COUNT; i++) {
 		const struct value total = i < count ? microseconds_in(query, code, &entries[i])
 						     : value_missing(VALUE_UNSUPPORTED);
-		struct value share = rate_update(&query->kept->throttled[i], total, 0,
-						 100.0 * PERCENT / SECOND);
+		struct value share =
+			rate_update(&query->kept->throttled[i], total, 0, 100.0 * PERCENT / SECOND);
 
 		/* A counter moves in steps, so a short span can hold more than its own length. */
 		if (value_ok(&share))

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* The detail of the memory's wear that smi prints: errors of SRAM, repairs, spare rows and pages. */
+/* The detail of the memory's wear that smi prints: errors of SRAM, repairs, spare rows and pages.
+ */
 #include "drivers/nvml/query.h"
 
 /* A GPU's table of retired pages has 64 places. */
@@ -74,7 +75,8 @@ static void put_list(struct query *query, enum gpu_field field, enum nvml_code c
 	buffer_add_char(&text, ' ');
 	for (unsigned int i = 0; i < count && code == NV_SUCCESS; i++)
 		buffer_printf(&text, "%llx ", numbers[i]);
-	query_put_text(query, field, text.length > CELL_TEXT_LIMIT ? NV_ERROR_INSUFFICIENT_SIZE : code,
+	query_put_text(query, field,
+		       text.length > CELL_TEXT_LIMIT ? NV_ERROR_INSUFFICIENT_SIZE : code,
 		       buffer_text(&text), "nvmlDeviceGetRetiredPages_v2");
 }
 
