@@ -159,15 +159,13 @@ static bool is_failure(const struct value *value)
 /* Why the GPU may have a better way to its own kind than PCIe, or NULL if all of that is known. */
 static const struct value *doubt(struct sampled_gpu gpu)
 {
+	const struct value *peers = &gpu.row[GPU_PEERS_LISTED];
 	const struct link *links;
 	const size_t n_links = topology_links(gpu, &links);
 
+	/* What the kernel knows of peers, it tells of a sleeping GPU too. */
 	if (!driver_for(&gpu.entry->gpu)->library)
-		return is_failure(&gpu.row[GPU_PEERS_LISTED]) &&
-				       driver_for(&gpu.entry->gpu) == &amdgpu_driver &&
-				       gpu.row[GPU_PEERS_LISTED].state != VALUE_ASLEEP
-			       ? &gpu.row[GPU_PEERS_LISTED]
-			       : NULL;
+		return is_failure(peers) && peers->state != VALUE_ASLEEP && peers->state != VALUE_IDLE ? peers : NULL;
 	if (is_failure(&gpu.row[GPU_LINKS_LISTED]) || value_ok(&gpu.row[GPU_NVML_START_ERROR]))
 		return &gpu.row[GPU_LINKS_LISTED];
 	for (size_t i = 0; i < n_links; i++) {

@@ -2,8 +2,15 @@
 /* topo -m, and nvlink -s, -e and -gt d. AMD's xGMI is shown as NVLink would be. */
 #include <inttypes.h>
 
+#include "linux/sysroot.h"
 #include "live/topology.h"
 #include "smi/mode.h"
+#include "util/alloc.h"
+
+#define NIC_CLASS "/sys/class/infiniband"
+#define VENDOR_MELLANOX 0x15b3
+/* Up to this driver, nvidia-smi prints nothing at all for a GPU without NVLink. */
+#define LAST_SILENT_DRIVER 550
 
 static struct sampled_gpu sampled(const struct smi_gpu *gpu)
 {
@@ -22,15 +29,59 @@ static enum smi_exit prepare_topo(const struct smi_options *options,
 	return SMI_OK;
 }
 
-static void print_route(struct buffer *out, const struct smi_gpu *from, const struct smi_gpu *to)
+/* A Mellanox adapter, dressed as a GPU so that the way to it is found like any other. */
+struct nic {
+	char name[64];
+	struct gpu_entry entry;
+	struct value row[GPU_FIELD_COUNT];
+};
+
+/* mlx5_9 comes before mlx5_10. */
+static int compare_nics(const void *a, const void *b)
+{
+	const char *first = ((const struct nic *)a)->name, *second = ((const struct nic *)b)->name;
+
+	return (int)strlen(first) - (int)strlen(second) ?: strcmp(first, second);
+}
+
+static size_t find_nics(struct nic **nics)
+{
+	AUTO(closedirp) DIR *dir = sysroot_opendir(NIC_CLASS);
+	size_t count = 0, capacity = 0;
+
+	for (const struct dirent *entry; dir && (entry = readdir(dir));) {
+		struct nic nic = { .entry.gpu.on_pci = true };
+		char *path = nic.entry.gpu.path, *below;
+		uint64_t vendor;
+		int64_t node;
+
+		if (!text_copy(nic.name, sizeof(nic.name), entry->d_name) ||
+		    text_plain_length(nic.name, strlen(nic.name)) != strlen(nic.name) ||
+		    sysroot_follow(PATHF(NIC_CLASS "/%s", nic.name), path) < 0 ||
+		    !(below = strstr(path, "/infiniband/")))
+			continue;
+		*below = '\0';
+		if (sysroot_read_hex(PATHF("%s/vendor", path), &vendor) < 0 || vendor != VENDOR_MELLANOX)
+			continue;
+		if (sysroot_read_int(PATHF("%s/numa_node", path), &node) == 0 && node >= 0)
+			nic.row[GPU_NUMA] = value_number(node);
+		*nics = xreserve(*nics, &capacity, count + 1, sizeof(nic));
+		(*nics)[count++] = nic;
+	}
+	if (count > 1)
+		qsort(*nics, count, sizeof(**nics), compare_nics);
+	return count;
+}
+
+static void print_route(struct buffer *out, struct sampled_gpu from, struct sampled_gpu to)
 {
 	static const char *const words[] = {
 		[PATH_SWITCH] = "PIX", [PATH_SWITCHES] = "PXB", [PATH_BRIDGE] = "PHB",
 		[PATH_NUMA] = "NODE",  [PATH_SYSTEM] = "SYS",
 	};
-	const struct peer route = topology_route(sampled(from), sampled(to));
+	const struct peer route = topology_route(from, to);
 
-	if (from == to)
+	if (from.entry == to.entry)
 		buffer_add_text(out, " X ");
 	else if (!value_ok(&route.path))
 		buffer_add_text(out, "N/A");
@@ -39,6 +90,15 @@ static void print_route(struct buffer *out, const struct smi_gpu *from, const st
 	else
 		buffer_add_text(out, words[route.path.number]);
 	buffer_add_char(out, '\t');
+}
+
+static void print_routes(struct buffer *out, struct sampled_gpu from, const struct smi_view *view,
+			 const struct nic *nics, size_t n_nics)
+{
+	for (size_t i = 0; i < view->n_gpus; i++)
+		print_route(out, from, sampled(&view->gpus[i]));
+	for (size_t i = 0; i < n_nics; i++)
+		print_route(out, from, (struct sampled_gpu){ &nics[i].entry, nics[i].row });
 }
 
 static void print_number(struct buffer *out, const struct value *value, int64_t unit)
@@ -53,18 +113,21 @@ static void print_topo(UNUSED const struct smi_options *options, const struct sm
 		       struct buffer *out)
 {
 	const struct smi_gpu *const end = view->gpus + view->n_gpus;
+	AUTO(freep) struct nic *nics = NULL;
+	const size_t n_nics = find_nics(&nics);
 
 	/* nvidia-smi underlines the header in a pipe too, and parsers strip just these bytes. */
 	buffer_add_text(out, "\t\033[4m");
 	for (const struct smi_gpu *gpu = view->gpus; gpu < end; gpu++)
 		buffer_printf(out, "GPU%" PRId64 "\t", gpu->index);
+	for (size_t i = 0; i < n_nics; i++)
+		buffer_printf(out, "NIC%zu\t", i);
 	buffer_add_text(out, "CPU Affinity\tNUMA Affinity\tGPU NUMA ID\033[0m\n");
 	for (const struct smi_gpu *gpu = view->gpus; gpu < end; gpu++) {
 		const struct value *row = gpu->row;
 
 		buffer_printf(out, "GPU%" PRId64 "\t", gpu->index);
-		for (const struct smi_gpu *to = view->gpus; to < end; to++)
-			print_route(out, gpu, to);
+		print_routes(out, sampled(gpu), view, nics, n_nics);
 		buffer_printf(out, "%s\t", value_ok(&row[GPU_CPUS]) ? row[GPU_CPUS].text : "N/A");
 		if (value_ok(&row[GPU_NUMA_AFFINITY]))
 			buffer_add_text(out, row[GPU_NUMA_AFFINITY].text);
@@ -73,6 +136,11 @@ static void print_topo(UNUSED const struct smi_options *options, const struct sm
 		buffer_add_text(out, "\t\t");
 		print_number(out, &row[GPU_NUMA_OWN], 1);
 		buffer_add_char(out, '\n');
+	}
+	for (size_t i = 0; i < n_nics; i++) {
+		buffer_printf(out, "NIC%zu\t", i);
+		print_routes(out, (struct sampled_gpu){ &nics[i].entry, nics[i].row }, view, nics, n_nics);
+		buffer_add_text(out, "\t\t\t\n");
 	}
 	buffer_add_text(
 		out,
@@ -84,6 +152,8 @@ static void print_topo(UNUSED const struct smi_options *options, const struct sm
 		"  PXB  = Connection traversing multiple PCIe bridges (without traversing the PCIe Host Bridge)\n"
 		"  PIX  = Connection traversing at most a single PCIe bridge\n"
 		"  NV#  = Connection traversing a bonded set of # NVLinks\n");
+	for (size_t i = 0; i < n_nics; i++)
+		buffer_printf(out, "%s  NIC%zu: %s\n", i ? "" : "\nNIC Legend:\n\n", i, nics[i].name);
 }
 
 static enum smi_exit prepare_nvlink(const struct smi_options *options,
@@ -164,6 +234,9 @@ static void print_nvlink(const struct smi_options *options, const struct smi_vie
 		const char *instead = excuse(&gpu->row[GPU_LINKS_LISTED], links, n_links);
 		char uuid[SMI_UUID_SIZE];
 
+		if (gpu->row[GPU_LINKS_LISTED].state == VALUE_UNSUPPORTED && gpu->driver_branch &&
+		    gpu->driver_branch <= LAST_SILENT_DRIVER)
+			continue;
 		buffer_printf(out, "GPU %" PRId64 ": %s (UUID: %s)\n", gpu->index,
 			      value_ok(name) ? name->text : "N/A", smi_uuid(uuid, gpu) ?: "N/A");
 		if (instead)

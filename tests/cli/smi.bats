@@ -226,7 +226,7 @@ add_amd_desktop() {
 		run -3 nvidia-smi -i 0 "$option" 1
 		contains "$output" "Option $option would change the GPU"
 	done
-	run -3 nvidia-smi topo -m
+	run -3 nvidia-smi topo -p2p r
 	same "$(nvml_calls)" ""
 }
 
