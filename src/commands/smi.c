@@ -69,6 +69,8 @@ static enum smi_exit print_samples(struct smi_run *run, struct sampler *sampler)
 		health = health
 				 ?: smi_check_gpus(&view, options->mode == &smi_app_query ||
 								  options->mode == &smi_pmon);
+		if (options->mode == &smi_nvlink)
+			health = health ?: smi_check_links(&view);
 	}
 	return health;
 }

@@ -165,7 +165,10 @@ static const struct value *doubt(struct sampled_gpu gpu)
 
 	/* What the kernel knows of peers, it tells of a sleeping GPU too. */
 	if (!driver_for(&gpu.entry->gpu)->library)
-		return is_failure(peers) && peers->state != VALUE_ASLEEP && peers->state != VALUE_IDLE ? peers : NULL;
+		return is_failure(peers) && peers->state != VALUE_ASLEEP &&
+				       peers->state != VALUE_IDLE
+			       ? peers
+			       : NULL;
 	if (is_failure(&gpu.row[GPU_LINKS_LISTED]) || value_ok(&gpu.row[GPU_NVML_START_ERROR]))
 		return &gpu.row[GPU_LINKS_LISTED];
 	for (size_t i = 0; i < n_links; i++) {

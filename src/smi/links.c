@@ -61,7 +61,8 @@ static size_t find_nics(struct nic **nics)
 		    !(below = strstr(path, "/infiniband/")))
 			continue;
 		*below = '\0';
-		if (sysroot_read_hex(PATHF("%s/vendor", path), &vendor) < 0 || vendor != VENDOR_MELLANOX)
+		if (sysroot_read_hex(PATHF("%s/vendor", path), &vendor) < 0 ||
+		    vendor != VENDOR_MELLANOX)
 			continue;
 		if (sysroot_read_int(PATHF("%s/numa_node", path), &node) == 0 && node >= 0)
 			nic.row[GPU_NUMA] = value_number(node);
@@ -139,7 +140,8 @@ static void print_topo(UNUSED const struct smi_options *options, const struct sm
 	}
 	for (size_t i = 0; i < n_nics; i++) {
 		buffer_printf(out, "NIC%zu\t", i);
-		print_routes(out, (struct sampled_gpu){ &nics[i].entry, nics[i].row }, view, nics, n_nics);
+		print_routes(out, (struct sampled_gpu){ &nics[i].entry, nics[i].row }, view, nics,
+			     n_nics);
 		buffer_add_text(out, "\t\t\t\n");
 	}
 	buffer_add_text(
@@ -153,7 +155,8 @@ static void print_topo(UNUSED const struct smi_options *options, const struct sm
 		"  PIX  = Connection traversing at most a single PCIe bridge\n"
 		"  NV#  = Connection traversing a bonded set of # NVLinks\n");
 	for (size_t i = 0; i < n_nics; i++)
-		buffer_printf(out, "%s  NIC%zu: %s\n", i ? "" : "\nNIC Legend:\n\n", i, nics[i].name);
+		buffer_printf(out, "%s  NIC%zu: %s\n", i ? "" : "\nNIC Legend:\n\n", i,
+			      nics[i].name);
 }
 
 static enum smi_exit prepare_nvlink(const struct smi_options *options,
@@ -247,6 +250,23 @@ static void print_nvlink(const struct smi_options *options, const struct smi_vie
 			if (gpu->is_nvidia || value_number_or(&links[i].state, LINK_UP) != LINK_OFF)
 				print_link(out, options->link_report, i, &links[i]);
 	}
+}
+
+enum smi_exit smi_check_links(const struct smi_view *view)
+{
+	for (const struct smi_gpu *gpu = view->gpus; gpu < view->gpus + view->n_gpus; gpu++) {
+		const struct link *links;
+		const size_t n_links = topology_links(sampled(gpu), &links);
+
+		for (size_t i = 0; i <= n_links; i++) {
+			const struct value *value =
+				i < n_links ? &links[i].state : &gpu->row[GPU_LINKS_LISTED];
+
+			if (value->state == VALUE_DENIED || value->state == VALUE_INVALID)
+				return value->state == VALUE_DENIED ? SMI_DENIED : SMI_OTHER;
+		}
+	}
+	return SMI_OK;
 }
 
 const struct smi_mode smi_topo = { .prepare = prepare_topo, .print = print_topo };

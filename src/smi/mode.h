@@ -35,6 +35,9 @@ extern const struct smi_mode smi_pmon;
 extern const struct smi_mode smi_topo;
 extern const struct smi_mode smi_nvlink;
 
+/* A link whose state could not be read must not end in status 0, which checks take for health. */
+enum smi_exit smi_check_links(const struct smi_view *view);
+
 void smi_help(void);
 void smi_help_gpu_query(void);
 void smi_help_app_query(void);

@@ -206,6 +206,11 @@ system    PCIe, between NUMA nodes or where those are unknown"
 	contains "$(gpuq smi nvlink -e)" $'\t Link 2: Symbol Errors: 4'
 }
 
+@test "a stream's PCIe traffic is the mean over the interval where the GPU keeps one" {
+	add_nvidia 0000:41:00.0 "throughput 1000 2000" "activity 0 0 0 0 0 0 0 10000 20000"
+	same "$(gpuq watch -n 150ms -c 3 -H -f csv -o pcie.tx,pcie.rx | tail -n 1)" 1048.6,2097.2
+}
+
 @test "links that cannot be read are not taken for none" {
 	add_switched 2
 	nvml "fail nvmlDeviceGetFieldValues 4"

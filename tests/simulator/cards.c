@@ -191,9 +191,11 @@ static void describe_nvidia(struct buffer *text, const struct card *card, int mi
 		text,
 		"power_default %.0f\npower_range 150000 %.0f\npersistence 1\ncompute_mode 0\n",
 		kind->limit_watts * 1000, kind->limit_watts * 1100);
-	/* Traffic follows the energy: each link sends 10,000 KiB a joule, and receives half that. */
-	buffer_printf(text, "nvlink_data 0-3 %16.0f %16.0f\nthroughput %8.0f %8.0f\n", card->joules * 10000,
-		      card->joules * 5000, 2e5 * card->load, 4e6 * card->load);
+	/* Traffic follows the energy: each link sends 10,000 KiB a joule, and receives half that.
+	 */
+	buffer_printf(text, "nvlink_data 0-3 %16.0f %16.0f\nthroughput %8.0f %8.0f\n",
+		      card->joules * 10000, card->joules * 5000, 2e5 * card->load,
+		      4e6 * card->load);
 	for (const struct job *job = card->jobs; job < card->jobs + JOBS_A_CARD; job++)
 		buffer_printf(text, "process %d %s %5.0fMiB %3.0f %3.0f 0 0\n", job->pid,
 			      job == card->jobs ? "C" : "G", card->mebibytes * job->share,
@@ -208,7 +210,9 @@ void nvml_write(const struct card *cards, int n_cards)
 
 	buffer_add_text(&text, "driver 590.48.01\ncuda 13010\ncapability 8 9\ntemp_slowdown 90\n"
 			       "link 4 16\nmax_link 4 16\nencoder 0\ndecoder 0\n");
-	buffer_add_text(&text, "nvlink 0-3 1 switch 25000\nnvlink_errors 0-3 0 0 0\nfabric 3 0\npeer * 30 0\n");
+	buffer_add_text(
+		&text,
+		"nvlink 0-3 1 switch 25000\nnvlink_errors 0-3 0 0 0\nfabric 3 0\npeer * 30 0\n");
 	for (int i = 0; i < n_cards; i++)
 		if (cards[i].vendor == NVIDIA)
 			describe_nvidia(&text, &cards[i], minor++);

@@ -29,7 +29,8 @@
  *		accounting MODE SIZE, gsp NOW DEFAULT,
  *		ecc_mode NOW PENDING, mig_mode NOW PENDING (on by default if there are instances)
  * Load:	util GPU MEMORY, encoder, decoder, jpeg, ofa, sessions COUNT FPS LATENCY
- * GPM:		activity SM OCCUPANCY TENSOR FP16 FP32 FP64 MEMORY, in tenths of a percent
+ * GPM:		activity SM OCCUPANCY TENSOR FP16 FP32 FP64 MEMORY, in tenths of a percent,
+ *		then PCIe TX RX in tenths of a MiB/s
  * Throttling:	held POWER THERMAL SYNC SW_THERMAL HW_THERMAL BRAKE, in nanoseconds
  * Memory:	memory TOTAL RESERVED USED [FREE], bar1 TOTAL USED
  * Power:	power, power_average, power_instant, power_module, power_limit, power_requested,
@@ -674,7 +675,7 @@ PLAY(nvmlGpmMigSampleGet, struct nvml_device *device, unsigned int gpu_instance,
 
 static enum nvml_code answer_metric(const struct script *script, struct nvml_gpm_metric *metric)
 {
-	static const unsigned int ids[] = { 2, 3, 5, 13, 12, 11, 10 };
+	static const unsigned int ids[] = { 2, 3, 5, 13, 12, 11, 10, 20, 21 };
 	long long tenths;
 
 	for (size_t place = 0; place < ARRAY_SIZE(ids); place++) {

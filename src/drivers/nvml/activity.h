@@ -4,7 +4,7 @@
 
 #include "drivers/reading.h"
 
-#define GPM_FIELD_COUNT 7
+#define GPM_FIELD_COUNT 9
 
 struct query;
 
