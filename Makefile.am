@@ -66,6 +66,7 @@ include src/cli/Makemodule.am
 include src/commands/Makemodule.am
 include src/doctor/Makemodule.am
 include src/drivers/Makemodule.am
+include src/events/Makemodule.am
 include src/format/Makemodule.am
 include src/history/Makemodule.am
 include src/linux/Makemodule.am

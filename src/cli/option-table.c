@@ -13,9 +13,9 @@
 #define GPU_ROWS (ONE_SHOTS | STREAMS | IN(WAIT))
 #define LINK_ROWS (IN(LINKS) | IN(TOPO))
 #define SAMPLES (GPU_ROWS | LINK_ROWS | IN(TOP) | IN(FIELDS))
-#define LIVE (SAMPLES | IN(DOCTOR) | IN(SNAPSHOT))
-#define ROWS (GPU_ROWS | LINK_ROWS | HISTORIES | IN(FIELDS) | IN(DOCTOR))
-#define GROUPS (IN(LIST) | IN(QUERY) | LINK_ROWS | STREAMS | HISTORIES)
+#define LIVE (IN(EVENTS) | SAMPLES | IN(DOCTOR) | IN(SNAPSHOT))
+#define ROWS (IN(EVENTS) | GPU_ROWS | LINK_ROWS | HISTORIES | IN(FIELDS) | IN(DOCTOR))
+#define GROUPS (IN(EVENTS) | IN(LIST) | IN(QUERY) | LINK_ROWS | STREAMS | HISTORIES)
 
 #define OPTION(letter, name, placeholder, argument, member, commands, help)                       \
 	{                                                                                         \
@@ -35,9 +35,11 @@ const struct option_spec option_specs[] = {
 	       "draw charts into a picture"),
 	OPTION(0, "every", "T", SPAN, every, IN(REPLAY),
 	       "print the mean of each period, such as 1m"),
-	OPTION(0, "since", "TIME", TEXT, since, HISTORIES | IN(TOP),
+	OPTION(0, "follow", "", NONE, follow, IN(EVENTS),
+	       "go on, and print each new event"),
+	OPTION(0, "since", "TIME", TEXT, since, IN(EVENTS) | HISTORIES | IN(TOP),
 	       "skip the samples before 14:30, today, 2h (ago)..."),
-	OPTION(0, "until", "TIME", TEXT, until, HISTORIES | IN(TOP),
+	OPTION(0, "until", "TIME", TEXT, until, IN(EVENTS) | HISTORIES | IN(TOP),
 	       "skip the samples after this time"),
 	OPTION(0, "clients", "", NONE, clients, HISTORIES | IN(RECORD),
 	       "record the clients too, or show those recorded"),
@@ -47,7 +49,7 @@ const struct option_spec option_specs[] = {
 	       "time between samples: 500 (ms), 2s, 1m"),
 	OPTION('c', "count", "N", COUNT, count, STREAMS | IN(LINKS),
 	       "stop after N samples"),
-	OPTION('t', "duration", "T", DURATION, duration, STREAMS | IN(LINKS) | IN(WAIT),
+	OPTION('t', "duration", "T", DURATION, duration, IN(EVENTS) | STREAMS | IN(LINKS) | IN(WAIT),
 	       "stop after this long: 30 (s), 5m, 1h"),
 	OPTION('o', "fields", "LIST", FIELDS, fields, ROWS | IN(TOP),
 	       "these fields; +x adds one, all and x.* expand"),

@@ -60,6 +60,7 @@ struct options {
 	int64_t need; /* 1 */
 	int64_t hold; /* --for */
 
+	bool follow;
 	const char *since;
 	const char *until;
 	int64_t every;

@@ -2,6 +2,7 @@
 #include "cli/source.h"
 #include "commands/commands.h"
 #include "doctor/doctor.h"
+#include "events/event.h"
 #include "linux/sysroot.h"
 #include "stats/summary.h"
 #include "util/clock.h"
@@ -24,7 +25,7 @@ enum about {
 static const struct field about_fields[ABOUT_COUNT] = {
 #include "model/sample-fields.def"
 	FIELD(FIELD, "field", TEXT, NONE, KEY, 0, "Name of the field")
-	FIELD(ROWS, "rows", TEXT, NONE, KEY, 0, "Which rows have it: any, gpu, client or summary")
+	FIELD(ROWS, "rows", TEXT, NONE, KEY, 0, "Which rows have it: any, gpu, client, summary, event...")
 	FIELD(TYPE, "type", TEXT, NONE, LABEL, 0, "number, text, set or time")
 	FIELD(UNIT, "unit", TEXT, NONE, LABEL, 0, "Unit in which it is printed")
 	FIELD(MEANING, "meaning", TEXT, NONE, LABEL, 0, "What it is")

@@ -153,7 +153,7 @@ int snapshot_run(const struct options *options)
 		copy = read_copy(options, directory);
 		if (!signals_stopping())
 			report_losses(&machine, &copy);
-		message("left out serial numbers, host and user names and command lines; UUIDs and the clients' short names are in");
+		message("left out serial numbers, host and user names and command lines; UUIDs, the GPUs' events and the clients' short names are in");
 		message("its counters stand still, so rates are missing; read it with: gpuq --sysroot %s",
 			directory);
 	}

@@ -17,6 +17,13 @@ struct kfd_node;
 /* The sampler loops over these, so a new library needs only an id here and a driver. */
 enum library_id { LIBRARY_NVML, LIBRARY_COUNT };
 
+/* A packet from a library's watch_events(). */
+struct library_event {
+	uint32_t place; /* among the GPUs */
+	int32_t xid;
+	char note[512]; /* if not empty, the packet is only this message */
+};
+
 /* A library may crash or hang, so each runs in a helper process of its own. */
 struct vendor_library {
 	enum library_id id;
@@ -36,6 +43,11 @@ struct vendor_library {
 	unsigned int (*gpus_heard_of)(void);
 	/* In the helper: loads the library and lists its GPUs. A failure is a note in READING. */
 	size_t (*list_gpus)(struct gpu *gpus, size_t limit, struct reading *reading);
+	/*
+	 * In a helper of its own: sends the events of GPUS, of which any may be NULL, to the socket
+	 * FD. Returns only if none can come. Without WAKE, keeps no GPU from sleeping.
+	 */
+	void (*watch_events)(const struct gpu *const *gpus, size_t n_gpus, bool wake, int fd);
 };
 
 /* What holds for a vendor's PCI devices whichever driver is bound. Any member may be zero. */

@@ -20,28 +20,6 @@ struct history_file {
 	struct csvlog *log;
 };
 
-/* The program that unpacks a file with this START, or NULL. */
-static const char *unpacker(struct byte_span start)
-{
-	static const struct {
-		const char *magic;
-		const char *program;
-	} kinds[] = {
-		{ "\x1f\x8b", "zcat" },
-		{ "\x28\xb5\x2f\xfd", "zstdcat" },
-		{ "\3757zXZ", "xzcat" },
-		{ "BZh9", "bzcat" },
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
-		const size_t length = strlen(kinds[i].magic);
-
-		if (start.length >= length && memcmp(start.bytes, kinds[i].magic, length) == 0)
-			return kinds[i].program;
-	}
-	return NULL;
-}
-
 static bool looks_like_json(struct byte_span start)
 {
 	static const char prelude[] = "\xef\xbb\xbf \t\r\n["; /* with a byte order mark */
@@ -64,9 +42,9 @@ static enum status choose_reader(struct history_file *file, bool with_clients)
 		message("cannot read %s: %s", file->name, strerror(-error));
 		return STATUS_IO;
 	}
-	if (unpacker(start)) {
+	if (lines_unpacker(&file->input)) {
 		message("%s is compressed; pipe it through %s, and name - as the file", file->name,
-			unpacker(start));
+			lines_unpacker(&file->input));
 		return STATUS_IO;
 	}
 	if (start.length == 0)

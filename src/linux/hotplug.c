@@ -127,3 +127,28 @@ bool hotplug_poll(struct hotplug *hotplug, int64_t now, bool awaits_return)
 	return (awaits_return && !hotplug->monitor) ||
 	       take_fingerprint(hotplug) != hotplug->fingerprint;
 }
+
+const char *uevent_value(const struct uevent *uevent, const char *key)
+{
+	return libudev_load()->device_get_property_value(uevent->device, key);
+}
+
+void hotplug_take_uevents(struct hotplug *hotplug,
+			  void (*take)(const struct uevent *uevent, void *data), void *data)
+{
+	const struct libudev *libudev = hotplug->libudev;
+
+	for (struct udev_device *event;
+	     hotplug->monitor && (event = libudev->monitor_receive_device(hotplug->monitor));
+	     libudev->device_unref(event))
+		/* udevadm trigger has the kernel tell of what has not happened. */
+		if (!libudev->device_get_property_value(event, "SYNTH_UUID"))
+			take(&(struct uevent){ libudev->device_get_syspath(event) ?: "",
+					       libudev->device_get_action(event) ?: "", event },
+			     data);
+}
+
+int hotplug_fd(const struct hotplug *hotplug)
+{
+	return hotplug->monitor ? hotplug->libudev->monitor_get_fd(hotplug->monitor) : -1;
+}

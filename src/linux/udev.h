@@ -18,6 +18,7 @@
 	X(list_entry_get_value)                       \
 	X(monitor_enable_receiving)                   \
 	X(monitor_filter_add_match_subsystem_devtype) \
+	X(monitor_get_fd)                             \
 	X(monitor_new_from_netlink)                   \
 	X(monitor_receive_device)                     \
 	X(monitor_unref)

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "drivers/driver.h"
+#include "live/event-counts.h"
 #include "util/message.h"
 
 static const struct {
@@ -28,7 +29,7 @@ static bool is_asked_of_drivers(size_t field)
 {
 	return field >= SAMPLE_FIELD_COUNT && field < GPU_FIELD_COUNT && !discovery_gives(field) &&
 	       field != GPU_STATE && field != GPU_PARTITION && field != GPU_CLIENTS &&
-	       field != GPU_CLIENTS_COMPUTE;
+	       field != GPU_CLIENTS_COMPUTE && !is_log_field(field);
 }
 
 static bool has_flag(size_t field, enum field_flag flag)
@@ -267,6 +268,8 @@ const char *gpu_rows_source(const struct job_result *result, enum gpu_field fiel
 
 	if (discovery_gives(field))
 		return "sysfs";
+	if (is_log_field(field))
+		return "/dev/kmsg";
 	if (field == GPU_STATE)
 		return "power/runtime_status";
 	if (value_ok(&peeked) && !value_ok(&read))

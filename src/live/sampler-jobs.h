@@ -19,6 +19,7 @@ struct sampler {
 
 	struct dispatcher *dispatcher;
 	struct clients *clients;
+	struct event_counts *event_counts;
 	struct hotplug *hotplug;
 	struct sample sample;
 	int64_t waited_before; /* signals_time_waited(), as of the last sample's time */

@@ -4,6 +4,7 @@
 #include "linux/hotplug.h"
 #include "linux/sysroot.h"
 #include "live/clients/clients.h"
+#include "live/event-counts.h"
 #include "live/gpu-choice.h"
 #include "select/device-filter.h"
 #include "util/alloc.h"
@@ -53,6 +54,8 @@ struct sampler *sampler_open(const struct sampler_request *request)
 		.spare_slots = request->interval ? SPARE_SLOTS : 0,
 	});
 	choose_gpus(sampler);
+	sampler->event_counts =
+		event_counts_open(&sampler->fields, &sampler->gpu_list, request->interval);
 	return sampler;
 }
 
@@ -204,6 +207,7 @@ struct sample *sampler_take(struct sampler *sampler, struct ticker *ticker)
 	if (signals_stopping())
 		return NULL;
 
+	event_counts_fill(sampler->event_counts, &sampler->sample);
 	ticker_mark(ticker, began);
 	if (ticker->interval)
 		shortage_tolerate();
@@ -241,6 +245,7 @@ enum status sampler_close(struct sampler *sampler)
 {
 	const enum status status = sampler->status;
 
+	event_counts_close(sampler->event_counts);
 	clients_close(sampler->clients);
 	dispatcher_close(sampler->dispatcher);
 	hotplug_close(sampler->hotplug);

@@ -2,6 +2,7 @@
 #include "snapshot/capture.h"
 
 #include <ctype.h>
+#include <inttypes.h>
 
 #include "drivers/common/runtime-pm.h"
 #include "drivers/driver.h"
@@ -13,6 +14,7 @@
 #include "linux/proc/procfs.h"
 #include "linux/snapshot-copy.h"
 #include "linux/sysroot.h"
+#include "live/kernel-log.h"
 #include "util/text.h"
 
 /* The rest of proc names the host and its users, or is of processes that never touch a GPU. */
@@ -194,6 +196,56 @@ static void capture_kfd(const struct gpu_list *gpu_list)
 		kfd_profiler_capture();
 }
 
+struct log_copy {
+	struct kernel_log log;
+	struct buffer records;
+	int64_t n_records;
+};
+
+/* The numbers keep a gap only where the kernel had lost records. */
+static void copy_record(void *context, const struct event *event, size_t length)
+{
+	struct log_copy *copy = context;
+	/* A command line, or the host that built the driver, may follow what the pattern needed. */
+	const size_t kept = event->kind == KIND_NO_ROW ? length : SIZE_MAX;
+
+	buffer_printf(&copy->records, "3,%" PRId64 ",%" PRId64 ",-;",
+		      copy->log.n_lost + copy->n_records++, event->uptime);
+	for (size_t i = 0; i < kept && event->message[i]; i++) {
+		const unsigned char byte = (unsigned char)event->message[i];
+
+		buffer_printf(&copy->records,
+			      byte < ' ' || byte > '~' || byte == '\\' ? "\\x%02x" : "%c", byte);
+	}
+	buffer_add_char(&copy->records, '\n');
+}
+
+/* Copies only the records that tell of events: the others have addresses, paths and serial numbers.
+ */
+static void capture_kernel_log(const struct gpu_list *gpu_list)
+{
+	struct log_copy copy = { .log.gpu_list = gpu_list };
+
+	kernel_log_open(&copy.log);
+	kernel_log_read(&copy.log, copy_record, &copy);
+	if (!copy.log.error) {
+		const char *boot = PATHF("%" PRId64 "\n", copy.log.boot_time);
+		const char *uptime = PATHF("%" PRId64 ".00\n", copy.log.uptime / SECOND);
+
+		if (copy.log.n_lost)
+			buffer_printf(&copy.records, "6,%" PRId64 ",%" PRId64 ",-;\n",
+				      copy.log.n_lost + copy.n_records, copy.log.uptime);
+		snapshot_copy_write(KERNEL_LOG_PATH, buffer_text(&copy.records),
+				    copy.records.length);
+		snapshot_copy_write(KERNEL_LOG_BOOT_TIME, boot, strlen(boot));
+		snapshot_copy_write(KERNEL_LOG_UPTIME, uptime, strlen(uptime));
+	} else if (kernel_log_failure(&copy.log).state == VALUE_DENIED) {
+		snapshot_copy_write(SYSROOT_ANSWERS KERNEL_LOG_PATH, "", 0);
+	}
+	kernel_log_close(&copy.log);
+	buffer_free(&copy.records);
+}
+
 /* In the helper. Step 0 is the machine, the last KFD, and each of the others a client. */
 static void capture_step(const void *context, const struct buffer *request,
 			 UNUSED struct buffer *reply)
@@ -211,6 +263,7 @@ static void capture_step(const void *context, const struct buffer *request,
 			snapshot_copy_path(settings[i], true);
 		capture_partial_view(capture->gpu_list, &capture->sample->gpus);
 		capture_sleep_settings(capture->gpu_list);
+		capture_kernel_log(capture->gpu_list);
 		return;
 	}
 

@@ -128,6 +128,16 @@ static size_t find_line_end(const struct lines *input, struct byte_span text, si
 
 		return newline ? (size_t)(newline - text.bytes) : text.length;
 	}
+	/* In steps, so that a file with only one kind of line end is not searched far for the
+	 * other. */
+	for (size_t span; step == 1 && (span = MIN(text.length - from, 512)); from += span) {
+		const char *start = text.bytes + from, *newline = memchr(start, '\n', span);
+		const char *end =
+			memchr(start, '\r', newline ? (size_t)(newline - start) : span) ?: newline;
+
+		if (end)
+			return (size_t)(end - text.bytes);
+	}
 	for (; from + step <= text.length; from += step) {
 		const unsigned int unit = unit_at(input, text.bytes + from);
 
@@ -195,6 +205,34 @@ int lines_next(struct lines *input, struct byte_span *line)
 	const int result = error ?: take_undecoded_line(input, line);
 
 	return result > 0 && input->encoding != ENCODING_BYTES ? decode_utf16(input, line) : result;
+}
+
+const char *lines_unpacker(struct lines *input)
+{
+	static const struct {
+		const char *magic;
+		const char *program;
+	} kinds[] = {
+		{ "\x1f\x8b", "zcat" },
+		{ "\x28\xb5\x2f\xfd", "zstdcat" },
+		{ "\3757zXZ", "xzcat" },
+		{ "BZh9", "bzcat" },
+	};
+	struct byte_span start = { "", 0 };
+
+	lines_peek(input, 1, &start);
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
+		const size_t length = strlen(kinds[i].magic);
+
+		if (start.length >= length && memcmp(start.bytes, kinds[i].magic, length) == 0)
+			return kinds[i].program;
+	}
+	return NULL;
+}
+
+void lines_skip_long_line(struct lines *input)
+{
+	input->start += MIN(input->end - input->start, LINE_LENGTH_LIMIT * unit_size(input));
 }
 
 struct lines lines_fork(struct lines *input)

@@ -55,6 +55,11 @@ int lines_peek(struct lines *input, size_t length, struct byte_span *ahead);
  */
 int lines_next(struct lines *input, struct byte_span *line);
 
+/* After -E2BIG: drops as much as the limit allows, so that the rest is read as a line. */
+void lines_skip_long_line(struct lines *input);
+/* Before the first line: the program that unpacks INPUT if that is compressed, else NULL. */
+const char *lines_unpacker(struct lines *input);
+
 /*
  * A second reader of what INPUT, which is no fork itself, has not taken. A fork reads a file to
  * the end, and fails with -ENOBUFS after PIPE_LOOK_AHEAD bytes of a pipe. Free the fork before

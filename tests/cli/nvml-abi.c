@@ -316,6 +316,15 @@ MEMBER(nvml_process, memory, usedGpuMemory)
 MEMBER(nvml_process, gpu_instance, gpuInstanceId)
 MEMBER(nvml_process, compute_instance, computeInstanceId)
 
+SAME(NV_EVENT_TYPE_XID, nvmlEventTypeXidCriticalError)
+typedef struct nvmlEventSet_st nvml_event_set;
+STRUCT(nvml_event, nvmlEventData_t)
+PLACE(nvml_event, device, device)
+MEMBER(nvml_event, type, eventType)
+MEMBER(nvml_event, data, eventData)
+MEMBER(nvml_event, gpu_instance, gpuInstanceId)
+MEMBER(nvml_event, compute_instance, computeInstanceId)
+
 STRUCT(nvml_process_sample, nvmlProcessUtilizationSample_t)
 MEMBER(nvml_process_sample, pid, pid)
 MEMBER(nvml_process_sample, timestamp, timeStamp)

@@ -49,6 +49,7 @@
  * Processes:	process PID KINDS MEMORY [SM MEMORY ENCODER DECODER], with KINDS of C, G and M
  *		(MPS) and -1 for no memory figure; sample PID SM MEMORY ENCODER DECODER AGE_MS;
  *		padding N (samples of all zeros); growing N (a list shows N more at every call)
+ * Events:	xid NUMBER, for each line that is added after the GPU was registered
  * Faults:	fail FUNCTION CODE, hang FUNCTION (until the line goes), slow FUNCTION MS,
  *		crash FUNCTION; FUNCTION may be a glob: `fail nvmlDevice* 15` loses that GPU
  */
@@ -848,6 +849,57 @@ PLAY_GET(ProcessUtilization, struct nvml_process_sample *samples, unsigned int *
 	if (*count == 0)
 		return NV_ERROR_NOT_FOUND;
 	return *count > capacity ? NV_ERROR_INSUFFICIENT_SIZE : NV_SUCCESS;
+}
+
+/* For each registered GPU, one more than the number of its xid lines that are not news. */
+static size_t xids_told[64];
+
+/* Counts the scope's xid lines, and gives the number of the one at PLACE. */
+static size_t count_xids(const struct script *script, size_t place, unsigned long long *xid)
+{
+	size_t count = 0;
+
+	for (size_t at = 0; script_next(script, "xid", false, &at); at++)
+		if (count++ == place)
+			*xid = (unsigned long long)line_number_or(&script->lines[at], 0, 0);
+	return count;
+}
+
+PLAY(nvmlEventSetCreate, struct nvml_event_set **set)
+{
+	static struct nvml_event_set only;
+
+	ENTER(NULL);
+	*set = &only;
+	return NV_SUCCESS;
+}
+
+PLAY(nvmlDeviceRegisterEvents, struct nvml_device *device, unsigned long long types,
+     UNUSED struct nvml_event_set *set)
+{
+	ENTER(device);
+	if (types != NV_EVENT_TYPE_XID || script.scope.gpu >= (int)ARRAY_SIZE(xids_told))
+		return NV_ERROR_NOT_SUPPORTED;
+	xids_told[script.scope.gpu] = 1 + count_xids(&script, SIZE_MAX, NULL);
+	return NV_SUCCESS;
+}
+
+PLAY(nvmlEventSetWait_v2, UNUSED struct nvml_event_set *set, struct nvml_event *event,
+     UNUSED unsigned int milliseconds)
+{
+	ENTER(NULL);
+	for (int gpu = 0; gpu < (int)ARRAY_SIZE(xids_told); gpu++) {
+		script.scope.gpu = gpu;
+		if (!xids_told[gpu] ||
+		    count_xids(&script, xids_told[gpu] - 1, &event->data) < xids_told[gpu])
+			continue;
+		xids_told[gpu]++;
+		event->device = handle_of(gpu, -1);
+		event->type = NV_EVENT_TYPE_XID;
+		return NV_SUCCESS;
+	}
+	usleep(50000);
+	return NV_ERROR_TIMEOUT;
 }
 
 /* These two are only ever looked for. */

@@ -348,6 +348,21 @@ struct nvml_process {
 /* What the _v3 lists of drivers 535.43 to 535.86 write for each process. */
 #define NV_WIDE_PROCESS_SIZE (sizeof(struct nvml_process) + sizeof(unsigned long long))
 
+enum { NV_EVENT_TYPE_XID = 0x8 };
+
+/* The library's own, and never looked into. A size lets playback.c take pointers to one. */
+struct nvml_event_set {
+	char opaque;
+};
+
+struct nvml_event {
+	struct nvml_device *device;
+	unsigned long long type;
+	unsigned long long data;
+	unsigned int gpu_instance;
+	unsigned int compute_instance;
+};
+
 struct nvml_process_sample {
 	unsigned int pid;
 	unsigned long long timestamp;

@@ -265,6 +265,7 @@ static const struct vendor_library nvml_library = {
 	.may_know_more = nvml_may_know_more,
 	.gpus_heard_of = nvml_gpus_heard_of,
 	.list_gpus = nvml_list_gpus,
+	.watch_events = nvml_watch_events,
 };
 
 const struct driver nvml_driver = {

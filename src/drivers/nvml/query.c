@@ -54,7 +54,7 @@ static enum nvml_code handle_by_index(unsigned int index, struct nvml_device **h
 	return *handle ? NV_SUCCESS : NVML(nvmlDeviceGetHandleByIndex_v2, index, handle);
 }
 
-static enum nvml_code find_handle(const struct gpu *gpu, struct nvml_device **handle)
+enum nvml_code nvml_find_handle(const struct gpu *gpu, struct nvml_device **handle)
 {
 	char bus_id[PCI_ADDRESS_SIZE];
 	enum nvml_code direct, searched;
@@ -90,7 +90,7 @@ static void connect_gpu(struct query *query)
 		kept->holds_library = true;
 	}
 
-	const enum nvml_code code = find_handle(query->gpu, &handle);
+	const enum nvml_code code = nvml_find_handle(query->gpu, &handle);
 	if (code == NV_ERROR_NOT_FOUND && kept->failure != code)
 		library_gpus.not_found++;
 	kept->failure = code;

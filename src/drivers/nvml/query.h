@@ -103,6 +103,9 @@ enum nvml_code query_field(struct query *query, unsigned int id, unsigned int sc
 
 /* The parts of a reading, a file each. */
 void nvml_read_identity(struct query *query);
+enum nvml_code nvml_find_handle(const struct gpu *gpu, struct nvml_device **handle);
+void nvml_watch_events(const struct gpu *const *gpus, size_t n_gpus, bool wake, int fd);
+
 void nvml_read_sensors(struct query *query);
 void nvml_read_throttling(struct query *query);
 void nvml_read_wear(struct query *query);
