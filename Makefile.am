@@ -72,6 +72,7 @@ include src/history/Makemodule.am
 include src/linux/Makemodule.am
 include src/live/Makemodule.am
 include src/model/Makemodule.am
+include src/overview/Makemodule.am
 include src/select/Makemodule.am
 include src/sink/Makemodule.am
 include src/smi/Makemodule.am

@@ -81,12 +81,12 @@ static void describe_command(struct buffer *out, enum command_id id)
 static void describe_program(struct buffer *out)
 {
 	buffer_add_text(
-		out, "Usage: gpuq [COMMAND] [options]\n"
-		     "Tells what the GPUs in this machine are doing, and who is using them.\n\n");
+		out,
+		"Usage: gpuq [COMMAND] [options]\n"
+		"Tells what the GPUs are doing and who uses them. Bare gpuq gives an overview.\n");
 	for (enum command_id id = 0; id < COMMAND_COUNT; id++)
 		buffer_printf(out, "  %-10s%s\n", commands[id].name, commands[id].summary);
 	add_examples(out, "gpuq query --fields=power,freq --format=csv\n"
-			  "gpuq watch -n 500\n"
 			  "gpuq help watch\n");
 }
 

@@ -2,6 +2,7 @@
 /* list, query, watch and clients, which differ only in their rows and defaults. */
 #include "cli/source.h"
 #include "commands/commands.h"
+#include "commands/overview.h"
 #include "util/clock.h"
 
 #define READINGS "util,mem.used,mem.total,power,temp,freq,name"
@@ -33,6 +34,8 @@ int list_run(const struct options *options)
 
 int query_run(const struct options *options)
 {
+	if (overview_is_wanted(options))
+		return overview_run(options);
 	return print_live(options, ROWS_GPU,
 			  options->partitions ? "index,partition," READINGS : "index," READINGS, 0);
 }

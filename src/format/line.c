@@ -17,6 +17,11 @@ void line_put(struct line *line, size_t at, struct styled_text span)
 	line->used = start + span.width;
 }
 
+void line_put_right(struct line *line, size_t end, struct styled_text span)
+{
+	line_put(line, end - MIN(span.width, end), span);
+}
+
 void line_end(struct line *line)
 {
 	buffer_add_char(line->out, '\n');

@@ -28,6 +28,8 @@ struct styled_text {
 
 /* Puts SPAN at cell AT, or as soon after as a value that overran its column allows. */
 void line_put(struct line *line, size_t at, struct styled_text span);
+/* The same, so that SPAN ends at cell END. */
+void line_put_right(struct line *line, size_t end, struct styled_text span);
 void line_end(struct line *line);
 
 /* The whole of printable TEXT. */

@@ -61,7 +61,7 @@ static void advise_asleep(const struct printer *printer, const struct table *tab
 		message_once("a GPU is asleep and was left so; --wake reads it");
 }
 
-static void advise_denied(const struct printer *printer, const struct table *table)
+void missing_advise_denied(const struct printer *printer, const struct table *table)
 {
 	AUTO(buffer_free) struct buffer names = { 0 };
 
@@ -84,5 +84,5 @@ void missing_advise(const struct printer *printer, const struct table *table)
 	if (!schema_names_gpu(printer->schema))
 		return;
 	advise_asleep(printer, table);
-	advise_denied(printer, table);
+	missing_advise_denied(printer, table);
 }

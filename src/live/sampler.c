@@ -140,6 +140,8 @@ static bool read_all(struct sampler *sampler, const struct ticker *ticker, int64
 	}
 	sampler_make_rows(sampler, &sampler->fields, &stamp);
 	note_delays(sampler, start);
+	if (sampler->request.before_scan)
+		sampler->request.before_scan(&sampler->sample);
 	return clients_collect(sampler->clients, &sampler->gpu_list, &sampler->sample, again);
 }
 

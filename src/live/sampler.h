@@ -24,6 +24,8 @@ struct sampler_request {
 	size_t n_pids;
 	bool keep_others; /* list the other processes too; CLIENT_CHOSEN tells them apart */
 	int64_t search_interval; /* look for new clients only this often; 0 for every sample */
+	/* If not NULL, gets the GPUs' rows whenever they are made, before /proc is scanned. */
+	void (*before_scan)(const struct sample *sample);
 
 	/* Just discovered by the caller, or NULL. A one-shot takes it over, and leaves it empty. */
 	struct gpu_list *gpu_list;
