@@ -19,7 +19,7 @@ in_job() {
 }
 
 partitions() { unprivileged gpuq -Hf csv --partitions -w 'partition >= 0' -o "$1"; }
-let_sleep() { unprivileged gpuq -Hf csv --let-sleep -o "${1:-temp,missing}" "${@:2}"; }
+let_sleep() { unprivileged gpuq -Hf csv --let-sleep -o temp,missing; }
 last_is() { [[ $(tail -n 1 rows) == "$1" ]]; }
 
 # add_hidden PID UID
