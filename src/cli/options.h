@@ -61,6 +61,7 @@ struct options {
 	int64_t hold; /* --for */
 
 	bool follow;
+	const char *label;
 	const char *since;
 	const char *until;
 	int64_t every;

@@ -97,7 +97,7 @@ static void describe_all(struct table *table, bool exact_bytes)
 		const struct schema *schema = command_schema(command);
 		enum command_id first = 0;
 
-		while (command_schema(first) != schema)
+		while (command_schema(first)->name != schema->name)
 			first++;
 		if (schema->listed_by_fields && first == command)
 			describe_range(table, schema, SAMPLE_FIELD_COUNT, schema->n_fields,

@@ -9,7 +9,9 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
+#include "util/clock.h"
 #include "util/message.h"
+#include "util/text.h"
 
 static const int forwarded_signals[] = {
 	SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM
@@ -19,11 +21,17 @@ static const int forwarded_signals[] = {
 static pid_t parent_pid;
 static volatile sig_atomic_t child_pid;
 static int wake_fd;
+static volatile int64_t ended_at;
 
 static void on_child_signal(UNUSED int number)
 {
 	const int saved = errno;
+	siginfo_t info = { 0 };
 
+	/* A slow sample may keep gpuq from asking for a long time. */
+	if (child_pid > 0 && !ended_at &&
+	    waitid(P_PID, (id_t)child_pid, &info, WEXITED | WNOWAIT | WNOHANG) == 0 && info.si_pid)
+		ended_at = clock_boot();
 	eventfd_write(wake_fd, 1);
 	errno = saved;
 }
@@ -42,9 +50,10 @@ static void forward(int number, siginfo_t *info, UNUSED void *context)
 
 static _Noreturn void run_when_released(int fd, char **argv)
 {
-	char go;
+	char marks[PATH_SIZE + 1] = "";
 
-	if (TEMP_FAILURE_RETRY(read(fd, &go, 1)) != 1)
+	if (TEMP_FAILURE_RETRY(read(fd, marks, PATH_SIZE)) <= 0 ||
+	    setenv("GPUQ_MARKS", marks, 1) < 0)
 		_exit(EXIT_WRAPPER_FAILED);
 	execvp(argv[0], argv);
 
@@ -79,26 +88,6 @@ void child_prepare(struct child *child, char **argv)
 	sigprocmask(SIG_UNBLOCK, &exits, NULL);
 }
 
-bool child_release(struct child *child)
-{
-	const struct sigaction action = { .sa_sigaction = forward,
-					  .sa_flags = SA_SIGINFO | SA_RESTART };
-	AUTO(closep) int fd = child->socket;
-	int error;
-
-	parent_pid = getpid();
-	child_pid = child->pid;
-	for (size_t i = 0; i < ARRAY_SIZE(forwarded_signals); i++)
-		sigaction(forwarded_signals[i], &action, NULL);
-
-	/* A successful exec closes the other end. */
-	send(fd, "", 1, MSG_NOSIGNAL);
-	if (TEMP_FAILURE_RETRY(read(fd, &error, sizeof(error))) != sizeof(error))
-		return true;
-	message("cannot run %s: %s", child->argv[0], strerror(error));
-	return false;
-}
-
 static void reap(struct child *child, int flags)
 {
 	siginfo_t info = { 0 };
@@ -111,8 +100,31 @@ static void reap(struct child *child, int flags)
 		return;
 	child_pid = 0;
 	child->ended = true;
+	child->ended_at = ended_at ?: clock_boot();
 	if (waitpid(child->pid, &child->wait_status, 0) < 0)
 		child->wait_status = W_EXITCODE(EXIT_WRAPPER_FAILED, 0);
+}
+
+bool child_release(struct child *child, const char *marks)
+{
+	const struct sigaction action = { .sa_sigaction = forward,
+					  .sa_flags = SA_SIGINFO | SA_RESTART };
+	AUTO(closep) int fd = child->socket;
+	int error;
+
+	parent_pid = getpid();
+	child_pid = child->pid;
+	for (size_t i = 0; i < ARRAY_SIZE(forwarded_signals); i++)
+		sigaction(forwarded_signals[i], &action, NULL);
+
+	/* A successful exec closes the other end. */
+	child->started_at = clock_boot();
+	send(fd, marks, strlen(marks), MSG_NOSIGNAL);
+	if (TEMP_FAILURE_RETRY(read(fd, &error, sizeof(error))) != sizeof(error))
+		return true;
+	message("cannot run %s: %s", child->argv[0], strerror(error));
+	reap(child, 0);
+	return false;
 }
 
 bool child_has_ended(struct child *child)
@@ -124,11 +136,17 @@ bool child_has_ended(struct child *child)
 	return child->ended;
 }
 
+int child_status(const struct child *child)
+{
+	return WIFEXITED(child->wait_status) ? WEXITSTATUS(child->wait_status)
+					     : 128 + WTERMSIG(child->wait_status);
+}
+
 int child_finish(struct child *child)
 {
 	reap(child, 0);
 	if (WIFEXITED(child->wait_status))
-		return WEXITSTATUS(child->wait_status);
+		return child_status(child);
 
 	const int number = WTERMSIG(child->wait_status);
 	sigset_t only;
@@ -141,5 +159,5 @@ int child_finish(struct child *child)
 	sigprocmask(SIG_UNBLOCK, &only, NULL);
 	raise(number);
 	/* As pid 1 of a container, gpuq survives raise(). */
-	return 128 + number;
+	return child_status(child);
 }

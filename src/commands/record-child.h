@@ -3,6 +3,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 /* The statuses of env, timeout and the shell. */
@@ -13,10 +14,13 @@
 struct child {
 	char **argv;
 	pid_t pid;
-	int socket; /* a byte sent here starts the command; an errno comes back if exec fails */
+	int socket; /* the path of the marks, sent here, starts the command; an errno comes back if
+		       exec fails */
 	int wake_fd; /* readable when the child may have ended */
 	bool ended;
 	int wait_status;
+	int64_t started_at; /* on the boot clock */
+	int64_t ended_at;
 };
 
 /*
@@ -25,10 +29,12 @@ struct child {
  */
 void child_prepare(struct child *child, char **argv);
 /*
- * Starts the command, and forwards gpuq's signals to it from now on. Returns false if the command
- * cannot be run, which is reported.
+ * Starts the command with MARKS in GPUQ_MARKS, and forwards gpuq's signals to it from now on.
+ * Returns false if the command cannot be run, which is reported.
  */
-bool child_release(struct child *child);
+bool child_release(struct child *child, const char *marks);
 bool child_has_ended(struct child *child);
+/* Once the command has ended: its exit status, or 128 plus the signal that killed it. */
+int child_status(const struct child *child);
 /* Waits for the command and returns its exit status, or dies of the signal that killed it. */
 int child_finish(struct child *child);

@@ -2,6 +2,8 @@
 #include "cli/source.h"
 #include "commands/commands.h"
 #include "commands/record-child.h"
+#include "commands/record-phases.h"
+#include "commands/report-total.h"
 #include "format/columns.h"
 #include "history/recording/writer.h"
 #include "stats/summary.h"
@@ -11,6 +13,7 @@
 #include "util/text.h"
 
 #define RECORD_INTERVAL (100 * MILLISECOND)
+#define CMD_LIMIT 4096
 #define FIGURES                                                                   \
 	"duration,coverage,energy,energy.source,power.mean,power.peak,util.mean," \
 	"util.peak,temp.mean,temp.peak,throttled,cmd.mem.peak,others"
@@ -78,6 +81,25 @@ static void check_plain_usage(const struct options *options)
 	refuse_if(options->limit >= 0, "--limit", why);
 }
 
+static struct value label_of(const struct options *options, struct buffer *label)
+{
+	if (options->label)
+		add_cut_text(label, options->label, strlen(options->label), NAME_LIMIT);
+	return value_optional_text(label->length ? label->data : NULL);
+}
+
+/* Whoever starts a recorder by hand sees nothing else, and may not know how fast the file grows. */
+static void announce(const struct options *options, const struct writer *writer, int64_t interval)
+{
+	const double megabytes =
+		writer_sample_size(writer) * ((double)DAY / (double)interval) / 1e6;
+
+	if (!isatty(STDERR_FILENO) || text_equal(options->operands[0], "-") || options->count == 1)
+		return;
+	message("recording to %s every %g s, about %.*f MB a day; Ctrl-C stops it",
+		options->operands[0], (double)interval / SECOND, megabytes < 10, megabytes);
+}
+
 static enum status record_file(const struct options *options)
 {
 	check_plain_usage(options);
@@ -95,10 +117,16 @@ static enum status record_file(const struct options *options)
 
 	struct source *source = live_source_open(&request, &ticker);
 	struct writer *writer = require_writer(options, &segment);
-	const struct sample *sample;
+	AUTO(buffer_free) struct buffer text = { 0 };
+	const struct value label = label_of(options, &text);
 
-	while ((sample = source->next(source)) && writer_add(writer, sample))
-		continue;
+	for (struct sample *sample; (sample = source->next(source));) {
+		sample_set(sample, SAMPLE_LABEL, label);
+		if (!writer_add(writer, sample))
+			break;
+		if (ticker.taken == 1)
+			announce(options, writer, ticker.interval);
+	}
 	return status_worst(writer_close(writer), source->close(source));
 }
 
@@ -109,6 +137,11 @@ struct command_run {
 	struct sampler *sampler;
 	struct writer *writer; /* NULL without a FILE */
 	struct summary *summary;
+	struct phases *phases;
+	struct value label;
+	struct value file;
+	struct value cmd;
+	int64_t sampled_at; /* the elapsed time of the last sample */
 };
 
 static void check_command_usage(const struct options *options)
@@ -124,23 +157,70 @@ static void check_command_usage(const struct options *options)
 		die(STATUS_USAGE, "--clients adds to a recording; name its FILE before --");
 }
 
-/* The command goes on, and is summed up, even if its recording fails. */
-static void take_sample(struct command_run *run)
+/* As a shell would take it, so that the words can be told apart. */
+static struct value spell_command(char *const *argv, struct buffer *out)
 {
-	const struct sample *sample = sampler_take(run->sampler, &run->ticker);
+	static const char plain[] =
+		"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789%+,-./:=@_";
+	AUTO(buffer_free) struct buffer line = { 0 };
 
+	for (; *argv; argv++) {
+		const char *quote = **argv && !(*argv)[strspn(*argv, plain)] ? "" : "'";
+
+		buffer_printf(&line, "%s%s", line.length ? " " : "", quote);
+		for (const char *c = *argv; *c; c++)
+			buffer_add_text(&line, *c == '\'' ? "'\\''" : (char[]){ *c, '\0' });
+		buffer_add_text(&line, quote);
+	}
+	add_cut_text(out, line.data, line.length, CMD_LIMIT);
+	return value_text(buffer_text(out));
+}
+
+/* The command goes on, and is summed up, even if its recording fails. */
+static void add_sample(struct command_run *run, struct sample *sample, bool at_mark)
+{
+	struct child *child = &run->child;
+	struct timeline *timeline = &sample->timeline;
+	const bool has_ended = child_has_ended(child);
+
+	timeline->started = MAX(child->started_at - run->ticker.start, 1);
+	timeline->ended =
+		has_ended ? MAX(child->ended_at - run->ticker.start, timeline->started) : 0;
+	timeline->n_marks = 0;
+	phases_describe(run->phases, sample, at_mark);
+	sample_set(sample, SAMPLE_LABEL, run->label);
+	sample_set(sample, SAMPLE_FILE, run->file);
+	sample_set(sample, SAMPLE_CMD, run->cmd);
+	sample_set(sample, SAMPLE_CMD_STATUS,
+		   has_ended ? value_number(child_status(child)) : value_missing(VALUE_PENDING));
+	run->sampled_at = sample->gpus.stamp.elapsed;
 	if (run->writer)
 		writer_add(run->writer, sample);
 	summary_add(run->summary, sample, &run->segment);
 }
 
+static void take_sample(struct command_run *run, bool at_mark)
+{
+	add_sample(run, sampler_take(run->sampler, &run->ticker), at_mark);
+}
+
+/* With a long interval, one step would blur the phases in it. */
+static bool mark_needs_sample(struct command_run *run)
+{
+	return run->ticker.interval > RECORD_INTERVAL && phases_have_changed(run->phases) &&
+	       clock_boot() - run->ticker.start - run->sampled_at >= RECORD_INTERVAL;
+}
+
 static void follow_command(struct command_run *run)
 {
-	while (!child_has_ended(&run->child))
+	while (!child_has_ended(&run->child)) {
 		if (ticker_wait(&run->ticker, run->child.wake_fd) == TICKER_DUE)
-			take_sample(run);
-	run->ticker.missed = 0;
-	take_sample(run);
+			take_sample(run, false);
+		else if (mark_needs_sample(run))
+			take_sample(run, true);
+		run->ticker.missed = 0;
+	}
+	take_sample(run, false);
 }
 
 static void open_sources(struct command_run *run, const struct options *options,
@@ -186,10 +266,11 @@ static struct pipeline *open_summary(const struct options *options, struct summa
 static int record_command(const struct options *options)
 {
 	struct command_run run = { 0 };
+	AUTO(buffer_free) struct buffer label = { 0 }, cmd = { 0 }, file = { 0 };
 
 	die_always_with(EXIT_WRAPPER_FAILED);
 	check_command_usage(options);
-	run.summary = summary_new(options->group_by, false);
+	run.summary = summary_new(options->group_by, false, 0);
 	if (summary_is_of_clients(run.summary))
 		die(STATUS_USAGE, "to group by '%s', record a FILE with --clients and use 'report'",
 		    options->group_by);
@@ -200,11 +281,23 @@ static int record_command(const struct options *options)
 
 	struct sampler_request request = live_request(options, &run.ticker);
 	open_sources(&run, options, &request);
-	take_sample(&run);
-	if (child_release(&run.child)) {
+	run.label = label_of(options, &label);
+	run.cmd = spell_command(options->child, &cmd);
+	if (options->n_operands > 0)
+		text_sanitize(&file, options->operands[0], strlen(options->operands[0]));
+	run.file = value_optional_text(file.data);
+
+	struct sample *first = sampler_take(run.sampler, &run.ticker);
+	run.phases = phases_open(run.ticker.start,
+				 run.ticker.interval > RECORD_INTERVAL ? run.child.wake_fd : -1);
+
+	const bool runs = child_release(&run.child, phases_path(run.phases));
+	add_sample(&run, first, false);
+	if (runs)
 		follow_command(&run);
-		pipeline_emit(pipeline, summary_finish(run.summary));
-	}
+	phases_close(run.phases);
+	if (runs)
+		print_with_total(options, pipeline, summary_finish(run.summary), STDERR_FILENO);
 	pipeline_close(pipeline);
 	if (run.writer)
 		writer_close(run.writer);

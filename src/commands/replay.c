@@ -22,7 +22,7 @@ static void note_unrecorded(const struct source *history, const struct schema *s
 int replay_run(const struct options *options)
 {
 	const enum row_kind kind = options->clients ? ROWS_CLIENT : ROWS_GPU;
-	const struct schema *schema = row_schema(kind);
+	const struct schema *schema = recorded_schema(kind);
 	const struct pipeline_spec spec = {
 		.schema = schema,
 		.default_fields =
@@ -39,6 +39,8 @@ int replay_run(const struct options *options)
 	struct sample *sample;
 	bool any_read = false;
 
+	if (field_set_has(pipeline_needs(pipeline), SAMPLE_CMD_STATUS))
+		history_find_statuses(history, false);
 	if (options->every)
 		source = downsampler_open(history, options->every, kind, pipeline_needs(pipeline));
 	signals_catch_stop();

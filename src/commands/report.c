@@ -2,6 +2,7 @@
 #include "cli/source.h"
 #include "commands/commands.h"
 #include "commands/report-chart.h"
+#include "commands/report-total.h"
 #include "stats/summary.h"
 #include "util/alloc.h"
 #include "util/text.h"
@@ -21,12 +22,15 @@ static char *default_fields(const struct options *options, const struct summary 
 	const bool is_table =
 		options->format ? text_equal(options->format, "table") : !options->append;
 	const bool is_data = !of_clients && !is_table;
-	const char *figures = of_clients ? USAGE_FIELDS : is_data ? DATA_FIELDS : TABLE_FIELDS;
+	const char *usage =
+		output_is_for_person(options) ? USAGE_FIELDS ",energy,coverage" : USAGE_FIELDS;
+	const char *figures = of_clients ? usage : is_data ? DATA_FIELDS : TABLE_FIELDS;
+	const char *window = options->every ? "start," : "";
 
 	if (!summary_is_itemized(summary))
-		return xasprintf("%s,%s", options->group_by, figures);
+		return xasprintf("%s%s,%s", window, options->group_by, figures);
 
-	const char *run = !options->group_by ? "" : is_data ? "segment," : "segment,start,";
+	const char *run = !options->group_by ? window : is_data ? "segment," : "segment,start,";
 	const char *partition = options->partitions ? "partition," : "";
 	if (of_clients)
 		return xasprintf("%shost,index,%spid,user,%s,command", run, partition, figures);
@@ -47,12 +51,26 @@ static struct pipeline *open_summary(const struct options *options, struct summa
 	return pipeline;
 }
 
+/* The numbers are replay's, so that they can be used there. */
+static void renumber_segments(struct table *rows, const struct source *source)
+{
+	const size_t id = schema_require(rows->schema, "segment");
+
+	for (size_t place = 0; place < rows->n_rows; place++) {
+		struct value *segment = &table_row(rows, place)[id];
+
+		if (value_ok(segment))
+			segment->number = history_segment_as_named(source, segment->number);
+	}
+}
+
 int report_run(const struct options *options)
 {
-	struct summary *summary = summary_new(options->group_by, options->clients);
+	struct summary *summary = summary_new(options->group_by, options->clients, options->every);
 	struct history_request request = history_request(options);
 
 	request.clients = summary_is_of_clients(summary);
+	request.by_time = !summary_is_by_segment(summary);
 
 	struct source *source = history_source_open(&request);
 	struct chart_report *charts =
@@ -60,6 +78,8 @@ int report_run(const struct options *options)
 	struct pipeline *pipeline =
 		chart_report_takes_stdout(options) ? NULL : open_summary(options, summary);
 
+	if (summary_is_by_status(summary))
+		history_find_statuses(source, true);
 	for (const struct sample *sample; (sample = source->next(source));) {
 		if (charts)
 			chart_report_add(charts, sample, &source->segment);
@@ -67,13 +87,15 @@ int report_run(const struct options *options)
 			summary_add(summary, sample, &source->segment);
 	}
 
+	struct table *rows = summary_finish(summary);
+
+	renumber_segments(rows, source);
+
 	enum status status = source->close(source);
 	if (pipeline) {
-		struct table *rows = summary_finish(summary);
-
 		/* What could not be read at all must not replace an earlier --write. */
 		if (rows->n_rows > 0 || status == STATUS_OK)
-			pipeline_emit(pipeline, rows);
+			print_with_total(options, pipeline, rows, STDOUT_FILENO);
 		status = status_worst(status, pipeline_close(pipeline));
 	}
 	if (charts)

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/stat.h>
 
 #include "history/csv/samples.h"
 #include "history/recording/reader.h"
@@ -56,7 +57,36 @@ static enum status choose_reader(struct history_file *file, bool with_clients)
 	return STATUS_OK;
 }
 
-struct history_file *history_file_open(const char *path, bool with_clients)
+bool history_file_is_regular(const char *path)
+{
+	struct stat file;
+
+	/* /dev/stdin and its like may share an offset between their openings. */
+	return !text_equal(path, "-") && !text_after(path, "/dev/fd/") &&
+	       !text_equal(path, "/dev/stdin") && (stat(path, &file) < 0 || S_ISREG(file.st_mode));
+}
+
+static bool is_seekable(int fd)
+{
+	return lseek(fd, 0, SEEK_CUR) >= 0;
+}
+
+/* Replaces the pipe FD with a temporary file that has all its bytes. */
+static void spool(int fd, const char *name)
+{
+	FILE *copy = tmpfile();
+	int error = copy ? 0 : -errno;
+	char bytes[1 << 16];
+
+	for (ssize_t count; !error && (count = read(fd, bytes, sizeof(bytes)));)
+		error = count < 0 ? -errno : write_all(fileno(copy), bytes, (size_t)count);
+	if (error || dup2(fileno(copy), fd) < 0 || lseek(fd, 0, SEEK_SET) < 0)
+		die(STATUS_IO, "cannot keep a copy of %s, which -g cmd.status needs: %s", name,
+		    strerror(error ? -error : errno));
+	fclose(copy);
+}
+
+struct history_file *history_file_open(const char *path, const struct history_request *request)
 {
 	struct history_file *file = xcalloc(1, sizeof(*file));
 	const bool is_stdin = text_equal(path, "-");
@@ -64,7 +94,11 @@ struct history_file *history_file_open(const char *path, bool with_clients)
 	file->name = is_stdin ? "standard input" : path;
 	file->input.fd = is_stdin ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
 				  : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
-	file->status = choose_reader(file, with_clients);
+	if (request->spools_pipes && file->input.fd >= 0 && !is_seekable(file->input.fd))
+		spool(file->input.fd, file->name);
+	file->status = choose_reader(file, request->clients);
+	if (request->finds_statuses && file->reader && is_seekable(file->input.fd))
+		reader_find_statuses(file->reader);
 	return file;
 }
 

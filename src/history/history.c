@@ -3,8 +3,8 @@
 
 #include <string.h>
 
-#include "history/file.h"
 #include "history/interval.h"
+#include "history/sequence.h"
 #include "select/device-filter.h"
 #include "util/alloc.h"
 #include "util/clock.h"
@@ -24,11 +24,8 @@ struct history {
 	struct interval_guess *interval_guess; /* NULL if intervals do not matter */
 	enum status status;
 
-	size_t n_opened;
-	struct history_file *file;
-	int64_t earlier_segments; /* in the files before FILE */
-	int64_t n_segments;
-	struct sample sample;
+	struct sequence *sequence;
+	struct sample *sample;
 
 	/* For saying why there was less to show than was asked for. */
 	int64_t earliest;
@@ -50,42 +47,13 @@ bool history_is_too_brief(int64_t step, const struct segment *segment)
 	return segment->wraps_command && step < MIN(segment->interval / 2, 50 * MILLISECOND);
 }
 
-static void close_file(struct history *history)
-{
-	if (history->file)
-		history->status =
-			status_worst(history->status, history_file_close(TAKE(history->file)));
-}
-
-static bool read_sample(struct history *history)
-{
-	const struct history_request *request = &history->request;
-	struct segment *segment = &history->source.segment;
-
-	while (!signals_stopping()) {
-		if (history->file && history_file_next(history->file, &history->sample, segment)) {
-			segment->number += history->earlier_segments;
-			segment->file = history->n_opened - 1;
-			history->n_segments = MAX(history->n_segments, segment->number);
-			return true;
-		}
-		close_file(history);
-		if (history->n_opened == request->n_files)
-			break;
-		history->file =
-			history_file_open(request->files[history->n_opened++], request->clients);
-		history->earlier_segments = history->n_segments;
-	}
-	return false;
-}
-
 /* Whether the sample has the times that the options go by. A CSV log may have none. */
 static bool has_needed_times(struct history *history)
 {
 	const struct history_request *request = &history->request;
 	const bool needs_date = (request->since && !history->since.elapsed) ||
 				(request->until && !history->until.elapsed);
-	const struct table *gpus = &history->sample.gpus;
+	const struct table *gpus = &history->sample->gpus;
 
 	if (!(request->since || request->until || request->needs_times) || gpus->n_rows == 0 ||
 	    value_ok(&table_row(gpus, 0)[needs_date ? SAMPLE_TIME : SAMPLE_ELAPSED]))
@@ -114,7 +82,7 @@ static bool has_asked_rows(const struct history *history)
 static void suggest_key(const struct history *history)
 {
 	const struct history_request *request = &history->request;
-	const struct table *gpus = &history->sample.gpus;
+	const struct table *gpus = &history->sample->gpus;
 
 	if (!request->suggests_key || gpus->n_rows < 2 || value_ok(&table_row(gpus, 0)[GPU_INDEX]))
 		return;
@@ -137,7 +105,7 @@ static int64_t time_limit_compare(const struct time_limit *limit, const struct s
 
 static bool is_in_limits(struct history *history)
 {
-	const struct stamp *stamp = &history->sample.gpus.stamp;
+	const struct stamp *stamp = &history->sample->gpus.stamp;
 
 	history->earliest = MIN(history->earliest, stamp->time);
 	history->latest = MAX(history->latest, stamp->time);
@@ -153,7 +121,7 @@ static bool is_in_limits(struct history *history)
 /* Returns whether any GPU is left. */
 static bool choose_devices(struct history *history)
 {
-	struct sample *sample = &history->sample;
+	struct sample *sample = history->sample;
 
 	if (!history->filter)
 		return true;
@@ -189,7 +157,7 @@ static void drop_partitions(struct table *gpus)
 /* The recorder said so once, perhaps to cron; whoever reads the clients must know it too. */
 static void note_unseen_clients(struct history *history)
 {
-	const struct table *gpus = &history->sample.gpus;
+	const struct table *gpus = &history->sample->gpus;
 
 	for (size_t place = 0; history->request.clients && place < gpus->n_rows; place++) {
 		const enum value_state count = table_row(gpus, place)[GPU_CLIENTS].state;
@@ -201,14 +169,14 @@ static void note_unseen_clients(struct history *history)
 
 static bool read_chosen_sample(struct history *history)
 {
-	while (read_sample(history)) {
+	while ((history->sample = sequence_next(history->sequence, &history->source.segment))) {
 		if (!has_asked_rows(history) || !has_needed_times(history) ||
 		    !is_in_limits(history) || !choose_devices(history))
 			continue;
 		suggest_key(history);
 		note_unseen_clients(history);
 		if (!history->request.partitions)
-			drop_partitions(&history->sample.gpus);
+			drop_partitions(&history->sample->gpus);
 		return true;
 	}
 	return false;
@@ -221,7 +189,7 @@ static struct sample *next_sample(struct source *source)
 	struct segment *segment = &history->source.segment;
 
 	if (!interval_guess)
-		return read_chosen_sample(history) ? &history->sample : NULL;
+		return read_chosen_sample(history) ? history->sample : NULL;
 	for (;;) {
 		struct sample *released = interval_guess_release(interval_guess, false, segment);
 
@@ -229,9 +197,22 @@ static struct sample *next_sample(struct source *source)
 			return released;
 		if (!read_chosen_sample(history))
 			return interval_guess_release(interval_guess, true, segment);
-		if (!interval_guess_hold(interval_guess, &history->sample, segment))
-			return &history->sample;
+		if (!interval_guess_hold(interval_guess, history->sample, segment))
+			return history->sample;
 	}
+}
+
+void history_find_statuses(struct source *source, bool of_pipes)
+{
+	struct history_request *request = &((struct history *)source)->request;
+
+	request->finds_statuses = true;
+	request->spools_pipes = of_pipes;
+}
+
+int64_t history_segment_as_named(const struct source *source, int64_t number)
+{
+	return sequence_segment_as_named(((const struct history *)source)->sequence, number);
 }
 
 const struct field_set *history_fields(const struct source *source)
@@ -268,9 +249,9 @@ static enum status explain(const struct history *history)
 static enum status close_history(struct source *source)
 {
 	struct history *history = (struct history *)source;
-	const bool read_all = !history->file && !signals_stopping();
+	const bool read_all = sequence_has_ended(history->sequence) && !signals_stopping();
 
-	close_file(history);
+	history->status = status_worst(history->status, sequence_close(history->sequence));
 
 	const enum status status =
 		status_worst(history->status, read_all ? explain(history) : STATUS_OK);
@@ -278,7 +259,6 @@ static enum status close_history(struct source *source)
 		interval_guess_free(history->interval_guess);
 	device_filter_free(history->filter);
 	table_free(&history->first_gpus);
-	sample_free(&history->sample);
 	free(history);
 	return status;
 }
@@ -300,7 +280,7 @@ struct source *history_source_open(const struct history_request *request)
 		history->filter = device_filter_parse(request->devices);
 	if (request->needs_intervals)
 		history->interval_guess = interval_guess_new();
-	sample_init(&history->sample);
+	history->sequence = sequence_open(&history->request);
 	history->first_gpus.schema = gpu_schema();
 	history->earliest = INT64_MAX;
 	return &history->source;

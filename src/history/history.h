@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * The recorded source, in the main process: recordings and CSV logs, one file after another, in
- * constant memory. history.c opens each file through file.c, which hands it to recording/reader.c
+ * constant memory. sequence.c opens each file through file.c, which hands it to recording/reader.c
  * or csv/samples.c. history.c then keeps the samples and rows that were asked for, and has
  * interval.c infer the interval of files that state none.
  */
@@ -20,6 +20,9 @@ struct history_request {
 	bool partitions;
 	bool needs_times; /* skip the samples that have none */
 	bool needs_intervals; /* infer them, which delays the samples of a pipe */
+	bool finds_statuses; /* these two are set by history_find_statuses() */
+	bool spools_pipes;
+	bool by_time; /* read the files in the order of their first samples, not as named */
 	bool suggests_key; /* say which field tells GPUs apart, if they have no index */
 };
 
@@ -28,6 +31,14 @@ struct history_request {
  * and STATUS_NO_GPU if DEVICES matched nothing.
  */
 struct source *history_source_open(const struct history_request *request);
+/*
+ * Before the first sample: asks for cmd.status in all of a run's samples, and not only in the last.
+ * That takes a look ahead, for which a pipe is read to its end first if OF_PIPES, else left out.
+ */
+void history_find_statuses(struct source *source, bool of_pipes);
+/* After the last sample: the NUMBER that a segment would have had, had the files been read as
+ * named. */
+int64_t history_segment_as_named(const struct source *source, int64_t number);
 /* The GPU fields that any segment of a history's SOURCE has held so far. */
 const struct field_set *history_fields(const struct source *source);
 

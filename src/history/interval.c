@@ -94,6 +94,14 @@ static void copy_table(struct table *to, const struct table *from)
 		table_copy_row(to, table_row(from, row));
 }
 
+static void copy_timeline(struct sample *to, const struct timeline *from)
+{
+	to->timeline.started = from->started;
+	to->timeline.ended = from->ended;
+	for (size_t i = 0; i < from->n_marks; i++)
+		sample_add_mark(to, from->marks[i].elapsed, from->marks[i].phase);
+}
+
 bool interval_guess_hold(struct interval_guess *guess, const struct sample *sample,
 			 struct segment *segment)
 {
@@ -114,6 +122,8 @@ bool interval_guess_hold(struct interval_guess *guess, const struct sample *samp
 		copy_table(&held->sample.tables[kind], &sample->tables[kind]);
 		held->n_rows += sample->tables[kind].n_rows;
 	}
+
+	copy_timeline(&held->sample, &sample->timeline);
 
 	*(guess->oldest ? &guess->newest->next : &guess->oldest) = held;
 	guess->newest = held;

@@ -91,6 +91,26 @@ const struct schema *client_schema(void)
 	return &schemas[ROWS_CLIENT];
 }
 
+const struct schema *recorded_schema(enum row_kind kind)
+{
+	static struct field fields[ROW_KIND_COUNT][CLIENT_FIELD_COUNT];
+	static struct schema recorded[ROW_KIND_COUNT];
+
+	if (!recorded[kind].fields) {
+		recorded[kind] = schemas[kind];
+		recorded[kind].fields = memcpy(fields[kind], schemas[kind].fields,
+					       schemas[kind].n_fields * sizeof(struct field));
+		for (size_t id = SAMPLE_LABEL; id <= SAMPLE_CMD_STATUS; id++)
+			fields[kind][id].flags &= ~(unsigned int)INTERNAL;
+	}
+	return &recorded[kind];
+}
+
+const struct schema *replay_schema(void)
+{
+	return recorded_schema(ROWS_GPU);
+}
+
 bool field_name_matches(const char *name, const char *typed)
 {
 	for (; *name; name++, typed++)
@@ -171,8 +191,7 @@ const char *schema_explain_unknown(struct buffer *out, const struct schema *sche
 {
 	const char *nearest = schema_suggest(schema, typed);
 
-	if (schema == client_schema()->parent &&
-	    schema_find(client_schema(), typed) >= GPU_FIELD_COUNT)
+	if (schema_is_gpu(schema) && schema_find(client_schema(), typed) >= GPU_FIELD_COUNT)
 		buffer_printf(out, "'%s' is a field of clients, not of GPUs; see 'gpuq clients'",
 			      typed);
 	else

@@ -85,6 +85,9 @@ static inline size_t schema_first_own(const struct schema *schema)
 const struct schema *row_schema(enum row_kind kind);
 const struct schema *gpu_schema(void);
 const struct schema *client_schema(void);
+/* The schema of that KIND, in which users can also name the fields of a recorded run. */
+const struct schema *recorded_schema(enum row_kind kind);
+const struct schema *replay_schema(void);
 
 /* Whether TYPED spells NAME, in any letter case and with _ for a dot. */
 bool field_name_matches(const char *name, const char *typed);

@@ -12,6 +12,7 @@ struct segment {
 	struct field_set fields; /* of the GPU schema: those that it holds */
 	bool has_clients;
 	bool wraps_command; /* its first sample was taken before the command started */
+	bool is_single; /* one sample that states no interval, as from cron */
 	size_t file; /* the place of its file among the operands */
 };
 

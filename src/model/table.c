@@ -112,20 +112,49 @@ struct value *table_copy_row(struct table *table, const struct value *row)
 
 void sample_init(struct sample *sample)
 {
+	*sample = (struct sample){ 0 };
 	for (enum row_kind kind = 0; kind < ROW_KIND_COUNT; kind++)
-		sample->tables[kind] = (struct table){ .schema = row_schema(kind) };
+		sample->tables[kind].schema = row_schema(kind);
 }
 
 void sample_reset(struct sample *sample, const struct stamp *stamp)
 {
 	for (enum row_kind kind = 0; kind < ROW_KIND_COUNT; kind++)
 		table_reset(&sample->tables[kind], stamp);
+	sample->timeline.started = sample->timeline.ended = 0;
+	sample->timeline.n_marks = 0;
 }
 
 void sample_free(struct sample *sample)
 {
 	for (enum row_kind kind = 0; kind < ROW_KIND_COUNT; kind++)
 		table_free(&sample->tables[kind]);
+	free(sample->timeline.marks);
+	sample->timeline = (struct timeline){ 0 };
+}
+
+void sample_set(struct sample *sample, enum sample_field id, struct value value)
+{
+	for (enum row_kind kind = 0; kind < ROW_KIND_COUNT; kind++)
+		for (size_t place = 0; place < sample->tables[kind].n_rows; place++)
+			table_row(&sample->tables[kind], place)[id] = value;
+}
+
+const char *sample_text(const struct sample *sample, enum sample_field id)
+{
+	const struct value *value = sample->gpus.n_rows ? &table_row(&sample->gpus, 0)[id] : NULL;
+
+	return value && value_ok(value) ? value->text : NULL;
+}
+
+void sample_add_mark(struct sample *sample, int64_t elapsed, const char *phase)
+{
+	struct timeline *timeline = &sample->timeline;
+
+	timeline->marks = xreserve(timeline->marks, &timeline->capacity, timeline->n_marks + 1,
+				   sizeof(*timeline->marks));
+	timeline->marks[timeline->n_marks++] =
+		(struct mark){ elapsed, phase ? table_text(&sample->gpus, phase).text : NULL };
 }
 
 void map_key_value(struct map *map, const struct field *field, const struct value *value)

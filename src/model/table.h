@@ -25,6 +25,22 @@ struct table {
 	struct text_block *texts;
 };
 
+/* A phase of a wrapped command begins. */
+struct mark {
+	int64_t elapsed;
+	const char *phase; /* NULL for the time before the first; lives as long as the rows */
+};
+
+/* What a wrapped command did, in elapsed time. Zeroed, it says nothing. */
+struct timeline {
+	int64_t started;
+	int64_t ended; /* 0 while the command runs */
+	/* If the phase has changed: the one at the sample before, and then each that began. */
+	struct mark *marks;
+	size_t n_marks;
+	size_t capacity;
+};
+
 /* What a source gives for one moment. */
 struct sample {
 	union {
@@ -34,6 +50,7 @@ struct sample {
 			struct table clients; /* empty unless they were asked for */
 		};
 	};
+	struct timeline timeline;
 };
 
 /* Drops all rows and their text, and starts the sample at STAMP. */
@@ -57,6 +74,12 @@ struct value table_bytes(struct table *table, const char *bytes, size_t length);
 void sample_init(struct sample *sample);
 void sample_reset(struct sample *sample, const struct stamp *stamp);
 void sample_free(struct sample *sample);
+/* Gives every row the VALUE of a field that all rows have. */
+void sample_set(struct sample *sample, enum sample_field id, struct value value);
+/* The text that sample_set() gave, or NULL. */
+const char *sample_text(const struct sample *sample, enum sample_field id);
+/* PHASE may be NULL. The sample keeps a printable copy. */
+void sample_add_mark(struct sample *sample, int64_t elapsed, const char *phase);
 
 /* Adds a value to the key of the next map_get(). Missing values are all alike. */
 void map_key_value(struct map *map, const struct field *field, const struct value *value);

@@ -133,6 +133,7 @@ static const struct symbol {
 	{ "m", UNIT_SECONDS, MINUTE, LISTED },
 	{ "h", UNIT_SECONDS, HOUR, LISTED },
 	{ "d", UNIT_SECONDS, DAY, LISTED },
+	{ "w", UNIT_SECONDS, 7 * DAY, LISTED },
 };
 
 const struct unit_info *unit_info(enum unit unit, bool exact_bytes)

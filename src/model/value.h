@@ -45,6 +45,12 @@ static inline struct value value_missing(enum value_state reason)
 	return (struct value){ .state = reason };
 }
 
+/* Printable TEXT, or unsupported for NULL. */
+static inline struct value value_optional_text(const char *text)
+{
+	return text ? value_text(text) : value_missing(VALUE_UNSUPPORTED);
+}
+
 static inline struct value value_failed(enum value_state reason, int error)
 {
 	return (struct value){ .state = reason, .error = error };

@@ -18,6 +18,8 @@ static void count(struct energy_total *energy, double used, enum energy_origin s
 {
 	energy->total += used;
 	energy->sources |= source;
+	energy->unshared += used;
+	energy->unshared_sources |= source;
 }
 
 static void reset_still(struct energy_total *energy)
@@ -81,6 +83,8 @@ void energy_total_add(struct energy_total *energy, const struct value *counter,
 		rise <= energy_of(IMPOSSIBLE_POWER, energy->still_time + length + SECOND);
 
 	energy->counter = *counter;
+	energy->step_stake = energy_of(MAX(value_number_or(power, 0), 1), length);
+	energy->stakes += energy->step_stake;
 	if (energy->reason == VALUE_UNSUPPORTED || energy->reason == VALUE_PENDING)
 		energy->reason = value_ok(counter) || value_ok(power) ? VALUE_PENDING
 								     : counter->state ?: power->state;
@@ -95,7 +99,38 @@ void energy_total_add(struct energy_total *energy, const struct value *counter,
 		energy->reason = VALUE_INVALID;
 }
 
+void energy_total_share(struct energy_total *energy, struct energy_share *share, double fraction)
+{
+	share->stake += energy->step_stake * fraction;
+	if (share->is_waiting)
+		return;
+	share->is_waiting = true;
+	share->next = energy->waiting;
+	energy->waiting = share;
+}
+
+void energy_total_settle(struct energy_total *energy)
+{
+	/* Steps that end before a slow counter's next tick count as nothing, but are measured. */
+	const bool is_left_out = energy->left_out > energy->left_out_before;
+	const unsigned int sources = energy->unshared_sources ?: is_left_out ? 0 : FROM_COUNTER;
+
+	if (energy->still_time > 0)
+		return;
+	for (struct energy_share *share = TAKE(energy->waiting); share; share = share->next) {
+		if (energy->stakes > 0)
+			share->total += energy->unshared * (share->stake / energy->stakes);
+		share->sources |= sources & energy->sources;
+		share->stake = 0;
+		share->is_waiting = false;
+	}
+	energy->stakes = energy->unshared = 0;
+	energy->unshared_sources = 0;
+	energy->left_out_before = energy->left_out;
+}
+
 void energy_total_finish(struct energy_total *energy)
 {
 	close_still(energy);
+	energy_total_settle(energy);
 }

@@ -3,6 +3,7 @@
 
 #include "stats/summary-schema.h"
 #include "util/alloc.h"
+#include "util/clock.h"
 #include "util/text.h"
 
 static int input_of(const struct summary_plan *plan, const struct summary_column *column)
@@ -81,41 +82,26 @@ static void add_to_sum(struct value *sum, const struct value *value, bool adds_u
 		sum->number = MAX(sum->number, value->number);
 }
 
-/* The wall clock may go back, so the coverage decides which sample is the first and the last. */
-static void widen_span(struct summary_row *group, const struct value *time,
-		       const struct tracked_gpu *tracked)
+/* Cut as a date is printed. */
+static struct value wall_time(const struct step *step, int64_t elapsed)
 {
-	const int64_t end = tracked->coverage.position, start = end - tracked->length;
+	const int64_t time = elapsed + step->to_wall;
 
-	if (start < group->span.from) {
-		group->span.from = start;
-		group->start =
-			value_ok(time) ? value_number(time->number - tracked->length) : *time;
-	}
-	if (end > group->span.to) {
-		group->span.to = end;
-		group->end = *time;
-	}
+	return step->is_dated ? value_number(time - time % MILLISECOND)
+			      : value_missing(VALUE_UNSUPPORTED);
 }
 
-static void add_gpu(struct summary_row *group, const struct value *row, struct tracked_gpu *tracked)
+/* The wall clock may go back, so the coverage decides which sample is the first and the last. */
+static void widen_span(struct summary_row *group, const struct step *step, struct time_range range)
 {
-	size_t place = 0;
-
-	while (place < group->n_gpus && group->gpus[place].tracked != tracked)
-		place++;
-	if (place == group->n_gpus) {
-		group->gpus =
-			xreserve(group->gpus, &group->capacity, place + 1, sizeof(*group->gpus));
-		group->gpus[group->n_gpus++] = (struct member_gpu){ .tracked = tracked };
+	if (range.from + step->to_position < group->span.from) {
+		group->span.from = range.from + step->to_position;
+		group->start = wall_time(step, range.from);
 	}
-	if (group->gpus[place].in_sample)
-		return;
-	group->gpus[place].in_sample = true;
-	group->gpu_time += (double)tracked->length;
-	group->weight = MAX(group->weight, tracked->weight);
-	if (tracked->timed)
-		widen_span(group, &row[SAMPLE_TIME], tracked);
+	if (range.to + step->to_position > group->span.to) {
+		group->span.to = range.to + step->to_position;
+		group->end = wall_time(step, range.to);
+	}
 }
 
 static void add_busy_time(struct summary_row *group, const struct value *util, int64_t length)
@@ -126,32 +112,67 @@ static void add_busy_time(struct summary_row *group, const struct value *util, i
 		group->busy_state = util->state;
 }
 
-void summary_row_add_row(struct summary_row *group, const struct summary_plan *plan,
-			 const struct value *row, struct tracked_gpu *tracked)
+static void add_readings(struct summary_row *group, const struct summary_plan *plan,
+			 const struct entry *entry, const struct tracked_gpu *tracked)
 {
+	/* A phase may have several turns in one step. */
+	if (group->n_rows == 0 || group->last_place != entry->place) {
+		for (size_t i = 0; i < plan->n_gauges; i++) {
+			const struct input_field *input = &plan->gauges[i];
+
+			if (group->n_rows == 0)
+				group->sums[i] = entry->row[input->id];
+			else
+				add_to_sum(&group->sums[i], &entry->row[input->id], input->adds_up);
+		}
+		group->n_rows++;
+		group->last_place = entry->place;
+		group->row_weight = 0;
+	}
+	group->row_weight +=
+		tracked->step.is_gap ? tracked->weight : range_length(entry->part->range);
+	group->weight = MAX(group->weight, group->row_weight);
+	group->step = MAX(group->step, tracked->weight);
+	group->has_sample |= entry->part->has_sample;
+}
+
+static void add_phase(struct summary_row *group, const char *phase)
+{
+	const struct value name = value_text(phase ?: "");
+
+	add_label(&group->phase, &name, true, false);
+}
+
+void summary_row_add(struct summary_row *group, const struct summary_plan *plan,
+		     const struct entry *entry, struct tally *tally)
+{
+	const struct tracked_gpu *tracked = tally->tracked;
+	const struct step *step = &tracked->step;
+	const struct time_range range = entry->part->range;
+
 	if (!group->labels) {
 		group->labels = xcalloc(plan->n_labels + 1, sizeof(*group->labels));
 		group->gauges = xcalloc(plan->n_gauges + 1, sizeof(*group->gauges));
 		group->sums = xcalloc(plan->n_gauges + 1, sizeof(*group->sums));
 		group->span = (struct time_range){ INT64_MAX, INT64_MIN };
+		group->host = tracked->host;
+		group->window = entry->part->window;
 	}
 	for (size_t i = 0; i < plan->n_labels; i++) {
 		const struct input_field *input = &plan->labels[i];
 
-		add_label(&group->labels[i], &row[input->id], field_is_text(input->field),
+		add_label(&group->labels[i], &entry->row[input->id], field_is_text(input->field),
 			  plan->itemized);
 	}
-	for (size_t i = 0; i < plan->n_gauges; i++) {
-		const struct input_field *input = &plan->gauges[i];
-
-		if (group->n_rows == 0)
-			group->sums[i] = row[input->id];
-		else
-			add_to_sum(&group->sums[i], &row[input->id], input->adds_up);
-	}
-	group->n_rows++;
-	add_gpu(group, row, tracked);
-	add_busy_time(group, &row[plan->of_clients ? CLIENT_UTIL : GPU_UTIL], tracked->length);
+	add_phase(group, entry->part->phase);
+	if (entry->part->has_readings)
+		add_readings(group, plan, entry, tracked);
+	group->gpu_time += (double)tally_add(tally, entry);
+	add_busy_time(group, &entry->share.load, step->is_gap ? 0 : range_length(range));
+	if (tracked->timed && !step->is_gap)
+		widen_span(group, step, range);
+	else if (tracked->timed && entry->part->has_sample)
+		widen_span(group, step, (struct time_range){ range.to, range.to });
 }
 
 /* A wrapped command's first sample is from before it started; its last may be a rough one. */
@@ -169,20 +190,21 @@ void summary_row_end_sample(struct summary_row *group, const struct summary_plan
 {
 	const struct value number = value_number(segment->number);
 
-	for (size_t i = 0; i < plan->n_gauges; i++) {
+	for (size_t i = 0; i < plan->n_gauges && group->n_rows > 0; i++) {
 		const struct input_field *input = &plan->gauges[i];
 
-		if (!is_left_out(&group->gauges[i], input->field, group->weight, stamp, segment))
-			statistic_add(&group->gauges[i], &group->sums[i], group->weight,
+		if (!is_left_out(&group->gauges[i], input->field, group->step, stamp, segment))
+			statistic_add(&group->gauges[i], &group->sums[i], MAX(group->weight, 1),
 				      input->with_percentiles);
 	}
-	for (size_t i = 0; i < group->n_gpus; i++)
-		group->gpus[i].in_sample = false;
 	add_label(&group->segment, &number, false, false);
-	group->n_samples++;
-	group->missed += stamp->missed;
+	if (group->has_sample) {
+		group->n_samples++;
+		group->missed += stamp->missed;
+	}
+	group->in_sample = group->has_sample = false;
 	group->n_rows = 0;
-	group->weight = 0;
+	group->weight = group->step = 0;
 }
 
 static bool is_timed(const struct summary_row *group)
@@ -190,30 +212,28 @@ static bool is_timed(const struct summary_row *group)
 	return group->span.from <= group->span.to;
 }
 
-static struct value coverage(const struct summary_row *group)
+static struct value coverage(const struct summary_row *group, const struct summary_plan *plan)
 {
-	double covered = 0, whole = 0;
+	const struct tallies *gpus = &group->gpus;
+	const bool has_whole_gpus = !plan->of_clients && !plan->by_run && !plan->every;
+	double whole = 0;
 
-	for (size_t i = 0; i < group->n_gpus; i++) {
-		const struct tracked_gpu *tracked = group->gpus[i].tracked;
-
-		covered += (double)tracked->covered;
-		whole += (double)(tracked->coverage.whole.to - tracked->coverage.whole.from);
-	}
-	return whole > 0 ? value_rounded(covered / whole * 100 * PERCENT)
-			 : value_missing(VALUE_PENDING);
+	for (size_t i = 0; i < gpus->count; i++)
+		whole += (double)(has_whole_gpus ? range_length(gpus->items[i]->tracked->whole)
+						 : gpus->items[i]->length);
+	return whole > 0
+		       ? value_rounded(tallies_covered(gpus->items, gpus->count, plan->of_clients) /
+				       whole * 100 * PERCENT)
+		       : value_missing(VALUE_PENDING);
 }
 
-static struct value gpu_value(const struct tracked_gpu *tracked, enum summary_kind kind)
+static struct value gpu_value(const struct tally *tally, enum summary_kind kind)
 {
-	const struct command_usage *usage = &tracked->usage;
+	const struct command_usage *usage = &tally->tracked->usage;
 
 	switch (kind) {
-	case SUMMARY_ENERGY:
-		return tracked->energy.sources ? value_rounded(tracked->energy.total)
-					       : value_missing(tracked->energy.reason);
 	case SUMMARY_THROTTLED:
-		return tracked->throttled;
+		return tally->throttled;
 	case SUMMARY_CMD_MEM:
 		return command_usage_peak(usage, &usage->mem);
 	case SUMMARY_CMD_SYSMEM:
@@ -226,30 +246,58 @@ static struct value gpu_value(const struct tracked_gpu *tracked, enum summary_ki
 static struct value sum_of_gpus(const struct summary_row *group, const struct summary_plan *plan,
 				enum summary_kind kind)
 {
-	/* No driver says which client used the energy. */
 	struct value sum = plan->of_clients || !is_timed(group) ? value_missing(VALUE_UNSUPPORTED)
 								: value_number(0);
 
-	for (size_t i = 0; i < group->n_gpus; i++) {
-		const struct value value = gpu_value(group->gpus[i].tracked, kind);
+	for (size_t i = 0; i < group->gpus.count; i++) {
+		const struct value value = gpu_value(group->gpus.items[i], kind);
 
 		value_add(&sum, &value);
 	}
 	return sum;
 }
 
+static struct value energy(const struct summary_row *group, const struct summary_plan *plan)
+{
+	return is_timed(group)
+		       ? tallies_energy(group->gpus.items, group->gpus.count, plan->of_clients)
+		       : value_missing(VALUE_UNSUPPORTED);
+}
+
 static struct value energy_source(const struct summary_row *group, const struct summary_plan *plan)
 {
-	const struct value energy = sum_of_gpus(group, plan, SUMMARY_ENERGY);
+	const struct value total = energy(group, plan);
 	unsigned int sources = 0;
 
-	if (!value_ok(&energy))
-		return energy;
-	for (size_t i = 0; i < group->n_gpus; i++)
-		sources |= group->gpus[i].tracked->energy.sources;
+	if (!value_ok(&total))
+		return total;
+	if (plan->of_clients)
+		return value_text("attributed");
+	for (size_t i = 0; i < group->gpus.count; i++) {
+		const struct tally *tally = group->gpus.items[i];
+
+		sources |= tally->energy.sources ?: tally->tracked->energy.sources;
+	}
 	if (sources == (FROM_COUNTER | FROM_POWER))
 		return value_text("counter+integrated");
 	return value_text(sources == FROM_COUNTER ? "counter" : "integrated");
+}
+
+/* The value that all of GROUP's runs have for that field. */
+static struct value run_value(const struct summary_row *group, enum sample_field id)
+{
+	const struct value none = value_missing(VALUE_UNSUPPORTED);
+	const struct value first = group->runs.count ? group->runs.items[0]->run->values[id] : none;
+
+	for (size_t i = 1; i < group->runs.count && value_ok(&first); i++) {
+		const struct value *other = &group->runs.items[i]->run->values[id];
+
+		if (!value_ok(other) ||
+		    (id == SAMPLE_CMD_STATUS ? other->number != first.number
+					     : !text_equal(other->text, first.text)))
+			return none;
+	}
+	return first;
 }
 
 static struct value from_input(const struct summary_row *group, const struct summary_plan *plan,
@@ -273,7 +321,7 @@ static struct value from_input(const struct summary_row *group, const struct sum
 }
 
 static struct value output(const struct summary_row *group, const struct summary_plan *plan,
-			   const struct summary_column *column)
+			   const struct over_runs *runs, const struct summary_column *column)
 {
 	const struct value none = value_missing(VALUE_UNSUPPORTED);
 	const int input = input_of(plan, column);
@@ -282,13 +330,35 @@ static struct value output(const struct summary_row *group, const struct summary
 	case SUMMARY_LABEL ... SUMMARY_PEAK:
 		return input < 0 ? none : from_input(group, plan, column->kind, (size_t)input);
 	case SUMMARY_START:
-		return group->start;
+		return plan->every && value_ok(&group->start) ? value_number(group->window.from)
+							      : group->start;
 	case SUMMARY_END:
 		return group->end;
 	case SUMMARY_DURATION:
-		return is_timed(group) ? value_number(group->span.to - group->span.from) : none;
+		if (!is_timed(group))
+			return none;
+		return value_number(plan->by_run ? runs->duration : range_length(group->span));
+	case SUMMARY_RUNS:
+		return value_number(runs->count);
+	case SUMMARY_DURATION_MEAN:
+		return is_timed(group) ? value_rounded((double)runs->duration / (double)runs->count)
+				       : none;
+	case SUMMARY_ENERGY_MEAN:
+		return runs->energy_mean;
+	case SUMMARY_ENERGY_STDDEV:
+		return runs->energy_stddev;
+	case SUMMARY_RUN_LABEL:
+		return run_value(group, SAMPLE_LABEL);
+	case SUMMARY_FILE:
+		return run_value(group, SAMPLE_FILE);
+	case SUMMARY_CMD:
+		return run_value(group, SAMPLE_CMD);
+	case SUMMARY_CMD_STATUS:
+		return run_value(group, SAMPLE_CMD_STATUS);
+	case SUMMARY_PHASE:
+		return value_text_is(&group->phase.value, "") ? none : group->phase.value;
 	case SUMMARY_COVERAGE:
-		return is_timed(group) ? coverage(group) : none;
+		return is_timed(group) ? coverage(group, plan) : none;
 	case SUMMARY_GPU_SECONDS:
 		return is_timed(group) ? value_rounded(group->gpu_time) : none;
 	case SUMMARY_BUSY_SECONDS:
@@ -304,6 +374,7 @@ static struct value output(const struct summary_row *group, const struct summary
 	case SUMMARY_ENERGY_SOURCE:
 		return energy_source(group, plan);
 	case SUMMARY_ENERGY:
+		return energy(group, plan);
 	case SUMMARY_THROTTLED:
 	case SUMMARY_CMD_MEM ... SUMMARY_OTHERS:
 		return sum_of_gpus(group, plan, column->kind);
@@ -316,8 +387,11 @@ static struct value output(const struct summary_row *group, const struct summary
 void summary_row_fill(const struct summary_row *group, const struct summary_plan *plan,
 		      struct value *row)
 {
+	const struct over_runs runs =
+		tallies_over_runs(group->runs.items, group->runs.count, plan->of_clients);
+
 	FIELD_SET_FOREACH(id, &plan->outputs)
-		row[id] = output(group, plan, summary_column(id));
+		row[id] = output(group, plan, &runs, summary_column(id));
 }
 
 void summary_row_free(struct summary_row *group, const struct summary_plan *plan)
@@ -329,5 +403,7 @@ void summary_row_free(struct summary_row *group, const struct summary_plan *plan
 	free(group->labels);
 	free(group->gauges);
 	free(group->sums);
-	free(group->gpus);
+	free(group->gpus.items);
+	free(group->runs.items);
+	clear_label(&group->phase, true);
 }

@@ -25,7 +25,8 @@ static void add_sample_fields(void)
 	};
 
 	for (int id = 0; id < SAMPLE_FIELD_COUNT; id++)
-		add(gpu_schema()->fields[id], kinds[id], id, id);
+		add(gpu_schema()->fields[id], id < SAMPLE_LABEL ? kinds[id] : SUMMARY_NOTHING, id,
+		    id);
 	/* Here, the rows of several hosts stand side by side. */
 	fields[SAMPLE_HOST].role = ROLE_KEY;
 }

@@ -12,15 +12,31 @@
 struct summary {
 	struct summary_plan plan;
 	struct field_set keys; /* of the client schema */
+	bool by_segment;
 	bool with_command_usage;
 	bool with_cpu;
+	size_t first_file;
+	bool has_several_files;
+
 	struct tracked_gpus gpus;
+	struct runs runs;
 	struct map groups;
+	struct map tallies;
 	struct table rows;
 
-	/* For each row of the sample at hand; NULL if the row is left out. */
-	struct summary_row **group_of_row;
-	size_t capacity;
+	/* Of the sample at hand. */
+	const struct sample *sample;
+	const struct segment *segment;
+	const struct run *run; /* NULL unless the plan is with_runs */
+	struct parts parts;
+	struct placed_row {
+		struct tracked_gpu *tracked; /* NULL if the row is left out */
+		struct summary_row *group; /* a client's, at the sample's own time */
+	} * placed;
+	size_t placed_capacity;
+	struct summary_row **touched;
+	size_t n_touched;
+	size_t touched_capacity;
 };
 
 static void add_key(struct summary *summary, size_t id)
@@ -28,19 +44,26 @@ static void add_key(struct summary *summary, size_t id)
 	const struct summary_column *column = summary_column(id);
 
 	if (column->kind == SUMMARY_SEGMENT) {
-		summary->gpus.ids.by_segment = true;
+		summary->by_segment = summary->gpus.ids.by_segment = true;
+		return;
+	}
+	if (column->kind >= SUMMARY_RUN_LABEL && column->kind <= SUMMARY_CMD_STATUS) {
+		const char *name = summary_schema()->fields[id].name;
+
+		field_set_add(&summary->keys, schema_require(replay_schema(), name));
+		summary->plan.by_run = summary->gpus.ids.by_segment = true;
 		return;
 	}
 	if (column->kind != SUMMARY_LABEL || column->gpu_id == GPU_STATE ||
 	    column->gpu_id == GPU_PSTATE)
 		die(STATUS_USAGE,
-		    "a summary cannot be grouped by '%s'; try segment, host, index, name, user, job or container",
+		    "a summary cannot be grouped by '%s'; try segment, label, phase, host, index, name, user, job or container",
 		    summary_schema()->fields[id].name);
 	field_set_add(&summary->keys, (size_t)column->client_id);
 	summary->plan.of_clients |= column->gpu_id < 0;
 }
 
-struct summary *summary_new(const char *group_by, bool of_clients)
+struct summary *summary_new(const char *group_by, bool of_clients, int64_t every)
 {
 	const struct selection_spec spec = { .group_by = group_by, .limit = -1 };
 	struct selection *parsed = selection_new(summary_schema(), &spec);
@@ -50,6 +73,7 @@ struct summary *summary_new(const char *group_by, bool of_clients)
 
 	summary->rows.schema = summary_schema();
 	summary->plan.of_clients = of_clients;
+	summary->plan.every = summary->parts.every = every;
 	for (size_t i = 0; i < n_ids; i++)
 		add_key(summary, ids[i]);
 	selection_free(parsed);
@@ -71,7 +95,11 @@ void summary_free(struct summary *summary)
 	map_free(&summary->groups);
 	tracked_gpus_free(&summary->gpus);
 	table_free(&summary->rows);
-	free(summary->group_of_row);
+	map_free(&summary->tallies);
+	runs_free(&summary->runs);
+	free(summary->parts.items);
+	free(summary->placed);
+	free(summary->touched);
 	free(summary);
 }
 
@@ -85,6 +113,16 @@ bool summary_is_itemized(const struct summary *summary)
 	return summary->plan.itemized;
 }
 
+bool summary_is_by_segment(const struct summary *summary)
+{
+	return summary->by_segment;
+}
+
+bool summary_is_by_status(const struct summary *summary)
+{
+	return field_set_has(&summary->keys, SAMPLE_CMD_STATUS);
+}
+
 static bool wants_any(const struct summary *summary, enum summary_kind first,
 		      enum summary_kind last)
 {
@@ -93,6 +131,12 @@ static bool wants_any(const struct summary *summary, enum summary_kind first,
 			return true;
 	}
 	return false;
+}
+
+static bool wants_energy(const struct summary *summary)
+{
+	return wants_any(summary, SUMMARY_ENERGY, SUMMARY_ENERGY_SOURCE) ||
+	       wants_any(summary, SUMMARY_ENERGY_MEAN, SUMMARY_ENERGY_STDDEV);
 }
 
 void summary_want(struct summary *summary, const struct field_set *fields, bool live)
@@ -104,6 +148,14 @@ void summary_want(struct summary *summary, const struct field_set *fields, bool 
 	summary_plan_outputs(&summary->plan, &outputs);
 	for (size_t i = 0; i < summary->plan.n_gauges; i++)
 		summary->with_cpu |= summary->plan.gauges[i].id == CLIENT_CPU;
+	summary->plan.with_runs = summary->plan.by_run ||
+				  wants_any(summary, SUMMARY_RUN_LABEL, SUMMARY_CMD_STATUS) ||
+				  wants_any(summary, SUMMARY_RUNS, SUMMARY_DURATION_MEAN);
+	summary->parts.by_phase = field_set_has(&summary->keys, SAMPLE_PHASE) ||
+				  wants_any(summary, SUMMARY_PHASE, SUMMARY_PHASE);
+	/* The one live run has one status, which comes only at its end. */
+	if (live)
+		field_set_remove(&summary->keys, SAMPLE_CMD_STATUS);
 	summary->with_command_usage = live && wants_any(summary, SUMMARY_CMD_MEM, SUMMARY_OTHERS);
 }
 
@@ -117,7 +169,7 @@ bool summary_needs(const struct summary *summary, struct field_set *fields)
 		field_set_add(fields, plan->labels[i].id);
 	for (size_t i = 0; i < plan->n_gauges; i++)
 		field_set_add(fields, plan->gauges[i].id);
-	if (wants_any(summary, SUMMARY_ENERGY, SUMMARY_ENERGY_SOURCE)) {
+	if (wants_energy(summary)) {
 		field_set_add(fields, GPU_ENERGY);
 		field_set_add(fields, GPU_POWER);
 	}
@@ -126,7 +178,7 @@ bool summary_needs(const struct summary *summary, struct field_set *fields)
 			field_set_add(fields, id);
 	if (plan->of_clients) {
 		field_set_add(fields, CLIENT_PID);
-		field_set_add(fields, CLIENT_UTIL);
+		sharing_needs(fields);
 	}
 	if (summary->with_command_usage)
 		command_usage_needs(fields);
@@ -134,23 +186,48 @@ bool summary_needs(const struct summary *summary, struct field_set *fields)
 }
 
 static struct summary_row *find_group(struct summary *summary, const struct value *row,
-				      struct tracked_gpu *tracked, const struct segment *segment)
+				      struct tracked_gpu *tracked, const struct part *part)
 {
 	struct map *groups = &summary->groups;
 
-	if (tracked->group)
+	if (tracked->group && tracked->group->window.from == part->window.from)
 		return tracked->group;
 	if (summary->plan.itemized)
 		map_key_number(groups, (int64_t)(intptr_t)tracked);
-	if (summary->gpus.ids.by_segment)
-		map_key_number(groups, segment->number);
-	FIELD_SET_FOREACH(id, &summary->keys)
-		map_key_value(groups, &client_schema()->fields[id], &row[id]);
+	if (summary->by_segment)
+		map_key_number(groups, summary->segment->number);
+	map_key_number(groups, part->window.from);
+	FIELD_SET_FOREACH(id, &summary->keys) {
+		if (id == SAMPLE_PHASE)
+			map_key_text(groups, part->phase);
+		else
+			map_key_value(groups, &client_schema()->fields[id], &row[id]);
+	}
 
 	struct summary_row *group = map_get(groups, sizeof(*group));
-	if (!summary->plan.of_clients)
+	group->order = group->order ?: groups->n_items;
+	if (!summary->plan.of_clients && !field_set_has(&summary->keys, SAMPLE_PHASE)) {
 		tracked->group = group;
+		tracked->tally = NULL;
+	}
 	return group;
+}
+
+static struct tally *find_tally(struct summary *summary, struct tallies *list,
+				struct tracked_gpu *tracked, const struct run *run)
+{
+	map_key_number(&summary->tallies, (int64_t)(intptr_t)list);
+	map_key_number(&summary->tallies, (int64_t)(intptr_t)tracked);
+	map_key_number(&summary->tallies, (int64_t)(intptr_t)run);
+
+	struct tally *tally = map_get(&summary->tallies, sizeof(*tally));
+	if (!tally->tracked) {
+		*tally = (struct tally){ .tracked = tracked, .run = run };
+		list->items = xreserve(list->items, &list->capacity, list->count + 1,
+				       sizeof(struct tally *));
+		list->items[list->count++] = tally;
+	}
+	return tally;
 }
 
 /* A whole GPU's figures include those of its partitions. */
@@ -162,79 +239,182 @@ static bool is_counted_twice(const struct summary *summary, const struct tracked
 }
 
 /* A process has a row for each of its GPUs, and each repeats its use of the CPUs. */
-static bool repeats_process(const struct summary *summary, const struct table *clients,
-			    size_t place)
+static bool repeats_process(const struct summary *summary, size_t place)
 {
+	const struct table *clients = &summary->sample->clients;
 	const int64_t pid = table_row(clients, place)[CLIENT_PID].number;
 
 	for (size_t earlier = 0; earlier < place; earlier++)
-		if (summary->group_of_row[earlier] == summary->group_of_row[place] &&
+		if (summary->placed[earlier].group == summary->placed[place].group &&
 		    table_row(clients, earlier)[CLIENT_PID].number == pid)
 			return true;
 	return false;
 }
 
-static void add_client(struct summary *summary, const struct table *clients, size_t place,
-		       struct tracked_gpu *tracked)
+static void add_entry(struct summary *summary, const struct entry *entry,
+		      struct tracked_gpu *tracked)
 {
-	const struct value *row = table_row(clients, place);
-	struct value copy[CLIENT_FIELD_COUNT];
+	struct summary_row *group = find_group(summary, entry->row, tracked, entry->part);
+	struct tally *tally = tracked->tally ?: find_tally(summary, &group->gpus, tracked, NULL);
 
-	if (summary->with_cpu && repeats_process(summary, clients, place)) {
-		row = memcpy(copy, row, sizeof(copy));
-		copy[CLIENT_CPU].number = 0;
-	}
-	summary_row_add_row(summary->group_of_row[place], &summary->plan, row, tracked);
+	if (tracked->group)
+		tracked->tally = tally;
+	summary_row_add(group, &summary->plan, entry, tally);
+	if (summary->run)
+		tally_add(find_tally(summary, &group->runs, tracked, summary->run), entry);
+	if (group->in_sample)
+		return;
+	group->in_sample = true;
+	summary->touched = xreserve(summary->touched, &summary->touched_capacity,
+				    summary->n_touched + 1, sizeof(struct summary_row *));
+	summary->touched[summary->n_touched++] = group;
 }
 
-static void add_row(struct summary *summary, const struct sample *sample, size_t place,
-		    const struct segment *segment)
+static void add_parts(struct summary *summary, struct entry *entry, struct tracked_gpu *tracked)
 {
-	const bool of_clients = summary->plan.of_clients;
-	const struct value *row = table_row(of_clients ? &sample->clients : &sample->gpus, place);
-	const int gpu = of_clients ? gpu_row_of_client(&sample->gpus, row) : (int)place;
+	step_split(&tracked->step, summary->sample, &summary->parts);
+	for (size_t i = 0; i < summary->parts.count; i++) {
+		entry->part = &summary->parts.items[i];
+		/* Nothing says that a client was there when a gap began. */
+		if (!entry->of_client || !tracked->step.is_gap || entry->part->has_sample)
+			add_entry(summary, entry, tracked);
+	}
+}
+
+static void add_gpus(struct summary *summary)
+{
+	const struct table *gpus = &summary->sample->gpus;
+
+	for (size_t place = 0; place < gpus->n_rows; place++) {
+		struct tracked_gpu *tracked = tracked_gpu_at(&summary->gpus, place);
+		const struct value *row = table_row(gpus, place);
+		struct entry entry = { .row = row,
+				       .place = place,
+				       .share = { .fraction = 1, .load = row[GPU_UTIL] } };
+
+		if (tracked->counts && !is_counted_twice(summary, tracked))
+			add_parts(summary, &entry, tracked);
+	}
+}
+
+/* Finds the client's GPU and its group, which tells whether the group is alone on the GPU. */
+static struct placed_row place_client(struct summary *summary, const struct value *row)
+{
+	const int gpu = gpu_row_of_client(&summary->sample->gpus, row);
 	struct tracked_gpu *tracked = gpu < 0 ? NULL : tracked_gpu_at(&summary->gpus, (size_t)gpu);
 
-	summary->group_of_row[place] = NULL;
-	if (!tracked || !tracked->counts || is_counted_twice(summary, tracked))
-		return;
-	summary->group_of_row[place] = find_group(summary, row, tracked, segment);
-	if (of_clients)
-		add_client(summary, &sample->clients, place, tracked);
-	else
-		summary_row_add_row(summary->group_of_row[place], &summary->plan, row, tracked);
+	if (!tracked || !tracked->counts)
+		return (struct placed_row){ 0 };
+	step_split(&tracked->step, summary->sample, &summary->parts);
+
+	const struct part *part = summary->parts.items;
+	while (!part->has_sample)
+		part++;
+
+	struct summary_row *group = find_group(summary, row, tracked, part);
+	sharing_add(&tracked->sharing, row, group);
+	return (struct placed_row){ tracked, group };
+}
+
+static void add_client(struct summary *summary, size_t place)
+{
+	struct tracked_gpu *tracked = summary->placed[place].tracked;
+	struct value row[CLIENT_FIELD_COUNT];
+	struct entry entry = { .row = row, .place = place, .of_client = true };
+
+	memcpy(row, table_row(&summary->sample->clients, place), sizeof(row));
+	entry.share = sharing_share(&tracked->sharing, row);
+	row[CLIENT_UTIL] = entry.share.load;
+	if (summary->with_cpu && repeats_process(summary, place))
+		row[CLIENT_CPU].number = 0;
+	add_parts(summary, &entry, tracked);
+}
+
+static void add_clients(struct summary *summary)
+{
+	const struct table *gpus = &summary->sample->gpus, *clients = &summary->sample->clients;
+
+	summary->placed = xreserve(summary->placed, &summary->placed_capacity, clients->n_rows + 1,
+				   sizeof(*summary->placed));
+	for (size_t place = 0; place < gpus->n_rows; place++)
+		sharing_start(&tracked_gpu_at(&summary->gpus, place)->sharing,
+			      table_row(gpus, place));
+	for (size_t place = 0; place < clients->n_rows; place++)
+		summary->placed[place] = place_client(summary, table_row(clients, place));
+	for (size_t place = 0; place < clients->n_rows; place++)
+		if (summary->placed[place].tracked)
+			add_client(summary, place);
+}
+
+static void end_sample(struct summary *summary)
+{
+	const struct sample *sample = summary->sample;
+
+	while (summary->n_touched > 0)
+		summary_row_end_sample(summary->touched[--summary->n_touched], &summary->plan,
+				       &sample->gpus.stamp, summary->segment);
+	for (size_t place = 0; place < sample->gpus.n_rows; place++) {
+		struct tracked_gpu *tracked = tracked_gpu_at(&summary->gpus, place);
+
+		energy_total_settle(&tracked->energy);
+		if (tracked->counts && tracked->step.is_covered)
+			sharing_end(&tracked->sharing, range_length(tracked->step.range));
+		if (summary->with_command_usage)
+			command_usage_add(&tracked->usage, sample, place);
+	}
 }
 
 void summary_add(struct summary *summary, const struct sample *sample,
 		 const struct segment *segment)
 {
-	const struct stamp *stamp = &sample->gpus.stamp;
-	const size_t n_rows = (summary->plan.of_clients ? &sample->clients : &sample->gpus)->n_rows;
-
 	/* A segment without clients says nothing of who used the GPUs in its time. */
 	if (summary->plan.of_clients && !segment->has_clients)
 		return;
-	tracked_gpus_add(&summary->gpus, sample, segment);
-	summary->rows.stamp.time = MAX(summary->rows.stamp.time, stamp->time);
-	summary->group_of_row = xreserve(summary->group_of_row, &summary->capacity, n_rows + 1,
-					 sizeof(struct summary_row *));
-	for (size_t place = 0; place < n_rows; place++)
-		add_row(summary, sample, place, segment);
-	for (size_t place = 0; place < n_rows; place++) {
-		struct summary_row *group = summary->group_of_row[place];
+	if (!summary->sample)
+		summary->first_file = segment->file;
+	summary->has_several_files |= segment->file != summary->first_file;
+	summary->sample = sample;
+	summary->segment = segment;
+	summary->run = summary->plan.with_runs ? runs_add(&summary->runs, sample, segment) : NULL;
+	summary->rows.stamp.time = MAX(summary->rows.stamp.time, sample->gpus.stamp.time);
 
-		if (group && group->n_rows > 0)
-			summary_row_end_sample(group, &summary->plan, stamp, segment);
-	}
-	for (size_t place = 0; summary->with_command_usage && place < sample->gpus.n_rows; place++)
-		command_usage_add(&tracked_gpu_at(&summary->gpus, place)->usage, sample, place);
+	const bool by_run = summary->plan.by_run && !summary->by_segment;
+	tracked_gpus_add(&summary->gpus, sample, segment,
+			 by_run ? (int64_t)summary->run->number : segment->number);
+	if (summary->plan.of_clients)
+		add_clients(summary);
+	else
+		add_gpus(summary);
+	end_sample(summary);
+}
+
+static int compare_groups(const void *left, const void *right)
+{
+	const struct summary_row *a = *(void *const *)left, *b = *(void *const *)right;
+
+	if (a->window.from != b->window.from)
+		return a->window.from < b->window.from ? -1 : 1;
+	return strcmp(a->host ?: "", b->host ?: "")
+		       ?: (a->order > b->order) - (a->order < b->order);
+}
+
+/* By window; the GPUs of several files by host; and then in the order in which they came. */
+static void sort_groups(struct summary *summary)
+{
+	struct map *groups = &summary->groups;
+	const bool by_host = summary->has_several_files && !summary->by_segment &&
+			     (summary->plan.itemized || field_set_has(&summary->keys, SAMPLE_HOST));
+
+	for (size_t i = 0; i < groups->n_items && !by_host; i++)
+		((struct summary_row *)groups->items[i])->host = NULL;
+	if (groups->n_items > 1)
+		qsort(groups->items, groups->n_items, sizeof(*groups->items), compare_groups);
 }
 
 struct table *summary_finish(struct summary *summary)
 {
-	tracked_gpus_finish(&summary->gpus,
-			    !summary->plan.of_clients &&
-				    wants_any(summary, SUMMARY_ENERGY, SUMMARY_ENERGY));
+	tracked_gpus_finish(&summary->gpus, wants_energy(summary));
+	sort_groups(summary);
 	for (size_t i = 0; i < summary->groups.n_items; i++)
 		summary_row_fill(summary->groups.items[i], &summary->plan,
 				 table_add_row(&summary->rows));

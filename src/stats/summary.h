@@ -2,9 +2,11 @@
 /*
  * Sums up any number of samples in a row for each GPU, client or group, in the main process.
  * summary.c hands each sample to tracked-gpu.c, which keeps every GPU's time (coverage.c), energy
- * (energy.c) and use by a wrapped command (command-usage.c). Each row then goes to its group in
- * summary-row.c, which has a statistic.c for each gauge. summary-schema.c names the columns.
- * downsample.c, for --every, shares only statistic.c with these.
+ * (energy.c) and use by a wrapped command (command-usage.c). step.c cuts a GPU's step into phases
+ * and windows, and sharing.c divides it among clients. Each piece then goes to its group in
+ * summary-row.c, which has a tally.c for each GPU and for each of the runs (runs.c), and a
+ * statistic.c for each gauge. summary-schema.c names the columns.
+ * downsample.c, for replay --every, shares only statistic.c with these.
  */
 #pragma once
 
@@ -13,14 +15,18 @@
 /* One schema serves the rows of every kind of summary. */
 const struct schema *summary_schema(void);
 
-/* GROUP_BY is as -g takes it, or NULL; a bad name is a usage error. */
-struct summary *summary_new(const char *group_by, bool of_clients);
+/* GROUP_BY is as -g takes it, or NULL; a bad name is a usage error. EVERY may be 0. */
+struct summary *summary_new(const char *group_by, bool of_clients, int64_t every);
 void summary_free(struct summary *summary);
 
 /* Whether SUMMARY is of clients: as asked, or because it groups by a client field. */
 bool summary_is_of_clients(const struct summary *summary);
 /* Whether a row is one GPU or one process, and not the sum of several. */
 bool summary_is_itemized(const struct summary *summary);
+
+bool summary_is_by_segment(const struct summary *summary);
+/* Whether the samples must have cmd.status before the command ends. */
+bool summary_is_by_status(const struct summary *summary);
 
 /* Before the first sample: the FIELDS to work out. If LIVE, clients give a wrapped command's usage.
  */

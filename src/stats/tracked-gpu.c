@@ -11,6 +11,8 @@
 /* Intel's energy register wraps unseen if this much is used between two readings. */
 #define INTEL_COUNTER_RANGE (262000 * JOULE)
 #define INTEL_HIGHEST_LIMIT (600 * WATT)
+/* Counters and sensors are too coarse to say more of a shorter time than its share of a step. */
+#define SLOW_EDGE (100 * MILLISECOND)
 
 void tracked_gpus_needs(struct field_set *fields)
 {
@@ -36,50 +38,6 @@ static bool has_readings(const struct value *row)
 	return false;
 }
 
-/*
- * The share of the step before ROW in which the clock was held down. A cause that has no counter
- * holds for the whole step, and so does the hardware's slowdown, which not every driver counts.
- */
-static struct value throttled_share(const struct value *row)
-{
-	static const struct {
-		const char *cause;
-		enum gpu_field share;
-	} counted[] = { { "power", GPU_THROTTLE_POWER }, { "thermal", GPU_THROTTLE_THERMAL } };
-	const struct value *throttle = &row[GPU_THROTTLE], *detail = &row[GPU_THROTTLE_DETAIL];
-	struct value share = value_ok(throttle) ? value_number(0) : *throttle;
-	size_t n_explained = 0, n_causes = 0;
-
-	if (value_ok(throttle) && !text_equal(throttle->text, "none"))
-		for (const char *c = throttle->text; *c; c++)
-			n_causes += c == throttle->text || *c == '+';
-	for (size_t i = 0; i < ARRAY_SIZE(counted); i++) {
-		const struct value *own = &row[counted[i].share];
-
-		if (!value_ok(own))
-			continue;
-		share = value_number(MAX(value_number_or(&share, 0), own->number));
-		n_explained += n_causes && text_has_word(throttle->text, "+", counted[i].cause);
-	}
-	if (n_explained < n_causes || (n_causes && value_ok(detail) && strstr(detail->text, "hw_")))
-		return value_number(100 * PERCENT);
-	return share;
-}
-
-static void add_throttling(struct value *total, const struct value *row, int64_t length)
-{
-	const struct value share = throttled_share(row);
-
-	if (!value_ok(&share) || length == 0) {
-		if (total->state == VALUE_UNSUPPORTED)
-			total->state = value_ok(&share) ? VALUE_PENDING : share.state;
-		return;
-	}
-	total->state = VALUE_OK;
-	total->number += (int64_t)((double)length * (double)MIN(share.number, 100 * PERCENT) /
-				   (100 * PERCENT));
-}
-
 /* ROW's energy counter, unless it may have wrapped in a step of LENGTH. */
 static struct value trusted_counter(const struct value *row, int64_t length)
 {
@@ -91,28 +49,82 @@ static struct value trusted_counter(const struct value *row, int64_t length)
 	return row[GPU_ENERGY];
 }
 
-static void advance(struct tracked_gpu *tracked, const struct value *row,
-		    const struct sample_time *now, const struct segment *segment)
+/*
+ * The part of the step just added, from FROM to TO, that a wrapped command used. Before its start
+ * and after its end a GPU draws what the reading on that side says, and often far less.
+ */
+static double energy_fraction(const struct tracked_gpu *tracked, const struct value *power,
+			      int64_t from, int64_t to)
 {
+	const struct energy_total *energy = &tracked->energy;
+	const struct time_range inside = tracked->step.range;
+	const int64_t before = inside.from - from, after = to - inside.to;
+
+	if (before + after < SLOW_EDGE || energy->unshared_sources != FROM_COUNTER ||
+	    energy->stakes != energy->step_stake || !value_ok(power) ||
+	    !value_ok(&tracked->last_power))
+		return (double)range_length(inside) / (double)(to - from);
+
+	const double outside = ((double)tracked->last_power.number * (double)before +
+				(double)power->number * (double)after) /
+			       SECOND;
+	return 1 - MIN(MAX(outside / energy->unshared, 0), 1);
+}
+
+static int64_t clip(int64_t elapsed, const struct timeline *timeline)
+{
+	return MIN(MAX(elapsed, timeline->started ?: INT64_MIN), timeline->ended ?: INT64_MAX);
+}
+
+static void advance(struct tracked_gpu *tracked, const struct value *row,
+		    const struct sample_time *now, const struct segment *segment,
+		    const struct timeline *timeline)
+{
+	struct coverage *coverage = &tracked->coverage;
+	const struct sample_time last = coverage->last;
+	const int64_t last_position = coverage->position;
 	const bool dated = value_ok(&row[SAMPLE_TIME]);
 	const bool timed = dated || value_ok(&row[SAMPLE_ELAPSED]);
-	const int64_t length = timed ? coverage_add(&tracked->coverage, now, segment, dated) : 0;
+	const int64_t length = timed ? coverage_add(coverage, now, segment, dated) : 0;
 
 	tracked->counts = length >= 0;
 	if (!tracked->counts)
 		return;
-	tracked->timed |= timed;
-	tracked->length = length;
-	tracked->weight = length ?: MAX(segment->interval, 1);
 
+	const int64_t moved =
+		timed && tracked->timed ? MAX(coverage->position - last_position, 0) : 0;
 	const bool is_read = has_readings(row);
-	const int64_t covered = is_read && tracked->was_read ? length : 0;
-	tracked->was_read = is_read;
-	tracked->covered += covered;
-	add_throttling(&tracked->throttled, row, covered);
+	struct step *step = &tracked->step;
 
+	*step = (struct step){
+		.range = { clip(now->elapsed - moved, timeline), clip(now->elapsed, timeline) },
+		.to_wall = now->time - now->elapsed,
+		.to_position = coverage->position - now->elapsed,
+		.is_dated = dated,
+		.is_gap = length == 0,
+		.is_covered = length > 0 && is_read && tracked->was_read,
+		.starts_run = now->segment != last.segment && !segment->is_single,
+	};
+	if (timed) {
+		const int64_t position = step->range.to + step->to_position;
+
+		tracked->whole.from =
+			tracked->timed ? MIN(tracked->whole.from, position) : position;
+		tracked->whole.to = tracked->timed ? MAX(tracked->whole.to, position) : position;
+	}
+	tracked->timed |= timed;
+	tracked->n_samples++;
+	tracked->weight = length ?: MAX(segment->interval, 1);
+	tracked->was_read = is_read;
+
+	const int64_t covered = step->is_covered ? length : 0;
 	const struct value counter = trusted_counter(row, covered);
+
 	energy_total_add(&tracked->energy, &counter, &row[GPU_POWER], covered);
+	if (covered > 0)
+		step->energy_fraction = energy_fraction(tracked, &row[GPU_POWER],
+							now->elapsed - covered, now->elapsed);
+	tracked->last_power = row[GPU_POWER];
 }
 
 static void add_gpu(struct tracked_gpus *gpus, const struct value *row)
@@ -127,11 +139,11 @@ static void add_gpu(struct tracked_gpus *gpus, const struct value *row)
 }
 
 void tracked_gpus_add(struct tracked_gpus *gpus, const struct sample *sample,
-		      const struct segment *segment)
+		      const struct segment *segment, int64_t run)
 {
 	const struct sample_time now = sample_time_of(sample, segment);
 
-	gpu_ids_assign(&gpus->ids, &sample->gpus, segment->number);
+	gpu_ids_assign(&gpus->ids, &sample->gpus, run);
 	for (size_t place = 0; place < sample->gpus.n_rows; place++) {
 		const struct value *row = table_row(&sample->gpus, place);
 
@@ -142,7 +154,7 @@ void tracked_gpus_add(struct tracked_gpus *gpus, const struct sample *sample,
 		const struct sample_time read_at = sample_time_of_row(now, row);
 
 		tracked->index = value_number_or(&row[GPU_INDEX], (int64_t)place);
-		advance(tracked, row, &read_at, segment);
+		advance(tracked, row, &read_at, segment, &sample->timeline);
 	}
 }
 
@@ -166,6 +178,7 @@ static void finish_gpu(struct tracked_gpu *tracked, bool energy_wanted)
 		message_once(
 			"%s: the wall clock was stepped; durations and energy do not follow it",
 			host);
+	sharing_explain(&tracked->sharing, host, tracked->index, energy_wanted);
 	if (energy_wanted && tracked->energy.sources && tracked->energy.left_out > 0) {
 		unit_format(seconds, unit_info(UNIT_SECONDS, false), tracked->energy.left_out);
 		message_once("%s: the energy of GPU %" PRId64

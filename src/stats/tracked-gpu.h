@@ -6,6 +6,8 @@
 #include "stats/command-usage.h"
 #include "stats/coverage.h"
 #include "stats/energy.h"
+#include "stats/sharing.h"
+#include "stats/step.h"
 
 struct tracked_gpu {
 	char *host;
@@ -15,17 +17,21 @@ struct tracked_gpu {
 	struct coverage coverage;
 	bool timed; /* the log says when its samples were taken */
 	bool was_read; /* in the last sample */
-	int64_t covered;
-	struct value throttled;
+	uint64_t n_samples; /* that count */
+	struct time_range whole; /* in positions, without what lies outside a wrapped command */
+	struct value last_power;
+	struct sharing sharing;
 	struct energy_total energy;
 	struct command_usage usage;
 
 	/* Of the sample at hand. */
 	bool counts; /* false if another file had that time already */
-	int64_t length; /* the time that the sample stands for; 0 after a gap */
-	int64_t weight; /* in means and percentiles; never 0 */
+	struct step step;
+	int64_t weight; /* the time since the last reading, or one interval after a gap */
 
-	struct summary_row *group; /* kept by summary.c, except in a summary of clients */
+	/* Kept by summary.c, where a GPU is always in the same group. */
+	struct summary_row *group;
+	struct tally *tally;
 };
 
 /* A zeroed list is empty. */
@@ -44,8 +50,9 @@ static inline struct tracked_gpu *tracked_gpu_at(const struct tracked_gpus *gpus
 
 /* Adds the GPU fields that tracked_gpus_add() cannot do without. */
 void tracked_gpus_needs(struct field_set *fields);
+/* If IDS is by_segment, a GPU is a new one for each number of RUN. */
 void tracked_gpus_add(struct tracked_gpus *gpus, const struct sample *sample,
-		      const struct segment *segment);
+		      const struct segment *segment, int64_t run);
 /* After the last sample. Says on stderr what was left out; of the energy too if ENERGY_WANTED. */
 void tracked_gpus_finish(struct tracked_gpus *gpus, bool energy_wanted);
 void tracked_gpus_free(struct tracked_gpus *gpus);

@@ -179,6 +179,34 @@ static int64_t local_offset(int64_t moment)
 	return localtime_r(&seconds, &tm) ? tm.tm_gmtoff * SECOND : 0;
 }
 
+/* The first moment at which the local clock shows CLOCK or, if it skips that, a later time. */
+static int64_t first_moment(int64_t clock)
+{
+	int64_t moments[2];
+
+	return date_moments(&(struct date){ .clock = clock }, moments)
+		       ? moments[0]
+		       : clock - local_offset(clock - DAY);
+}
+
+int64_t date_window(int64_t moment, int64_t length, int64_t *end)
+{
+	const int64_t a_monday = -3 * DAY, offset = local_offset(moment);
+	const int64_t into = ((moment + offset - a_monday) % length + length) % length;
+	const int64_t clock = moment + offset - into;
+
+	if (length > HOUR && first_moment(clock) <= moment) {
+		int64_t start = first_moment(clock), next = clock + length;
+
+		/* In the hour that summer time repeats, the next window may have begun already. */
+		for (; (*end = first_moment(next)) <= moment; next += length)
+			start = *end;
+		return start;
+	}
+	*end = moment - into + length;
+	return moment - into;
+}
+
 int date_moments(const struct date *date, int64_t moments[2])
 {
 	if (date->has_offset) {

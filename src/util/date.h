@@ -32,6 +32,12 @@ int date_parse(const char *text, enum date_order order, struct date *date);
  */
 int date_moments(const struct date *date, int64_t moments[2]);
 
+/*
+ * The start of the window of LENGTH that holds MOMENT, and in *END its end. Windows of an hour or
+ * less divide the local clock's hours; longer ones its days, and weeks from Monday.
+ */
+int64_t date_window(int64_t moment, int64_t length, int64_t *end);
+
 /* The value of --since or --until. */
 struct time_limit {
 	bool given;

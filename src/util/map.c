@@ -48,15 +48,28 @@ static void *add_item(struct map *map, size_t size)
 	return entry->item;
 }
 
-void *map_get(struct map *map, size_t size)
+static void *find_item(const struct map *map)
 {
 	const struct map_entry wanted = { .key = map->key };
 	struct map_entry *const *found = tfind(&wanted, &map->tree, compare_entries);
 
-	if (!found)
-		return add_item(map, size);
+	return found ? (*found)->item : NULL;
+}
+
+void *map_get(struct map *map, size_t size)
+{
+	void *item = find_item(map) ?: add_item(map, size);
+
 	buffer_truncate(&map->key, 0);
-	return (*found)->item;
+	return item;
+}
+
+void *map_find(struct map *map)
+{
+	void *item = find_item(map);
+
+	buffer_truncate(&map->key, 0);
+	return item;
 }
 
 static void free_entry(void *pointer)

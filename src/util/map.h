@@ -22,5 +22,7 @@ void map_key_number(struct map *map, int64_t number);
 
 /* The item with that key: SIZE bytes that never move, and start as zeros. */
 void *map_get(struct map *map, size_t size);
+/* The same, but NULL if there is no such item. */
+void *map_find(struct map *map);
 /* Frees the items, but nothing that they point to, and leaves MAP empty. */
 void map_free(struct map *map);

@@ -9,6 +9,7 @@
 
 static void (*diversion)(const char *line, bool fatal);
 static int forced_status;
+static bool is_muted;
 
 static bool said_before(const char *line)
 {
@@ -31,6 +32,8 @@ PRINTF_LIKE(3, 0) static void say(bool once, bool fatal, const char *format, va_
 	AUTO(buffer_free) struct buffer raw = { 0 };
 	AUTO(buffer_free) struct buffer line = { 0 };
 
+	if (is_muted && !fatal)
+		return;
 	buffer_vprintf(&raw, format, arguments);
 	buffer_add_text(&line, prefix);
 	text_sanitize(&line, raw.data, raw.length);
@@ -114,6 +117,11 @@ void die_quietly(enum status status)
 void message_divert(void (*handler)(const char *line, bool fatal))
 {
 	diversion = handler;
+}
+
+void message_mute(bool muted)
+{
+	is_muted = muted;
 }
 
 void die_always_with(int status)

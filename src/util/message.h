@@ -19,5 +19,7 @@ _Noreturn void die_quietly(enum status status);
 
 /* Sends lines to HANDLER instead, for a full-screen or silent command. NULL undoes it. */
 void message_divert(void (*handler)(const char *line, bool fatal));
+/* While MUTED, only die() speaks: for a first look at a file that is read again. */
+void message_mute(bool muted);
 /* Makes die() exit with STATUS whatever it is given, as `record -- CMD` must. 0 undoes it. */
 void die_always_with(int status);

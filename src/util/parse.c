@@ -117,8 +117,8 @@ int parse_duration(const char *text, int64_t bare_unit, int64_t *duration)
 	const struct {
 		const char *suffix;
 		int64_t length;
-	} units[] = { { "", bare_unit }, { "ms", MILLISECOND }, { "s", SECOND },
-		      { "m", MINUTE },	 { "h", HOUR },		{ "d", DAY } };
+	} units[] = { { "", bare_unit }, { "ms", MILLISECOND }, { "s", SECOND }, { "m", MINUTE },
+		      { "h", HOUR },	 { "d", DAY },		{ "w", 7 * DAY } };
 	const char *suffix = text + strspn(text, "0123456789.");
 
 	for (size_t i = 0; i < ARRAY_SIZE(units); i++) {

@@ -27,7 +27,7 @@ static struct field_set all_fields(const struct schema *schema)
 static void report(const struct history_request *request, const char *group_by)
 {
 	const struct field_set fields = all_fields(summary_schema());
-	struct summary *summary = summary_new(group_by, request->clients);
+	struct summary *summary = summary_new(group_by, request->clients, 0);
 	struct source *source = history_source_open(request);
 
 	summary_want(summary, &fields, false);
@@ -41,8 +41,9 @@ static void report(const struct history_request *request, const char *group_by)
 static void downsample(const struct history_request *request, const struct schema *schema)
 {
 	const struct field_set fields = all_fields(schema);
-	struct source *source = downsampler_open(history_source_open(request), 2 * SECOND,
-						 request->clients ? ROWS_CLIENT : ROWS_GPU, &fields);
+	struct source *source =
+		downsampler_open(history_source_open(request), 2 * SECOND,
+				 request->clients ? ROWS_CLIENT : ROWS_GPU, &fields);
 
 	while (source->next(source))
 		continue;

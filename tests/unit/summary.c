@@ -177,7 +177,8 @@ TEST(every_summary_field_has_a_name_of_its_own)
 	const struct schema *schema = summary_schema();
 
 	for (size_t id = 0; id < schema->n_fields; id++)
-		assert_int_equal(schema_find(schema, schema->fields[id].name), id);
+		if (!(schema->fields[id].flags & INTERNAL))
+			assert_int_equal(schema_find(schema, schema->fields[id].name), id);
 }
 
 TEST(summary_fields_fit_a_field_set)

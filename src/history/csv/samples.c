@@ -41,6 +41,7 @@ struct csvlog {
 	bool has_row;
 	struct host *host;
 	struct stamp stamp;
+	int64_t repeats_at; /* when the row's local time comes again; else the stamp's time */
 	bool after_header;
 
 	struct map hosts;
@@ -73,23 +74,63 @@ static struct host *find_host(struct csvlog *log, const struct value *value)
 	return host;
 }
 
+/*
+ * Whether a log that starts in the hour that summer time repeats leaves it without going back. An
+ * hourly log never goes back, so it tells nothing.
+ */
+static bool starts_in_repeat(struct csvlog *log)
+{
+	struct log_reader ahead;
+	int64_t moments[2], last = log->reader.row.date.clock, step = 0;
+	int count = 2;
+
+	log_reader_look_ahead(&ahead, &log->reader);
+	while (count == 2 && step > -ROUND_GAP && log_reader_next(&ahead) && ahead.row.has_date) {
+		count = date_moments(&ahead.row.date, moments);
+		step = ahead.row.date.clock - last;
+		last = ahead.row.date.clock;
+	}
+	log_reader_close(&ahead);
+	return count == 1 && step > 0 && step < 50 * MINUTE;
+}
+
 /* In the hour that summer time repeats, the time is the one that does not go back. */
 static bool find_time(struct csvlog *log, int64_t *time)
 {
 	const struct host *host = log->host;
 	int64_t moments[2];
 	const int count = date_moments(&log->reader.row.date, moments);
+	bool is_second = false;
 
 	if (count == 0) {
 		log_reader_skip(&log->reader,
 				"this time zone skips that time; set TZ to the log's zone");
 		return false;
 	}
-	if (count == 2 && !host->segment)
-		log_reader_note(&log->reader,
-				"this time zone has that time twice; taking the first");
-	*time = moments[count == 2 && host->segment && moments[0] < host->last.time - ROUND_GAP];
+	if (count == 2 && host->segment) {
+		is_second = moments[0] < host->last.time - ROUND_GAP;
+	} else if (count == 2) {
+		is_second = starts_in_repeat(log);
+		if (!is_second)
+			log_reader_note(&log->reader,
+					"this time zone has that time twice; taking the first");
+	}
+	*time = moments[is_second];
+	log->repeats_at = moments[count - 1];
 	return true;
+}
+
+/* A log with steps of half an hour or more need not go back in that hour: its rhythm decides. */
+static void follow_rhythm(struct csvlog *log)
+{
+	const struct host *host = log->host;
+	const int64_t step = log->stamp.time - host->last.time;
+	const int64_t longer = log->repeats_at - host->last.time;
+
+	if (!host->segment || !log->reader.row.has_date || longer == step)
+		return;
+	if (host->n_samples > 1 ? llabs(longer - host->step) < llabs(step - host->step) : step <= 0)
+		log->stamp.time = log->repeats_at;
 }
 
 static void advance(struct csvlog *log)
@@ -333,6 +374,8 @@ bool csvlog_next(struct csvlog *log, struct sample *sample, struct segment *segm
 		advance(log);
 	if (!log->has_row)
 		return false;
+
+	follow_rhythm(log);
 
 	const size_t size = sample_size(log);
 	const struct stamp stamp = begin_sample(log, segment);

@@ -124,6 +124,30 @@ static const char *parse_recorded_table(struct recorded_table *recorded,
 		       ?: parse_constants(recorded, schema, rows, ids, texts);
 }
 
+static struct value get_text(const json_t *object, const char *key, struct table *texts)
+{
+	const char *text = json_string_value(json_object_get(object, key));
+
+	return text ? table_text(texts, text) : value_missing(VALUE_UNSUPPORTED);
+}
+
+static void fill_run(struct header *header, const json_t *json)
+{
+	int64_t status;
+
+	header->label = get_text(json, "label", &header->texts);
+	header->cmd = get_text(json, "cmd", &header->texts);
+	if (get_integer(json, "status", UINT8_MAX, &status))
+		header->status = value_number(status);
+	else if (value_ok(&header->cmd))
+		header->status = value_missing(VALUE_PENDING);
+	if (!get_integer(json, "started", LATEST_TIME, &header->started))
+		header->started = 0;
+	if (!get_integer(json, "ended", LATEST_TIME, &header->ended) ||
+	    header->ended < header->started)
+		header->ended = 0;
+}
+
 static const char *fill_header(struct header *header, const json_t *json)
 {
 	const char *host = json_string_value(json_object_get(json, "host"));
@@ -138,6 +162,8 @@ static const char *fill_header(struct header *header, const json_t *json)
 	header->host = host ? table_text(&header->texts, host).text : NULL;
 	header->segment.has_clients = json_object_get(json, codec_table_key(ROWS_CLIENT)) != NULL;
 	header->segment.wraps_command = json_is_true(json_object_get(json, "command"));
+	header->segment.is_single = header->segment.interval == 0;
+	fill_run(header, json);
 
 	const char *fault = NULL;
 
@@ -226,6 +252,33 @@ static void read_delays(const json_t *delays, struct table *gpus)
 	}
 }
 
+void header_describe_run(const struct header *header, struct sample *sample)
+{
+	sample_set(sample, SAMPLE_LABEL, header->label);
+	sample_set(sample, SAMPLE_CMD, header->cmd);
+	sample_set(sample, SAMPLE_CMD_STATUS, header->status);
+	sample->timeline.started = header->started;
+	sample->timeline.ended = header->ended;
+}
+
+static const char *read_phases(const json_t *json, struct sample *sample)
+{
+	const json_t *marks = json_object_get(json, "marks");
+	json_int_t last = 0;
+
+	sample_set(sample, SAMPLE_PHASE, get_text(json, "phase", &sample->gpus));
+	for (size_t i = 0; i < json_array_size(marks); i++) {
+		const json_t *mark = json_array_get(marks, i), *time = json_array_get(mark, 0);
+
+		if (!json_is_integer(time) || json_integer_value(time) < last ||
+		    json_integer_value(time) > LATEST_TIME)
+			return "a mark has no valid time";
+		last = json_integer_value(time);
+		sample_add_mark(sample, last, json_string_value(json_array_get(mark, 1)));
+	}
+	return NULL;
+}
+
 const char *header_read_sample(const struct header *header, const json_t *json, bool with_clients,
 			       struct sample *sample)
 {
@@ -248,5 +301,6 @@ const char *header_read_sample(const struct header *header, const json_t *json, 
 					  json_object_get(json, codec_table_key(kind)),
 					  &sample->tables[kind]);
 	read_delays(json_object_get(json, "delays"), &sample->gpus);
-	return fault ?: join_clients(sample);
+	header_describe_run(header, sample);
+	return fault ?: read_phases(json, sample) ?: join_clients(sample);
 }

@@ -26,6 +26,11 @@ struct header {
 	json_int_t segment_id;
 	struct segment segment; /* numbered by the reader */
 	const char *host;
+	struct value label;
+	struct value cmd;
+	struct value status;
+	int64_t started; /* as in struct timeline */
+	int64_t ended;
 	struct recorded_table tables[ROW_KIND_COUNT];
 	struct table texts;
 };
@@ -36,4 +41,6 @@ const char *header_parse(const json_t *json, struct header **header);
 const char *header_read_sample(const struct header *header, const json_t *json, bool with_clients,
 			       struct sample *sample);
 
+/* Adds what HEADER says of its run to a SAMPLE that has its rows. */
+void header_describe_run(const struct header *header, struct sample *sample);
 void header_free(struct header *header);

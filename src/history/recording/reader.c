@@ -33,6 +33,7 @@ struct reader {
 	struct header *headers[HEADER_LIMIT]; /* the latest of each segment, last used first */
 	size_t n_headers;
 	int64_t n_segments;
+	struct map statuses; /* a struct value for each segment's id, after a look ahead */
 };
 
 struct reader *reader_open(struct lines *input, const char *name, bool with_clients)
@@ -47,6 +48,32 @@ struct reader *reader_open(struct lines *input, const char *name, bool with_clie
 		.lacking_id = -1,
 	};
 	return reader;
+}
+
+static struct value *status_of(struct reader *reader, const struct header *header)
+{
+	map_key_number(&reader->statuses, header->segment_id);
+	return map_get(&reader->statuses, sizeof(struct value));
+}
+
+void reader_find_statuses(struct reader *reader)
+{
+	static const char key[] = "\"status\"";
+	AUTO(lines_free) struct lines ahead = lines_fork(reader->input);
+	struct byte_span line;
+
+	while (lines_next(&ahead, &line) > 0) {
+		if (!memmem(line.bytes, line.length, key, strlen(key)))
+			continue;
+
+		json_auto_t *json = json_loadb(line.bytes, line.length, 0, NULL);
+		struct header *header;
+
+		if (json && !header_parse(json, &header)) {
+			*status_of(reader, header) = header->status;
+			header_free(header);
+		}
+	}
 }
 
 static void report_damage(struct reader *reader, uint64_t line_number, const char *fault)
@@ -108,6 +135,9 @@ static void keep_header(struct reader *reader, struct header *header)
 		if (reader->n_headers == HEADER_LIMIT)
 			forget_header(reader, HEADER_LIMIT - 1);
 	}
+	if (header->status.state == VALUE_PENDING && reader->statuses.n_items &&
+	    value_ok(status_of(reader, header)))
+		header->status = *status_of(reader, header);
 	reader->headers[reader->n_headers++] = header;
 	move_to_front(reader, reader->n_headers - 1);
 }
@@ -297,6 +327,7 @@ enum status reader_close(struct reader *reader)
 	damage_report_rest(&reader->damage, "more lines are damaged, and skipped");
 	for (size_t place = 0; place < reader->n_headers; place++)
 		header_free(reader->headers[place]);
+	map_free(&reader->statuses);
 	free(reader);
 	return failed ? STATUS_IO : STATUS_OK;
 }

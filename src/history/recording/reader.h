@@ -7,6 +7,8 @@
 
 /* INPUT and NAME, which is for messages, stay the caller's. */
 struct reader *reader_open(struct lines *input, const char *name, bool with_clients);
+/* Before the first sample: looks ahead, so that all of a command's samples have its status. */
+void reader_find_statuses(struct reader *reader);
 /*
  * Fills SAMPLE, which lasts until the next call. Returns false at the end, or when the file is
  * refused. SEGMENT's number counts from 1 within this file.

@@ -28,6 +28,7 @@ struct encoder {
 	struct segment segment;
 	json_int_t segment_id;
 	json_int_t header_id;
+	int64_t ended; /* as the header says */
 	unsigned int samples_left; /* before the header is repeated */
 	struct buffer header;
 	struct column_split splits[ROW_KIND_COUNT];
@@ -207,8 +208,29 @@ static json_t *describe_table(const struct column_split *split)
 	return json_pack("{s:o,s:o,s:o}", "fields", units, "columns", columns, "rows", rows);
 }
 
-static void make_header(struct encoder *encoder, const char *host)
+static void put_text(json_t *object, const char *key, const char *text)
 {
+	if (text)
+		put(object, key, json_string(text));
+}
+
+static void describe_run(json_t *header, const struct sample *sample)
+{
+	const struct timeline *timeline = &sample->timeline;
+
+	put_text(header, "label", sample_text(sample, SAMPLE_LABEL));
+	put_text(header, "cmd", sample_text(sample, SAMPLE_CMD));
+	if (timeline->started)
+		put(header, "started", json_integer(timeline->started));
+	if (!timeline->ended || !sample->gpus.n_rows)
+		return;
+	put(header, "ended", json_integer(timeline->ended));
+	put(header, "status", json_integer(table_row(&sample->gpus, 0)[SAMPLE_CMD_STATUS].number));
+}
+
+static void make_header(struct encoder *encoder, const struct sample *sample)
+{
+	const char *host = sample->gpus.stamp.host;
 	const struct segment *segment = &encoder->segment;
 	json_t *header = json_pack("{s:s,s:i,s:I,s:I,s:s?,s:I}", "format", RECORDING_FORMAT,
 				   "version", RECORDING_VERSION, "id", encoder->header_id,
@@ -217,6 +239,8 @@ static void make_header(struct encoder *encoder, const char *host)
 
 	if (segment->wraps_command)
 		put(header, "command", json_true());
+	describe_run(header, sample);
+	encoder->ended = sample->timeline.ended;
 	for (enum row_kind kind = 0; kind < ROW_KIND_COUNT; kind++)
 		if (codec_has_table(segment, kind))
 			put(header, codec_table_key(kind), describe_table(&encoder->splits[kind]));
@@ -251,11 +275,26 @@ static void put_delays(json_t *line, const struct table *gpus)
 	put(line, "delays", delays);
 }
 
+static void put_phases(json_t *line, const struct sample *sample)
+{
+	const struct timeline *timeline = &sample->timeline;
+
+	put_text(line, "phase", sample_text(sample, SAMPLE_PHASE));
+	if (!timeline->n_marks)
+		return;
+
+	json_t *marks = json_array();
+	for (size_t i = 0; i < timeline->n_marks; i++)
+		append(marks, json_pack("[I,s?]", (json_int_t)timeline->marks[i].elapsed,
+					timeline->marks[i].phase));
+	put(line, "marks", marks);
+}
+
 /* Returns whether SAMPLE must follow a header. */
 static bool update_header(struct encoder *encoder, const struct sample *sample)
 {
 	const bool first = encoder->header.length == 0;
-	bool changed = false;
+	bool changed = encoder->ended != sample->timeline.ended;
 
 	for (enum row_kind kind = 0; kind < ROW_KIND_COUNT; kind++)
 		if (codec_has_table(&encoder->segment, kind))
@@ -263,7 +302,7 @@ static bool update_header(struct encoder *encoder, const struct sample *sample)
 	if (changed && !first)
 		encoder->header_id++;
 	if (changed || first)
-		make_header(encoder, sample->gpus.stamp.host);
+		make_header(encoder, sample);
 	else if (--encoder->samples_left > 0)
 		return false;
 	encoder->samples_left = SAMPLES_PER_HEADER;
@@ -287,6 +326,7 @@ bool encoder_sample(struct encoder *encoder, const struct sample *sample, struct
 		if (codec_has_table(&encoder->segment, kind))
 			put(line, codec_table_key(kind),
 			    encode_rows(&encoder->splits[kind], &sample->tables[kind]));
+	put_phases(line, sample);
 	add_line(out, line);
 	return needs_header;
 }
@@ -382,6 +422,12 @@ bool writer_add(struct writer *writer, const struct sample *sample)
 	else if (!append_write(writer->appender, header, lines))
 		writer->result = SINK_FAILED;
 	return writer->result == SINK_WRITTEN;
+}
+
+double writer_sample_size(const struct writer *writer)
+{
+	return (double)writer->line.length +
+	       (double)encoder_header(writer->encoder)->length / SAMPLES_PER_HEADER;
 }
 
 enum status writer_close(struct writer *writer)

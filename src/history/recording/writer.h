@@ -28,5 +28,7 @@ const struct buffer *encoder_header(const struct encoder *encoder);
 struct writer *writer_open(const char *path, const struct segment *segment, int64_t deadline);
 /* Returns false when the output has ended or failed. */
 bool writer_add(struct writer *writer, const struct sample *sample);
+/* The bytes that a sample like the last one takes, with its share of the headers. */
+double writer_sample_size(const struct writer *writer);
 /* Returns STATUS_IO if the output failed, which has been reported. A closed pipe is no failure. */
 enum status writer_close(struct writer *writer);
