@@ -32,6 +32,7 @@ nobase_dist_doc_DATA = README.md \
 	docs/charts.md \
 	docs/clients.md \
 	docs/drivers.md \
+	docs/events.md \
 	docs/fleet.md \
 	docs/formats.md \
 	docs/history.md \

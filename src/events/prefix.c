@@ -4,6 +4,7 @@
 #include <ctype.h>
 #include <time.h>
 
+#include "events/record.h"
 #include "util/clock.h"
 #include "util/date.h"
 #include "util/macros.h"
@@ -131,10 +132,8 @@ static bool is_other_tag(const char *at, const char *end, bool after_time)
 /* dmesg -r and dmesg -x show the facility, which is all that tells a program's record. */
 static bool shows_other_facility(const char *prefix)
 {
-	if (has_shape(prefix, "<99>[") || has_shape(prefix, "<999>["))
-		return true;
-	if (has_shape(prefix, "<8>[") || has_shape(prefix, "<9>["))
-		return true;
+	if (has_shape(prefix, "<9>[") || has_shape(prefix, "<99>[") || has_shape(prefix, "<999>["))
+		return strtol(prefix + 1, NULL, 10) >= FIRST_USER_PRIORITY;
 	return strnlen(prefix, 15) == 15 && prefix[6] == ':' && prefix[13] == ':' &&
 	       islower((unsigned char)prefix[7]) && !text_after(prefix, "kern ");
 }

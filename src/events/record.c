@@ -5,9 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A priority is the facility times 8 plus the level. No program can write facility 0. */
-#define FIRST_USER_PRIORITY 8
-
 static void unescape(char *text)
 {
 	char *to = strchr(text, '\\');

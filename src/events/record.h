@@ -5,6 +5,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* A priority is the facility times 8 plus the level. No program can write facility 0. */
+#define FIRST_USER_PRIORITY 8
+
 struct log_record {
 	bool by_kernel; /* else a program wrote the record, and may say anything in it */
 	int64_t sequence;

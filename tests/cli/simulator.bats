@@ -18,6 +18,11 @@ simulate() { "$BUILD/tests/simulator/simulate" "$@"; }
 2,2021,root,Xorg"
 }
 
+@test "a program has crashed on each card, which is no fault" {
+	run -0 simulate -- gpuq events -H -f csv -o index,kind,code,severity,comm
+	same "$output" $'0,pagefault,,warning,blender\n1,pagefault,,warning,\n2,xid,31,warning,python3'
+}
+
 @test "values move, and no sensor is ever caught empty" {
 	simulate --vendor amd --gpus 1 -- gpuq watch -n 5ms -c 200 -H -f csv -o power,temp,freq >log
 	(($(sort -u log | wc -l) > 1))

@@ -131,6 +131,7 @@ static void build(void)
 		jobs_write(card);
 	}
 	nvml_write(simulation.cards, simulation.n_cards);
+	log_create(simulation.cards, simulation.n_cards);
 }
 
 static void export(struct buffer *script, const char *name, const char *value)

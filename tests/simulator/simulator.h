@@ -77,6 +77,9 @@ void machine_create(void);
 void jobs_create(struct card *card);
 void jobs_write(const struct card *card);
 
+/* log.c */
+void log_create(const struct card *cards, int n_cards);
+
 /* tree.c: paths are relative to the machine's root. Any failure ends the program. */
 void tree_open(const char *root);
 void tree_link(const char *path, const char *target);

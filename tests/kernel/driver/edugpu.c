@@ -8,6 +8,8 @@
  *   hang     what sleeps uninterruptibly until this changes: none, sensors, fdinfo, or submit,
  *            which holds the client's mmap lock meanwhile and so blocks /proc/PID/cmdline
  *   stuck    how many threads sleep there now
+ *   say      logs what is written, as a message of the device
+ *   tell     sends the KEY=VALUE that is written, as a uevent of its card node
  *
  * Writing 1 to the parameter "released" ends every hang, even once those files are gone.
  */
@@ -230,15 +232,31 @@ static ssize_t hang_store(struct device *dev, struct device_attribute *attribute
 	return length;
 }
 
+static ssize_t say_store(struct device *dev, struct device_attribute *attribute, const char *text,
+			 size_t length)
+{
+	dev_info(dev, "%s\n", text);
+	return length;
+}
+
+static ssize_t tell_store(struct device *dev, struct device_attribute *attribute, const char *text,
+			  size_t length)
+{
+	struct edugpu *gpu = dev_get_drvdata(dev);
+	char *variables[] = { (char *)text, NULL };
+
+	return kobject_uevent_env(&gpu->drm.primary->kdev->kobj, KOBJ_CHANGE, variables) ?: length;
+}
+
+static DEVICE_ATTR_WO(say);
+static DEVICE_ATTR_WO(tell);
 static DEVICE_ATTR_RO(resumes);
 static DEVICE_ATTR_RO(stuck);
 static DEVICE_ATTR_WO(hang);
 
 static struct attribute *edugpu_attrs[] = {
-	&dev_attr_resumes.attr,
-	&dev_attr_stuck.attr,
-	&dev_attr_hang.attr,
-	NULL,
+	&dev_attr_resumes.attr, &dev_attr_stuck.attr, &dev_attr_hang.attr,
+	&dev_attr_say.attr,	&dev_attr_tell.attr,  NULL,
 };
 ATTRIBUTE_GROUPS(edugpu);
 
