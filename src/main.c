@@ -3,6 +3,7 @@
 
 #include "commands/commands.h"
 #include "linux/sysroot.h"
+#include "util/message.h"
 #include "util/signals.h"
 #include "util/text.h"
 
@@ -52,6 +53,7 @@ int main(int argc, char **argv)
 	reserve_standard_descriptors();
 
 	const int status = dispatch(argc, argv);
+	message_count_withheld();
 	signals_finish();
 #ifndef SANITIZED
 	/* The libraries' destructors do nothing for us, and are a twentieth of a query's cost. */

@@ -45,7 +45,7 @@ static void read_names(struct buffer *names, const char *path)
 		return;
 
 	AUTO(closep) int fd = open(path, O_RDONLY | O_CLOEXEC);
-	struct lines input = { .fd = fd };
+	struct lines input = { .fd = fd, .long_start = "[{" };
 
 	for (struct byte_span span; fd >= 0 && lines_next(&input, &span) > 0;) {
 		AUTO(freep) char *copy = xstrndup(span.bytes, span.length);

@@ -10,12 +10,14 @@
 #include "util/alloc.h"
 #include "util/message.h"
 #include "util/text.h"
+#include "util/unpack.h"
 
 #define SIGNATURE_LENGTH 16
 
 struct history_file {
 	const char *name;
 	struct lines input;
+	struct unpacker unpacker;
 	enum status status;
 	struct reader *reader;
 	struct csvlog *log;
@@ -94,6 +96,10 @@ struct history_file *history_file_open(const char *path, const struct history_re
 	file->name = is_stdin ? "standard input" : path;
 	file->input.fd = is_stdin ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
 				  : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+	if (file->input.fd >= 0 && !unpack_start(&file->unpacker, &file->input, file->name)) {
+		file->status = STATUS_IO;
+		return file;
+	}
 	if (request->spools_pipes && file->input.fd >= 0 && !is_seekable(file->input.fd))
 		spool(file->input.fd, file->name);
 	file->status = choose_reader(file, request->clients);
@@ -119,6 +125,8 @@ enum status history_file_close(struct history_file *file)
 		status = csvlog_close(file->log);
 	lines_free(&file->input);
 	closep(&file->input.fd);
+	if (!unpack_finish(&file->unpacker, file->name, file->input.ended))
+		status = STATUS_IO;
 	free(file);
 	return status;
 }

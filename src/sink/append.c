@@ -11,12 +11,12 @@
 #include "sink/target.h"
 #include "util/alloc.h"
 #include "util/clock.h"
+#include "util/lines.h"
 #include "util/message.h"
 #include "util/signals.h"
 #include "util/text.h"
 
 #define HEAD_BLOCK 16384
-#define LINE_LIMIT ((size_t)16 << 20)
 #define BACKLOG_LIMIT ((size_t)64 << 20)
 #define ROTATION_LIMIT 100
 #define LONGEST_PAUSE (20 * MILLISECOND)
@@ -125,7 +125,8 @@ static bool read_head(const struct appender *appender, struct buffer *head)
 		if (length < 0)
 			return fail(appender, "read", errno);
 		buffer_add(head, block, length);
-	} while (length && !memchr(block, '\n', length) && head->length < LINE_LIMIT);
+	} while (length && !memchr(block, '\n', length) &&
+		 head->length < (*head->data == '[' ? JSON_LINE_LIMIT : LINE_LENGTH_LIMIT));
 	return true;
 }
 

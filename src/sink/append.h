@@ -16,8 +16,8 @@ struct append_spec {
 	int64_t deadline; /* how long to wait for the lock */
 	/*
 	 * Whether the lines may be added to a file that starts with HEAD; if not, it says why.
-	 * HEAD is at least the first line (up to 16 MiB), ends in a NUL, and may be changed.
-	 * Asked whenever the path leads to a file that is new to us and not empty.
+	 * HEAD is at least the first line, within the limits of util/lines.h, ends in a NUL, and
+	 * may be changed. Asked whenever the path leads to a file that is new to us and not empty.
 	 */
 	bool (*accepts)(void *context, char *head, size_t length);
 	void *context;

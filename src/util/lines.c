@@ -157,7 +157,9 @@ static int take_undecoded_line(struct lines *input, struct byte_span *line)
 			return error;
 
 		length = find_line_end(input, *line, length);
-		if (length > LINE_LENGTH_LIMIT * step)
+		if (length > LINE_LENGTH_LIMIT * step &&
+		    (length > JSON_LINE_LIMIT || !input->long_start ||
+		     memcmp(line->bytes, input->long_start, strlen(input->long_start)) != 0))
 			return -E2BIG;
 
 		const bool has_end = length + step <= line->length;
@@ -242,6 +244,7 @@ struct lines lines_fork(struct lines *input)
 	return (struct lines){
 		.fd = input->fd,
 		.any_text = input->any_text,
+		.long_start = input->long_start,
 		.encoding = input->encoding,
 		.after_return = input->after_return,
 		.is_fork = true,

@@ -7,6 +7,8 @@
 #include <sys/types.h>
 
 #define LINE_LENGTH_LIMIT ((size_t)16 << 20)
+/* Holds 65,536 clients with the longest of commands. */
+#define JSON_LINE_LIMIT ((size_t)1 << 30)
 #define PIPE_LOOK_AHEAD ((size_t)1 << 20)
 
 struct byte_span {
@@ -24,6 +26,8 @@ struct lines {
 	 * and CRLF end lines too, and UTF-16 with a byte order mark is given as UTF-8.
 	 */
 	bool any_text;
+	/* A line that starts so may be as long as JSON_LINE_LIMIT; or NULL. */
+	const char *long_start;
 	bool unended; /* the line last taken had no line end */
 	enum line_encoding encoding;
 

@@ -1,29 +1,33 @@
 /* SPDX-License-Identifier: MIT */
 #include "util/message.h"
 
+#include <inttypes.h>
+
 #include "util/buffer.h"
 #include "util/text.h"
 
 /* Bounds what a long stream remembers, and what it says. */
-#define REMEMBERED_LINES 256
+#define REMEMBERED_LINES 32768
+#define WARNING_LIMIT 256
 
 static void (*diversion)(const char *line, bool fatal);
 static int forced_status;
 static bool is_muted;
+static uint64_t n_warnings; /* the lines of message_once(), said or withheld */
 
-static bool said_before(const char *line)
+/* Once the table is half full, a line that repeats is counted each time. */
+static bool is_new(const char *line)
 {
-	static uint32_t said[REMEMBERED_LINES];
-	static size_t n_said;
-	const uint32_t hash = text_hash(line);
+	static uint32_t hashes[2 * REMEMBERED_LINES];
+	const uint32_t hash = text_hash(line) ?: 1;
+	size_t place = hash % ARRAY_SIZE(hashes);
 
-	for (size_t i = 0; i < n_said; i++)
-		if (said[i] == hash)
-			return true;
-	if (n_said == REMEMBERED_LINES)
-		return true;
-	said[n_said++] = hash;
-	return false;
+	for (; hashes[place]; place = (place + 1) % ARRAY_SIZE(hashes))
+		if (hashes[place] == hash)
+			return false;
+	if (n_warnings++ < REMEMBERED_LINES)
+		hashes[place] = hash;
+	return true;
 }
 
 PRINTF_LIKE(3, 0) static void say(bool once, bool fatal, const char *format, va_list arguments)
@@ -37,7 +41,7 @@ PRINTF_LIKE(3, 0) static void say(bool once, bool fatal, const char *format, va_
 	buffer_vprintf(&raw, format, arguments);
 	buffer_add_text(&line, prefix);
 	text_sanitize(&line, raw.data, raw.length);
-	if (once && said_before(line.data))
+	if (once && (!is_new(line.data) || n_warnings > WARNING_LIMIT))
 		return;
 	if (diversion) {
 		diversion(line.data + strlen(prefix), fatal);
@@ -63,6 +67,13 @@ void message_once(const char *format, ...)
 	va_start(arguments, format);
 	say(true, false, format, arguments);
 	va_end(arguments);
+}
+
+void message_count_withheld(void)
+{
+	if (n_warnings > WARNING_LIMIT)
+		message("%" PRIu64 " more warnings were withheld, after the first %d",
+			n_warnings - WARNING_LIMIT, WARNING_LIMIT);
 }
 
 void die(enum status status, const char *format, ...)
@@ -111,6 +122,7 @@ void die_at(const char *text, size_t offset, const char *reason)
 
 void die_quietly(enum status status)
 {
+	message_count_withheld();
 	exit(forced_status ?: (int)status);
 }
 

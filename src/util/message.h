@@ -9,8 +9,10 @@
 #include "util/status.h"
 
 PRINTF_LIKE(1, 2) void message(const char *format, ...);
-/* Says nothing if the same line has been said before. */
+/* Says nothing if the same line has been said before, or hundreds of others have. */
 PRINTF_LIKE(1, 2) void message_once(const char *format, ...);
+/* At the end: says how many such lines were withheld, if any were. */
+void message_count_withheld(void);
 PRINTF_LIKE(2, 3) _Noreturn void die(enum status status, const char *format, ...);
 /* A usage error in an expression or template: REASON, then TEXT with a caret under OFFSET. */
 _Noreturn void die_at(const char *text, size_t offset, const char *reason);

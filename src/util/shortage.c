@@ -8,7 +8,7 @@
 
 #include "util/message.h"
 
-#define SHORT_OF "gpuq has run out of %s (%s), which is no fault of a GPU; see %s"
+#define SHORT_OF "out of %s (%s), which is no fault of a GPU; see %s"
 #define TASK_LIMITS "'ulimit -u' and the cgroup's pids.max"
 
 struct notes {
@@ -84,5 +84,5 @@ void shortage_explain_timeout(void)
 {
 	if (notes->lacked_thread)
 		message_once(
-			"gpuq has run out of threads, so one GPU or process that hangs makes the others time out too; see " TASK_LIMITS);
+			"out of threads, so one GPU or process that hangs makes the others time out too; see " TASK_LIMITS);
 }

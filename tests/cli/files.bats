@@ -202,3 +202,85 @@ refused() {
 	wait "$PID" || same $? 143 # systemd counts death by SIGTERM as a clean stop
 	contains "$(cat var/log/gpuq/gpu.csv)" ,node1,0,7,812,41.25,45,1850
 }
+
+@test "no output may be an input, by any of its names" {
+	gpuq watch -n 10 -c 2 --append out/log
+	cp out/log before
+	ln -s out/log soft && ln out/log hard
+	for name in out/log ./out/../soft hard; do
+		for option in --write --append; do
+			run -5 gpuq replay out/log "$option" "$name"
+			contains "$output" 'which is also an input'
+			run -5 gpuq report - "$option" "$name" <out/log
+		done
+	done
+	run -5 bash -c 'gpuq replay out/log >>hard'
+	run -5 bash -c 'gpuq replay out/log --write /dev/stdout >>hard'
+	cmp before out/log
+}
+
+@test "no output may be the recording or another output, even one that is yet to be made" {
+	ln -s out/new link
+	for option in --write --append; do
+		run -125 gpuq record out/new "$option" link -- touch ran
+		contains "$output" 'which is also the recording'
+	done
+	gpuq record -c 1 tape
+	cp tape before
+	run -5 gpuq report tape --svg out/new --write ./out/new
+	run -5 gpuq report --write tape before
+	contains "$output" 'which is a recording'
+	run -125 bash -c 'gpuq record tape -- echo ran >>tape'
+	cmp before tape
+	[[ ! -e ran && ! -e out/new ]]
+}
+
+@test "a read-only file is refused, to root too" {
+	gpuq record -c 1 tape
+	touch out/log && chmod 444 out/log
+	refused 5 read-only --write out/log
+	refused 5 read-only --append out/log
+	run -5 gpuq report tape --svg out/log
+	run -5 gpuq record -c 1 out/log
+	[[ ! -s out/log ]]
+}
+
+@test "a descriptor is written through, between what others write to it" {
+	ln -s /dev/stdout link
+	for name in - /dev/stdout /dev/fd/1 /proc/self/fd/1 link /dev/fd/7 /dev/stderr; do
+		for option in --write --append; do
+			{ echo earlier && gpuq -f csv -o freq "$option" "$name" && echo later; } >out/log 2>&1 7>&1
+			same "$name $(xargs <out/log)" "$name earlier freq 1850 later"
+		done
+	done
+	{ echo earlier && gpuq -f csv -o freq --write out/log; } >out/log
+	same "$(xargs <out/log)" 'earlier freq 1850'
+	gpuq --write /dev/null && gpuq --append /dev/null
+	[[ ! -e - ]]
+}
+
+@test "so it is for a recording, a picture and smi, and a log behind it gets one header" {
+	gpuq record -c 2 -n 10 tape
+	for command in 'record -c 1' 'report tape --svg' 'smi -L -f'; do
+		# shellcheck disable=SC2086 # words
+		{ echo earlier && gpuq $command /dev/stdout && echo later; } >out/log
+		same "$(sed -n '1p;$p' out/log | xargs)" 'earlier later'
+		has_lines out/log 3
+	done
+	for _ in 1 2; do gpuq -o freq --append /dev/stdout >>out/cron; done
+	same "$(xargs <out/cron)" 'freq 1850 1850'
+}
+
+@test "all and globs keep to the columns that a log has" {
+	for format in csv table kv json jsonl; do
+		gpuq -f "$format" -o index,name,power.limit,power --append "$format"
+		gpuq -f "$format" -o index,name,power.limit,power --append "$format"
+		for fields in all 'index,name,power*'; do
+			head -n -1 "$format" >out/log
+			gpuq -f "$format" -o "$fields" --append out/log
+			cmp "$format" out/log
+		done
+		refused 5 'other columns' -f "$format" -o 'all,temp' --append out/log
+		refused 5 'other columns' -f "$format" -o 'index,power*' --append out/log
+	done
+}

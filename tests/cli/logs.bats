@@ -5,15 +5,17 @@
 
 load common
 
+ALLOWED="no such line"
+
 log() { printf '%s\n' "$@" >log.csv; }
 replay() { gpuq replay -H -f csv -o "$1" "${@:2}" log.csv; }
 piped() { cat <log.csv | gpuq replay -H -f csv -o "$1" -; }
 
-# gives FIELDS ROW...: from the file and through a pipe, with nothing on stderr.
+# gives FIELDS ROW...: from the file and through a pipe, with nothing on stderr but $ALLOWED.
 gives() {
 	local IFS=$'\n'
-	same "$(replay "$1" 2>&1)" "${*:2}"
-	same "$(piped "$1" 2>&1)" "${*:2}"
+	same "$(replay "$1" 2>&1 | grep -v "$ALLOWED")" "${*:2}"
+	same "$(piped "$1" 2>&1 | grep -v "$ALLOWED")" "${*:2}"
 }
 
 # complains FIELDS MESSAGE [ROW]...
@@ -146,7 +148,9 @@ is_still_clean() { gives time,index,util,mem.used,power,name "$CLEAN"; }
 		'Radeon;2026-07-14T08:00:00.250Z;0;7;812;41,25;"two' 'lines";' ';;;;;;;' \
 		'"L40S";2026-07-14T08:00:00,250Z;1;;12.040;1.230,10;;' '  ' \
 		$'Radeon;2026-07-14 10:00:01.25+02:00;0.0;9,5\u00a0%;8,12E+02;42;;' 'Total;;;16,5;;;;'
-	is_still_clean
+	run -0 --separate-stderr replay time,index,util,mem.used,power,name
+	same "$output" "$CLEAN"
+	same "$stderr" 'gpuq: log.csv: these columns have no field in gpuq, and are left out: "Note"'
 }
 
 @test "a host named like a row of totals keeps its rows" {
@@ -232,8 +236,7 @@ is_still_clean() { gives time,index,util,mem.used,power,name "$CLEAN"; }
 	run -5 bash -c "{ echo index,power; yes 1 | tr -d '\n'; } 2>/dev/null | gpuq replay -"
 	contains "$output" 'line 2: it is longer than the limit of 16 MiB'
 	run -5 bash -c 'yes a,b,c 2>/dev/null | gpuq replay -'
-	contains "$output" 'none of its first 100 lines'
-	contains "$output" 'without its header'
+	contains "$output" 'none of its first 100 lines, which start with "a,b,c", names a reading'
 	printf 'PK\3\4\0\0' >log.csv
 	complains power 'it is not text'
 	log '2026/07/14 08:12:53.353, 0, 38 %'
@@ -343,10 +346,10 @@ is_still_clean() { gives time,index,util,mem.used,power,name "$CLEAN"; }
 
 @test "nvidia-smi's real logs are read whole" {
 	need_shared
-	local file
+	local file ALLOWED='are left out: '
 	for file in "$SHARED"/samples/nvidia-smi/*/*-query-gpu.csv; do
 		run -0 --separate-stderr gpuq replay -H -f csv -o index,mem.total,temp "$file"
-		same "$stderr" ""
+		same "$(grep -v "$ALLOWED" <<<"$stderr")" ""
 		[[ $output =~ ^0,[0-9]+,[0-9]+$ ]]
 	done
 	cp "$SHARED/samples/nvidia-smi/h100-590/load-query-gpu.csv" log.csv

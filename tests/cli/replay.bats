@@ -232,8 +232,7 @@ load recording
 	run -5 gpuq replay indented
 	contains "$output" "one object a line"
 
-	steady 1 0 2 40 | gzip >a.gz
-	run -5 gpuq replay a.gz
+	run -5 gpuq replay <(steady 1 0 2 40 | gzip)
 	contains "$output" zcat
 	run -5 timeout 60 gpuq replay /dev/zero
 	run -5 gpuq replay "$BUILD/gpuq"

@@ -33,3 +33,59 @@ tape() {
 	(($(grep -c '"waited":[0-9]\{6,\},"delays":\[[0-9]*,[0-9]\{6,\}\]' run) == 2))
 	same "$(reported coverage run)" "100 100"
 }
+
+@test "being stopped and continued in the middle of a reading is no timeout" {
+	add_amd
+	touch stuck
+	start env LD_PRELOAD="$STANDINS/slow.so" SLOW_FILE=gpu_busy SLOW_WHILE=stuck SLOW_LOG=reads \
+		gpuq -H -f csv -o state,util --deadline 2s >rows
+	eventually test -s reads
+	helper=$(pgrep -P "$PID")
+	kill -STOP "$PID" "$helper"
+	rm stuck
+	sleep 2.2
+	kill -CONT "$PID"
+	sleep 0.2
+	kill -CONT "$helper"
+	wait "$PID"
+	same "$(cat rows)" active,7
+}
+
+@test "a recording outlives a held lock, and counts the ticks that it missed" {
+	add_amd
+	start gpuq record -n 20 --deadline 300ms tape 2>errors
+	eventually has_lines tape 2
+	exec {lock}<tape
+	flock -s "$lock"
+	eventually grep -q 'samples wait in memory' errors
+	lines=$(wc -l <tape)
+	flock -u "$lock"
+	eventually has_lines tape $((lines + 3))
+	kill "$PID"
+	wait "$PID" || true
+	jq -se 'any(.missed >= 10 and .waited >= 200000)' tape
+}
+
+# stalls COMMAND...: starts it with a reader that reads nothing, and waits until it is blocked.
+stalls() {
+	mkfifo pipe
+	exec {reader}<>pipe
+	head -c 57344 /dev/zero >&"$reader"
+	start "$@" >pipe
+	eventually python3 -c 'import select; exit(bool(select.select([], [0], [], 0)[1]))' <&"$reader"
+	sleep 0.2
+}
+
+ends_by_sigterm() {
+	local status=0
+	eventually bash -c "! ps -o state= -p $PID | grep -qv Z"
+	wait "$PID" || status=$?
+	same "$status" 143
+}
+
+@test "a reader that stalls in the middle of a line does not outlast SIGTERM" {
+	for bus in 1 2 3 4; do add_amd "0000:0$bus:00.0"; done
+	stalls gpuq watch -n 10 -f json -o all
+	kill "$PID"
+	ends_by_sigterm
+}

@@ -178,7 +178,7 @@ static int scale_written_number(const struct cell_at *cell, const struct written
 	if (written->ambiguous) {
 		mark = find_answer(cell, AMBIGUITY_DECIMAL_MARK);
 		/* Both programs write points, and so does whoever parts cells with commas. */
-		if (!mark && cell->csv->delimiter == ',')
+		if (!mark && strchr(", ", cell->csv->delimiter))
 			mark = '.';
 		if (!mark || cell->ambiguities->contradicted[AMBIGUITY_DECIMAL_MARK])
 			return -EDOM;

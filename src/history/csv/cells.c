@@ -83,6 +83,18 @@ static void add_cell(void *bytes, size_t length, void *context)
 		csv->n_cells = place + 1;
 }
 
+/* A table has no quotes, and a dash where a value is missing. */
+static void split_at_blanks(struct csv_cells *csv, const char *text)
+{
+	while (*(text += strspn(text, " ")) != '\n') {
+		const size_t length =
+			strcspn(text, csv->n_given + 1 == csv->n_words ? "\n" : " \n");
+
+		add_cell((void *)(uintptr_t)text, length == 1 && *text == '-' ? 0 : length, csv);
+		text += length;
+	}
+}
+
 /* Returns false if the text ends inside quotes. */
 static bool split(struct csv_cells *csv)
 {
@@ -97,6 +109,10 @@ static bool split(struct csv_cells *csv)
 	csv->state = memchr(start, '\0', length) ? RECORD_BINARY : RECORD_OK;
 	if (csv->state != RECORD_OK)
 		return true;
+	if (csv->delimiter == ' ') {
+		split_at_blanks(csv, start);
+		return true;
+	}
 	csv_set_delim(parser, csv->delimiter);
 
 	const bool parsed = csv_parse(parser, start, length, add_cell, NULL, csv) == length;
@@ -178,6 +194,7 @@ struct csv_cells *csv_cells_look_ahead(struct csv_cells *csv)
 	ahead->input = &ahead->fork;
 	ahead->ended = csv->ended;
 	ahead->delimiter = csv->delimiter;
+	ahead->n_words = csv->n_words;
 	ahead->line = csv->line;
 	buffer_add(&ahead->lines, csv->lines.data + csv->start, csv->lines.length - csv->start);
 	return ahead;

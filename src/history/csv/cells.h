@@ -23,7 +23,8 @@ struct csv_cells {
 	struct lines fork; /* the input of a look ahead */
 	bool ended;
 	int error; /* the negative errno that ended the input, or 0 */
-	char delimiter;
+	char delimiter; /* a blank stands for any number of them, as in gpuq's table */
+	size_t n_words; /* between blanks, the last of which takes the rest of the line; or 0 */
 	struct csv_parser parser;
 	/* Whole lines: from START the current record's, which take LENGTH bytes, and any after. */
 	struct buffer lines;

@@ -8,15 +8,14 @@
 #include <strings.h>
 
 #include "history/csv/ambiguity.h"
+#include "history/csv/foreign.h"
 #include "util/alloc.h"
 #include "util/message.h"
 #include "util/text.h"
 
-#define DELIMITERS ",;\t|"
+#define DELIMITERS ",;\t| "
 #define TITLE_LINE_LIMIT 100
 #define DAMAGE_REPORT_LIMIT 100
-#define NAMES_NO_FIELDS \
-	"names gpuq's or nvidia-smi's fields (a log written without its header needs one put above it)"
 
 PRINTF_LIKE(2, 0)
 static void say(const struct log_reader *reader, const char *format, va_list arguments)
@@ -69,24 +68,49 @@ static void refuse_kind(struct log_reader *reader, const char *cause)
 	message("%s: not a recording or a CSV log: %s", reader->name, cause);
 }
 
+static void refuse_foreign(struct log_reader *reader)
+{
+	AUTO(buffer_free) struct buffer why = { 0 };
+
+	foreign_explain(&why, reader->first_line, reader->first_may_be_header);
+	refuse_kind(reader, why.data);
+}
+
+/* gpuq's table has its names in capitals, which a title above a log seldom has throughout. */
+static bool is_table_header(const struct log_header *header, const struct csv_cells *csv)
+{
+	bool has_unit = false;
+
+	for (size_t i = 0; i < csv->n_cells; i++) {
+		const char *cell = record_cell(csv, i);
+		const char *end = cell + strspn(cell, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.");
+
+		if (*end && *end != '[')
+			return false;
+		has_unit |= *end;
+	}
+	return has_unit || header->n_columns == header->width;
+}
+
 /* Leaves the record split at the delimiter that gives the most known columns, and counts them. */
 static size_t parse_any_header(struct log_header *header, struct csv_cells *csv)
 {
 	char best = csv->delimiter;
-	size_t most = log_header_parse(header, csv);
+	size_t most = best == ' ' ? 0 : log_header_parse(header, csv);
 
+	csv->n_words = 0;
 	for (const char *delimiter = DELIMITERS; *delimiter; delimiter++) {
 		csv_cells_split_at(csv, *delimiter);
 
 		const size_t known = log_header_parse(header, csv);
 
-		if (known > most) {
+		if (known > most && (*delimiter != ' ' || is_table_header(header, csv))) {
 			most = known;
 			best = *delimiter;
 		}
 	}
 	csv_cells_split_at(csv, best);
-	return log_header_parse(header, csv);
+	return most ? log_header_parse(header, csv) : 0;
 }
 
 /* One known word may also be a title ("Host,node1") or a value (a throttle of "power"). */
@@ -98,15 +122,42 @@ static bool is_convincing(const struct log_reader *reader)
 		return header->n_columns > 1;
 	if (reader->header && log_header_equal(reader->header, header))
 		return true;
-	if (reader->n_rows > 0)
+	/* An indented word under other text heads a section, as in nvidia-smi -q. */
+	if (reader->n_rows > 0 ||
+	    (*reader->first_line && reader->csv->lines.data[reader->csv->start] == ' '))
 		return false;
 	return header->width == 1 || column_field(header, header->columns)->role >= ROLE_GAUGE ||
 	       header->rows_stamped;
 }
 
+static void list_left_out(struct buffer *names, const struct log_header *header,
+			  const struct csv_cells *csv)
+{
+	bool is_known[RECORD_CELL_LIMIT] = { false };
+
+	buffer_truncate(names, 0);
+	for (size_t i = 0; i < header->n_columns; i++)
+		is_known[header->columns[i].place] = true;
+	for (size_t place = 0; place < header->width; place++)
+		if (!is_known[place] && *record_cell(csv, place))
+			buffer_printf(names, "%s\"%.60s\"", names->length ? ", " : "",
+				      record_cell(csv, place));
+}
+
+/* In a table, a last column of text may hold blanks. */
+static size_t words_in_row(const struct log_header *header)
+{
+	for (size_t i = 0; i < header->n_columns; i++)
+		if (header->columns[i].place + 1 == header->width &&
+		    !field_is_text(column_field(header, &header->columns[i])))
+			return 0;
+	return header->width;
+}
+
 static bool take_header(struct log_reader *reader)
 {
 	const char delimiter = reader->csv->delimiter;
+	const size_t n_words = reader->csv->n_words;
 	struct log_header *header = reader->candidate;
 	const size_t known = parse_any_header(header, reader->csv);
 
@@ -115,6 +166,7 @@ static bool take_header(struct log_reader *reader)
 		return true;
 	}
 	if (!known || !is_convincing(reader)) {
+		reader->csv->n_words = n_words;
 		csv_cells_split_at(reader->csv, delimiter);
 		return false;
 	}
@@ -122,6 +174,8 @@ static bool take_header(struct log_reader *reader)
 		log_reader_refuse(reader,
 				  "column \"%.60s\" has a unit that gpuq does not know for it",
 				  record_cell(reader->csv, header->bad_unit));
+	list_left_out(&reader->left_out, header, reader->csv);
+	reader->csv->n_words = words_in_row(header);
 	reader->after_header = true;
 	reader->new_columns |= !reader->header || !log_header_equal(reader->header, header);
 	reader->candidate = reader->header ?: xmalloc(sizeof(*header));
@@ -174,12 +228,19 @@ static bool is_decoration(const struct csv_cells *csv)
 	       (csv->n_cells == 1 && text_equal(first, "\x1a"));
 }
 
-static void pass_title(struct log_reader *reader)
+static void pass_title(struct log_reader *reader, bool has_number)
 {
+	const char *line = reader->csv->lines.data + reader->csv->start;
+
+	if (!*reader->first_line) {
+		snprintf(reader->first_line, sizeof(reader->first_line), "%.*s",
+			 (int)strcspn(line, "\n"), line);
+		reader->first_may_be_header = !has_number;
+	}
 	if (reader->csv->state == RECORD_BINARY)
 		refuse_kind(reader, "it is not text (save a spreadsheet as CSV)");
 	else if (reader->csv->line >= TITLE_LINE_LIMIT)
-		refuse_kind(reader, "none of its first 100 lines " NAMES_NO_FIELDS);
+		refuse_foreign(reader);
 }
 
 /* Whether a header of one word was only a title, as a real one further down shows. */
@@ -237,6 +298,12 @@ static bool take_row(struct log_reader *reader, bool has_number)
 		log_reader_skip(reader, "%s", buffer_text(&why));
 	else if (result == ROW_OK)
 		note_open_end(reader);
+	/* Only a row shows that the header was no title. */
+	if (result == ROW_OK && reader->left_out.length && !reader->silent) {
+		message_once("%s: these columns have no field in gpuq, and are left out: %s",
+			     reader->name, reader->left_out.data);
+		buffer_truncate(&reader->left_out, 0);
+	}
 	reader->n_rows += result == ROW_OK;
 	return result == ROW_OK;
 }
@@ -258,7 +325,7 @@ static void report_end(struct log_reader *reader)
 	else if (csv->error)
 		log_reader_refuse(reader, "cannot read it: %s", strerror(-csv->error));
 	else if (!reader->header)
-		refuse_kind(reader, "no line " NAMES_NO_FIELDS);
+		refuse_foreign(reader);
 	else if (reader->n_rows == 0 && reader->damage.n_lines == 0 && !reader->silent)
 		message("%s has a header but no rows", reader->name);
 }
@@ -277,7 +344,7 @@ bool log_reader_next(struct log_reader *reader)
 		if ((!reader->header || !has_number) && take_header(reader))
 			continue;
 		if (!reader->header)
-			pass_title(reader);
+			pass_title(reader, has_number);
 		else if (take_row(reader, has_number))
 			return true;
 	}
@@ -314,6 +381,7 @@ enum status log_reader_close(struct log_reader *reader)
 	damage_report_rest(&reader->damage, "more damaged lines were skipped");
 	csv_cells_close(reader->csv);
 	table_free(&reader->row.table);
+	buffer_free(&reader->left_out);
 	free(reader->header);
 	free(reader->candidate);
 	return reader->status;

@@ -16,6 +16,10 @@ struct log_reader {
 	bool after_header; /* ROW is the first since a header */
 	bool new_columns; /* and that header had other fields */
 
+	struct buffer left_out; /* the header's unknown columns, until they have been named */
+	char first_line[128]; /* for saying what the file is, if no header comes */
+	bool first_may_be_header;
+
 	bool ended;
 	bool silent; /* this reader looks ahead for another */
 	uint64_t n_rows;

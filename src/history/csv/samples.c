@@ -11,7 +11,7 @@
 
 #define HOST_LIMIT 16384
 #define HOST_NAME_LIMIT 255
-#define SAMPLE_ROW_LIMIT 4096
+#define SAMPLE_ROW_LIMIT 65536
 /* nvidia-smi stamps the rows of one round this far apart at most, even on a busy machine. */
 #define ROUND_GAP (2 * SECOND)
 /* For telling a round's size from the gaps between rows. */
@@ -44,6 +44,7 @@ struct csvlog {
 	int64_t repeats_at; /* when the row's local time comes again; else the stamp's time */
 	bool after_header;
 
+	struct map pids; /* of the sample at hand, so that few clients need a search of its rows */
 	struct map hosts;
 	int64_t n_segments;
 	int64_t columns; /* counts headers with new fields */
@@ -261,8 +262,20 @@ static size_t sample_size(struct csvlog *log)
 	return log->round_size;
 }
 
+/* Returns whether the sample at hand has had ROW's process before. */
+static bool note_pid(struct csvlog *log, const struct value *row)
+{
+	map_key_number(&log->pids, row[CLIENT_PID].number);
+
+	bool *seen = map_get(&log->pids, sizeof(*seen));
+	const bool was_seen = *seen;
+
+	*seen = true;
+	return was_seen;
+}
+
 /* Whether the reader's row belongs with those in TABLE, the last of which is from LAST. */
-static bool continues(const struct csvlog *log, const struct table *table, const struct stamp *last)
+static bool continues(struct csvlog *log, const struct table *table, const struct stamp *last)
 {
 	const struct value *row = log_row_values(&log->reader.row);
 	const struct value *index = &table_row(table, table->n_rows - 1)[GPU_INDEX];
@@ -281,7 +294,7 @@ static bool continues(const struct csvlog *log, const struct table *table, const
 	}
 	if (is_of_clients(log) ? !value_ok(&row[CLIENT_PID]) : !names_its_gpu(row))
 		return !log->after_header;
-	return !has_row_for(table, row);
+	return (is_of_clients(log) && !note_pid(log, row)) || !has_row_for(table, row);
 }
 
 static void warn_once(struct csvlog *log, enum warning warning, const char *text)
@@ -384,6 +397,9 @@ bool csvlog_next(struct csvlog *log, struct sample *sample, struct segment *segm
 	struct stamp last;
 
 	sample_reset(sample, &stamp);
+	map_free(&log->pids);
+	if (segment->has_clients)
+		note_pid(log, log_row_values(&log->reader.row));
 	do {
 		if (table->n_rows == limit) {
 			log_reader_refuse(&log->reader,
@@ -414,6 +430,7 @@ enum status csvlog_close(struct csvlog *log)
 	const enum status status = log_reader_close(&log->reader);
 
 	map_free(&log->hosts);
+	map_free(&log->pids);
 	free(log);
 	return status;
 }

@@ -40,6 +40,7 @@ struct reader *reader_open(struct lines *input, const char *name, bool with_clie
 {
 	struct reader *reader = xmalloc(sizeof(*reader));
 
+	input->long_start = RECORDING_MAGIC;
 	*reader = (struct reader){
 		.input = input,
 		.name = name,
@@ -86,7 +87,7 @@ static void refuse_kind(struct reader *reader)
 	message("%s: line %" PRIu64 " is not the header of a gpuq recording", reader->name,
 		reader->line_number);
 	message_once(
-		"gpuq reads CSV logs, and what 'gpuq record' writes, with one object a line; not the output of --format json");
+		"gpuq reads CSV logs, its table, and recordings as 'gpuq record' writes them, with one object a line; not the output of -f json or -f jsonl");
 	reader->refused = true;
 }
 
@@ -175,6 +176,8 @@ static const struct header *find_header(struct reader *reader, json_int_t id)
 	if (reader->lacking_id != id)
 		report_damage(reader, reader->line_number,
 			      "its header is missing, as for the lines that follow it");
+	else
+		reader->damage.n_lines++;
 	reader->lacking_id = id;
 	return NULL;
 }
