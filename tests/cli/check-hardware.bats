@@ -48,7 +48,7 @@ archive_lacks() {
 		grow
 		[[ $1 == --help ]] || "'"$BUILD"'/gpuq" smi "$@"'
 	USER=secretuser run -0 check --load 'echo "util 99 9" >>"$NVML_STANDIN"; echo $$ >load.pid; exec sleep 600 # secretload'
-	contains "$output" "of 1 GPUs, 2 clients, 4 energies, 24 smi outputs"
+	contains "$output" "of 1 GPUs, 2 clients, 4 energies, 30 smi outputs"
 	contains "$output" "No counterpart in nvidia-smi: index"
 	run ! grep -s ') [RS] ' "/proc/$(cat load.pid)/stat"
 	contains "$(tar tzf out.tar.gz)" gpuq-check/snapshot/sys/
