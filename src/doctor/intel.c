@@ -72,10 +72,8 @@ void check_perf(const struct check_input *input, struct finding *finding)
 				       "xe has them from Linux 6.15, except on virtual functions");
 	} else if (is_spared(gpu)) {
 		finding_set(
-			finding, RESULT_WARNING,
-			"the engines' counters are left closed so that the GPU can sleep, and util is only an upper bound");
-		finding_advise(finding, "if it need not sleep: echo on >%s/power/control",
-			       gpu->path);
+			finding, RESULT_OK,
+			"the engines' counters are left closed so that the GPU can sleep; util is an upper bound, and the engines' loads are the clients'");
 	} else if (perf_is_allowed(level)) {
 		finding_set(finding, RESULT_OK, "the engines' perf counters may be read");
 	} else {

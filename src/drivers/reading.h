@@ -78,6 +78,9 @@ struct reading {
 	/* The library's code, if it listed neither the GPU's processes nor every partition's. */
 	int processes_error;
 	int64_t energy_time; /* when the energy, or else the power, came; on the monotonic clock */
+	/* An upper bound that stands for util if neither the driver nor the clients give it. */
+	struct value load_bound;
+	bool load_began; /* a source of load was opened only in this reading */
 
 	struct cell cells[GPU_FIELD_COUNT];
 	char text[16384];

@@ -202,6 +202,11 @@ struct sample *sampler_take(struct sampler *sampler, struct ticker *ticker)
 	if (first && sample_has_reason(sampler, VALUE_PENDING)) {
 		sampler_pause(sampler);
 		scan_answered = read_all(sampler, ticker, &began, true);
+		if (clients_load_began(&sampler->gpu_list) &&
+		    sample_has_reason(sampler, VALUE_PENDING)) {
+			sampler_pause(sampler);
+			scan_answered = read_all(sampler, ticker, &began, true);
+		}
 	} else if (first) {
 		refresh_stale(sampler, ticker, &began, &scan_answered);
 	}

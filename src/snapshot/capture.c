@@ -42,6 +42,9 @@ void capture_path(const char *path, bool opening)
 	    (faccessat(sysroot_fd(), path + !sysroot_is_live(), F_OK, 0) == 0 ||
 	     answer_exists(path + 1)))
 		snapshot_copy_write(PATHF(SYSROOT_ANSWERS "%s", path), "", 0);
+	/* A driver may name a client by one of its threads. */
+	if (!opening && text_after(path, "/proc/") && strstr(path, "/task/"))
+		snapshot_copy_path(path, false);
 	for (size_t i = 0; i < ARRAY_SIZE(public_trees); i++)
 		if (text_after(path, public_trees[i]))
 			snapshot_copy_path(path, opening);

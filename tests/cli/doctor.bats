@@ -289,7 +289,7 @@ add_intel() {
 	mkdir -p "$ROOT/sys/bus/event_source/devices/xe_0000_03_00.0"
 	put "$ROOT/proc/sys/kernel/perf_event_paranoid" 2 "$D/power/control" auto
 	examine perf
-	same "$remedy" "if it need not sleep: echo on >${D#"$ROOT"}/power/control"
+	same "$remedy" ""
 	put "$D/power/control" on
 	examine perf
 	contains "$remedy" perf_event_paranoid=0

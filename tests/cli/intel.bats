@@ -4,6 +4,7 @@
 # Counters that move are in tests/unit/intel.c, which owns the clock.
 
 load common
+load processes
 
 GIB=$((1 << 30))
 MIB=$((1 << 20))
@@ -302,5 +303,138 @@ none,none"
 	same "$(values type,voltage,energy,freq.min,throttle,power)" discrete,0.603,25637.162,300,none,
 	unpack_machine b580
 	same "$(values type,temp.limit,energy,freq.video,throttle,missing,util)" \
-		discrete,100,19014.248,0,none,util:pending,
+		discrete,100,11031.746,0,none,util:pending,
+}
+
+@test "the limit of the chip is not given for the power of the card" {
+	add_xe
+	put "$M/name" xe "$M/energy1_label" card "$M/energy1_input" 5000000 "$M/energy2_input" 4000000 \
+		"$M/power2_max" 160000000 "$M/power1_rated_max" 190000000 "$M/power2_rated_max" 150000000
+	same "$(values energy,power.limit,power.limit.default)" 5.000,,190.00
+}
+
+@test "in a guest, the id and the files tell the type" {
+	add_gpu 0000:00:10.0 vfio-pci 8086 56a0
+	add_gpu 0000:09:00.0 i915 8086 46a0
+	add_gpu 0000:0a:00.0 xe 8086 e212
+	mkdir -p "$D/tile0/gt0/engines"
+	same "$(values type | xargs)" "discrete integrated virtual"
+}
+
+@test "an integrated GPU has the temperature of its package, and a card does not" {
+	add_i915 0000:00:02.0
+	add_i915
+	put "$ROOT/sys/class/thermal/thermal_zone3/type" x86_pkg_temp \
+		"$ROOT/sys/class/thermal/thermal_zone3/temp" 58000
+	same "$(values temp,temp.limit)" $'58,\n,'
+	local dir=$ROOT/sys/devices/platform/coretemp.0/hwmon/hwmon5
+	put "$dir/temp1_label" 'Package id 0' "$dir/temp1_input" 57000 "$dir/temp1_crit" 100000
+	same "$(values temp,temp.limit)" $'57,100\n,'
+}
+
+@test "an xe that is held out of its idle state has the load of its clients" {
+	add_xe
+	add_process 700 idle
+	DRIVER=xe hold_drm 700 4 9 'drm-engine-rcs: 1000 ns'
+	same "$(values util)" 0
+}
+
+@test "where the clients are hidden, only a raised clock shows that such a GPU is busy" {
+	add_xe
+	add_process 700 idle
+	in_pid_namespace
+	run --separate-stderr values util
+	same "$output,$stderr" 100,
+	put "$GT/freq0/act_freq" 400
+	run --separate-stderr values missing,util
+	same "$output" util:denied,
+}
+
+@test "an idle xe gets no perf event and no scan" {
+	add_xe
+	add_xe_pmu
+	put "$GT/gtidle/idle_status" gt-c6
+	add_process 700 idle
+	# Without dev it is a copy, whose counters may stand still.
+	rm -r "${ROOT:?}/dev"
+	standin trace calls openat gpuq query -o util,util.render
+	run ! grep -E 'proc/700|event_source' calls
+}
+
+@test "xe's perf events are closed once it has idled for a while" {
+	add_xe
+	add_xe_pmu
+	events '20 2 0' '20 3 1000'
+	STANDIN_PERF=$PWD/perf LD_PRELOAD=$STANDINS/intel.so start gpuq watch -n 50 -H -f csv -o util.render >rows
+	reopened() { [[ -e perf.log ]] && (($(wc -l <perf.log) > 2)); }
+	eventually reopened
+}
+
+# A Max 1550 under Intel's own driver: two tiles with two compute engines each.
+add_max() {
+	add_gpu 0000:03:00.0 i915 8086 0bd5
+	CARD=$D/drm/card0
+	mkdir -p "$CARD"/engine/{ccs{0..3},bcs0}
+	put "$M/name" i915 "$M/energy1_input" 9000000
+	for tile in 0 1; do
+		put "$CARD/gt/gt$tile/rps_act_freq_mhz" $((1600 - 700 * tile)) \
+			"$D/hwmon/hwmon$((tile + 1))/name" "i915_gt$tile" \
+			"$D/hwmon/hwmon$((tile + 1))/energy1_input" $((4000000 - 1000000 * tile))
+		for file in correctable_eu_grf:2 "fatal_l3bank:$tile" engine_reset:50 driver_ggtt:60; do
+			put "$CARD/gt/gt$tile/error_counter/${file%:*}" "${file#*:}"
+		done
+	done
+	put "$CARD/gt/gt0/error_counter/gsc_correctable_sram_ecc" 1 \
+		"$CARD/gt/gt0/error_counter/soc_fatal_hbm_ss1_3" 4
+}
+
+# add_max_client ID PID MIB
+add_max_client() {
+	local memory=$CARD/clients/$1/total_device_memory_buffer_objects
+	put "$CARD/clients/$1/pid" "$2" "$CARD/clients/$1/busy/4" 5000 \
+		"$memory/created_bytes" $(($3 * MIB)) "$memory/imported_bytes" "$MIB"
+}
+
+@test "a Max GPU's errors are those of every block and tile" {
+	add_max
+	same "$(values ecc.corrected,ecc.uncorrected)" 5,5
+	put "$CARD/gt/gt1/error_counter/fatal_tlb" x
+	same "$(values ecc.corrected,missing,ecc.uncorrected)" 5,ecc.uncorrected:invalid,
+}
+
+@test "a Max GPU's tiles are its partitions" {
+	add_max
+	render_node i915 "1 $((4 * GIB)) $((100 * MIB))" "1 $((4 * GIB)) $((28 * MIB))"
+	same "$(standin values partition,freq,energy,mem.used,ecc.uncorrected --partitions)" \
+		$',1600,9.000,128,5\n0,1600,4.000,100,4\n1,900,3.000,28,1'
+}
+
+@test "a GPU with one tile and a media GT has no partitions" {
+	add_xe
+	add_xe_media
+	same "$(values index --partitions)" 0
+}
+
+@test "Intel's own driver tells anyone the memory in use" {
+	add_max
+	render_node i915 "1 $((8 * GIB)) 0"
+	put "$CARD/lmem_total_bytes" $((8 * GIB)) "$CARD/lmem_avail_bytes" $((7 * GIB))
+	same "$(standin values mem.used,mem.total)" 1024,8192
+}
+
+@test "Intel's own driver has its clients in sysfs, by thread" {
+	add_max
+	add_process 700 train
+	hold 700 4 dri/renderD128
+	hold 700 5 dri/renderD128
+	mkdir -p "$P/task/705"
+	add_max_client 3 700 100
+	add_max_client 4 705 20
+	add_max_client 5 '<700>' 999
+	same "$(clients pid,mem.used,mem.shared,util.compute,kind)" 700,122,2,0,C
+	gpuq snapshot copy
+	same "$(clients pid,mem.used --sysroot copy)" 700,122
+	in_pid_namespace
+	run --separate-stderr clients pid,mem.used
+	same "$output" 700,
 }

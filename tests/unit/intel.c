@@ -132,17 +132,36 @@ TEST(test_a_span_in_which_the_register_could_wrap_gives_no_power)
 	assert_missing(power_after(2 * HOUR, 20000 * JOULE), VALUE_INVALID);
 }
 
-TEST(test_power_is_the_chip_and_package_the_card)
+TEST(test_power_energy_and_limit_are_the_card)
 {
 	plug_in(&xe_driver, 3);
 	put_text(HWMON "/energy1_label", "card");
 	put_text(HWMON "/energy2_label", "pkg");
+	put(HWMON "/power1_cap", 190 * WATT);
+	put(HWMON "/power2_max", 160 * WATT);
 	put(HWMON "/energy2_input", 500 * JOULE);
 	power_after(0, 100 * JOULE);
 	put(HWMON "/energy2_input", 620 * JOULE);
-	assert_value(power_after(SECOND, 250 * JOULE), 120 * WATT);
+	assert_value(power_after(SECOND, 250 * JOULE), 150 * WATT);
 	assert_value(got(GPU_POWER_PACKAGE), 150 * WATT);
+	assert_value(got(GPU_POWER_CORE), 120 * WATT);
+	assert_value(got(GPU_ENERGY), 250 * JOULE);
+	assert_value(got(GPU_POWER_LIMIT), 190 * WATT);
+}
+
+TEST(test_they_are_the_chip_where_the_card_is_not_measured)
+{
+	plug_in(&xe_driver, 3);
+	put_text(HWMON "/energy1_label", "card");
+	put(HWMON "/power1_cap", 190 * WATT);
+	put(HWMON "/power2_max", 160 * WATT);
+	put(HWMON "/energy2_input", 500 * JOULE);
+	power_after(0, 0);
+	put(HWMON "/energy2_input", 620 * JOULE);
+	assert_value(power_after(SECOND, 0), 120 * WATT);
+	assert_missing(got(GPU_POWER_PACKAGE), VALUE_UNSUPPORTED);
 	assert_value(got(GPU_ENERGY), 620 * JOULE);
+	assert_value(got(GPU_POWER_LIMIT), 160 * WATT);
 }
 
 static void add_powercap(void)
@@ -162,6 +181,7 @@ TEST(test_rapl_is_carried_over_its_wrap)
 	assert_missing(after(0, UNCORE "/energy_uj", 998 * JOULE, GPU_POWER), VALUE_PENDING);
 	put(ZONE "/energy_uj", 25 * JOULE);
 	assert_value(after(SECOND, UNCORE "/energy_uj", 3 * JOULE, GPU_POWER), 5 * WATT);
+	assert_value(got(GPU_POWER_CORE), 5 * WATT);
 	assert_value(got(GPU_ENERGY), 1003 * JOULE);
 	assert_value(got(GPU_POWER_PACKAGE), 15 * WATT);
 }
@@ -197,10 +217,44 @@ TEST(test_util_is_the_time_out_of_idle)
 	plug_in(&xe_driver, 3);
 	assert_missing(util_after(0, 1000), VALUE_PENDING);
 	assert_value(util_after(SECOND, 1750), 25 * PERCENT);
-	assert_value(util_after(SECOND, 1750), 100 * PERCENT);
 	assert_value(util_after(10 * MILLISECOND, 1761), 0);
 	assert_missing(util_after(SECOND, 900000), VALUE_INVALID);
 	assert_missing(util_after(SECOND, 5), VALUE_INVALID);
+}
+
+TEST(test_a_gt_that_never_idles_leaves_the_load_to_its_clients)
+{
+	plug_in(&xe_driver, 3);
+	put(XE_GT "/freq0/rpn_freq", 400);
+	put(XE_GT "/freq0/min_freq", 1200);
+	put(XE_GT "/freq0/act_freq", 1200);
+	util_after(0, 1000);
+	assert_missing(util_after(SECOND, 1000), VALUE_UNSUPPORTED);
+	assert_missing(reading.load_bound, VALUE_UNSUPPORTED);
+
+	put(XE_GT "/freq0/act_freq", 2850);
+	assert_missing(util_after(SECOND, 1000), VALUE_UNSUPPORTED);
+	assert_value(reading.load_bound, 100 * PERCENT);
+	assert_missing(util_after(SECOND, 1100), VALUE_UNSUPPORTED);
+	assert_value(reading.load_bound, 90 * PERCENT);
+	assert_value(util_after(10 * SECOND, 6100), 50 * PERCENT);
+}
+
+TEST(test_the_engines_of_an_idle_xe_need_no_look_at_its_clients)
+{
+	plug_in(&xe_driver, 3);
+	put_text(XE_GT "/gtidle/idle_status", "gt-c6");
+	util_after(0, 1000);
+	assert_missing(got(GPU_UTIL_RENDER), VALUE_PENDING);
+	assert_value(util_after(SECOND, 2000), 0);
+	assert_value(got(GPU_UTIL_RENDER), 0);
+
+	util_after(SECOND, 2500);
+	assert_missing(got(GPU_UTIL_RENDER), VALUE_UNSUPPORTED);
+	util_after(SECOND, 3500);
+	assert_missing(got(GPU_UTIL_RENDER), VALUE_UNSUPPORTED);
+	util_after(10 * SECOND, 13500);
+	assert_value(got(GPU_UTIL_RENDER), 0);
 }
 
 TEST(test_util_is_the_busier_gt)
@@ -309,11 +363,14 @@ int main(void)
 		IN_ROOT(test_slowly_updated_energy_is_spread_over_its_whole_span),
 		IN_ROOT(test_no_rate_spans_a_stuck_counter),
 		IN_ROOT(test_a_span_in_which_the_register_could_wrap_gives_no_power),
-		IN_ROOT(test_power_is_the_chip_and_package_the_card),
+		IN_ROOT(test_power_energy_and_limit_are_the_card),
+		IN_ROOT(test_they_are_the_chip_where_the_card_is_not_measured),
 		IN_ROOT(test_rapl_is_carried_over_its_wrap),
 		IN_ROOT(test_an_idle_integrated_gpu_draws_nothing_but_its_package_does),
 		IN_ROOT(test_a_rapl_zone_that_never_counts_is_unsupported),
 		IN_ROOT(test_util_is_the_time_out_of_idle),
+		IN_ROOT(test_a_gt_that_never_idles_leaves_the_load_to_its_clients),
+		IN_ROOT(test_the_engines_of_an_idle_xe_need_no_look_at_its_clients),
 		IN_ROOT(test_util_is_the_busier_gt),
 		IN_ROOT(test_rc6_residency_wraps_at_32_bits),
 		IN_ROOT(test_residency_that_stands_still_on_an_idle_gpu_is_not_full_load),

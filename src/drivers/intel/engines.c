@@ -169,7 +169,7 @@ static bool sum_class(const struct engines *engines, const struct pmu_counts *co
 	return found;
 }
 
-static void report_loads(struct engines *engines, const struct pmu_counts *counts,
+static struct value report_loads(struct engines *engines, const struct pmu_counts *counts,
 			 struct reading *reading)
 {
 	const char *source = PATHF("perf: %s", path_basename(engines->pmu.dir));
@@ -191,28 +191,33 @@ static void report_loads(struct engines *engines, const struct pmu_counts *count
 	}
 	engines->started = true;
 	reading_put(reading, GPU_UTIL, busiest, PATHF("%s, the busiest class of engine", source));
+	return busiest;
 }
 
-void engines_read(struct engines *engines, struct reading *reading)
+void engines_report_all(struct reading *reading, struct value load, const char *source)
+{
+	for (int class = 0; class < INTEL_ENGINE_CLASS_COUNT; class ++)
+		reading_put(reading, class_fields[class], load, source);
+}
+
+struct value engines_read(struct engines *engines, struct reading *reading)
 {
 	struct pmu_counts counts;
 	const int error =
 		engines_counting(engines) ? pmu_read(&engines->pmu, &counts) : engines->error;
 
-	if (engines_counting(engines) && !error) {
-		report_loads(engines, &counts, reading);
-		return;
-	}
+	if (engines_counting(engines) && !error)
+		return report_loads(engines, &counts, reading);
 	if (!error || error == -ENOENT)
-		return;
+		return value_missing(VALUE_UNSUPPORTED);
 
 	const enum value_state reason = device_reason(error);
 	const char *source = reason == VALUE_DENIED ? "perf, which needs CAP_PERFMON" : "perf";
 
 	engines->started = false;
 	reading_fail(reading, GPU_UTIL, reason, source);
-	for (int class = 0; class < INTEL_ENGINE_CLASS_COUNT; class ++)
-		reading_fail(reading, class_fields[class], reason, source);
+	engines_report_all(reading, value_missing(reason), source);
+	return value_missing(reason);
 }
 
 void engines_close(struct engines *engines)

@@ -47,6 +47,8 @@ static inline bool engines_counting(const struct engines *engines)
 }
 
 bool engines_wanted(const struct reading *reading);
-/* Fills util and the classes, or says why perf cannot. */
-void engines_read(struct engines *engines, struct reading *reading);
+/* Gives every class the same LOAD. */
+void engines_report_all(struct reading *reading, struct value load, const char *source);
+/* Fills util and the classes, or says why perf cannot. Returns the load of the busiest class. */
+struct value engines_read(struct engines *engines, struct reading *reading);
 void engines_close(struct engines *engines);

@@ -23,6 +23,11 @@ static struct value read_number(struct device *device, const struct gt *gt, cons
 	return device_read_number(device, PATHF("%s/%s", gt->dir, file), 1);
 }
 
+struct value gt_clock(struct device *device, const struct gt *gt, const char *file)
+{
+	return device_read_number(device, PATHF("%s/%s", gt->dir, file), MEGAHERTZ);
+}
+
 /* Of several tiles, the fastest counts. */
 static void read_clock(const struct gt_set *set, struct device *device, struct reading *reading,
 		       enum gpu_field field, const char *file)
@@ -75,7 +80,20 @@ static bool is_idle_now(const struct gt_files *files, struct device *device, con
 	       text_equal(status, "gt-c6");
 }
 
-static struct value time_awake(const struct gt_files *files, struct device *device, struct gt *gt)
+/* The firmware raises the clock only for work. */
+static bool clock_is_raised(const struct gt_files *files, struct device *device,
+			    const struct gt *gt)
+{
+	const struct value actual = gt_clock(device, gt, files->actual);
+	struct value floor = gt_clock(device, gt, files->lowest);
+
+	for (size_t i = 0; i < ARRAY_SIZE(files->resting); i++)
+		floor = value_busier(floor, gt_clock(device, gt, files->resting[i]));
+	return value_ok(&actual) && value_ok(&floor) && actual.number > floor.number;
+}
+
+static struct value share_awake(const struct gt_files *files, struct device *device, struct gt *gt,
+				struct time_awake *all)
 {
 	if (files->idle_enabled && reads_zero(device, gt, files->idle_enabled))
 		return value_missing(VALUE_UNSUPPORTED);
@@ -86,6 +104,7 @@ static struct value time_awake(const struct gt_files *files, struct device *devi
 	const struct value idle =
 		rate_update(&gt->idle, count, files->idle_wrap, 100.0 * PERCENT / 1000);
 
+	all->idle_now &= idle_now;
 	if (!value_ok(&idle))
 		return idle;
 	/* A counter that stands still means full load only if it works. */
@@ -93,29 +112,33 @@ static struct value time_awake(const struct gt_files *files, struct device *devi
 		return value_missing(VALUE_UNSUPPORTED);
 	if (count.number == before.count && idle_now)
 		return value_missing(VALUE_INVALID);
+	all->unbroken |= count.number == before.count;
+	if (count.number == before.count && !clock_is_raised(files, device, gt))
+		return value_missing(VALUE_UNSUPPORTED);
 	/* Whole milliseconds overshoot a short span a little. A leap is no measurement. */
 	if (count.number - before.count > (gt->idle.time - before.time + SECOND) / MILLISECOND)
 		return value_missing(VALUE_INVALID);
 	return value_number(MAX(0, 100 * PERCENT - idle.number));
 }
 
-void gt_read_time_awake(struct gt_set *set, struct device *device, struct reading *reading)
+struct time_awake gt_measure_awake(struct gt_set *set, struct device *device)
 {
-	struct value awake = value_number(0);
+	struct time_awake all = { .share = value_number(0), .idle_now = true };
 
-	if (!reading_wants(reading, GPU_UTIL) || set->n_gts == 0)
-		return;
-	for (size_t i = 0; i < set->n_gts; i++)
-		awake = value_higher(awake, time_awake(set->files, device, &set->gts[i]));
-	reading_put(reading, GPU_UTIL, awake,
-		    PATHF("%s/%s: time out of the idle state, an upper bound", set->gts[0].dir,
-			  set->files->idle_ms));
+	for (struct gt *gt = set->gts; gt < set->gts + set->n_gts; gt++) {
+		gt->awake = share_awake(set->files, device, gt, &all);
+		all.share = value_higher(all.share, gt->awake);
+	}
+	return set->n_gts ? all : (struct time_awake){ 0 };
 }
 
 void gt_forget_idle_time(struct gt_set *set)
 {
 	for (size_t i = 0; i < set->n_gts; i++)
+	{
 		set->gts[i].idle = (struct rate){ 0 };
+		set->gts[i].awake = value_missing(VALUE_UNSUPPORTED);
+	}
 }
 
 static enum throttle_cause cause_of(const char *reason)

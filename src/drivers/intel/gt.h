@@ -15,6 +15,7 @@ struct gt_files {
 	const char *requested;
 	const char *lowest;
 	const char *highest;
+	const char *resting[2]; /* besides LOWEST, where the firmware may leave an idle GT's clock */
 	const char *throttle_dir;
 	const char *throttle_status;
 	const char *throttle_prefix; /* of a reason's file */
@@ -29,6 +30,7 @@ struct gt {
 	int number;
 	bool media;
 	struct rate idle;
+	struct value awake; /* as of the last gt_measure_awake() */
 };
 
 struct gt_set {
@@ -37,6 +39,14 @@ struct gt_set {
 	size_t n_gts;
 	char reasons[THROTTLE_REASON_LIMIT][24];
 	size_t n_reasons;
+};
+
+/* The time out of the idle state, which is an upper bound of the load. */
+struct time_awake {
+	struct value share; /* of the GT that was awake longest */
+	bool idle_now; /* every GT */
+	/* A GT never idled. Full load looks so, but also a perf event or profiler that holds it. */
+	bool unbroken;
 };
 
 /* The higher of two. If either is missing so is the answer, since it may have been the higher. */
@@ -53,7 +63,9 @@ struct gt *gt_add(struct gt_set *set, const struct device *device, const char *d
 /* These two leave an idle GT idle, and must come before anything that does not. */
 void gt_read_actual_clocks(const struct gt_set *set, struct device *device,
 			   struct reading *reading);
-void gt_read_time_awake(struct gt_set *set, struct device *device, struct reading *reading);
+struct time_awake gt_measure_awake(struct gt_set *set, struct device *device);
+
+struct value gt_clock(struct device *device, const struct gt *gt, const char *file);
 
 /* Makes the next time awake pending. */
 void gt_forget_idle_time(struct gt_set *set);

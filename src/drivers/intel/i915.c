@@ -9,6 +9,7 @@ static const struct gt_files gt_files = {
 	.requested = "rps_cur_freq_mhz",
 	.lowest = "rps_RPn_freq_mhz",
 	.highest = "rps_RP0_freq_mhz",
+	.resting = { "rps_RP1_freq_mhz", "rps_min_freq_mhz" },
 	.throttle_dir = "",
 	.throttle_status = "throttle_reason_status",
 	.throttle_prefix = "throttle_reason_",
@@ -23,6 +24,7 @@ static const struct gt_files card_files = {
 	.requested = "gt_cur_freq_mhz",
 	.lowest = "gt_RPn_freq_mhz",
 	.highest = "gt_RP0_freq_mhz",
+	.resting = { "gt_RP1_freq_mhz", "gt_min_freq_mhz" },
 	.idle_ms = "power/rc6_residency_ms",
 	.idle_enabled = "power/rc6_enable",
 	.idle_wrap = RC6_WRAP,
@@ -30,16 +32,7 @@ static const struct gt_files card_files = {
 
 static const struct sensor sensors[] = {
 	{ .field = GPU_TEMP, .file = "temp1_input", .hwmon = true },
-	{ .field = GPU_POWER_LIMIT_DEFAULT,
-	  .file = "power1_rated_max",
-	  .hwmon = true,
-	  .zero_is_absent = true },
 	{ .field = GPU_VOLTAGE, .file = "in0_input", .hwmon = true },
-};
-
-static const struct sensor power_sensors[] = {
-	{ .field = GPU_POWER, .file = "energy1_input", .hwmon = true },
-	{ .field = GPU_POWER_LIMIT, .file = "power1_max", .hwmon = true, .zero_is_absent = true },
 };
 
 static void find_gts(struct device *device, struct gt_set *set)
@@ -60,25 +53,19 @@ static void find_gts(struct device *device, struct gt_set *set)
 		gt_add(set, device, PATHF("drm/card%d", card), 0);
 }
 
-/* The PMU's counters neither wake the GPU nor hold it. */
-static void prepare_engines(struct device *device, struct intel *intel)
-{
-	engines_open_i915(&intel->engines, &device->gpu);
-}
-
 static void i915_read(struct device *device, struct reading *reading)
 {
 	const struct intel_variant variant = {
 		.find_gts = find_gts,
-		.prepare_engines = prepare_engines,
+		.read_load = i915_read_load,
 		.memory = &i915_memory_query,
 		.sensors = sensors,
 		.n_sensors = ARRAY_SIZE(sensors),
-		.power_sensors = power_sensors,
-		.n_power_sensors = ARRAY_SIZE(power_sensors),
 	};
 
 	intel_read(device, reading, &variant);
+	max_read_memory(device, reading);
+	max_read_errors(device, reading);
 }
 
 const struct driver i915_driver = {

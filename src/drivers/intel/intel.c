@@ -5,6 +5,7 @@
 
 #include "linux/sysroot.h"
 #include "util/clock.h"
+#include "util/text.h"
 
 #define FAN_LIMIT 3
 /* In less, a fan at a usual speed may not finish one turn, and would read as stopped. */
@@ -12,14 +13,43 @@
 /* Under --wake, the time suspended runs on from when it is read until a sensor wakes the GPU. */
 #define WAKING_MS 5
 
+/* In a guest there is no physfn, and a virtual function has the id of the whole GPU. */
+static bool is_virtual_function(const struct gpu *gpu)
+{
+	const char *gt = PATHF("%s/tile0/gt0", gpu->path);
+
+	if (sysroot_exists(PATHF("%s/physfn", gpu->path)))
+		return true;
+	/* xe gives a virtual function engines, but no control of clocks or idle states. */
+	return text_equal(gpu->driver, "xe") && !sysroot_exists(PATHF("%s/freq0", gt)) &&
+		       !sysroot_exists(PATHF("%s/gtidle", gt)) &&
+		       sysroot_exists(PATHF("%s/engines", gt));
+}
+
+/* A guest may have either kind at any address, so away from the usual one the id decides. */
+static bool is_on_processor(const struct gpu *gpu)
+{
+	/* The high byte of the device ids, from the kernel's pciids.h. */
+	static const uint8_t cards[] = { 0x0b, 0x49, 0x4f, 0x56, 0x67, 0xe2 };
+	static const uint8_t processors[] = { 0x01, 0x04, 0x0a, 0x0c, 0x0d, 0x0f, 0x16, 0x19, 0x1a,
+					      0x22, 0x31, 0x3e, 0x45, 0x46, 0x4c, 0x4e, 0x59, 0x5a,
+					      0x64, 0x7d, 0x87, 0x8a, 0x9a, 0x9b, 0xa7, 0xb0, 0xb6,
+					      0xd7, 0xfd };
+	const int family = gpu->device_id >> 8;
+
+	if (gpu->address.bus != 0)
+		return memchr(processors, family, sizeof(processors));
+	return gpu->address.device == 2 || !memchr(cards, family, sizeof(cards));
+}
+
 static enum intel_type find_type(const struct gpu *gpu)
 {
-	if (sysroot_exists(PATHF("%s/physfn", gpu->path)))
-		return INTEL_VIRTUAL;
-	/* Only cards have sensors, and a virtual machine may put one on the root bus. */
-	if (gpu->address.bus != 0 || sysroot_exists(PATHF("%s/hwmon", gpu->path)))
+	/* Only cards have sensors. */
+	if (sysroot_exists(PATHF("%s/hwmon", gpu->path)))
 		return INTEL_DISCRETE;
-	return INTEL_INTEGRATED;
+	if (is_virtual_function(gpu))
+		return INTEL_VIRTUAL;
+	return is_on_processor(gpu) ? INTEL_INTEGRATED : INTEL_DISCRETE;
 }
 
 enum intel_type intel_type(struct device *device)
@@ -33,12 +63,7 @@ enum intel_type intel_type(struct device *device)
 
 static bool is_integrated(struct device *device)
 {
-	const struct gpu *gpu = &device->gpu;
-
-	if (driver_for(gpu)->vendor == &intel_vendor)
-		return find_type(gpu) == INTEL_INTEGRATED;
-	/* Without i915 or xe no card has hwmon, and only the address is left to go by. */
-	return gpu->address.domain == 0 && gpu->address.bus == 0 && gpu->address.device == 2;
+	return find_type(&device->gpu) == INTEL_INTEGRATED;
 }
 
 const struct vendor intel_vendor = {
@@ -57,11 +82,11 @@ void intel_peek(struct device *device, struct reading *reading)
 	const enum intel_type type = intel_type(device);
 
 	if (type == INTEL_VIRTUAL)
-		reading_set_text(reading, GPU_TYPE, "virtual", "physfn");
+		reading_set_text(reading, GPU_TYPE, "virtual", "physfn, or the files that it lacks");
 	else
 		reading_set_text(reading, GPU_TYPE,
 				 type == INTEL_DISCRETE ? "discrete" : "integrated",
-				 "its place on the PCI bus, and whether it has hwmon");
+				 "its address and id, and whether it has hwmon");
 }
 
 /* The driver counts turns since anyone last asked, so the first answer may be hours old. */
@@ -96,32 +121,17 @@ static void read_fans(struct device *device, struct reading *reading)
 	reading_put(reading, GPU_FAN_RPM, fastest, source);
 }
 
-static void read_load(struct device *device, struct reading *reading,
-		      const struct intel_variant *variant)
+static void read_power(struct device *device, struct reading *reading)
 {
 	struct intel *intel = device->data;
 
-	if (!engines_wanted(reading))
-		return;
-	variant->prepare_engines(device, intel);
-	/* First, so that a refusal from perf does not hide that this one is pending. */
-	if (!engines_counting(&intel->engines))
-		gt_read_time_awake(&intel->gts, device, reading);
-	engines_read(&intel->engines, reading);
-}
-
-static void read_power(struct device *device, struct reading *reading,
-		       const struct intel_variant *variant)
-{
-	struct intel *intel = device->data;
-
-	if (!reading_wants_any(reading, GPU_POWER, GPU_ENERGY))
+	if (!reading_wants_any(reading, GPU_POWER, GPU_ENERGY) &&
+	    !reading_wants(reading, GPU_POWER_LIMIT_DEFAULT))
 		return;
 	if (intel_type(device) == INTEL_INTEGRATED)
 		power_read_rapl(&intel->power, device, reading);
 	else
-		power_read_card(&intel->power, device, reading, variant->power_sensors,
-				variant->n_power_sensors);
+		power_read_card(&intel->power, device, reading);
 }
 
 /*
@@ -145,6 +155,7 @@ static void forget_counters_after_sleep(struct device *device)
 	if (suspended.number - before <= WAKING_MS)
 		return;
 	intel->fans_read_at = 0;
+	memset(intel->tiles, 0, sizeof(intel->tiles));
 	gt_forget_idle_time(&intel->gts);
 	/* RAPL is the processor's, and counts on. */
 	if (intel_type(device) != INTEL_INTEGRATED)
@@ -153,26 +164,29 @@ static void forget_counters_after_sleep(struct device *device)
 
 static bool wants_gts(const struct reading *reading)
 {
-	return engines_wanted(reading) || reading_wants_any(reading, GPU_FREQ, GPU_THROTTLE_DETAIL);
+	return engines_wanted(reading) || reading_wants_any(reading, GPU_FREQ, GPU_THROTTLE_DETAIL) ||
+ reading_wants_any(reading, GPU_ECC_CORRECTED, GPU_ECC_UNCORRECTED) || reading->extras & WANT_PARTITIONS;
 }
 
 void intel_read(struct device *device, struct reading *reading, const struct intel_variant *variant)
 {
 	struct intel *intel = device->data;
 	const bool with_gts = wants_gts(reading);
+	struct memory_regions regions = { 0 };
 
 	forget_counters_after_sleep(device);
 	if (with_gts && !intel->gts.files)
 		variant->find_gts(device, &intel->gts);
 
 	/* Most reads rouse an idle GT, so what tells that it idles comes before them. */
-	if (with_gts) {
+	if (with_gts)
 		gt_read_actual_clocks(&intel->gts, device, reading);
-		read_load(device, reading, variant);
-	}
-	read_power(device, reading, variant);
+	if (engines_wanted(reading))
+		variant->read_load(device, reading);
+	read_power(device, reading);
 	sensors_read(device, reading, variant->sensors, variant->n_sensors);
 	hwmon_read_margin(device, reading, "crit");
+	package_read_temperature(device, reading);
 	read_fans(device, reading);
 	if (with_gts) {
 		gt_read_throttle(&intel->gts, device, reading);
@@ -180,7 +194,9 @@ void intel_read(struct device *device, struct reading *reading, const struct int
 	}
 	if (reading_wants_any(reading, GPU_MEM_USED, GPU_SYSMEM_TOTAL))
 		memory_read(&intel->node, variant->memory, intel_type(device) == INTEL_INTEGRATED,
-			    device, reading);
+			    device, reading, &regions);
+	if (reading->extras & WANT_PARTITIONS)
+		tiles_read(device, reading, &regions);
 }
 
 void intel_close(struct device *device)

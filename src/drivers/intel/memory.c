@@ -48,6 +48,14 @@ static bool reply_holds(size_t length, size_t header, size_t count, size_t each)
 	return length >= header && count <= (length - header) / each;
 }
 
+static void add_tile(struct memory_regions *out, uint64_t total, uint64_t used)
+{
+	out->device.total += total;
+	out->device.used += used;
+	if (out->n_tiles < TILE_LIMIT)
+		out->tiles[out->n_tiles++] = (struct memory_use){ total, used };
+}
+
 /* The kernel takes any buffer that is large enough. */
 static int ask_i915(int fd, void *reply, size_t size)
 {
@@ -76,8 +84,7 @@ static int decode_i915(const void *reply, size_t length, struct memory_regions *
 		if (region->region.memory_class == I915_MEMORY_CLASS_SYSTEM) {
 			out->system.total += region->probed_size;
 		} else if (region->region.memory_class == I915_MEMORY_CLASS_DEVICE) {
-			out->device.total += region->probed_size;
-			out->device.used += region->probed_size - region->unallocated_size;
+			add_tile(out, region->probed_size, region->probed_size - region->unallocated_size);
 		}
 	}
 	return 0;
@@ -106,14 +113,12 @@ static int decode_xe(const void *reply, size_t length, struct memory_regions *ou
 	for (uint32_t i = 0; i < list->count; i++) {
 		const struct xe_region *region = &list->regions[i];
 
-		if (region->class != XE_REGION_SYSTEM && region->class != XE_REGION_VRAM)
-			continue;
-
-		struct memory_use *use =
-			region->class == XE_REGION_VRAM ? &out->device : &out->system;
-
-		use->total += region->total;
-		use->used += region->used;
+		if (region->class == XE_REGION_VRAM) {
+			add_tile(out, region->total, region->used);
+		} else if (region->class == XE_REGION_SYSTEM) {
+			out->system.total += region->total;
+			out->system.used += region->used;
+		}
 	}
 	out->tracks_system = true;
 	return 0;
@@ -163,17 +168,19 @@ static enum value_state reason_for(int error)
 	return error == -ECANCELED ? VALUE_LOST : device_reason(error);
 }
 
-static void report_used(struct reading *reading, enum gpu_field field, const struct memory_use *use,
-			const char *source)
+struct value memory_used(const struct memory_use *use)
 {
 	/* The driver's own buffers take room, so an empty region is one that it will not show. */
 	if (use->used == 0)
-		reading_fail(reading, field, VALUE_DENIED,
-			     PATHF("%s, which shows use only with CAP_PERFMON", source));
-	else if (use->used > use->total)
-		reading_fail(reading, field, VALUE_INVALID, source);
-	else
-		reading_set(reading, field, use->used, source);
+		return value_missing(VALUE_DENIED);
+	return use->used > use->total ? value_missing(VALUE_INVALID) : value_number(use->used);
+}
+
+static void report_used(struct reading *reading, enum gpu_field field, const struct memory_use *use,
+			const char *source)
+{
+	reading_put(reading, field, memory_used(use),
+		    use->used ? source : PATHF("%s, which shows use only with CAP_PERFMON", source));
 }
 
 static void report_regions(struct reading *reading, const struct memory_regions *regions,
@@ -191,19 +198,18 @@ static void report_regions(struct reading *reading, const struct memory_regions 
 }
 
 void memory_read(struct render_node *node, const struct memory_query *query, bool integrated,
-		 struct device *device, struct reading *reading)
+		 struct device *device, struct reading *reading, struct memory_regions *regions)
 {
 	const enum gpu_field first = integrated ? GPU_SYSMEM_USED : GPU_MEM_USED;
-	struct memory_regions regions = { 0 };
 
 	if (!reading_wants_any(reading, first, GPU_SYSMEM_TOTAL))
 		return;
 
-	const int error = run_query(node, query, device, &regions);
+	const int error = run_query(node, query, device, regions);
 	const char *source = PATHF("ioctl %s", query->ioctl.name);
 
 	if (!error) {
-		report_regions(reading, &regions, source);
+		report_regions(reading, regions, source);
 		return;
 	}
 	for (enum gpu_field field = first; field <= GPU_SYSMEM_TOTAL; field++)

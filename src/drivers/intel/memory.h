@@ -6,6 +6,8 @@
 #include "drivers/common/sysfs.h"
 #include "drivers/reading.h"
 
+#define TILE_LIMIT 2
+
 struct memory_use {
 	uint64_t total;
 	uint64_t used;
@@ -14,6 +16,8 @@ struct memory_use {
 struct memory_regions {
 	struct memory_use device; /* summed over tiles */
 	struct memory_use system;
+	struct memory_use tiles[TILE_LIMIT];
+	size_t n_tiles;
 	bool tracks_system;
 };
 
@@ -32,6 +36,9 @@ struct render_node {
 	int lasting_error; /* not worth another try */
 };
 
+/* The memory in use, or why it is not known. */
+struct value memory_used(const struct memory_use *use);
+/* REGIONS must be zeroed, and gets what the driver answered. */
 void memory_read(struct render_node *node, const struct memory_query *query, bool integrated,
-		 struct device *device, struct reading *reading);
+		 struct device *device, struct reading *reading, struct memory_regions *regions);
 void render_node_close(struct render_node *node);

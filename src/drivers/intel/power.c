@@ -18,12 +18,21 @@
 /* A counter that stood still for longer was stuck, not just between two updates. */
 #define UPDATE_SPAN SECOND
 
-static const enum gpu_field domain_fields[DOMAIN_COUNT] = { GPU_POWER, GPU_POWER_PACKAGE };
+static const enum gpu_field domain_fields[DOMAIN_COUNT] = { GPU_POWER_CORE, GPU_POWER_PACKAGE };
 
-static bool domain_wanted(const struct reading *reading, enum power_domain domain)
+static bool watts_wanted(const struct reading *reading, enum power_domain domain)
 {
 	return reading_wants(reading, domain_fields[domain]) ||
-	       (domain == DOMAIN_GPU && reading_wants(reading, GPU_ENERGY));
+	       (domain == DOMAIN_GPU && reading_wants(reading, GPU_POWER));
+}
+
+/* All that RAPL counts for an integrated GPU is its graphics cores. */
+static void report_rapl(struct reading *reading, enum power_domain domain, struct value watts,
+			const char *source)
+{
+	if (domain == DOMAIN_GPU)
+		reading_put(reading, GPU_POWER, watts, source);
+	reading_put(reading, domain_fields[domain], watts, source);
 }
 
 /* Some boards have the file of a counter that they never feed. */
@@ -57,15 +66,45 @@ static int64_t span_of(const struct rate *rate)
 	return rate->started ? clock_monotonic() - rate->time : 0;
 }
 
-static struct value first_sensor(struct device *device, const struct sensor *sensors,
-				 size_t n_sensors, enum gpu_field field, const char **path)
+struct value watts_over_safe_span(struct energy_rate *energy_rate, struct value energy)
 {
-	struct value value = value_missing(VALUE_UNSUPPORTED);
+	const int64_t span = span_of(&energy_rate->rate);
+	const struct value watts = watts_of_powered(energy_rate, energy);
 
-	for (size_t i = 0; i < n_sensors && value.state == VALUE_UNSUPPORTED; i++)
-		if (sensors[i].field == field)
-			value = sensor_read(device, &sensors[i], path);
-	return value;
+	return value_ok(&watts) && span > SAFE_SPAN ? value_missing(VALUE_INVALID) : watts;
+}
+
+static struct value read_channel(struct device *device, const char *kind, int channel,
+				 const char *item, const char **path)
+{
+	const struct sensor sensor = { .file = PATHF("%s%d_%s", kind, channel, item),
+				       .hwmon = true,
+				       .zero_is_absent = text_equal(kind, "power") };
+
+	return sensor_read(device, &sensor, path);
+}
+
+/* The sustained limit, or on a board without one the burst limit. */
+static struct value read_limit(struct device *device, int channel, const char **path)
+{
+	const struct value sustained = read_channel(device, "power", channel, "max", path);
+
+	return sustained.state == VALUE_UNSUPPORTED
+		       ? read_channel(device, "power", channel, "cap", path)
+		       : sustained;
+}
+
+/* hwmon's channel 1 is the card, or all that there is. On xe, channel 2 is the chip on the card. */
+static int whole_channel(struct device *device)
+{
+	const struct value card = read_channel(device, "energy", 1, "input", NULL);
+
+	if (card.state != VALUE_UNSUPPORTED && !(value_ok(&card) && card.number == 0))
+		return 1;
+	if (read_channel(device, "energy", 2, "input", NULL).state != VALUE_UNSUPPORTED)
+		return 2;
+	/* Nothing is measured, so any limit will do. */
+	return !value_ok(&card) && read_limit(device, 1, NULL).state == VALUE_UNSUPPORTED ? 2 : 1;
 }
 
 /* Whether a card that keeps to LIMIT, give or take, could have gone round its register in SPAN. */
@@ -74,36 +113,49 @@ static bool could_wrap(struct value limit, int64_t span)
 	return !value_ok(&limit) || 1.25 * limit.number / WATT * span / SECOND >= REGISTER_JOULES;
 }
 
-void power_read_card(struct power *power, struct device *device, struct reading *reading,
-		     const struct sensor *sensors, size_t n_sensors)
+/* Offers the power of a CHANNEL as FIELD, and as power if it is the WHOLE one. */
+static void read_watts(struct power *power, struct device *device, struct reading *reading,
+		       int channel, int whole, enum gpu_field field)
 {
-	for (int domain = 0; domain < DOMAIN_COUNT; domain++) {
-		const enum gpu_field field = domain_fields[domain];
-		const char *path = "";
+	struct energy_rate *energy_rate = &power->energy_rates[channel - 1];
+	const char *path;
 
-		if (!domain_wanted(reading, domain))
-			continue;
+	if (!reading_wants(reading, field) && !(channel == whole && reading_wants(reading, GPU_POWER)))
+		return;
 
-		const int64_t span = span_of(&power->energy_rates[domain].rate);
-		const struct value energy = first_sensor(device, sensors, n_sensors, field, &path);
-		struct value watts = watts_of_powered(&power->energy_rates[domain], energy);
+	const int64_t span = span_of(&energy_rate->rate);
+	struct value watts =
+		watts_of_powered(energy_rate, read_channel(device, "energy", channel, "input", &path));
+	const char *source = *path ? PATHF("growth of %s", path) : NULL;
 
-		if (!*path)
-			continue;
+	if (value_ok(&watts) && span > SAFE_SPAN && could_wrap(read_limit(device, whole, NULL), span))
+		watts = value_missing(VALUE_INVALID);
+	if (channel == whole)
+		reading_put(reading, GPU_POWER, watts, source);
+	reading_put(reading, field, watts, source);
+}
 
-		const char *source = PATHF("growth of %s", path);
+void power_read_card(struct power *power, struct device *device, struct reading *reading)
+{
+	const int whole = whole_channel(device);
+	const bool first_is_card = reading_wants_any(reading, GPU_POWER_PACKAGE, GPU_POWER_CORE) &&
+				   hwmon_path(device, "energy#_input", "card");
+	struct value value;
+	const char *path;
 
-		if (domain == DOMAIN_GPU)
-			report_energy(reading, energy, path);
-		if (value_ok(&watts) && span > SAFE_SPAN &&
-		    could_wrap(first_sensor(device, sensors, n_sensors, GPU_POWER_LIMIT, NULL),
-			       span))
-			watts = value_missing(VALUE_INVALID);
-		reading_put(reading, field, watts, source);
+	read_watts(power, device, reading, 1, whole,
+		   first_is_card ? GPU_POWER_PACKAGE : GPU_POWER_CORE);
+	read_watts(power, device, reading, 2, whole, GPU_POWER_CORE);
+	value = read_channel(device, "energy", whole, "input", &path);
+	report_energy(reading, value, path);
+	if (reading_wants(reading, GPU_POWER_LIMIT)) {
+		value = read_limit(device, whole, &path);
+		reading_put(reading, GPU_POWER_LIMIT, value, path);
 	}
-	for (size_t i = 0; i < n_sensors; i++)
-		if (sensors[i].field == GPU_POWER_LIMIT)
-			sensors_read(device, reading, &sensors[i], 1);
+	if (reading_wants(reading, GPU_POWER_LIMIT_DEFAULT)) {
+		value = read_channel(device, "power", whole, "rated_max", &path);
+		reading_put(reading, GPU_POWER_LIMIT_DEFAULT, value, path);
+	}
 }
 
 /* An integrated GPU is in the first package. Zones are numbered as they were found. */
@@ -205,7 +257,6 @@ static void read_rapl_domain(struct power *power, enum power_domain domain, stru
 {
 	struct rapl_domain *rapl = &power->rapl[domain];
 	struct energy_rate *energy_rate = &power->energy_rates[domain];
-	const enum gpu_field field = domain_fields[domain];
 	const char *event = domain == DOMAIN_GPU ? "energy-gpu" : "energy-pkg";
 	const struct value energy = read_powercap(rapl, device);
 	const char *source = *rapl->counter ? rapl->counter : NULL;
@@ -213,10 +264,10 @@ static void read_rapl_domain(struct power *power, enum power_domain domain, stru
 	/* perf counts from when it is opened, so it gives power but is not the device's counter. */
 	if (domain == DOMAIN_GPU && source)
 		report_energy(reading, energy, source);
-	if (!reading_wants(reading, field))
+	if (!watts_wanted(reading, domain))
 		return;
 	if (energy.state != VALUE_DENIED && energy.state != VALUE_UNSUPPORTED) {
-		reading_put(reading, field, watts_by_powercap(energy_rate, domain, energy),
+		report_rapl(reading, domain, watts_by_powercap(energy_rate, domain, energy),
 			    PATHF("growth of %s", rapl->counter));
 		return;
 	}
@@ -224,15 +275,16 @@ static void read_rapl_domain(struct power *power, enum power_domain domain, stru
 	const struct value watts = watts_by_perf(rapl, event);
 
 	if (watts.state != VALUE_UNSUPPORTED)
-		reading_put(reading, field, watts, PATHF("perf: power/%s", event));
+		report_rapl(reading, domain, watts, PATHF("perf: power/%s", event));
 	else if (source)
-		reading_put(reading, field, energy, source);
+		report_rapl(reading, domain, energy, source);
 }
 
 void power_read_rapl(struct power *power, struct device *device, struct reading *reading)
 {
 	for (int domain = 0; domain < DOMAIN_COUNT; domain++) {
-		if (!domain_wanted(reading, domain))
+		if (!watts_wanted(reading, domain) &&
+ !(domain == DOMAIN_GPU && reading_wants(reading, GPU_ENERGY)))
 			continue;
 		if (!power->rapl_searched)
 			find_powercap_zones(power);

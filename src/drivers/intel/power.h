@@ -8,7 +8,7 @@
 
 enum power_domain {
 	DOMAIN_GPU,
-	DOMAIN_PACKAGE, /* the card or CPU package around it */
+	DOMAIN_PACKAGE, /* the CPU package around it */
 	DOMAIN_COUNT,
 };
 
@@ -31,16 +31,14 @@ struct rapl_domain {
 
 /* Zeroed before the first reading. */
 struct power {
-	struct energy_rate energy_rates[DOMAIN_COUNT];
+	struct energy_rate energy_rates[DOMAIN_COUNT]; /* on a card, by hwmon's channel */
 	bool rapl_searched;
 	struct rapl_domain rapl[DOMAIN_COUNT];
 };
 
-/*
- * These fill power, power.package and energy; the first also power.limit. A card's counter for a
- * field is the first of SENSORS that it has.
- */
-void power_read_card(struct power *power, struct device *device, struct reading *reading,
-		     const struct sensor *sensors, size_t n_sensors);
+/* The growth of a counter of ENERGY, unless it stands still or could have wrapped unseen. */
+struct value watts_over_safe_span(struct energy_rate *energy_rate, struct value energy);
+/* These fill power, power.package, power.core and energy; the first also the limits. */
+void power_read_card(struct power *power, struct device *device, struct reading *reading);
 void power_read_rapl(struct power *power, struct device *device, struct reading *reading);
 void power_close(struct power *power);

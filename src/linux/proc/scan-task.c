@@ -5,6 +5,7 @@
 #include <time.h>
 
 #include "linux/discover.h"
+#include "linux/proc/i915-clients.h"
 #include "linux/sysroot.h"
 #include "util/alloc.h"
 #include "util/clock.h"
@@ -92,9 +93,17 @@ static void read_usage(struct scan_task *task)
 	struct gpu_fd *gpu_fds = task->usage.gpu_fds;
 	size_t n_open = 0;
 
-	for (size_t i = 0; i < task->usage.n_gpu_fds; i++)
-		if (read_gpu_fd(task->usage.holder, &gpu_fds[i], &task->usage.gpus[i]))
-			gpu_fds[n_open++] = gpu_fds[i];
+	for (size_t i = 0; i < task->usage.n_gpu_fds; i++) {
+		const struct scan_gpu *gpu = &task->usage.gpus[i];
+
+		if (!read_gpu_fd(task->usage.holder, &gpu_fds[i], gpu))
+			continue;
+		/* sysfs has the host's pids. */
+		if (gpu_fds[i].state == VALUE_OK && gpu_fds[i].info.id < 0 && gpu_fds[i].gpu >= 0 &&
+		    !task->usage.namespaced)
+			i915_clients_read(gpu->card, task->pid, &gpu_fds[i].info);
+		gpu_fds[n_open++] = gpu_fds[i];
+	}
 	task->usage.n_gpu_fds = n_open;
 
 	/* The clock is finer than stat, whose ticks are a tenth of a one-shot's window. */

@@ -34,6 +34,7 @@ struct scan_task {
 		} listing;
 		struct {
 			pid_t holder;
+			bool namespaced;
 			bool has_clock;
 			clockid_t clock;
 			int64_t unchanged_at; /* while the clock shows this, STAT stays as given */

@@ -146,6 +146,7 @@ static void submit_usage(struct scan *scan, struct process *process)
 	const size_t room = process->descriptors.count + 1;
 
 	task->usage.holder = process->descriptors.holder;
+	task->usage.namespaced = scan->visibility.namespaced;
 	task->usage.has_clock = process->has_clock;
 	task->usage.clock = process->clock;
 	task->usage.unchanged_at = scan->request->parents ? -1 : process->cpu_time;

@@ -249,6 +249,19 @@ bool clients_collect(struct clients *clients, struct gpu_list *gpu_list, struct 
 	return check_answered(clients, sample);
 }
 
+bool clients_load_began(const struct gpu_list *gpu_list)
+{
+	for (size_t i = 0; i < gpu_list->n_entries; i++) {
+		const struct gpu_entry *entry = &gpu_list->entries[i];
+
+		if (entry->selected &&
+		    ((entry->reading && entry->reading->load_began) ||
+		     (entry->clients && entry->clients->scanned && !entry->clients->was_scanned)))
+			return true;
+	}
+	return false;
+}
+
 const char *clients_source(const struct gpu_entry *entry, enum gpu_field field)
 {
 	return entry->clients ? entry->clients->sources[field] : NULL;

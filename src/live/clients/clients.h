@@ -33,3 +33,5 @@ const char *clients_source(const struct gpu_entry *entry, enum gpu_field field);
  * work since the last call, using nothing that would wake the GPU or keep it awake.
  */
 void clients_judge_activity(struct clients *clients, struct gpu_list *gpu_list, bool known_only);
+/* Whether some GPU's load has had only its first reading, from a source not needed until then. */
+bool clients_load_began(const struct gpu_list *gpu_list);

@@ -54,6 +54,7 @@ bool gpu_clients_update(struct gpu_entry *entry)
 
 	if (changed)
 		learn_driver(entry);
+	entry->clients->was_scanned = entry->clients->scanned;
 	entry->clients->scanned = false;
 	entry->clients->readable = readability(entry);
 	entry->clients->library_list = NULL;

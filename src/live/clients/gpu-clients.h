@@ -20,6 +20,7 @@ struct gpu_clients {
 
 	/* Of the scan being made. */
 	bool scanned;
+	bool was_scanned; /* in the scan before */
 	enum value_state readable; /* VALUE_OK, or why the clients' figures cannot be had now */
 	const struct reading *library_list; /* may be incomplete; NULL if no library was asked */
 	const char *sources[GPU_FIELD_COUNT];

@@ -135,6 +135,19 @@ static struct value load_of_none(const struct total *total, unsigned int classes
 	return value_missing(VALUE_UNSUPPORTED);
 }
 
+static bool has_bound(const struct gpu_entry *entry)
+{
+	return entry->reading && value_ok(&entry->reading->load_bound);
+}
+
+static void fill_bound(const struct total *total, struct value *row)
+{
+	if (has_bound(total->entry) &&
+	    (row[GPU_UTIL].state == VALUE_UNSUPPORTED || row[GPU_UTIL].state == VALUE_DENIED))
+		put_total(total, row, GPU_UTIL, value_number(total->entry->reading->load_bound.number),
+			  "time out of the idle state, an upper bound");
+}
+
 /* Returns whether any load was filled. */
 static bool fill_loads(const struct total *total, struct value *row)
 {
@@ -163,6 +176,8 @@ static bool fill_loads(const struct total *total, struct value *row)
 					       : load_of_none(total, classes);
 		if (!classes || sum.state == VALUE_UNSUPPORTED ||
 		    (has_queues && classes & ENGINES_OF_KFD))
+			continue;
+		if (field == GPU_UTIL && sum.state == VALUE_DENIED && has_bound(total->entry))
 			continue;
 		put_total(total, row, field, sum, LOAD_SOURCE);
 		filled = true;
@@ -205,6 +220,7 @@ bool gpu_totals_fill(const struct accounting *accounting, const struct field_set
 		total.state = total_state(&total);
 		if (fill_gpu(&total, gpus) || lists_clients)
 			partial |= total.state == VALUE_DENIED && total.entry->clients->scanned;
+		fill_bound(&total, table_row(gpus, total.entry->row));
 	}
 	return partial;
 }
