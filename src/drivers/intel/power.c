@@ -94,6 +94,12 @@ static struct value read_limit(struct device *device, int channel, const char **
 		       : sustained;
 }
 
+static bool has_limit(struct device *device, int channel)
+{
+	return read_limit(device, channel, NULL).state != VALUE_UNSUPPORTED ||
+	       read_channel(device, "power", channel, "rated_max", NULL).state != VALUE_UNSUPPORTED;
+}
+
 /* hwmon's channel 1 is the card, or all that there is. On xe, channel 2 is the chip on the card. */
 static int whole_channel(struct device *device)
 {
@@ -104,7 +110,7 @@ static int whole_channel(struct device *device)
 	if (read_channel(device, "energy", 2, "input", NULL).state != VALUE_UNSUPPORTED)
 		return 2;
 	/* Nothing is measured, so any limit will do. */
-	return !value_ok(&card) && read_limit(device, 1, NULL).state == VALUE_UNSUPPORTED ? 2 : 1;
+	return value_ok(&card) || has_limit(device, 1) ? 1 : 2;
 }
 
 /* Whether a card that keeps to LIMIT, give or take, could have gone round its register in SPAN. */
