@@ -47,7 +47,8 @@ static void generic_read(struct device *device, struct reading *reading)
 
 bool generic_naps(const struct gpu *gpu)
 {
-	return text_has_word("intel_vpu amdxdna rocket ethosu RKNPU panfrost panthor tyr lima mali "
+	return (!gpu->on_pci || gpu->accel >= 0) &&
+	       text_has_word("intel_vpu amdxdna rocket ethosu RKNPU panfrost panthor tyr lima mali "
 			     "adreno kgsl-3d v3d vc4_v3d etnaviv-gpu powervr gk20a",
 			     " ", gpu->driver);
 }

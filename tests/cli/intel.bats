@@ -354,13 +354,14 @@ none,none"
 	add_xe
 	add_xe_pmu
 	put "$GT/gtidle/idle_status" gt-c6
+	add_process 700 idle
 	# A copy of one moment, whose counters may stand still.
-	rm -r "${ROOT:?}"/{dev,proc}
+	rm -r "${ROOT:?}"/{dev,etc}
 	standin trace calls openat gpuq query -o util,util.render
-	run ! grep -E '"proc"|event_source' calls
+	run ! grep -E 'proc/700|event_source' calls
 	put "$GT/gtidle/idle_status" gt-c0 "$D/power/control" auto
 	standin trace calls openat gpuq query -o util,util.render
-	grep -q '"proc"' calls
+	grep -q proc/700 calls
 }
 
 @test "xe's perf events are closed once it has idled for a while" {

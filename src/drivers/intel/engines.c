@@ -170,7 +170,7 @@ static bool sum_class(const struct engines *engines, const struct pmu_counts *co
 }
 
 static struct value report_loads(struct engines *engines, const struct pmu_counts *counts,
-			 struct reading *reading)
+				 struct reading *reading)
 {
 	const char *source = PATHF("perf: %s", path_basename(engines->pmu.dir));
 	struct value busiest = value_number(0);

@@ -134,8 +134,7 @@ struct time_awake gt_measure_awake(struct gt_set *set, struct device *device)
 
 void gt_forget_idle_time(struct gt_set *set)
 {
-	for (size_t i = 0; i < set->n_gts; i++)
-	{
+	for (size_t i = 0; i < set->n_gts; i++) {
 		set->gts[i].idle = (struct rate){ 0 };
 		set->gts[i].awake = value_missing(VALUE_UNSUPPORTED);
 	}

@@ -15,7 +15,8 @@ struct gt_files {
 	const char *requested;
 	const char *lowest;
 	const char *highest;
-	const char *resting[2]; /* besides LOWEST, where the firmware may leave an idle GT's clock */
+	const char
+		*resting[2]; /* besides LOWEST, where the firmware may leave an idle GT's clock */
 	const char *throttle_dir;
 	const char *throttle_status;
 	const char *throttle_prefix; /* of a reason's file */

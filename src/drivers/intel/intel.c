@@ -22,8 +22,7 @@ static bool is_virtual_function(const struct gpu *gpu)
 		return true;
 	/* xe gives a virtual function engines, but no control of clocks or idle states. */
 	return text_equal(gpu->driver, "xe") && !sysroot_exists(PATHF("%s/freq0", gt)) &&
-		       !sysroot_exists(PATHF("%s/gtidle", gt)) &&
-		       sysroot_exists(PATHF("%s/engines", gt));
+	       !sysroot_exists(PATHF("%s/gtidle", gt)) && sysroot_exists(PATHF("%s/engines", gt));
 }
 
 /* A guest may have either kind at any address, so away from the usual one the id decides. */
@@ -31,10 +30,10 @@ static bool is_on_processor(const struct gpu *gpu)
 {
 	/* The high byte of the device ids, from the kernel's pciids.h. */
 	static const uint8_t cards[] = { 0x0b, 0x49, 0x4f, 0x56, 0x67, 0xe2 };
-	static const uint8_t processors[] = { 0x01, 0x04, 0x0a, 0x0c, 0x0d, 0x0f, 0x16, 0x19, 0x1a,
-					      0x22, 0x31, 0x3e, 0x45, 0x46, 0x4c, 0x4e, 0x59, 0x5a,
-					      0x64, 0x7d, 0x87, 0x8a, 0x9a, 0x9b, 0xa7, 0xb0, 0xb6,
-					      0xd7, 0xfd };
+	static const uint8_t processors[] = { 0x01, 0x04, 0x0a, 0x0c, 0x0d, 0x0f, 0x16, 0x19,
+					      0x1a, 0x22, 0x31, 0x3e, 0x45, 0x46, 0x4c, 0x4e,
+					      0x59, 0x5a, 0x64, 0x7d, 0x87, 0x8a, 0x9a, 0x9b,
+					      0xa7, 0xb0, 0xb6, 0xd7, 0xfd };
 	const int family = gpu->device_id >> 8;
 
 	if (gpu->address.bus != 0)
@@ -82,7 +81,8 @@ void intel_peek(struct device *device, struct reading *reading)
 	const enum intel_type type = intel_type(device);
 
 	if (type == INTEL_VIRTUAL)
-		reading_set_text(reading, GPU_TYPE, "virtual", "physfn, or the files that it lacks");
+		reading_set_text(reading, GPU_TYPE, "virtual",
+				 "physfn, or the files that it lacks");
 	else
 		reading_set_text(reading, GPU_TYPE,
 				 type == INTEL_DISCRETE ? "discrete" : "integrated",
@@ -164,8 +164,10 @@ static void forget_counters_after_sleep(struct device *device)
 
 static bool wants_gts(const struct reading *reading)
 {
-	return engines_wanted(reading) || reading_wants_any(reading, GPU_FREQ, GPU_THROTTLE_DETAIL) ||
- reading_wants_any(reading, GPU_ECC_CORRECTED, GPU_ECC_UNCORRECTED) || reading->extras & WANT_PARTITIONS;
+	return engines_wanted(reading) ||
+	       reading_wants_any(reading, GPU_FREQ, GPU_THROTTLE_DETAIL) ||
+	       reading_wants_any(reading, GPU_ECC_CORRECTED, GPU_ECC_UNCORRECTED) ||
+	       reading->extras & WANT_PARTITIONS;
 }
 
 void intel_read(struct device *device, struct reading *reading, const struct intel_variant *variant)

@@ -84,7 +84,8 @@ static int decode_i915(const void *reply, size_t length, struct memory_regions *
 		if (region->region.memory_class == I915_MEMORY_CLASS_SYSTEM) {
 			out->system.total += region->probed_size;
 		} else if (region->region.memory_class == I915_MEMORY_CLASS_DEVICE) {
-			add_tile(out, region->probed_size, region->probed_size - region->unallocated_size);
+			add_tile(out, region->probed_size,
+				 region->probed_size - region->unallocated_size);
 		}
 	}
 	return 0;
@@ -180,7 +181,8 @@ static void report_used(struct reading *reading, enum gpu_field field, const str
 			const char *source)
 {
 	reading_put(reading, field, memory_used(use),
-		    use->used ? source : PATHF("%s, which shows use only with CAP_PERFMON", source));
+		    use->used ? source
+			      : PATHF("%s, which shows use only with CAP_PERFMON", source));
 }
 
 static void report_regions(struct reading *reading, const struct memory_regions *regions,

@@ -38,7 +38,8 @@ void package_read_temperature(struct device *device, struct reading *reading)
 	    intel_type(device) != INTEL_INTEGRATED)
 		return;
 	/* The first place spares a look at every other sensor of the machine. */
-	if (!package->sought && !find_sensor("/sys/devices/platform/coretemp.0/hwmon", package->sensor))
+	if (!package->sought &&
+	    !find_sensor("/sys/devices/platform/coretemp.0/hwmon", package->sensor))
 		find_sensor("/sys/class/hwmon", package->sensor);
 	package->sought = true;
 	if (package->sensor[0]) {

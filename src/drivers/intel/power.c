@@ -126,15 +126,17 @@ static void read_watts(struct power *power, struct device *device, struct readin
 	struct energy_rate *energy_rate = &power->energy_rates[channel - 1];
 	const char *path;
 
-	if (!reading_wants(reading, field) && !(channel == whole && reading_wants(reading, GPU_POWER)))
+	if (!reading_wants(reading, field) &&
+	    !(channel == whole && reading_wants(reading, GPU_POWER)))
 		return;
 
 	const int64_t span = span_of(&energy_rate->rate);
-	struct value watts =
-		watts_of_powered(energy_rate, read_channel(device, "energy", channel, "input", &path));
+	struct value watts = watts_of_powered(
+		energy_rate, read_channel(device, "energy", channel, "input", &path));
 	const char *source = *path ? PATHF("growth of %s", path) : NULL;
 
-	if (value_ok(&watts) && span > SAFE_SPAN && could_wrap(read_limit(device, whole, NULL), span))
+	if (value_ok(&watts) && span > SAFE_SPAN &&
+	    could_wrap(read_limit(device, whole, NULL), span))
 		watts = value_missing(VALUE_INVALID);
 	if (channel == whole)
 		reading_put(reading, GPU_POWER, watts, source);
@@ -290,7 +292,7 @@ void power_read_rapl(struct power *power, struct device *device, struct reading 
 {
 	for (int domain = 0; domain < DOMAIN_COUNT; domain++) {
 		if (!watts_wanted(reading, domain) &&
- !(domain == DOMAIN_GPU && reading_wants(reading, GPU_ENERGY)))
+		    !(domain == DOMAIN_GPU && reading_wants(reading, GPU_ENERGY)))
 			continue;
 		if (!power->rapl_searched)
 			find_powercap_zones(power);

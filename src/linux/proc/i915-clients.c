@@ -52,7 +52,8 @@ static void add_figure(struct sum *sum, const char *client, const struct figure 
 		if (sysroot_read_int(PATHF("%s/%s", client, figure->files[i]), &number) == -ENOENT)
 			continue;
 		sum->found = true;
-		sum->garbled |= number < 0 || __builtin_add_overflow(sum->number, number, &sum->number);
+		sum->garbled |=
+			number < 0 || __builtin_add_overflow(sum->number, number, &sum->number);
 	}
 }
 
@@ -72,8 +73,8 @@ static void print_figure(struct buffer *text, int card, const struct figure *fig
 	if (figure->engine)
 		buffer_printf(text, "drm-engine-capacity-%s: %u\n", figure->key,
 			      count_engines(card, figure->engine));
-	buffer_printf(text, "drm-%s%s: %s%" PRIu64 "\n", figure->engine ? "engine-" : "", figure->key,
-		      sum->garbled ? "?" : "", sum->number);
+	buffer_printf(text, "drm-%s%s: %s%" PRIu64 "\n", figure->engine ? "engine-" : "",
+		      figure->key, sum->garbled ? "?" : "", sum->number);
 }
 
 void i915_clients_read(int card, pid_t pid, struct fdinfo *info)

@@ -144,7 +144,8 @@ static void fill_bound(const struct total *total, struct value *row)
 {
 	if (has_bound(total->entry) &&
 	    (row[GPU_UTIL].state == VALUE_UNSUPPORTED || row[GPU_UTIL].state == VALUE_DENIED))
-		put_total(total, row, GPU_UTIL, value_number(total->entry->reading->load_bound.number),
+		put_total(total, row, GPU_UTIL,
+			  value_number(total->entry->reading->load_bound.number),
 			  "time out of the idle state, an upper bound");
 }
 
