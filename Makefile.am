@@ -27,6 +27,7 @@ EXTRA_DIST += debian/changelog debian/control debian/copyright debian/rules debi
 CLEANFILES = $(EXTRA_PROGRAMS)
 
 nobase_dist_doc_DATA = README.md \
+	docs/activity.md \
 	docs/architecture.md \
 	docs/chart.svg \
 	docs/charts.md \
