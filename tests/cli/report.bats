@@ -194,6 +194,7 @@ load recording
 }
 
 @test "throttled takes the larger share of time, and a whole step for a cause that has none" {
+	GPU_UNITS=${GPU_UNITS%\}}',"throttle.detail":"text","throttle.power":"millipercent","throttle.thermal":"millipercent"}'
 	throttled_by() {
 		{ header 1 1000 throttle,throttle.detail,throttle.power,throttle.thermal,util &&
 			seconds 0 '["none","none",0,0,1]' "[$1,1]"; } >a
