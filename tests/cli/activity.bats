@@ -84,6 +84,13 @@ add_instances() {
 	same "$(values throttle.power,throttle.thermal,missing)" 100,,throttle.thermal:unsupported
 }
 
+@test "a GPU that fails every call for activity or throttled time is in error" {
+	add_nvidia 0000:41:00.0 "activity 1 1 1 1 1 1 1" "fail nvmlGpmSampleGet 999" \
+		"fail nvmlDeviceGetFieldValues 999"
+	run -3 --separate-stderr values state,activity.sm,throttle.power
+	same "$output" error,,
+}
+
 @test "an Instinct's shares are its residencies over its ticks" {
 	add_mi300
 	put_metrics 1 6 1664 32:32=5000 36:32=0 40:32=10 44:32=0 48:32=0 52:32=0

@@ -78,6 +78,9 @@ void nvml_read_throttling(struct query *query)
 		struct value share =
 			rate_update(&query->kept->throttled[i], total, 0, 100.0 * PERCENT / SECOND);
 
+		/* The rate drops NVML's code, which tells a failed GPU from an odd value. */
+		if (!value_ok(&total))
+			share = total;
 		/* A counter moves in steps, so a short span can hold more than its own length. */
 		if (value_ok(&share))
 			share.number = MIN(share.number, 100 * PERCENT);
