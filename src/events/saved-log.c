@@ -22,12 +22,17 @@ struct saved_log {
 	int64_t now;
 };
 
-/* Copies LINE without its colours. */
+/* Copies LINE without its colours, and with plain blanks for the no-break ones of a web page. */
 static void copy_plain(char text[LONGEST_LINE], const char *line, size_t length)
 {
 	const char *const end = line + MIN(length, LONGEST_LINE - 1);
 
 	for (; line < end; line++) {
+		if (*line == '\xc2' && line + 1 < end && line[1] == '\xa0') {
+			*text++ = ' ';
+			line++;
+			continue;
+		}
 		if (*line != '\033' || line + 1 == end || line[1] != '[') {
 			*text++ = *line;
 			continue;
@@ -104,7 +109,7 @@ static void take_bytes(const struct saved_log *log, struct byte_span line)
 	for (const char *at = line.bytes; at < end;) {
 		const size_t length = strnlen(at, (size_t)(end - at));
 
-		if (patterns_find_start(at, length))
+		if (patterns_find_start(at, length) || memchr(at, '\xa0', length))
 			take_line(log, at, length);
 		at += length + (at + length < end);
 	}
@@ -120,7 +125,7 @@ static bool await_input(const struct saved_log *log, struct lines *input,
 	if (lines_peek(input, 0, &ahead) < 0 || ahead.length)
 		return true;
 	for (int64_t wait = 0; signals_poll(&readable, 1, wait) == 0;) {
-		wait = merger_release(log->merger, MERGER_HOLD) ? MERGER_HOLD : HOUR;
+		wait = merger_release(log->merger, MERGER_HOLD) ? MERGER_HOLD : SECOND;
 		if (!sink->pause(sink->context))
 			return false;
 	}

@@ -156,6 +156,7 @@ kmsg() {
 	same "$(events kind,code damaged)" "$(events kind,code "$LOG" && echo xid,31)"
 	sed 's/$/\r/' "$LOG" | iconv -t UTF-16 >windows
 	same "$(events message windows)" "$(events message "$LOG")"
+	same "$(sed 's/ /\xc2\xa0/g' "$LOG" | events message -)" "$(events message "$LOG")"
 	run -0 gpuq events -f json /dev/null
 	same "$output" "[]"
 }
