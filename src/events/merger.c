@@ -162,13 +162,13 @@ static void join(struct entry *entry, const struct event *event)
 		known->severity = event->severity;
 		known->flags = event->flags;
 		known->action = event->action;
-		strcpy(known->message, event->message);
+		text_copy(known->message, sizeof(known->message), event->message);
 	} else if (known->severity != SEVERITY_FAULT) {
 		known->flags |= event->flags & RECOVERS;
 	}
 	if (known->pid < 0 && !*known->comm) {
 		known->pid = event->pid;
-		strcpy(known->comm, event->comm);
+		text_copy(known->comm, sizeof(known->comm), event->comm);
 	}
 	if (known->origin == event->origin)
 		entry->last_stamp = stamp_of(event);
@@ -187,7 +187,7 @@ void merger_add(struct merger *merger, const struct event *event)
 	if (event->flags & NEEDS_GPU && !*event->device) {
 		completed = *event;
 		completed.gpu = merger->named.gpu;
-		strcpy(completed.device, merger->named.device);
+		text_copy(completed.device, sizeof(completed.device), merger->named.device);
 		event = &completed;
 	}
 
