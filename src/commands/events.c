@@ -135,7 +135,8 @@ static enum status read_files(struct listing *listing, const struct event_sink *
 		if (fd < 0)
 			message("cannot read %s: %s", name, strerror(errno));
 		else if (listing->follows && lseek(fd, 0, SEEK_CUR) >= 0)
-			message("%s is read only to its present end; to follow it, pipe 'tail -F' into 'gpuq events --follow -'", name);
+			message("%s is read only to its present end; to follow it, pipe 'tail -F' into 'gpuq events --follow -'",
+				name);
 		status = status_worst(status, fd < 0 ? STATUS_IO : saved_log_read(fd, name, sink));
 	}
 	return status;

@@ -225,7 +225,8 @@ static void explain_no_log(const struct event_source *source)
 
 	message("cannot read the kernel's log, %s" KERNEL_LOG_PATH ": %s%s", sysroot_name(),
 		strerror(-source->log.error),
-		denied ? "; that takes root or kernel.dmesg_restrict=0, and a container must be given the device" : "");
+		denied ? "; that takes root or kernel.dmesg_restrict=0, and a container must be given the device"
+		       : "");
 	if (has_other_sources(source))
 		message("without the log, only new events are seen: Xids, resets, wedged GPUs, and GPUs that come or go");
 	else if (sysroot_is_live())

@@ -18,17 +18,21 @@ static const struct {
 	{ 10, false, XID "31, pid=7, name=a, Ch 1", "none", "none" },
 	{ 20, false, XID "79, GPU has fallen off the bus.", "none", "xid 79" },
 	{ 30, false, XID "119, Timeout", "none", "xid 79" },
-	{ 40, false, "[drm] Initialized nvidia-drm 0.0.0 for 0000:41:00.0 on minor 1", "none", "xid 79" },
+	{ 40, false, "[drm] Initialized nvidia-drm 0.0.0 for 0000:41:00.0 on minor 1", "none",
+	  "xid 79" },
 	{ 50, false, "nvidia 0000:41:00.0: AER: device recovery successful", "none", "xid 79" },
 	{ 60, false, AMD "1 uncorrectable hardware errors detected in umc block", "ecc", "xid 79" },
 	{ 70, false, "NVRM: loading NVIDIA UNIX Kernel Module", "ecc", "none" },
 	{ 80, false, AMD "GPU reset(1) succeeded!", "none", "none" },
-	{ 200, false, AMD "PCIe Bus Error: severity=Uncorrectable (Fatal), type=x", "pcie", "none" },
+	{ 200, false, AMD "PCIe Bus Error: severity=Uncorrectable (Fatal), type=x", "pcie",
+	  "none" },
 	{ 210, false, AMD "AER: device recovery successful", "none", "none" },
 	{ 300, false, XID "48, DBE", "none", "xid 48" },
-	{ 310, false, XID "154, GPU recovery action changed from 0x1 (x) to 0x0 (None)", "none", "none" },
+	{ 310, false, XID "154, GPU recovery action changed from 0x1 (x) to 0x0 (None)", "none",
+	  "none" },
 	{ 9000, false, AMD "GPU reset(2) failed", "reset", "none" },
-	{ 9200, false, "[drm] Initialized amdgpu 3.59.0 for 0000:03:00.0 on minor 0", "none", "none" },
+	{ 9200, false, "[drm] Initialized amdgpu 3.59.0 for 0000:03:00.0 on minor 0", "none",
+	  "none" },
 	{ 9900, false, AMD "GPU reset begin!", "none", "none" },
 	{ 9903, true, AMD "GPU reset(1) succeeded!", "none", "none" },
 };
@@ -46,7 +50,7 @@ static void destroy(const char *root, const char *directory, const char *name, F
 	rmdir(PATHF("%s/%s", root, directory));
 }
 
-static void test_a_fault_lasts_until_its_gpu_recovers(UNUSED void **state)
+TEST(test_a_fault_lasts_until_its_gpu_recovers)
 {
 	static struct gpu_entry entries[] = {
 		{ .gpu = { .driver = "amdgpu", .on_pci = true, .address.bus = 0x03 } },
