@@ -17,6 +17,18 @@ _gpuq() {
 	case ${candidates[0]-} in
 	:files) compopt -o default 2>/dev/null ;;
 	:directories) compopt -o dirnames 2>/dev/null ;;
+	:command\ *)
+		# The first is bash-completion's, which knows the command's arguments too.
+		if declare -F _command_offset >/dev/null; then
+			local first=1
+			until [[ ${COMP_WORDS[first++]:---} == -- ]]; do :; done
+			_command_offset "$first"
+		elif [[ ${candidates[0]} == ':command 1' && $word != */* ]]; then
+			mapfile -t COMPREPLY < <(compgen -c -- "$word")
+		else
+			compopt -o default 2>/dev/null
+		fi
+		;;
 	*) COMPREPLY=("${candidates[@]#"$finished"}") ;;
 	esac
 	return 0

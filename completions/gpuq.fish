@@ -4,7 +4,7 @@
 function __gpuq_complete
     set -l words (commandline -opc)
     set -l word (commandline -ct)
-    set -l program $words[1]
+    set -l program (string replace -r '^~/' "$HOME/" -- $words[1])
     set -e words[1]
     set -l candidates (command $program __complete $words "$word" 2>/dev/null)
     set -l option (string match -r -- '^--[^=]*=' "$word")
@@ -12,9 +12,14 @@ function __gpuq_complete
 
     switch "$candidates[1]"
         case :files
-            set candidates "$option"(__fish_complete_path "$path")
+            # A command that fish does not know gets file names, with ~ and variables expanded.
+            set candidates "$option"(complete -C "__gpuq_unknown_command $path")
         case :directories
             set candidates "$option"(__fish_complete_directories "$path")
+        case ':command *'
+            set -l count (string split ' ' $candidates[1])[2]
+            set -l line (string escape -- $words) "$word"
+            set candidates (complete -C "$line[-$count..-1]")
     end
     string join \n -- $candidates
 end

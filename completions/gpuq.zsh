@@ -9,6 +9,13 @@ lines=(${(f)"$(${~words[1]} __complete "${(@Q)words[2,CURRENT-1]}" "$PREFIX" 2>/
 case $lines[1] in
 :files) compset -P '--*='; _files; return ;;
 :directories) compset -P '--*='; _files -/; return ;;
+:command*)
+	local -i count=${lines[1]#* }
+	shift $((CURRENT - count)) words
+	CURRENT=count
+	_normal
+	return
+	;;
 esac
 
 # Show only the item that is being typed, not the list before it.

@@ -76,7 +76,7 @@ struct time_range time_range_join(struct time_range a, struct time_range b)
 	return (struct time_range){ MIN(a.from, b.from), MAX(a.to, b.to) };
 }
 
-static bool is_quantity(const struct field *field)
+bool chart_can_draw(const struct field *field)
 {
 	return field->type == TYPE_NUMBER &&
 	       (field->role == ROLE_GAUGE || field->role == ROLE_COUNTER);
@@ -102,7 +102,7 @@ void chart_init(struct chart *chart, const char *fields, const struct retention 
 	for (size_t i = 0; i < columns.count; i++) {
 		const struct field *field = &gpu_schema()->fields[columns.ids[i]];
 
-		if (!is_quantity(field) && field_set_has(&columns.named, columns.ids[i]))
+		if (!chart_can_draw(field) && field_set_has(&columns.named, columns.ids[i]))
 			die(STATUS_USAGE, "'%s' is not a reading that can be drawn%s", field->name,
 			    text_after(field->name, "throttle") ? "; the chart of freq marks it"
 								: "");
@@ -112,7 +112,7 @@ void chart_init(struct chart *chart, const char *fields, const struct retention 
 		.retention = *retention,
 	};
 	for (size_t i = 0; i < columns.count; i++)
-		if (is_quantity(&gpu_schema()->fields[columns.ids[i]]))
+		if (chart_can_draw(&gpu_schema()->fields[columns.ids[i]]))
 			add_field(chart, &columns, columns.ids[i]);
 	if (!chart->n_ids)
 		die(STATUS_USAGE, "'%s' matches no reading that can be drawn", fields);

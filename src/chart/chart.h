@@ -78,6 +78,8 @@ struct chart {
 /* FIELDS is as -o takes it, or NULL. A field that is no quantity is a usage error. */
 void chart_init(struct chart *chart, const char *fields, const struct retention *retention);
 void chart_free(struct chart *chart);
+/* Whether a field of the GPU schema is a reading that has a chart. */
+bool chart_can_draw(const struct field *field);
 /* Adds the GPU fields that a source must give. */
 void chart_needs(const struct chart *chart, struct field_set *fields);
 /* Returns false if the sample has no place on a time axis, and was left out. */

@@ -2,20 +2,25 @@
 /*
  * `gpuq __complete WORD...` serves the shells. The words are those after "gpuq", up to and
  * including the one being typed. It prints a line for each way to finish that whole word, with
- * a tab and a description; or just :files or :directories.
+ * a tab and a description; or just :files or :directories; or ":command N" if the last N words are
+ * a command line of their own, which the shell knows best how to finish.
  */
+#include "chart/chart.h"
 #include "cli/command.h"
 #include "cli/option-table.h"
 #include "commands/commands.h"
 #include "format/format.h"
 #include "linux/sysroot.h"
 #include "live/gpu-list.h"
+#include "stats/summary.h"
 #include "util/text.h"
 
 struct completion {
 	enum command_id command;
 	bool has_command;
 	bool clients;
+	bool chart;
+	bool svg;
 	const char *sysroot;
 
 	const char *word;
@@ -34,27 +39,65 @@ static void offer_commands(const struct completion *completion)
 		offer(completion, commands[id].name, commands[id].summary);
 }
 
+static bool takes(const struct completion *completion, const struct option_spec *option)
+{
+	/* Charts take the place of the summary's rows. */
+	static const char for_rows[] = "format where sort limit append write clients no-header bytes";
+
+	if (completion->chart && text_has_word(for_rows, " ", option->name))
+		return false;
+	return !completion->has_command || option_suits(option, completion->command);
+}
+
 static void offer_options(const struct completion *completion)
 {
 	for (size_t i = 0; i < n_option_specs; i++)
-		if (!completion->has_command || option_suits(&option_specs[i], completion->command))
+		if (takes(completion, &option_specs[i]))
 			offer(completion, PATHF("--%s", option_specs[i].name),
 			      option_specs[i].help);
 }
 
-static const struct schema *schema_of(const struct completion *completion)
+/* LETTER is that of the option whose fields are being typed, or 0 in an expression. */
+static bool names_charts(const struct completion *completion, char letter)
 {
+	return letter == 'o' &&
+	       (completion->command == COMMAND_TOP || completion->chart || completion->svg);
+}
+
+static const struct schema *schema_of(const struct completion *completion, char letter)
+{
+	if (names_charts(completion, letter))
+		return gpu_schema();
+	if (completion->command == COMMAND_TOP)
+		return client_schema();
+	/* record selects only among the rows of a command's summary. */
+	if (completion->command == COMMAND_RECORD && letter != 'o')
+		return summary_schema();
 	if (completion->command == COMMAND_REPLAY && completion->clients)
 		return client_schema();
 	return command_schema(completion->command);
 }
 
-static void offer_fields(const struct completion *completion)
+static bool suits(const struct completion *completion, char letter, const struct schema *schema,
+		  size_t id)
 {
-	const struct schema *schema = schema_of(completion);
+	const struct field *field = &schema->fields[id];
+
+	if (field->flags & INTERNAL)
+		return false;
+	if (names_charts(completion, letter))
+		return chart_can_draw(field);
+	if (completion->command == COMMAND_TOP && letter == 's')
+		return text_has_word(schema->default_fields, ",", field->name);
+	return letter != 'g' || schema != summary_schema() || summary_can_group_by(id);
+}
+
+static void offer_fields(const struct completion *completion, char letter)
+{
+	const struct schema *schema = schema_of(completion, letter);
 
 	for (size_t id = 0; id < schema->n_fields; id++)
-		if (!(schema->fields[id].flags & INTERNAL))
+		if (suits(completion, letter, schema, id))
 			offer(completion, schema->fields[id].name, schema->fields[id].help);
 }
 
@@ -96,6 +139,8 @@ static void keep_finished_items(struct completion *completion)
 
 static void offer_argument(struct completion *completion, const struct option_spec *option)
 {
+	if (!takes(completion, option))
+		return;
 	switch (option->argument) {
 	case ARGUMENT_FILE:
 		puts(":files");
@@ -109,12 +154,12 @@ static void offer_argument(struct completion *completion, const struct option_sp
 		break;
 	case ARGUMENT_FIELDS:
 		keep_finished_items(completion);
-		offer_fields(completion);
+		offer_fields(completion, option->letter);
 		if (option->letter == 'o')
 			offer(completion, "all", "Every field");
 		break;
 	case ARGUMENT_EXPRESSION:
-		offer_fields(completion);
+		offer_fields(completion, 0);
 		break;
 	case ARGUMENT_DEVICES:
 		keep_finished_items(completion);
@@ -141,7 +186,7 @@ static void offer_operands(const struct completion *completion)
 	} else if (strstr(operands, "DIR")) {
 		puts(":directories");
 	} else if (strstr(operands, "EXPR")) {
-		offer_fields(completion);
+		offer_fields(completion, 0);
 	} else if (!completion->word[0]) {
 		offer_options(completion);
 	}
@@ -183,6 +228,9 @@ int complete_run(int n_words, char **words)
 			if (option->member == offsetof(struct options, sysroot))
 				completion.sysroot = is_value ? words[i] : value;
 			option = NULL;
+		} else if (text_equal(words[i], "--") && completion.command == COMMAND_RECORD) {
+			printf(":command %d\n", n_words - 1 - i);
+			return 0;
 		} else if (text_equal(words[i], "--") || completion.command == COMMAND_SMI) {
 			puts(":files");
 			return 0;
@@ -191,6 +239,8 @@ int complete_run(int n_words, char **words)
 			completion.has_command = true;
 		}
 		completion.clients |= text_equal(words[i], "--clients");
+		completion.chart |= text_equal(words[i], "--chart");
+		completion.svg |= text_after(words[i], "--svg") != NULL;
 	}
 
 	if (completion.command == COMMAND_SMI)

@@ -115,3 +115,12 @@ const struct summary_column *summary_column(size_t id)
 	summary_schema();
 	return &columns[id];
 }
+
+bool summary_can_group_by(size_t id)
+{
+	const struct summary_column *column = summary_column(id);
+
+	if (column->kind == SUMMARY_LABEL)
+		return column->gpu_id != GPU_STATE && column->gpu_id != GPU_PSTATE;
+	return column->kind == SUMMARY_SEGMENT;
+}

@@ -18,6 +18,8 @@ const struct schema *summary_schema(void);
 /* GROUP_BY is as -g takes it, or NULL; a bad name is a usage error. EVERY may be 0. */
 struct summary *summary_new(const char *group_by, bool of_clients, int64_t every);
 void summary_free(struct summary *summary);
+/* Whether -g takes that field of the summary schema. */
+bool summary_can_group_by(size_t id);
 
 /* Whether SUMMARY is of clients: as asked, or because it groups by a client field. */
 bool summary_is_of_clients(const struct summary *summary);

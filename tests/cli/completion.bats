@@ -37,6 +37,8 @@ completes_in() {
 	completes "clients -s -cont" "clients -s -container"
 	completes "-d 0,0000:0" "-d 0,0000:03:00.0"
 	completes "replay da" "replay day.jsonl"
+	completes "record -- sha256s" "record -- sha256sum"
+	completes "record -- cat da" "record -- cat day.jsonl"
 }
 
 @test "the candidates suit the command and the option" {
@@ -48,6 +50,23 @@ completes_in() {
 	same "$(candidates report -o power.pe)" power.peak
 	same "$(candidates -d r)" renderD128
 	same "$(candidates snapshot '')" :directories
+}
+
+@test "top and report are offered only the fields and options that they take" {
+	same "$(candidates top -s '')" "index pid user command kind util mem.used sysmem.used"
+	same "$(candidates top -o n)" ""
+	same "$(candidates report --chart -o temp.h)" temp.hotspot
+	same "$(candidates report --svg p.svg -o throttle)" "throttle.power throttle.thermal"
+	same "$(candidates report --chart --w)" ""
+	same "$(candidates query -p '')$(candidates check -g '')" ""
+	same "$(candidates record -s power.pe)" power.peak
+
+	gpuq record --clients -n 10 -c 2 run.jsonl
+	gpuq report run.jsonl --chart -o "$(candidates report --chart -o '' | tr ' ' ,)" >/dev/null
+	contains "$(candidates report -g '')" " user "
+	for field in $(candidates report -g ''); do
+		gpuq report run.jsonl -g "$field" >/dev/null
+	done
 }
 
 @test "bash completes" {
@@ -70,4 +89,9 @@ completes_in() {
 	same "$(in_fish '--fields=power,temp.hot')" --fields=power,temp.hotspot
 	same "$(in_fish '-d 0,0000:0')" 0,0000:03:00.0
 	same "$(in_fish 'replay da')" day.jsonl
+	# shellcheck disable=SC2088 # as it is typed
+	same "$(in_fish 'replay ~/da')" '~/day.jsonl'
+	same "$(in_fish '--append=da')" --append=day.jsonl
+	same "$(in_fish 'record -- sha256s')" sha256sum
+	same "$(in_fish 'record -n 1s -- gpuq wat')" watch
 }
