@@ -19,7 +19,8 @@ function __gpuq_complete
         case ':command *'
             set -l count (string split ' ' $candidates[1])[2]
             set -l line (string escape -- $words) "$word"
-            set candidates (complete -C "$line[-$count..-1]")
+            set line $line[(math 0 - $count)..-1]
+            set candidates (complete -C "$line")
     end
     string join \n -- $candidates
 end

@@ -26,10 +26,10 @@ static const struct field about_fields[ABOUT_COUNT] = {
 #include "model/sample-fields.def"
 	FIELD(FIELD, "field", TEXT, NONE, KEY, 0, "Name of the field")
 	FIELD(ROWS, "rows", TEXT, NONE, KEY, 0, "Which rows have it: any, gpu, client, summary, event...")
-	FIELD(TYPE, "type", TEXT, NONE, LABEL, 0, "number, text, set or time")
-	FIELD(UNIT, "unit", TEXT, NONE, LABEL, 0, "Unit in which it is printed")
-	FIELD(MEANING, "meaning", TEXT, NONE, LABEL, 0, "What it is")
-	FIELD(INDEX, "index", NUMBER, NONE, KEY, 0, "With -d: the GPU")
+	FIELD(TYPE, "type", TEXT, NONE, LABEL, 0, "Type of the field: number, text, set or time")
+	FIELD(UNIT, "unit", TEXT, NONE, LABEL, 0, "Unit in which the field is printed")
+	FIELD(MEANING, "meaning", TEXT, NONE, LABEL, 0, "What the field means")
+	FIELD(INDEX, "index", NUMBER, NONE, KEY, 0, "With -d: the index of the GPU")
 	FIELD(STATUS, "status", TEXT, NONE, LABEL, 0, "With -d: ok, or why the value is missing")
 	FIELD(SOURCE, "source", TEXT, NONE, LABEL, 0, "With -d: where the value is read")
 };

@@ -43,12 +43,15 @@ void shorten_text(struct buffer *text, size_t width, bool utf8)
 	if (fits(text, width))
 		return;
 
-	const size_t cut = utf8_prefix(text->data, &kept);
-	size_t word = cut;
+	size_t cut = utf8_prefix(text->data, &kept), word = cut;
 	while (word && is_identifier_char(text->data[word - 1]))
 		word--;
-	buffer_truncate(text,
-			word && word + identifier_length(text->data + word) > cut ? word : cut);
+	if (word && word + identifier_length(text->data + word) > cut)
+		cut = word;
+	/* Neither the dashes of an option nor the mark for a directory says anything alone. */
+	for (word = cut; word && strchr("-./\u2026", text->data[word - 1]);)
+		word--;
+	buffer_truncate(text, word && text->data[word - 1] == ' ' ? word : cut);
 	buffer_add_text(text, mark);
 }
 

@@ -23,7 +23,7 @@ size_t cell_set_heading(struct buffer *cell, const struct printer *printer,
 		style.own_units ? "" : unit_info(field->unit, printer->exact_bytes)->symbol;
 	const char *name = field->name, *end = strchr(name, '\0');
 	const char *dot = style.heading == HEADING_STACKED ? strrchr(name, '.') : NULL;
-	const size_t unit_line = style.heading == HEADING_ONE_LINE ? 0 : HEADING_LINES - 1;
+	const size_t unit_line = style.heading == HEADING_ONE_LINE ? 0 : dot ? 2 : 1;
 
 	buffer_truncate(cell, 0);
 	buffer_add_text(cell, "");
@@ -135,6 +135,10 @@ static size_t number_room(const struct printer *printer, const struct field *fie
 		return sizeof("99999999999.999") - 1;
 	case UNIT_SECONDS:
 		return sizeof("999999.999") - 1;
+	case UNIT_PERCENT:
+	case UNIT_CELSIUS:
+	case UNIT_HERTZ:
+		return MIN(usual, sizeof("99.9") - 1);
 	default:
 		return usual;
 	}
@@ -232,15 +236,6 @@ static size_t limited_total(const struct layout *layout, const struct printer *p
 	return total;
 }
 
-/* Gives each column all that it wants, and returns the width of a line. */
-static size_t measure(struct layout *layout, const struct printer *printer,
-		      const struct table *first, struct buffer *cell)
-{
-	for (size_t c = 0; c < printer->columns.count; c++)
-		measure_column(layout, printer, first, c, cell);
-	return limited_total(layout, printer, SIZE_MAX);
-}
-
 /* Narrows the widest text until the table fits. Returns false if it never does. */
 static bool squeeze(struct layout *layout, const struct printer *printer)
 {
@@ -289,9 +284,11 @@ static struct list_layout plan_list(const struct layout *layout, const struct pr
 	return list;
 }
 
-void layout_settle(struct layout *layout, const struct printer *printer, const struct table *first)
+/* Returns whether the table fits. With LAST_UNDER, the last column's sentences take no room. */
+static bool fit(struct layout *layout, const struct printer *printer, const struct table *first,
+		struct buffer *cell, bool last_under)
 {
-	/* What a table gives up to fit, in order. Only after the last is any text shortened. */
+	/* What a table gives up, in order. Only after the last step is any text shortened. */
 	static const struct cell_style steps[] = {
 		{ .time = TIME_FULL, .heading = HEADING_ONE_LINE },
 		{ .time = TIME_NO_ZONE, .heading = HEADING_ONE_LINE },
@@ -301,30 +298,45 @@ void layout_settle(struct layout *layout, const struct printer *printer, const s
 		{ .time = TIME_OF_DAY, .heading = HEADING_UNIT_BELOW },
 		{ .time = TIME_OF_DAY, .heading = HEADING_STACKED },
 	};
-	AUTO(buffer_free) struct buffer cell = { 0 };
+	struct column_layout *last = &layout->columns[printer->columns.count - 1];
 	const size_t room = printer->terminal.width;
+
+	for (size_t i = 0; i < ARRAY_SIZE(steps); i++) {
+		layout->time = steps[i].time;
+		layout->heading = steps[i].heading;
+		for (size_t c = 0; c < printer->columns.count; c++)
+			measure_column(layout, printer, first, c, cell);
+		if (last_under)
+			last->width = last->least;
+		if (!room || limited_total(layout, printer, SIZE_MAX) <= room)
+			return true;
+	}
+
+	const size_t wanted = last->width;
+	return squeeze(layout, printer) &&
+	       (!layout_allows_under(printer) || last->width >= MIN(wanted, LEAST_READABLE));
+}
+
+bool layout_allows_under(const struct printer *printer)
+{
+	const struct field *last = printer_field(printer, printer->columns.count - 1);
+
+	return printer->terminal.width >= LEAST_READABLE + UNDER_INDENT &&
+	       cell_overflow(printer, last, "") == OVERFLOW_WRAPS;
+}
+
+void layout_settle(struct layout *layout, const struct printer *printer, const struct table *first)
+{
+	AUTO(buffer_free) struct buffer cell = { 0 };
 
 	*layout = (struct layout){
 		.columns = xcalloc(printer->columns.count, sizeof(*layout->columns)),
 	};
 	for (size_t c = 0; c < printer->columns.count; c++)
 		layout->columns[c].own_units = wants_own_units(printer, first, c);
-	for (size_t i = 0; i < ARRAY_SIZE(steps); i++) {
-		layout->time = steps[i].time;
-		layout->heading = steps[i].heading;
-		if (measure(layout, printer, first, &cell) <= room || !room)
-			return;
-	}
-	if (squeeze(layout, printer))
+	if (fit(layout, printer, first, &cell, false) ||
+	    (layout_allows_under(printer) && fit(layout, printer, first, &cell, true)))
 		return;
-	if (!printer->schema->cuts_text && room >= LEAST_READABLE + UNDER_INDENT) {
-		/* Sentences in the last column can go under their rows. */
-		struct column_layout *last = &layout->columns[printer->columns.count - 1];
-
-		last->width = last->least;
-		if (squeeze(layout, printer))
-			return;
-	}
 	layout->time = TIME_FULL;
 	layout->heading = HEADING_ONE_LINE;
 	layout->list = plan_list(layout, printer, first, &cell);

@@ -55,6 +55,8 @@ struct layout {
 	struct list_layout list;
 };
 
+/* Whether the last column has sentences, and the terminal the width for them under a row. */
+bool layout_allows_under(const struct printer *printer);
 void layout_settle(struct layout *layout, const struct printer *printer, const struct table *first);
 struct cell_style layout_style(const struct layout *layout, const struct printer *printer,
 			       size_t column);

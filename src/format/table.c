@@ -130,18 +130,13 @@ static bool last_goes_under(const struct printer *printer, const struct value *r
 		at += state->layout.columns[c].width + 1;
 
 	const size_t room = width - MIN(at, width);
-	if (room >= LEAST_READABLE || width < LEAST_READABLE + UNDER_INDENT)
-		return false;
-
-	const struct styled_text span = value_span(printer, row, last);
-	return span.width > room &&
-	       cell_overflow(printer, printer_field(printer, last), span.text) == OVERFLOW_WRAPS;
+	return room < LEAST_READABLE && value_span(printer, row, last).width > room;
 }
 
 static void print_row(const struct printer *printer, struct line *line, const struct value *row)
 {
 	const bool may_wrap = printer->terminal.width && !printer->schema->cuts_text;
-	const bool under = may_wrap && last_goes_under(printer, row);
+	const bool under = layout_allows_under(printer) && last_goes_under(printer, row);
 	const size_t count = printer->columns.count - under;
 
 	for (size_t number = 0; print_line(printer, line, row, count, number) && may_wrap;)

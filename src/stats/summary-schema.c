@@ -122,5 +122,6 @@ bool summary_can_group_by(size_t id)
 
 	if (column->kind == SUMMARY_LABEL)
 		return column->gpu_id != GPU_STATE && column->gpu_id != GPU_PSTATE;
-	return column->kind == SUMMARY_SEGMENT;
+	return column->kind == SUMMARY_SEGMENT ||
+	       (column->kind >= SUMMARY_RUN_LABEL && column->kind <= SUMMARY_CMD_STATUS);
 }

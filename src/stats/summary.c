@@ -43,6 +43,10 @@ static void add_key(struct summary *summary, size_t id)
 {
 	const struct summary_column *column = summary_column(id);
 
+	if (!summary_can_group_by(id))
+		die(STATUS_USAGE,
+		    "a summary cannot be grouped by '%s'; try segment, label, phase, host, index, name, user, job or container",
+		    summary_schema()->fields[id].name);
 	if (column->kind == SUMMARY_SEGMENT) {
 		summary->by_segment = summary->gpus.ids.by_segment = true;
 		return;
@@ -54,11 +58,6 @@ static void add_key(struct summary *summary, size_t id)
 		summary->plan.by_run = summary->gpus.ids.by_segment = true;
 		return;
 	}
-	if (column->kind != SUMMARY_LABEL || column->gpu_id == GPU_STATE ||
-	    column->gpu_id == GPU_PSTATE)
-		die(STATUS_USAGE,
-		    "a summary cannot be grouped by '%s'; try segment, label, phase, host, index, name, user, job or container",
-		    summary_schema()->fields[id].name);
 	field_set_add(&summary->keys, (size_t)column->client_id);
 	summary->plan.of_clients |= column->gpu_id < 0;
 }

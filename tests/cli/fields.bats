@@ -47,3 +47,9 @@ names() { gpuq fields -H -f csv -o field -w "rows ~ '$1'"; }
 	(($(wc -l <<<"$named") > 90))
 	same "$(comm -23 <(echo "$named") <(names . | sort -u))" ""
 }
+
+@test "no help leans on the line before it" {
+	run -1 grep -E '^"?(The same|Its |It |Those |These |Also )|(that|this) (driver|process)' \
+		<(gpuq fields -H -f csv -o meaning)
+	run -1 grep -E '  (the same|also|these|those|each) ' <(gpuq help options)
+}

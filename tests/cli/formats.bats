@@ -62,7 +62,7 @@ header() { gpuq "$@" -f csv | sed -n 1p; }
 
 @test "a field list takes any case, underscores, blanks, patterns and additions" {
 	same "$(header -o 'MEM_used, Power')" mem.used,power
-	same "$(header -o 'temp.mem,TEMP_*')" temp.mem,temp.hotspot,temp.limit
+	same "$(header -o 'temp.mem,TEMP_*')" temp.mem,temp.hotspot,temp.limit,temp.margin
 	same "$(header list -o +vendor,name,+card)" index,pci,driver,state,name,vendor,card
 	same "$(header -o power,index,power)" power,index,power
 }

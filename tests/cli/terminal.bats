@@ -50,6 +50,7 @@ setup() {
 	same "$(shown 50)" 'python /home/ops/project/train.py --rate 0.000125'
 	same "$(shown 40)" 'python …/train.py --rate 0.000125'
 	same "$(shown 30)" 'python …/train.py --rate …'
+	same "$(shown 21)" 'python …/train.py …'
 	same "$(LC_ALL=C shown 30)" 'python .../train.py --rate ...'
 	add_named 600 'Z:\\games\\steamapps\\common\\Portal\\portal.exe' 1000 64
 	same "$(shown 30)" portal.exe
