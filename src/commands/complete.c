@@ -12,6 +12,7 @@
 #include "format/format.h"
 #include "linux/sysroot.h"
 #include "live/gpu-list.h"
+#include "model/schema.h"
 #include "stats/summary.h"
 #include "util/text.h"
 
@@ -42,7 +43,8 @@ static void offer_commands(const struct completion *completion)
 static bool takes(const struct completion *completion, const struct option_spec *option)
 {
 	/* Charts take the place of the summary's rows. */
-	static const char for_rows[] = "format where sort limit append write clients no-header bytes";
+	static const char for_rows[] =
+		"format where sort limit append write clients no-header bytes";
 
 	if (completion->chart && text_has_word(for_rows, " ", option->name))
 		return false;
@@ -74,7 +76,7 @@ static const struct schema *schema_of(const struct completion *completion, char 
 	if (completion->command == COMMAND_RECORD && letter != 'o')
 		return summary_schema();
 	if (completion->command == COMMAND_REPLAY && completion->clients)
-		return client_schema();
+		return recorded_schema(ROWS_CLIENT);
 	return command_schema(completion->command);
 }
 
