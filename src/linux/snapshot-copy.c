@@ -136,10 +136,9 @@ static void copy_file(const char *path)
 	size_t length = 0;
 	ssize_t more = -1;
 
-	/* A short read is the end: another would ask the hardware again. */
 	while (fd >= 0 && (more = read(fd, bytes + length, FILE_LIMIT - length)) >= 0) {
 		length += (size_t)more;
-		if (more < 4096)
+		if (more < SYSFS_FULL_READ)
 			break;
 	}
 	if (more >= 0)
@@ -175,6 +174,10 @@ static bool relocate(const char *path, char link[PATH_SIZE])
 	if (text[0] != '/') {
 		for (; text_after(rest, "../"); rest += strlen("../"))
 			n_up++;
+		if (text_equal(rest, "..")) {
+			n_up++;
+			rest = "";
+		}
 		return n_up < depth(path) && !strstr(rest, "..") &&
 		       text_copy(link, PATH_SIZE, text);
 	}

@@ -15,6 +15,13 @@
 /* Where a snapshot keeps what came from calls and not from files. */
 #define SYSROOT_ANSWERS "/answers"
 
+/*
+ * A read of sysfs gives a page at most, and of a longer file only whole lines. So one that leaves
+ * room for another line has reached the end, and a second call would only ask the hardware again.
+ */
+#define SYSFS_PAGE 4096
+#define SYSFS_FULL_READ (SYSFS_PAGE - 128)
+
 int sysroot_set(const char *directory);
 bool sysroot_is_live(void);
 /* Whether it is a copy of one moment, as a snapshot is, so that its counters give no rates. */

@@ -308,12 +308,16 @@ opened() {
 	same "$(values ecc.corrected,missing)" ,ecc.corrected:invalid
 }
 
-@test "a bad page past the first 4,096 bytes of the list counts" {
+@test "a bad page past the first 4,096 bytes of the list counts, also in a snapshot" {
 	add_mi300
 	printf '0x%08x : 0x00001000 : R\n' {1..500} >"$D/ras/gpu_vram_bad_pages"
 	same "$(values remap.pending,remap.failed)" 0,0
 	echo '0x00001000 : 0x00001000 : F' >>"$D/ras/gpu_vram_bad_pages"
-	same "$(values remap.pending,remap.failed)" 0,1
+	# The kernel gives the 146 whole lines that fit a page.
+	in_pieces() { SLOW_FILE=bad_pages SLOW_PIECE=4088 LD_PRELOAD=$STANDINS/slow.so "$@"; }
+	same "$(in_pieces values remap.pending,remap.failed)" 0,1
+	in_pieces gpuq snapshot copy
+	same "$(values remap.pending,remap.failed --sysroot copy)" 0,1
 }
 
 @test "an MI300A's partitions have system memory" {

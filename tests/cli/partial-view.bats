@@ -44,6 +44,8 @@ teardown() {
 	same "$(partitions pci,partition,render,mem.total)" "$(lines_of \
 		0000:0a:00.0,0,renderD128,49152 0000:80:00.0,1,renderD137,49152 \
 		0000:80:00.0,3,renderD139,49136 0000:a4:00.0,3,renderD147,49136)"
+	unprivileged gpuq snapshot copy
+	same "$(values render --partitions --sysroot copy -d 0)" "$(lines_of renderD128 renderD128)"
 }
 
 @test "a partition's memory in use is what ROCm has allocated there, and never its GPU's" {

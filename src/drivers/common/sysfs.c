@@ -17,12 +17,6 @@
 #include "util/text.h"
 
 #define FILE_SIZE_LIMIT 65536
-#define READ_SIZE 4096
-/*
- * A read gives a page at most, and of a longer file only whole lines. So one that leaves room for
- * another line has reached the end, which saves a second call.
- */
-#define FULL_READ (READ_SIZE - 128)
 /* Seeing whether a copy's file was replaced costs as much as reading it. */
 #define RECHECK_PERIOD (80 * MILLISECOND)
 
@@ -102,7 +96,7 @@ static int open_file(struct device *device, struct cached_file *file)
 
 static int read_contents(struct cached_file *file)
 {
-	char bytes[READ_SIZE];
+	char bytes[SYSFS_PAGE];
 	ssize_t length;
 
 	buffer_truncate(&file->contents, 0);
@@ -118,7 +112,7 @@ static int read_contents(struct cached_file *file)
 		buffer_add(&file->contents, bytes, length);
 		if (file->contents.length > FILE_SIZE_LIMIT)
 			return -EFBIG;
-	} while (length >= FULL_READ && file->fd >= 0);
+	} while (length >= SYSFS_FULL_READ && file->fd >= 0);
 	return 0;
 }
 
