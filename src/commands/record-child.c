@@ -11,6 +11,7 @@
 
 #include "util/clock.h"
 #include "util/message.h"
+#include "util/signals.h"
 #include "util/text.h"
 
 static const int forwarded_signals[] = {
@@ -22,6 +23,14 @@ static pid_t parent_pid;
 static volatile sig_atomic_t child_pid;
 static int wake_fd;
 static volatile int64_t ended_at;
+static volatile sig_atomic_t told_to_stop;
+
+/* Once the command has obeyed a stop signal, a stalled reader must not keep gpuq either. */
+static void hurry_if_over(void)
+{
+	if (told_to_stop && (ended_at || !child_pid))
+		signals_hurry();
+}
 
 static void on_child_signal(UNUSED int number)
 {
@@ -33,6 +42,7 @@ static void on_child_signal(UNUSED int number)
 	    waitid(P_PID, (id_t)child_pid, &info, WEXITED | WNOWAIT | WNOHANG) == 0 && info.si_pid)
 		ended_at = clock_boot();
 	eventfd_write(wake_fd, 1);
+	hurry_if_over();
 	errno = saved;
 }
 
@@ -45,6 +55,9 @@ static void forward(int number, siginfo_t *info, UNUSED void *context)
 
 	if (child_pid > 0 && getpid() == parent_pid && !from_keys && info->si_pid != child_pid)
 		kill(child_pid, number);
+	if (number == SIGHUP || number == SIGINT || number == SIGTERM)
+		told_to_stop = true;
+	hurry_if_over();
 	errno = saved;
 }
 

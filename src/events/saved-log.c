@@ -13,6 +13,7 @@
 #include "util/parse.h"
 #include "util/signals.h"
 #include "util/text.h"
+#include "util/unpack.h"
 
 /* Longer than any of the kernel's lines, even in the journal's JSON. */
 #define LONGEST_LINE 8192
@@ -135,13 +136,15 @@ static bool await_input(const struct saved_log *log, struct lines *input,
 enum status saved_log_read(int fd, const char *name, const struct event_sink *sink)
 {
 	AUTO(lines_free) struct lines input = { .fd = fd, .any_text = true };
-	const char *unpacker = lines_unpacker(&input);
+	struct unpacker unpacker;
 	struct byte_span line;
 	int result = 1;
 
-	if (unpacker) {
+	if (!unpack_start(&unpacker, &input, name))
+		return STATUS_IO;
+	if (!unpacker.pid && lines_unpacker(&input)) {
 		message("%s is compressed; pipe it through %s, and name - as the file", name,
-			unpacker);
+			lines_unpacker(&input));
 		return STATUS_IO;
 	}
 
@@ -156,6 +159,8 @@ enum status saved_log_read(int fd, const char *name, const struct event_sink *si
 			break;
 	}
 	merger_finish(log.merger, signals_stopping());
+	if (!unpack_finish(&unpacker, name, input.ended))
+		return STATUS_IO;
 	if (result >= 0 || result == -EINTR)
 		return STATUS_OK;
 	message("cannot read %s: %s", name, strerror(-result));

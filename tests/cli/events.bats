@@ -163,10 +163,10 @@ kmsg() {
 
 @test "a file that cannot be read is named, with status 5, and the others are read" {
 	gzip <"$LOG" >log.gz
-	run -5 --separate-stderr events count absent log.gz . "$LOG"
+	run -5 --separate-stderr events count absent <(cat log.gz) . log.gz
 	same "${#lines[@]}" 5
 	contains "$stderr" "cannot read absent: No such file"
-	contains "$stderr" "log.gz is compressed; pipe it through zcat"
+	contains "$stderr" "is compressed; pipe it through zcat"
 	contains "$stderr" "cannot read .: Is a directory"
 }
 

@@ -21,9 +21,9 @@ add_eight() {
 	for bus in 41 42 43 44 45 46 47 48; do "$1" "0000:$bus:00.0" "temp $bus"; done
 }
 
-@test "the shared cases for NVIDIA pass" {
+@test "the shared cases for NVIDIA and for histories pass" {
 	need_shared
-	run -0 python3 "$SHARED/tools/check-cases" "$BUILD/gpuq" "$STANDINS/libnvidia-ml.so" nvidia
+	run -0 python3 "$SHARED/tools/check-cases" "$BUILD/gpuq" "$STANDINS/libnvidia-ml.so" nvidia history
 }
 
 @test "each code from a reading has its state, reason, status and cell in smi" {

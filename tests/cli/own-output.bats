@@ -102,6 +102,12 @@ load recording
 	EOF
 }
 
+@test "a recording under other text is refused as that" {
+	{ echo 'nohup: ignoring input' && steady 1 0 2 40; } >tape
+	run -5 gpuq replay tape
+	contains "$output" 'line 2: a recording starts here'
+}
+
 @test "warnings past the limit are counted" {
 	for ((i = 0; i < 300; i++)); do printf 'index,power,x\n0,1,2\n' >"$i.csv"; done
 	run -0 --separate-stderr gpuq replay ./*.csv ./*.csv

@@ -89,3 +89,10 @@ ends_by_sigterm() {
 	kill "$PID"
 	ends_by_sigterm
 }
+
+@test "nor does a stalled reader of a command's recording" {
+	for bus in 1 2 3 4; do add_amd "0000:0$bus:00.0"; done
+	stalls gpuq record -n 10 pipe -- sleep 600
+	kill "$PID"
+	ends_by_sigterm
+}

@@ -9,6 +9,7 @@
 
 #include "history/csv/ambiguity.h"
 #include "history/csv/foreign.h"
+#include "history/recording/codec.h"
 #include "util/alloc.h"
 #include "util/message.h"
 #include "util/text.h"
@@ -239,6 +240,10 @@ static void pass_title(struct log_reader *reader, bool has_number)
 	}
 	if (reader->csv->state == RECORD_BINARY)
 		refuse_kind(reader, "it is not text (save a spreadsheet as CSV)");
+	else if (text_after(line, RECORDING_MAGIC))
+		log_reader_refuse(
+			reader,
+			"a recording starts here, under other text; remove the lines above");
 	else if (reader->csv->line >= TITLE_LINE_LIMIT)
 		refuse_foreign(reader);
 }
