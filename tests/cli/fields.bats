@@ -28,7 +28,7 @@ names() { gpuq fields -H -f csv -o field -w "rows ~ '$1'"; }
 @test "the man page has every command, option, format and field" {
 	page=$(sed 's/\\f[BIR]//g; s/\\-/-/g; s/^\.B //' "$BUILD/man/gpuq.1" | grep -A 1 '^\.TP')
 	for word in $(gpuq help | awk '/^  [a-z]+  / { print $1 }') \
-		$(gpuq help options | grep -o -- ' --[a-z-]*') $(gpuq help formats | awk '{ print $1 }') \
+		$(gpuq help options | grep -o -- ' --[a-z-]*') $(gpuq help formats | awk '/^  [a-z]+  / { print $1 }') \
 		$(names . | grep -vE '^gpu\.|\.(mean|p95|peak|min)$'); do
 		grep -qE -- "(^| )$word( |$)" <<<"$page" || { echo "no entry for $word" && false; }
 	done

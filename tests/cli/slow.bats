@@ -58,9 +58,9 @@ tape() {
 	exec {lock}<tape
 	flock -s "$lock"
 	eventually grep -q 'samples wait in memory' errors
-	lines=$(wc -l <tape)
+	before=$(wc -l <tape)
 	flock -u "$lock"
-	eventually has_lines tape $((lines + 3))
+	eventually has_lines tape $((before + 3))
 	kill "$PID"
 	wait "$PID" || true
 	jq -se 'any(.missed >= 10 and .waited >= 200000)' tape
