@@ -28,7 +28,6 @@ CLEANFILES = $(EXTRA_PROGRAMS)
 
 nobase_dist_doc_DATA = README.md \
 	docs/activity.md \
-	docs/architecture.md \
 	docs/chart.svg \
 	docs/charts.md \
 	docs/clients.md \
@@ -37,7 +36,6 @@ nobase_dist_doc_DATA = README.md \
 	docs/fleet.md \
 	docs/formats.md \
 	docs/history.md \
-	docs/kernel-tests.md \
 	docs/links.md \
 	docs/logs.md \
 	docs/nvidia-smi.md \
@@ -45,10 +43,11 @@ nobase_dist_doc_DATA = README.md \
 	docs/recipes.md \
 	docs/recording-format.md \
 	docs/selection.md \
-	docs/speed.md \
 	docs/terminal.md \
-	docs/testing.md \
 	docs/troubleshooting.md
+
+# The pages for contributors are not installed.
+EXTRA_DIST += docs/dev/architecture.md docs/dev/kernel-tests.md docs/dev/speed.md docs/dev/testing.md
 
 # A stand-in library is one of the TEST_TOOLS, named *.so, with these flags and no LDADD.
 # It is built without sanitizers, since it is also preloaded into other programs.

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: MIT
-# The shape of the source, which docs/architecture.md describes.
+# The shape of the source, which docs/dev/architecture.md describes.
 load ../cli/common
 
 @test "every folder includes only from below" {
