@@ -36,6 +36,7 @@ nobase_dist_doc_DATA = README.md \
 	docs/fleet.md \
 	docs/formats.md \
 	docs/history.md \
+	docs/laptop.md \
 	docs/links.md \
 	docs/logs.md \
 	docs/nvidia-smi.md \
