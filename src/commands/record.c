@@ -6,6 +6,7 @@
 #include "commands/report-total.h"
 #include "format/columns.h"
 #include "history/recording/writer.h"
+#include "stats/command-usage.h"
 #include "stats/summary.h"
 #include "util/alloc.h"
 #include "util/clock.h"
@@ -138,6 +139,8 @@ struct command_run {
 	struct writer *writer; /* NULL without a FILE */
 	struct summary *summary;
 	struct phases *phases;
+	bool with_usage;
+	struct command_usage usage;
 	struct value label;
 	struct value file;
 	struct value cmd;
@@ -193,6 +196,8 @@ static void add_sample(struct command_run *run, struct sample *sample, bool at_m
 	sample_set(sample, SAMPLE_CMD, run->cmd);
 	sample_set(sample, SAMPLE_CMD_STATUS,
 		   has_ended ? value_number(child_status(child)) : value_missing(VALUE_PENDING));
+	if (run->with_usage)
+		command_usage_fill(&run->usage, sample);
 	run->sampled_at = sample->gpus.stamp.elapsed;
 	if (run->writer)
 		writer_add(run->writer, sample);
@@ -235,10 +240,12 @@ static void open_sources(struct command_run *run, const struct options *options,
 	request->pids = &run->child.pid;
 	request->n_pids = 1;
 	request->keep_others = true;
-	request->clients = summary_needs(run->summary, &request->fields);
+	request->clients = run->with_usage = summary_needs(run->summary, &request->fields);
 	if (options->n_operands > 0) {
 		run->segment.fields = recorded_fields(NULL, options->clients);
 		request_segment(request, &run->segment);
+		for (size_t id = GPU_CMD_MEM; run->with_usage && id <= GPU_CMD_OTHERS; id++)
+			field_set_add(&run->segment.fields, id);
 	}
 	run->sampler = sampler_open(request);
 	if (options->n_operands > 0)
@@ -302,6 +309,7 @@ static int record_command(const struct options *options)
 	if (run.writer)
 		writer_close(run.writer);
 	sampler_close(run.sampler);
+	command_usage_free(&run.usage);
 	summary_free(run.summary);
 	return child_finish(&run.child);
 }

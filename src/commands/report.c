@@ -25,7 +25,7 @@ static char *default_fields(const struct options *options, const struct summary 
 	const char *usage =
 		output_is_for_person(options) ? USAGE_FIELDS ",energy,coverage" : USAGE_FIELDS;
 	const char *figures = of_clients ? usage : is_data ? DATA_FIELDS : TABLE_FIELDS;
-	const char *window = options->every ? "start," : "";
+	const char *window = options->every && !is_data ? "start," : "";
 
 	if (!summary_is_itemized(summary))
 		return xasprintf("%s%s,%s", window, options->group_by, figures);

@@ -8,6 +8,7 @@
 /* One run of the program that took the samples. Elapsed time starts anew in each. */
 struct segment {
 	int64_t number; /* from 1, across all the files */
+	int64_t id; /* the same in every file that has a part of the run; 0 if unknown */
 	int64_t interval; /* between samples, inferred if the file does not say; 0 if unknown */
 	struct field_set fields; /* of the GPU schema: those that it holds */
 	bool has_clients;

@@ -1,28 +1,30 @@
 /* SPDX-License-Identifier: MIT */
-/* A wrapped command's use of one GPU, and how many other processes used that GPU. */
+/*
+ * A wrapped command's use of each GPU, and how many other processes used it. These go into the
+ * GPUs' rows, so that a recording without clients has them too.
+ */
 #pragma once
 
 #include "model/table.h"
-#include "stats/statistic.h"
-#include "util/map.h"
 
-/* A zeroed usage has seen nothing. */
+#define USAGE_COUNT (GPU_CMD_OTHERS - GPU_CMD_MEM + 1)
+
+/* Zeroed, it has seen nothing. */
 struct command_usage {
-	struct statistic mem;
-	struct statistic sysmem;
-	struct map others;
-	enum value_state listing; /* VALUE_OK once the GPU's clients have been listed */
-	bool partial; /* some processes were hidden */
-	bool foreign; /* some clients had a pid that means nothing here, and may be the command's */
-	bool used; /* the command was seen on the GPU */
+	struct map gpus;
 };
 
-/* Adds the fields of the client schema that command_usage_add() reads. */
+/* Adds the fields of the client schema that command_usage_fill() reads. */
 void command_usage_needs(struct field_set *fields);
-/* Takes the clients in SAMPLE of the GPU at PLACE. */
-void command_usage_add(struct command_usage *usage, const struct sample *sample, size_t place);
+/* Works out the fields from GPU_CMD_MEM to GPU_CMD_OTHERS from SAMPLE's clients. */
+void command_usage_fill(struct command_usage *usage, struct sample *sample);
 void command_usage_free(struct command_usage *usage);
 
-/* The peak of one of USAGE's two statistics. */
-struct value command_usage_peak(const struct command_usage *usage, const struct statistic *memory);
-struct value command_usage_others(const struct command_usage *usage);
+/* What those fields come to over many samples. Zeroed, it has seen nothing. */
+struct usage_peaks {
+	bool started;
+	struct value values[USAGE_COUNT];
+};
+
+void usage_peaks_add(struct usage_peaks *peaks, const struct value *row);
+struct value usage_peak(const struct usage_peaks *peaks, size_t id);

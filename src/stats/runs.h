@@ -4,15 +4,21 @@
 
 #include "model/source.h"
 
-/* One segment; or all of a host's single samples from cron that have the same label and file. */
+/*
+ * One segment, also if it was rotated or copied into several files; or all of a host's single
+ * samples from cron that have the same label.
+ */
 struct run {
 	size_t number; /* from 1, in the order in which they came */
+	int64_t origin; /* the wall clock at elapsed time 0 */
 	struct value values[SAMPLE_FIELD_COUNT]; /* its label, file, cmd and cmd.status */
 };
 
 /* Zeroed, it is empty. */
 struct runs {
+	bool by_file; /* a run is a new one in each file; set before the first sample */
 	struct map all;
+	struct map of_segment;
 	struct table texts;
 };
 

@@ -12,7 +12,6 @@ struct step {
 	bool is_dated;
 	bool is_gap;
 	bool is_covered; /* no gap, and the GPU was read at both ends */
-	bool starts_run;
 	double energy_fraction; /* of the energy between the two readings that RANGE has */
 };
 

@@ -227,33 +227,13 @@ static struct value coverage(const struct summary_row *group, const struct summa
 		       : value_missing(VALUE_PENDING);
 }
 
-static struct value gpu_value(const struct tally *tally, enum summary_kind kind)
-{
-	const struct command_usage *usage = &tally->tracked->usage;
-
-	switch (kind) {
-	case SUMMARY_THROTTLED:
-		return tally->throttled;
-	case SUMMARY_CMD_MEM:
-		return command_usage_peak(usage, &usage->mem);
-	case SUMMARY_CMD_SYSMEM:
-		return command_usage_peak(usage, &usage->sysmem);
-	default:
-		return command_usage_others(usage);
-	}
-}
-
-static struct value sum_of_gpus(const struct summary_row *group, const struct summary_plan *plan,
-				enum summary_kind kind)
+static struct value throttled(const struct summary_row *group, const struct summary_plan *plan)
 {
 	struct value sum = plan->of_clients || !is_timed(group) ? value_missing(VALUE_UNSUPPORTED)
 								: value_number(0);
 
-	for (size_t i = 0; i < group->gpus.count; i++) {
-		const struct value value = gpu_value(group->gpus.items[i], kind);
-
-		value_add(&sum, &value);
-	}
+	for (size_t i = 0; i < group->gpus.count; i++)
+		value_add(&sum, &group->gpus.items[i]->throttled);
 	return sum;
 }
 
@@ -376,8 +356,9 @@ static struct value output(const struct summary_row *group, const struct summary
 	case SUMMARY_ENERGY:
 		return energy(group, plan);
 	case SUMMARY_THROTTLED:
+		return throttled(group, plan);
 	case SUMMARY_CMD_MEM ... SUMMARY_OTHERS:
-		return sum_of_gpus(group, plan, column->kind);
+		return runs->usage[column->kind - SUMMARY_CMD_MEM];
 	case SUMMARY_NOTHING:
 		break;
 	}

@@ -149,9 +149,11 @@ void summary_want(struct summary *summary, const struct field_set *fields, bool 
 		summary->with_cpu |= summary->plan.gauges[i].id == CLIENT_CPU;
 	summary->plan.with_runs = summary->plan.by_run ||
 				  wants_any(summary, SUMMARY_RUN_LABEL, SUMMARY_CMD_STATUS) ||
-				  wants_any(summary, SUMMARY_RUNS, SUMMARY_DURATION_MEAN);
+				  wants_any(summary, SUMMARY_RUNS, SUMMARY_DURATION_MEAN) ||
+				  wants_any(summary, SUMMARY_CMD_MEM, SUMMARY_OTHERS);
 	summary->parts.by_phase = field_set_has(&summary->keys, SAMPLE_PHASE) ||
 				  wants_any(summary, SUMMARY_PHASE, SUMMARY_PHASE);
+	summary->runs.by_file = summary->by_segment || field_set_has(&summary->keys, SAMPLE_FILE);
 	/* The one live run has one status, which comes only at its end. */
 	if (live)
 		field_set_remove(&summary->keys, SAMPLE_CMD_STATUS);
@@ -356,10 +358,10 @@ static void end_sample(struct summary *summary)
 		struct tracked_gpu *tracked = tracked_gpu_at(&summary->gpus, place);
 
 		energy_total_settle(&tracked->energy);
+		if (tracked->counts)
+			tracked->last_run = summary->run;
 		if (tracked->counts && tracked->step.is_covered)
 			sharing_end(&tracked->sharing, range_length(tracked->step.range));
-		if (summary->with_command_usage)
-			command_usage_add(&tracked->usage, sample, place);
 	}
 }
 

@@ -1,12 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * Sums up any number of samples in a row for each GPU, client or group, in the main process.
- * summary.c hands each sample to tracked-gpu.c, which keeps every GPU's time (coverage.c), energy
- * (energy.c) and use by a wrapped command (command-usage.c). step.c cuts a GPU's step into phases
- * and windows, and sharing.c divides it among clients. Each piece then goes to its group in
- * summary-row.c, which has a tally.c for each GPU and for each of the runs (runs.c), and a
- * statistic.c for each gauge. summary-schema.c names the columns.
- * downsample.c, for replay --every, shares only statistic.c with these.
+ * summary.c hands each sample to tracked-gpu.c, which keeps every GPU's time (coverage.c) and
+ * energy (energy.c). step.c cuts a GPU's step into phases and windows, and sharing.c divides it
+ * among clients. Each piece then goes to its group in summary-row.c, which has a tally.c for each
+ * GPU and for each of the runs (runs.c), and a statistic.c for each gauge. summary-schema.c names
+ * the columns. downsample.c, for replay --every, shares only statistic.c with these.
  */
 #pragma once
 
@@ -30,8 +29,7 @@ bool summary_is_by_segment(const struct summary *summary);
 /* Whether the samples must have cmd.status before the command ends. */
 bool summary_is_by_status(const struct summary *summary);
 
-/* Before the first sample: the FIELDS to work out. If LIVE, clients give a wrapped command's usage.
- */
+/* Before the first sample: the FIELDS to work out, which if LIVE may need command-usage.h. */
 void summary_want(struct summary *summary, const struct field_set *fields, bool live);
 /* Adds the fields of the client schema that the wanted ones need; true if client rows too. */
 bool summary_needs(const struct summary *summary, struct field_set *fields);

@@ -63,7 +63,7 @@ static bool counts_time(struct tally *tally, const struct entry *entry)
 /* A gap between two runs is of neither, and one before a client came is not the client's. */
 static bool owns_gap(const struct tally *tally, const struct entry *entry)
 {
-	if (tally->run && tally->tracked->step.starts_run)
+	if (tally->run && tally->run != tally->tracked->last_run)
 		return false;
 	return !entry->of_client || tally->was_there || range_length(entry->part->window) > 0;
 }
@@ -92,6 +92,8 @@ int64_t tally_add(struct tally *tally, const struct entry *entry)
 		step->is_covered && (share->only_holds || (length == 0 && !entry->of_client));
 	if (share->only_holds)
 		return 0;
+	if (tally->run && !entry->of_client && entry->part->has_readings)
+		usage_peaks_add(&tally->usage, entry->row);
 	if (covered > 0)
 		share_energy(tally, entry, covered);
 	if (!counts_time(tally, entry))
@@ -164,6 +166,21 @@ static double square_root(double number)
 	return number > 0 ? root : 0;
 }
 
+static void add_usage(struct over_runs *runs, struct tally *const *tallies, size_t count)
+{
+	for (size_t which = 0; which < USAGE_COUNT; which++) {
+		struct value sum = value_number(0);
+
+		for (size_t i = 0; i < count; i++) {
+			const struct value peak =
+				usage_peak(&tallies[i]->usage, GPU_CMD_MEM + which);
+
+			value_add(&sum, &peak);
+		}
+		runs->usage[which] = value_max_supported(runs->usage[which], sum);
+	}
+}
+
 struct over_runs tallies_over_runs(struct tally **tallies, size_t count, bool of_clients)
 {
 	struct over_runs runs = { .energy_mean = value_number(0) };
@@ -181,6 +198,7 @@ struct over_runs tallies_over_runs(struct tally **tallies, size_t count, bool of
 			tallies_energy(tallies + first, end - first, of_clients);
 		const double joules = (double)value_number_or(&energy, 0), offset = joules - mean;
 
+		add_usage(&runs, tallies + first, end - first);
 		if (!value_ok(&energy))
 			runs.energy_mean = energy;
 		if (__builtin_add_overflow(runs.duration, duration, &runs.duration))

@@ -2,7 +2,9 @@
 /* The time and the energy that one row of a summary has of one GPU: in all, or in one run. */
 #pragma once
 
+#include "stats/command-usage.h"
 #include "stats/runs.h"
+#include "stats/statistic.h"
 #include "stats/tracked-gpu.h"
 
 struct tally {
@@ -16,6 +18,7 @@ struct tally {
 	enum value_state reason; /* why the energy could not be shared out */
 	struct energy_share energy;
 	struct value throttled;
+	struct usage_peaks usage; /* only in a tally of one run */
 
 	/* Several clients of a group count a GPU's time once, through the first of their rows. */
 	uint64_t last_sample;
@@ -45,6 +48,7 @@ struct over_runs {
 	int64_t duration; /* of them all */
 	struct value energy_mean;
 	struct value energy_stddev;
+	struct value usage[USAGE_COUNT]; /* summed over a run's GPUs; the highest of any run */
 };
 
 /* TALLIES are each of one run, and get sorted by that. */

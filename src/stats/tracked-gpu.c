@@ -81,7 +81,6 @@ static void advance(struct tracked_gpu *tracked, const struct value *row,
 		    const struct timeline *timeline)
 {
 	struct coverage *coverage = &tracked->coverage;
-	const struct sample_time last = coverage->last;
 	const int64_t last_position = coverage->position;
 	const bool dated = value_ok(&row[SAMPLE_TIME]);
 	const bool timed = dated || value_ok(&row[SAMPLE_ELAPSED]);
@@ -103,7 +102,6 @@ static void advance(struct tracked_gpu *tracked, const struct value *row,
 		.is_dated = dated,
 		.is_gap = length == 0,
 		.is_covered = length > 0 && is_read && tracked->was_read,
-		.starts_run = now->segment != last.segment && !segment->is_single,
 	};
 	if (timed) {
 		const int64_t position = step->range.to + step->to_position;
@@ -200,7 +198,6 @@ void tracked_gpus_free(struct tracked_gpus *gpus)
 
 		free(tracked->host);
 		coverage_free(&tracked->coverage);
-		command_usage_free(&tracked->usage);
 		free(tracked);
 	}
 	free(gpus->by_id);

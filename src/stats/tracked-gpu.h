@@ -3,7 +3,6 @@
 #pragma once
 
 #include "model/gpu-id.h"
-#include "stats/command-usage.h"
 #include "stats/coverage.h"
 #include "stats/energy.h"
 #include "stats/sharing.h"
@@ -22,7 +21,6 @@ struct tracked_gpu {
 	struct value last_power;
 	struct sharing sharing;
 	struct energy_total energy;
-	struct command_usage usage;
 
 	/* Of the sample at hand. */
 	bool counts; /* false if another file had that time already */
@@ -32,6 +30,7 @@ struct tracked_gpu {
 	/* Kept by summary.c, where a GPU is always in the same group. */
 	struct summary_row *group;
 	struct tally *tally;
+	const struct run *last_run; /* of the sample before */
 };
 
 /* A zeroed list is empty. */

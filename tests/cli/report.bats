@@ -204,7 +204,7 @@ load recording
 	same "$(throttled_by '"none","none",250,40000')" 0.400
 	same "$(throttled_by '"power+thermal","ppt+hbm_thm",30000,20000')" 0.300
 	same "$(throttled_by '"power+other","ppt+fit",30000,0')" 1.000
-	same "$(throttled_by '"thermal","sw_thermal_slowdown",0,"unsupported"')" 1.000
+	same "$(throttled_by '"thermal","sw_thermal_slowdown",0,null')" 1.000
 	same "$(throttled_by '"power","hw_power_brake_slowdown",0,0')" 1.000
 }
 

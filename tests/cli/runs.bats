@@ -4,6 +4,7 @@
 # shellcheck disable=SC2016 # the wrapped shells expand these
 
 load common
+load processes
 load recording
 
 # run_header ID KEYS [COLUMNS]: the header of a command's run, with more KEYS.
@@ -103,6 +104,29 @@ down" | head -n 200000 >>"$GPUQ_MARKS"' -n 1h
 	run -2 gpuq query -o label
 }
 
+@test "a run that was rotated or copied into two files is one run" {
+	trial 1 fp8 200 0 >whole
+	head -n 3 whole >a.1
+	sed 2,3d whole >a
+	same "$(reported runs,duration,energy,cmd.status,file a a.1 whole -g label 2>/dev/null)" 1,3.000,500.000,0,
+	same "$(reported file,energy a a.1 -g file)" "a.1,100.000 a,200.000"
+}
+
+@test "the command's memory and the other processes are in its file, and in its phases" {
+	add_amd
+	add_client 9999990 bystander 4096
+	export ROOT
+	export -f put put_stat add_process hold hold_drm add_client
+	gpuq record a -f csv --write out -- bash -c 'echo load >>"$GPUQ_MARKS" && add_client $$ train 100'
+	same "$(gpuq report a -f csv -o "$(head -n 1 out)")" "$(<out)"
+	same "$(reported phase,cmd.mem.peak,others a -g phase)" ",0,1 load,100,1"
+}
+
+@test "a report with windows names each column once" {
+	steady 1 0 3 10 >a
+	same "$(gpuq report a --every 1h -f csv | head -n 1 | tr , '\n' | grep -cx start)" 1
+}
+
 @test "a phase has its part of a step, and only the readings taken in it" {
 	{
 		run_header 1 '"cmd":"x"' energy,power
@@ -160,7 +184,7 @@ local_log() { echo 'timestamp, index, power.draw [W]' && printf '2026/10/25 %s:0
 	ulimit -n 30
 	same "$(reported 'host,start,coverage,energy*,power.*' other cron{49..10})" \
 		"$(reported 'host,start,coverage,energy*,power.*' cron* other)"
-	same "$(reported host,samples,energy,runs <(cat cron{30..49}) <(cat cron{10..29}) other)" "aardvark,3,20.000,1 alpha,40,70200.000,2"
+	same "$(reported host,samples,energy,runs <(cat cron{30..49}) <(cat cron{10..29}) other)" "aardvark,3,20.000,1 alpha,40,70200.000,1"
 	same "$(reported segment other cron10) $(reported segment cron10 other)" "1 2 2 1"
 }
 

@@ -4,6 +4,7 @@
 
 #include "stats/command-usage.h"
 #include "stats/energy.h"
+#include "stats/statistic.h"
 #include "unit.h"
 #include "util/clock.h"
 
@@ -118,8 +119,8 @@ struct user {
 	enum client_field flag;
 };
 
-static void add_users(struct command_usage *usage, enum value_state listing,
-		      const struct user *users, size_t count)
+static void add_users(struct command_usage *usage, struct usage_peaks *peaks,
+		      enum value_state listing, const struct user *users, size_t count)
 {
 	AUTO(sample_free) struct sample sample;
 
@@ -136,7 +137,8 @@ static void add_users(struct command_usage *usage, enum value_state listing,
 		row[CLIENT_MEM_USED] = value_number(users[i].memory);
 		row[users[i].flag] = value_number(1);
 	}
-	command_usage_add(usage, &sample, 0);
+	command_usage_fill(usage, &sample);
+	usage_peaks_add(peaks, gpu);
 }
 
 TEST(command_has_the_peak_of_its_trees_sum_and_others_count_once)
@@ -147,29 +149,31 @@ TEST(command_has_the_peak_of_its_trees_sum_and_others_count_once)
 		{ 4, 1, 1, CLIENT_COMPUTES },
 	};
 	AUTO(command_usage_free) struct command_usage usage = { 0 };
+	struct usage_peaks peaks = { 0 };
 
-	add_users(&usage, VALUE_OK, users, 2);
-	add_users(&usage, VALUE_OK, users, ARRAY_SIZE(users));
-	add_users(&usage, VALUE_OK, users, 0);
-	assert_value(command_usage_peak(&usage, &usage.mem), 70);
-	assert_value(command_usage_others(&usage), 1);
+	add_users(&usage, &peaks, VALUE_OK, users, 2);
+	add_users(&usage, &peaks, VALUE_OK, users, ARRAY_SIZE(users));
+	add_users(&usage, &peaks, VALUE_OK, users, 0);
+	assert_value(usage_peak(&peaks, GPU_CMD_MEM), 70);
+	assert_value(usage_peak(&peaks, GPU_CMD_OTHERS), 1);
 
-	add_users(&usage, VALUE_DENIED, users, 1);
-	assert_value(command_usage_peak(&usage, &usage.mem), 70);
-	assert_missing(command_usage_others(&usage), VALUE_DENIED);
+	add_users(&usage, &peaks, VALUE_DENIED, users, 1);
+	assert_value(usage_peak(&peaks, GPU_CMD_MEM), 70);
+	assert_missing(usage_peak(&peaks, GPU_CMD_OTHERS), VALUE_DENIED);
 }
 
 TEST(command_has_no_memory_only_where_that_could_be_seen)
 {
 	static const struct user foreign = { 56752, 0, 1024, CLIENT_FOREIGN };
 	AUTO(command_usage_free) struct command_usage usage = { 0 };
+	struct usage_peaks peaks = { 0 };
 
-	add_users(&usage, VALUE_TIMEOUT, NULL, 0);
-	assert_missing(command_usage_peak(&usage, &usage.mem), VALUE_TIMEOUT);
-	add_users(&usage, VALUE_OK, NULL, 0);
-	assert_value(command_usage_peak(&usage, &usage.mem), 0);
-	add_users(&usage, VALUE_OK, &foreign, 1);
-	assert_missing(command_usage_peak(&usage, &usage.mem), VALUE_DENIED);
+	add_users(&usage, &peaks, VALUE_TIMEOUT, NULL, 0);
+	assert_missing(usage_peak(&peaks, GPU_CMD_MEM), VALUE_TIMEOUT);
+	add_users(&usage, &peaks, VALUE_OK, NULL, 0);
+	assert_value(usage_peak(&peaks, GPU_CMD_MEM), 0);
+	add_users(&usage, &peaks, VALUE_OK, &foreign, 1);
+	assert_missing(usage_peak(&peaks, GPU_CMD_MEM), VALUE_DENIED);
 }
 
 TEST(every_summary_field_has_a_name_of_its_own)

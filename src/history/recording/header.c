@@ -23,6 +23,8 @@ static bool get_integer(const json_t *object, const char *key, int64_t limit, in
 
 static bool is_recordable(const struct schema *schema, size_t id)
 {
+	if (schema->fields[id].flags & INTERNAL)
+		return !schema->parent && id >= GPU_CMD_MEM && id <= GPU_CMD_OTHERS;
 	/* Of a parent's row, only what finds that row again is recorded. */
 	return id >= schema_first_own(schema) || id == GPU_INDEX || id == GPU_PARTITION;
 }
@@ -36,7 +38,7 @@ static json_t *match_fields(struct recorded_table *recorded, const struct schema
 	for (size_t id = 0; id < schema->n_fields; id++) {
 		const struct field *field = &schema->fields[id];
 
-		if (field->flags & INTERNAL || !is_recordable(schema, id))
+		if (!is_recordable(schema, id))
 			continue;
 
 		const char *unit = json_string_value(json_object_get(units, field->name));
@@ -158,7 +160,7 @@ static const char *fill_header(struct header *header, const json_t *json)
 	    !get_integer(json, "interval", LATEST_TIME, &header->segment.interval))
 		return "the header lacks a valid id, segment or interval";
 	header->id = id;
-	header->segment_id = segment_id;
+	header->segment_id = header->segment.id = segment_id;
 	header->host = host ? table_text(&header->texts, host).text : NULL;
 	header->segment.has_clients = json_object_get(json, codec_table_key(ROWS_CLIENT)) != NULL;
 	header->segment.wraps_command = json_is_true(json_object_get(json, "command"));
