@@ -26,18 +26,23 @@ json_t *codec_encode(const struct field *field, const struct value *value)
 	return json_pack("[s]", value_state_name(value->state));
 }
 
-static bool decode_reason(const json_t *json, struct value *value)
+struct value codec_reason(const char *word)
 {
-	const char *word = json_string_value(json_array_get(json, 0));
 	enum value_state reason;
 
-	if (!word)
-		return false;
 	/* A later release may know more reasons. */
 	if (!value_state_parse(word, &reason) || reason == VALUE_OK)
 		reason = VALUE_INVALID;
-	*value = value_missing(reason);
-	return true;
+	return value_missing(reason);
+}
+
+static bool decode_reason(const json_t *json, struct value *value)
+{
+	const char *word = json_string_value(json_array_get(json, 0));
+
+	if (word)
+		*value = codec_reason(word);
+	return word;
 }
 
 bool codec_decode(const struct field *field, const json_t *json, struct table *texts,

@@ -23,6 +23,8 @@ static inline bool codec_has_table(const struct segment *segment, enum row_kind 
 const char *codec_unit(const struct field *field);
 
 json_t *codec_encode(const struct field *field, const struct value *value);
+/* The missing value that is stored as [WORD]. */
+struct value codec_reason(const char *word);
 /* Returns false if JSON is no value of FIELD. Text is made printable, and kept in TEXTS. */
 bool codec_decode(const struct field *field, const json_t *json, struct table *texts,
 		  struct value *value);

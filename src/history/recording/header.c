@@ -5,12 +5,9 @@
 #include "model/gpu-id.h"
 #include "model/gpu.h"
 #include "util/alloc.h"
-#include "util/clock.h"
 #include "util/message.h"
 #include "util/text.h"
 
-/* The end of the year 9999. Sums and differences of a few such times cannot overflow. */
-#define LATEST_TIME (INT64_C(253402300800) * SECOND)
 #define ROW_LIMIT (64 * GPU_LIMIT)
 
 static bool get_integer(const json_t *object, const char *key, int64_t limit, int64_t *number)
@@ -200,6 +197,19 @@ void header_free(struct header *header)
 	free(header);
 }
 
+struct value *header_add_row(const struct recorded_table *recorded, size_t *next,
+			     struct table *table)
+{
+	const size_t place = table->n_rows;
+	struct value *row = table_add_row(table);
+	size_t i = *next;
+
+	for (; i < recorded->n_constants && recorded->constants[i].row == place; i++)
+		row[recorded->constants[i].id] = recorded->constants[i].value;
+	*next = i;
+	return row;
+}
+
 static const char *read_rows(const struct recorded_table *recorded, const json_t *rows,
 			     struct table *table)
 {
@@ -210,13 +220,10 @@ static const char *read_rows(const struct recorded_table *recorded, const json_t
 		return "it does not have the rows that its header describes";
 	for (size_t place = 0; place < recorded->n_rows; place++) {
 		const json_t *values = json_array_get(rows, place);
-		struct value *row = table_add_row(table);
+		struct value *row = header_add_row(recorded, &next, table);
 
 		if (!json_is_array(values) || json_array_size(values) != recorded->n_columns)
 			return "a row does not have the columns that its header names";
-		for (; next < recorded->n_constants && recorded->constants[next].row == place;
-		     next++)
-			row[recorded->constants[next].id] = recorded->constants[next].value;
 		for (size_t i = 0; i < recorded->n_columns; i++) {
 			const int id = recorded->columns[i];
 
@@ -244,31 +251,28 @@ static const char *join_clients(struct sample *sample)
 	return NULL;
 }
 
-static void read_delays(const json_t *delays, struct table *gpus)
+void header_set_delay(struct table *gpus, size_t place, int64_t delay)
 {
-	for (size_t place = 0; place < MIN(json_array_size(delays), gpus->n_rows); place++) {
-		const json_int_t delay = json_integer_value(json_array_get(delays, place));
-
-		if (delay > 0 && delay <= DAY)
-			table_row(gpus, place)[GPU_DELAY] = value_number(delay);
-	}
+	if (place < gpus->n_rows && delay > 0 && delay <= DAY)
+		table_row(gpus, place)[GPU_DELAY] = value_number(delay);
 }
 
-void header_describe_run(const struct header *header, struct sample *sample)
+const char *header_finish_sample(const struct header *header, struct value phase,
+				 struct sample *sample)
 {
+	sample_set(sample, SAMPLE_PHASE, phase);
 	sample_set(sample, SAMPLE_LABEL, header->label);
 	sample_set(sample, SAMPLE_CMD, header->cmd);
 	sample_set(sample, SAMPLE_CMD_STATUS, header->status);
 	sample->timeline.started = header->started;
 	sample->timeline.ended = header->ended;
+	return join_clients(sample);
 }
 
-static const char *read_phases(const json_t *json, struct sample *sample)
+static const char *read_marks(const json_t *marks, struct sample *sample)
 {
-	const json_t *marks = json_object_get(json, "marks");
 	json_int_t last = 0;
 
-	sample_set(sample, SAMPLE_PHASE, get_text(json, "phase", &sample->gpus));
 	for (size_t i = 0; i < json_array_size(marks); i++) {
 		const json_t *mark = json_array_get(marks, i), *time = json_array_get(mark, 0);
 
@@ -302,7 +306,13 @@ const char *header_read_sample(const struct header *header, const json_t *json, 
 			fault = read_rows(&header->tables[kind],
 					  json_object_get(json, codec_table_key(kind)),
 					  &sample->tables[kind]);
-	read_delays(json_object_get(json, "delays"), &sample->gpus);
-	header_describe_run(header, sample);
-	return fault ?: read_phases(json, sample) ?: join_clients(sample);
+
+	const json_t *delays = json_object_get(json, "delays");
+	for (size_t place = 0; place < json_array_size(delays); place++)
+		header_set_delay(&sample->gpus, place,
+				 json_integer_value(json_array_get(delays, place)));
+	fault = fault ?: read_marks(json_object_get(json, "marks"), sample);
+	return fault
+		       ?: header_finish_sample(header, get_text(json, "phase", &sample->gpus),
+					       sample);
 }

@@ -5,6 +5,10 @@
 #include <jansson.h>
 
 #include "history/history.h"
+#include "util/clock.h"
+
+/* The end of the year 9999. Sums and differences of a few such times cannot overflow. */
+#define LATEST_TIME (INT64_C(253402300800) * SECOND)
 
 struct constant {
 	size_t row;
@@ -40,7 +44,14 @@ const char *header_parse(const json_t *json, struct header **header);
 /* SAMPLE points into HEADER. Its clients are read only WITH_CLIENTS. */
 const char *header_read_sample(const struct header *header, const json_t *json, bool with_clients,
 			       struct sample *sample);
-
-/* Adds what HEADER says of its run to a SAMPLE that has its rows. */
-void header_describe_run(const struct header *header, struct sample *sample);
 void header_free(struct header *header);
+
+/* The steps of header_read_sample() that the scanner shares. */
+
+/* TABLE's next row, with its constants. NEXT starts at 0, and is kept from row to row. */
+struct value *header_add_row(const struct recorded_table *recorded, size_t *next,
+			     struct table *table);
+void header_set_delay(struct table *gpus, size_t place, int64_t delay);
+/* Describes the run in a SAMPLE that has its rows, and joins the clients to their GPUs. */
+const char *header_finish_sample(const struct header *header, struct value phase,
+				 struct sample *sample);

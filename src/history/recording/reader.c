@@ -7,7 +7,7 @@
 
 #include "history/damage.h"
 #include "history/recording/codec.h"
-#include "history/recording/header.h"
+#include "history/recording/scanner.h"
 #include "util/alloc.h"
 #include "util/message.h"
 #include "util/text.h"
@@ -164,11 +164,21 @@ static void take_header(struct reader *reader, const json_t *json)
 		keep_header(reader, header);
 }
 
+/* The place of the header that has ID; n_headers if none has. */
+static size_t header_place(const struct reader *reader, json_int_t id)
+{
+	size_t place = 0;
+
+	while (place < reader->n_headers && reader->headers[place]->id != id)
+		place++;
+	return place;
+}
+
 static const struct header *find_header(struct reader *reader, json_int_t id)
 {
-	for (size_t place = 0; place < reader->n_headers; place++) {
-		if (reader->headers[place]->id != id)
-			continue;
+	const size_t place = header_place(reader, id);
+
+	if (place < reader->n_headers) {
 		move_to_front(reader, place);
 		reader->lacking_id = -1;
 		return reader->headers[0];
@@ -207,6 +217,20 @@ static bool take_sample(struct reader *reader, const json_t *json, struct sample
 		report_damage(reader, reader->line_number, fault);
 	*segment = header->segment;
 	return !fault;
+}
+
+static bool scan_line(struct reader *reader, struct byte_span line, struct sample *sample,
+		      struct segment *segment)
+{
+	const json_int_t id = scan_header_id(line);
+	const size_t place = header_place(reader, id);
+
+	if (place == reader->n_headers ||
+	    !scan_sample(reader->headers[place], line, reader->with_clients, sample))
+		return false;
+	settle_torn_line(reader, false);
+	*segment = find_header(reader, id)->segment;
+	return true;
 }
 
 /* Whether LINE starts as a header does, as far as it goes. */
@@ -317,7 +341,8 @@ bool reader_next(struct reader *reader, struct sample *sample, struct segment *s
 		reader->rest.length = 0;
 		if (line.length == 0 && !read_line(reader, &line))
 			break;
-		if (line.length > 0 && take_line(reader, line, sample, segment))
+		if (line.length > 0 && (scan_line(reader, line, sample, segment) ||
+					take_line(reader, line, sample, segment)))
 			return true;
 	}
 	return false;
