@@ -175,14 +175,19 @@ void summary_row_add(struct summary_row *group, const struct summary_plan *plan,
 		widen_span(group, step, (struct time_range){ range.to, range.to });
 }
 
-/* A wrapped command's first sample is from before it started; its last may be a rough one. */
-static bool is_left_out(const struct statistic *statistic, const struct field *field,
-			int64_t weight, const struct stamp *stamp, const struct segment *segment)
+static void add_sums(struct summary_row *group, const struct summary_plan *plan, bool is_rough)
 {
-	if (segment->wraps_command && stamp->elapsed == 0)
-		return true;
-	return history_is_too_brief(weight, segment) && statistic->state == VALUE_OK &&
-	       (field->unit == UNIT_WATTS || field->unit == UNIT_PERCENT);
+	for (size_t i = 0; i < plan->n_gauges; i++) {
+		const struct input_field *input = &plan->gauges[i];
+		struct statistic *statistic = &group->gauges[i];
+
+		if (group->sums[i].state == VALUE_UNSUPPORTED ||
+		    (is_rough && statistic->state == VALUE_OK &&
+		     (input->field->unit == UNIT_WATTS || input->field->unit == UNIT_PERCENT)))
+			continue;
+		statistic_add(statistic, &group->sums[i], MAX(group->weight, 1),
+			      input->with_percentiles);
+	}
 }
 
 void summary_row_end_sample(struct summary_row *group, const struct summary_plan *plan,
@@ -190,13 +195,9 @@ void summary_row_end_sample(struct summary_row *group, const struct summary_plan
 {
 	const struct value number = value_number(segment->number);
 
-	for (size_t i = 0; i < plan->n_gauges && group->n_rows > 0; i++) {
-		const struct input_field *input = &plan->gauges[i];
-
-		if (!is_left_out(&group->gauges[i], input->field, group->step, stamp, segment))
-			statistic_add(&group->gauges[i], &group->sums[i], MAX(group->weight, 1),
-				      input->with_percentiles);
-	}
+	/* A wrapped command's first sample is from before it started; its last may be rough. */
+	if (group->n_rows > 0 && !(segment->wraps_command && stamp->elapsed == 0))
+		add_sums(group, plan, history_is_too_brief(group->step, segment));
 	add_label(&group->segment, &number, false, false);
 	if (group->has_sample) {
 		group->n_samples++;

@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: MIT
 # Labels, commands and phases of runs; windows; and the order of files.
-# shellcheck disable=SC2016 # the wrapped shells expand these
+# shellcheck disable=SC2016,SC2034 # the wrapped shells expand these; recording.bash reads ID
 
 load common
 load processes
