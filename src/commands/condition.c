@@ -15,6 +15,8 @@ static char *default_fields(const struct expression *expression)
 	struct buffer list = { 0 };
 
 	expression_needs(expression, &named);
+	if (field_set_has(&named, GPU_HEALTH))
+		field_set_add(&named, GPU_HEALTH_DETAIL);
 	buffer_add_text(&list, "index,pci,state");
 	FIELD_SET_FOREACH(id, &named)
 		if (id != GPU_INDEX && id != GPU_PCI && id != GPU_STATE && id != GPU_NAME)

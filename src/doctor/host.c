@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "doctor/host.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <linux/capability.h>
 
@@ -19,12 +18,6 @@ FILE *host_open(const char *path)
 	if (file)
 		fd = -1;
 	return file;
-}
-
-int host_access(const char *path, int mode)
-{
-	return faccessat(sysroot_fd(), path + !sysroot_is_live(), mode, AT_EACCESS) < 0 ? -errno
-											: 0;
 }
 
 bool host_is_container(void)

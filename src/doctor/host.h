@@ -12,8 +12,6 @@ bool host_is_container(void);
 /* How to get a capability, such as "PERFMON", here. The text lives as a PATHF() does. */
 #define WAY_TO(capability) host_way_to((char[PATH_SIZE]){ 0 }, capability)
 const char *host_way_to(char advice[PATH_SIZE], const char *capability);
-/* Returns 0 if gpuq may use PATH as MODE says, or a negative errno. Opens nothing. */
-int host_access(const char *path, int mode);
 /* NULL on failure. */
 FILE *host_open(const char *path);
 

@@ -88,7 +88,7 @@ void check_perf(const struct check_input *input, struct finding *finding)
 
 void check_rapl(const struct check_input *input, struct finding *finding)
 {
-	const int error = host_access(RAPL_COUNTER, R_OK);
+	const int error = sysroot_access(RAPL_COUNTER, R_OK);
 	int64_t level;
 
 	if (!is_integrated(input))

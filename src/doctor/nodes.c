@@ -99,7 +99,7 @@ static void explain_absence(const char *path, struct finding *finding)
 
 static void examine(const char *path, struct finding *finding)
 {
-	const int error = host_access(path, R_OK | W_OK);
+	const int error = sysroot_access(path, R_OK | W_OK);
 	struct stat node;
 
 	if (!error) {

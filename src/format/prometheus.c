@@ -8,7 +8,7 @@ struct prometheus_state {
 	struct field_set metrics;
 	struct field_set labels; /* on every series */
 	struct field_set info; /* further labels, on the _info series alone */
-	bool has_throttle;
+	struct field_set sets; /* of state_sets */
 	struct series_keys keys;
 	struct buffer name;
 };
@@ -20,16 +20,11 @@ struct state_set {
 	const char *help;
 };
 
-static const struct state_set gpu_state = {
-	GPU_STATE,
-	"state",
-	"1 for the state that the GPU is in",
-};
-
-static const struct state_set gpu_throttle = {
-	GPU_THROTTLE,
-	"reason",
-	"1 for each reason that holds the clock down",
+static const struct state_set state_sets[] = {
+	{ GPU_STATE, "state", "1 for the state that the GPU is in" },
+	{ GPU_THROTTLE, "reason", "1 for each reason that holds the clock down" },
+	{ GPU_HEALTH, "level", "1 for the level of the GPU's health" },
+	{ GPU_HEALTH_DETAIL, "cause", "1 for each cause of a warning or a fault" },
 };
 
 static const struct unit_info *metric_unit(const struct field *field)
@@ -86,16 +81,19 @@ static void open_prometheus(struct printer *printer, struct field_set *needs)
 			continue;
 		if (is_metric(printer->schema, id))
 			field_set_add(&state->metrics, id);
+		else if (has_state && (id == GPU_HEALTH || id == GPU_HEALTH_DETAIL))
+			field_set_add(&state->sets, id);
 		else if (field_set_has(&printer->columns.named, id))
 			field_set_add(&state->labels, id);
 		else if (has_state && id == GPU_THROTTLE)
-			state->has_throttle = true;
+			field_set_add(&state->sets, id);
 		else if (!has_state || id != GPU_STATE)
 			field_set_add(&state->info, id);
 	}
 	field_set_merge(needs, &state->labels);
 	if (has_state)
-		field_set_add(needs, GPU_STATE);
+		field_set_add(&state->sets, GPU_STATE);
+	field_set_merge(needs, &state->sets);
 }
 
 static void close_prometheus(struct printer *printer)
@@ -264,10 +262,9 @@ static void print_rows(struct printer *printer, const struct table *table, struc
 	series_keys_finish(&state->keys);
 
 	print_info(printer, table, out);
-	if (series_has_state(printer))
-		print_state_set(printer, table, &gpu_state, out);
-	if (state->has_throttle)
-		print_state_set(printer, table, &gpu_throttle, out);
+	for (size_t i = 0; i < ARRAY_SIZE(state_sets); i++)
+		if (field_set_has(&state->sets, state_sets[i].id))
+			print_state_set(printer, table, &state_sets[i], out);
 	FIELD_SET_FOREACH(id, &state->metrics)
 		print_metric(printer, table, id, out);
 }

@@ -119,6 +119,12 @@ bool sysroot_exists(const char *path)
 		root_has(PATHF(SYSROOT_ANSWERS "%s", path) + 1));
 }
 
+int sysroot_access(const char *path, int mode)
+{
+	return faccessat(sysroot_fd(), path + !sysroot_is_live(), mode, AT_EACCESS) < 0 ? -errno
+											: 0;
+}
+
 int sysroot_read(const char *path, char *text, size_t size)
 {
 	/* In a sysroot the file could be a FIFO. */

@@ -39,6 +39,8 @@ int sysroot_open(const char *path, int flags);
 DIR *sysroot_opendir(const char *path);
 /* A snapshot has no device nodes, but knows those that were found with this. */
 bool sysroot_exists(const char *path);
+/* Returns 0 if gpuq may use PATH as MODE says. Opens nothing, and so wakes nothing. */
+int sysroot_access(const char *path, int mode);
 /* A small text file, up to its first NUL and without trailing blanks. -EFBIG if it does not fit. */
 int sysroot_read(const char *path, char *text, size_t size);
 int sysroot_read_int(const char *path, int64_t *number);

@@ -105,14 +105,15 @@ static void fill_row(const struct event_counts *counts, size_t index, struct val
 		row[GPU_XID] = value_missing(VALUE_UNSUPPORTED);
 }
 
-void event_counts_fill(struct event_counts *counts, struct sample *sample)
+void event_counts_fill(struct event_counts *counts, struct sample *sample, bool quiet)
 {
 	if (!counts)
 		return;
 
 	kernel_log_read(&counts->log, merge, counts->merger);
 	merger_release(counts->merger, 0);
-	kernel_log_report_loss(&counts->log);
+	if (!quiet)
+		kernel_log_report_loss(&counts->log);
 	for (enum row_kind kind = 0; kind < ROW_KIND_COUNT; kind++) {
 		for (size_t r = 0; r < sample->tables[kind].n_rows; r++) {
 			struct value *row = table_row(&sample->tables[kind], r);

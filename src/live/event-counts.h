@@ -16,6 +16,6 @@ static inline bool is_log_field(size_t field)
 struct event_counts *event_counts_open(const struct field_set *fields,
 				       const struct gpu_list *gpu_list, bool is_stream);
 /* Reads the records that are new, and fills the rows of the GPUs and their clients. COUNTS may be
- * NULL. */
-void event_counts_fill(struct event_counts *counts, struct sample *sample);
+ * NULL. Unless QUIET, says if records were lost. */
+void event_counts_fill(struct event_counts *counts, struct sample *sample, bool quiet);
 void event_counts_close(struct event_counts *counts);

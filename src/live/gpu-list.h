@@ -46,6 +46,7 @@ struct gpu_entry {
 	const struct reading *reading; /* NULL unless the driver read it */
 	size_t row; /* its row in the sample; the rows of its partitions follow */
 	size_t n_partition_rows;
+	int64_t links_up; /* when health last asked, selected or not */
 };
 
 struct gpu_list {

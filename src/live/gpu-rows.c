@@ -5,6 +5,7 @@
 
 #include "drivers/driver.h"
 #include "live/event-counts.h"
+#include "live/health.h"
 #include "util/message.h"
 
 static const struct {
@@ -29,7 +30,7 @@ static bool is_asked_of_drivers(size_t field)
 {
 	return field >= SAMPLE_FIELD_COUNT && field < GPU_FIELD_COUNT && !discovery_gives(field) &&
 	       field != GPU_STATE && field != GPU_PARTITION && field != GPU_CLIENTS &&
-	       field != GPU_CLIENTS_COMPUTE && !is_log_field(field);
+	       field != GPU_CLIENTS_COMPUTE && !is_log_field(field) && !is_health_field(field);
 }
 
 static bool has_flag(size_t field, enum field_flag flag)
@@ -270,6 +271,8 @@ const char *gpu_rows_source(const struct job_result *result, enum gpu_field fiel
 		return "sysfs";
 	if (is_log_field(field))
 		return "/dev/kmsg";
+	if (is_health_field(field))
+		return "the other fields; 'gpuq doctor' shows each check";
 	if (field == GPU_STATE)
 		return "power/runtime_status";
 	if (value_ok(&peeked) && !value_ok(&read))

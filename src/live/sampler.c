@@ -6,6 +6,7 @@
 #include "live/clients/clients.h"
 #include "live/event-counts.h"
 #include "live/gpu-choice.h"
+#include "live/health.h"
 #include "select/device-filter.h"
 #include "util/alloc.h"
 #include "util/clock.h"
@@ -27,6 +28,7 @@ struct sampler *sampler_open(const struct sampler_request *request)
 	sampler->fields = request->fields;
 	if (request->let_sleep && request->interval)
 		field_set_add(&sampler->fields, GPU_UTIL);
+	health_add_inputs(sampler);
 	gpu_rows_add_inputs(&sampler->fields);
 	sample_init(&sampler->sample);
 	if (request->devices)
@@ -214,7 +216,8 @@ struct sample *sampler_take(struct sampler *sampler, struct ticker *ticker)
 	if (signals_stopping())
 		return NULL;
 
-	event_counts_fill(sampler->event_counts, &sampler->sample);
+	event_counts_fill(sampler->event_counts, &sampler->sample, sampler->request.quiet_log);
+	health_fill(sampler, first);
 	ticker_mark(ticker, began);
 	if (ticker->interval)
 		shortage_tolerate();

@@ -35,6 +35,7 @@ struct sampler_request {
 	bool sources; /* for sampler_source() */
 	bool wake;
 	bool let_sleep;
+	bool quiet_log; /* do not say that the kernel's log is closed or has lost records */
 	bool may_be_empty; /* having no GPU is left to the caller, and is no error */
 
 	int64_t interval; /* of the stream, or 0 for a one-shot */

@@ -52,7 +52,7 @@ static const struct schema schemas[ROW_KIND_COUNT] = {
 		.default_fields = "time,index,util,mem.used,power,temp,freq",
 		.partition_fields = "time,index,partition,util,mem.used,power,temp,freq",
 		.series_name = "gpuq",
-		.metric_labels = "pci.id,vendor,name,arch,type,driver,driver.version,cuda.version,vbios,throttle",
+		.metric_labels = "pci.id,vendor,name,arch,type,driver,driver.version,cuda.version,vbios,throttle,health,health.detail",
 		.cuts_text = true,
 		.listed_by_fields = true,
 	},

@@ -80,7 +80,7 @@ TEST(test_a_fault_lasts_until_its_gpu_recovers)
 	for (size_t i = 0; i < ARRAY_SIZE(steps); i++) {
 		fprintf(log, "3,%zu,%d000000,-;%s\n", i, steps[i].seconds, steps[i].text);
 		fflush(log);
-		event_counts_fill(counts, &sample);
+		event_counts_fill(counts, &sample, false);
 		assert_string_equal(amd[GPU_EVENT_FAULT].text, steps[i].amd_fault);
 		assert_string_equal(nvidia[GPU_EVENT_FAULT].text, steps[i].nvidia_fault);
 		assert_int_equal(amd[GPU_EVENT_RECOVERED].number, steps[i].amd_recovered);

@@ -61,6 +61,7 @@ static void explain_failure(struct reading *reading)
 	const struct nvml_fault *fault = nvml_code_fault(failure);
 
 	reading_set(reading, GPU_NVML_START_ERROR, failure, "NVML");
+	reading_set(reading, GPU_NVML_UNTRIED, !nvml_may_load(), "NVML");
 	if (!install.handle)
 		reading_note(reading, "NVIDIA's readings need NVML, which was not loaded: %s",
 			     install.error);

@@ -1,0 +1,244 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: MIT
+# The fields health and health.detail, and what doctor, the overview and the metrics make of them.
+load common
+load amdgpu
+load nvidia
+
+SLOT=0000:40:01.0
+XID='NVRM: Xid (PCI:0000:41:00):'
+AMD='amdgpu 0000:03:00.0:'
+
+verdict() { values health,health.detail "$@" 2>/dev/null | paste -sd' '; }
+node_check() { gpuq check -d discrete --need "$1" -f csv 'health != fault'; }
+
+# kmsg SECONDS TEXT: adds a record to the machine's log.
+kmsg() {
+	touch "$ROOT/dev/kmsg"
+	echo "3,$(wc -l <"$ROOT/dev/kmsg"),$(($1 * 1000000)),-;$2" >>"$ROOT/dev/kmsg"
+}
+
+# add_slotted [LINE]...: a busy H100 below a root port of x16.
+add_slotted() {
+	add_pci 0000:41:00.0 nvidia 10de 2330 030200 $SLOT
+	put "$D/../vendor" 0x8086 "$ROOT/dev/nvidiactl" '' "$ROOT/dev/nvidia0" ''
+	put_link "$D/.." 32.0 16
+	nvml_gpu 0000:41:00.0 'link 5 16' 'max_link 5 16' "$@"
+}
+
+# each_case: stdin has lines of VERDICT|SCRIPT LINE|..., each tried on the last GPU.
+each_case() {
+	local script case
+	script=$(cat "$NVML_STANDIN")
+	while IFS='|' read -ra case; do
+		put "$NVML_STANDIN" "$script"
+		nvml "${case[@]:1}"
+		same "${case[*]:1}: $(verdict)" "${case[*]:1}: ${case[0]}"
+	done
+}
+
+@test "no captured machine or server has a fault or a warning" {
+	need_shared
+	local tree
+	for tree in "$SHARED"/machines/*.tree "$SHARED"/servers/*.tree; do
+		rm -rf "$ROOT"
+		python3 "$SHARED/tools/unpack-machine" "$tree" "$ROOT"
+		same "$tree $(values driver,health,health.detail --window 1ms | grep -v ,ok,none$ |
+			grep -v ^nvidia,,$)" "$tree "
+	done
+}
+
+@test "what healthy NVIDIA GPUs do is no cause" {
+	add_slotted
+	each_case <<-'EOF'
+		ok,none|reasons 0x4
+		ok,none|reasons 0x8
+		ok,none|util 0 0|link 1 8
+		ok,none|pstate 8|link 1 16
+		ok,none|ecc 900 0 900 3|remapped 2 1 0 0|recovery 0
+		ok,none|nvlink 0-11 0
+		ok,none|nvlink 0-17 1 switch 26562|fabric 3 0
+	EOF
+}
+
+@test "each sign of a sick NVIDIA GPU has its cause" {
+	add_slotted
+	each_case <<-'EOF'
+		fault,lost|fail nvmlDevice* 15
+		fault,error|fail nvmlDeviceGet[ACEFGMPRSTUV]* 999|fail nvmlDeviceValidateInforom 999
+		fault,error|fan !8|fail nvmlDeviceGetPowerUsage 8
+		fault,ecc|ecc 0 1
+		fault,ecc|sram 0 0 0 9 0 0 0 0 0 1
+		fault,remap|remapped 0 8 0 1
+		fault,remap|repairs 0 0 1
+		fault,ecc+reset|ecc 0 1|remapped 0 1 1 0
+		fault,reset|retired 0 1 1
+		fault,reset|repairs 1 0 0
+		fault,reset|repairs 0 1 0
+		fault,reset|recovery 1
+		fault,reset|recovery 2
+		fault,reset|recovery 9
+		fault,reset|temp !16
+		fault,slowdown+thermal|reasons 0x48
+		fault,slowdown|reasons 0x88
+		fault,link|nvlink 0-17 0|fabric 3 0
+		fault,link|nvlink 0-17 1 switch 26562|fabric 3 999
+		warning,link|nvlink 0-17 1 switch 26562|fabric 2 0
+		warning,thermal|reasons 0x20
+		warning,pcie|link 5 8
+		warning,pcie|link 3 16
+		warning,inforom|fail nvmlDeviceValidateInforom 14
+	EOF
+}
+
+@test "a GPU that hangs is a fault" {
+	add_amd
+	rm "$M/temp1_input" && mkfifo "$M/temp1_input"
+	same "$(verdict --deadline 200ms)" fault,timeout
+}
+
+@test "links are compared within a model, whichever GPUs are selected" {
+	add_nvidia 0000:41:00.0 'nvlink 0-17 1 switch 26562'
+	add_nvidia 0000:42:00.0 'nvlink 0-15 1 switch 26562' 'nvlink 16-17 0'
+	add_nvidia 0000:43:00.0 'nvlink 0-17 0'
+	add_nvidia 0000:44:00.0 'nvlink 0-11 1 switch 25000'
+	put "$D/device" 0x20b0
+	same "$(verdict)" "ok,none fault,link ok,none ok,none"
+	same "$(verdict -d 1)" fault,link
+	same "$(gpuq watch -d 1 -n 10ms -c 2 -H -o health.detail | xargs)" "link link"
+}
+
+@test "a hypervisor's root port says nothing of the link, and fatal bus errors are a warning" {
+	add_slotted 'link 3 8'
+	put "$D/../vendor" 0x1b36
+	same "$(verdict)" ok,none
+	put "$D/aer_dev_correctable" 'TOTAL_ERR_COR 70' "$D/aer_dev_fatal" 'TOTAL_ERR_FATAL 0'
+	same "$(verdict)" ok,none
+	put "$D/aer_dev_fatal" 'TOTAL_ERR_FATAL 1'
+	same "$(verdict)" warning,pcie
+}
+
+@test "the node check fails without a driver, a library that fits, or a GPU" {
+	use_nvml
+	add_nvidia 0000:41:00.0 && add_nvidia 0000:42:00.0
+	run -0 node_check 2
+	run -1 node_check 3
+	GPUQ_NVML=$PWD/absent.so run -1 node_check 2
+	contains "$output" $'\n1,0000:42:00.0,active,fault,driver,'
+	for code in 9 18 28; do
+		nvml_drop '^fail' && put "$NVML_STANDIN" "fail nvmlInit_v2 $code"$'\n'"$(cat "$NVML_STANDIN")"
+		same "$code $(verdict)" "$code fault,driver fault,driver"
+	done
+	nvml_drop '^fail'
+	add_pci 0000:43:00.0 '' 10de 2330 030200
+	run -1 node_check 3
+	contains "$output" $'\n2,0000:43:00.0,active,fault,driver,'
+}
+
+@test "a GPU that NVML omits is a fault only if its node may be used" {
+	add_nvidia 0000:41:00.0
+	add_pci 0000:42:00.0 nvidia 10de 2330 030200
+	put "$ROOT/proc/driver/nvidia/gpus/0000:42:00.0/information" 'Device Minor: 1' \
+		"$ROOT/dev/nvidiactl" ''
+	same "$(values health,missing -d 1 2>/dev/null)" ,health:denied
+	run -1 node_check 2
+	put "$ROOT/dev/nvidia1" ''
+	same "$(verdict)" "ok,none fault,driver"
+	chmod 0 "$ROOT/dev/nvidia1"
+	same "$(without_privilege gpuq -d 1 -o missing,health -f csv -H 2>/dev/null)" health:denied,
+}
+
+@test "a GPU that is passed through, or whose NVML is not tried, has no health" {
+	add_pci 0000:03:00.0 vfio-pci 10de 2330
+	add_pci 0000:04:00.0 nvidia 10de 2330
+	same "$(values health,missing 2>/dev/null)" $',health:unsupported\n,health:unsupported'
+}
+
+@test "a sleeping GPU is ok, and stays asleep" {
+	add_nvidia
+	put "$D/power/runtime_status" suspended
+	same "$(verdict)" ok,none
+	same "$(nvml_calls)" ""
+}
+
+@test "an Instinct's uncorrected errors are a fault" {
+	add_mi300
+	same "$(verdict)" ok,none
+	put "$D/ras/gfx_err_count" $'ue: 1\nce: 0'
+	same "$(verdict)" fault,ecc
+}
+
+@test "a program's crash never drains a node" {
+	add_nvidia
+	put "$ROOT/proc/uptime" '100.0 1.0'
+	for xid in 13 31 43 45 68 94 109 999; do
+		kmsg 50 "$XID $xid, pid=77, name=train, Ch 00000008"
+	done
+	same "$(verdict)" ok,none
+}
+
+@test "a logged fault lasts until a recovery" {
+	add_nvidia
+	kmsg 50 "$XID 119, pid=77, name=train, Timeout waiting for RPC from GSP0!"
+	same "$(verdict)" fault,event
+	nvml 'recovery 0'
+	same "$(verdict)" ok,none
+	nvml_drop ^recovery
+	kmsg 90 'NVRM: loading NVIDIA UNIX Open Kernel Module for x86_64  590.48.01'
+	same "$(verdict)" ok,none
+}
+
+@test "a reset that succeeded is a warning for an hour, and one that failed is a fault" {
+	add_amd
+	put "$ROOT/proc/uptime" '100.0 1.0'
+	kmsg 50 "$AMD GPU reset begin!"
+	kmsg 52 "$AMD GPU reset(1) succeeded!"
+	same "$(verdict)" warning,event
+	put "$ROOT/proc/uptime" '4000.0 1.0'
+	same "$(verdict)" ok,none
+	kmsg 3900 "$AMD GPU reset(2) failed"
+	same "$(verdict)" fault,event
+}
+
+@test "a stream notices a new fault" {
+	add_amd
+	touch "$ROOT/dev/kmsg"
+	start gpuq watch -n 20ms -o health.detail -f csv >rows
+	eventually grep -qx none rows
+	kmsg 50 "$AMD device lost from bus!"
+	eventually grep -qx event rows
+}
+
+@test "a closed log is said once, and health goes on" {
+	add_amd && add_amd 0000:04:00.0
+	touch "$ROOT/dev/kmsg" && chmod 0 "$ROOT/dev/kmsg"
+	same "$(without_privilege gpuq watch -o health -f csv -H -n 10ms -c 2 2>said | uniq)" ok
+	same "$(wc -l <said)" 1
+	contains "$(cat said)" "without the kernel's log"
+}
+
+@test "partitions and clients have their GPU's health" {
+	add_nvidia 0000:41:00.0 'ecc 0 1' 'mig 0' 'instance 1 0' 'process 4242 C 512MiB'
+	same "$(verdict --partitions)" "fault,ecc fault,ecc"
+	same "$(gpuq clients -o gpu.health -f csv -H 2>/dev/null)" fault
+}
+
+@test "the metrics have a series for each level and cause" {
+	add_nvidia 0000:41:00.0 'reasons 0x48'
+	for fields in '' -ohealth,health.detail; do
+		gpuq -f prometheus $fields >metrics
+		same "$(sed -n 's/^\(gpuq_health[a-z_]*\){.*,\(.*\)} 1$/\1 \2/p' metrics)" 'gpuq_health level="fault"
+gpuq_health_detail cause="slowdown"
+gpuq_health_detail cause="thermal"'
+		same "$(grep -c '^gpuq_health{' metrics) $(grep -c '^gpuq_health_detail{' metrics)" "3 13"
+		run ! grep '[{,]health' metrics
+	done
+}
+
+@test "a query without health reads nothing for it" {
+	add_slotted
+	touch "$ROOT/dev/kmsg"
+	trace calls openat,faccessat,faccessat2 gpuq query
+	run ! grep -E 'kmsg|aer_dev' calls
+	same "$(nvml_calls 'Ecc|Inforom|Fabric|Remapped|Reasons')" ""
+}
