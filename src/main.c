@@ -4,6 +4,7 @@
 #include "commands/commands.h"
 #include "linux/sysroot.h"
 #include "util/message.h"
+#include "util/platform.h"
 #include "util/signals.h"
 #include "util/text.h"
 
@@ -50,6 +51,7 @@ static int dispatch(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
+	platform_start(argc, argv);
 	reserve_standard_descriptors();
 
 	const int status = dispatch(argc, argv);

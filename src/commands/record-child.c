@@ -4,13 +4,12 @@
 #include <errno.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/eventfd.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
 #include "util/clock.h"
 #include "util/message.h"
+#include "util/platform.h"
 #include "util/signals.h"
 #include "util/text.h"
 
@@ -21,7 +20,7 @@ static const int forwarded_signals[] = {
 /* For the signal handlers. */
 static pid_t parent_pid;
 static volatile sig_atomic_t child_pid;
-static int wake_fd;
+static struct wake wake;
 static volatile int64_t ended_at;
 static volatile sig_atomic_t told_to_stop;
 
@@ -32,16 +31,24 @@ static void hurry_if_over(void)
 		signals_hurry();
 }
 
+/* WNOWAIT keeps the pid from being reused while forward() may still signal it. */
+static bool has_exited(pid_t pid, int flags)
+{
+	siginfo_t info = { 0 };
+
+	TEMP_FAILURE_RETRY(waitid(P_PID, (id_t)pid, &info, WEXITED | WNOWAIT | flags));
+	/* macOS also tells of a child that is only stopped. */
+	return info.si_pid && info.si_code != CLD_STOPPED;
+}
+
 static void on_child_signal(UNUSED int number)
 {
 	const int saved = errno;
-	siginfo_t info = { 0 };
 
 	/* A slow sample may keep gpuq from asking for a long time. */
-	if (child_pid > 0 && !ended_at &&
-	    waitid(P_PID, (id_t)child_pid, &info, WEXITED | WNOWAIT | WNOHANG) == 0 && info.si_pid)
+	if (child_pid > 0 && !ended_at && has_exited(child_pid, WNOHANG))
 		ended_at = clock_boot();
-	eventfd_write(wake_fd, 1);
+	wake_send(&wake);
 	hurry_if_over();
 	errno = saved;
 }
@@ -51,7 +58,7 @@ static void forward(int number, siginfo_t *info, UNUSED void *context)
 	const int saved = errno;
 	/* A terminal's keys signal the whole process group, the command included. */
 	const bool from_keys =
-		info->si_code == SI_KERNEL && (number == SIGINT || number == SIGQUIT);
+		(number == SIGINT || number == SIGQUIT) && platform_signal_is_from_keys(info);
 
 	if (child_pid > 0 && getpid() == parent_pid && !from_keys && info->si_pid != child_pid)
 		kill(child_pid, number);
@@ -82,9 +89,8 @@ void child_prepare(struct child *child, char **argv)
 	sigset_t exits;
 	int pair[2] = { -1, -1 };
 
-	*child = (struct child){ .argv = argv, .pid = -1 };
-	child->wake_fd = wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-	if (wake_fd >= 0 && socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) == 0)
+	*child = (struct child){ .argv = argv, .pid = -1, .wake = &wake };
+	if (wake_open(&wake) && platform_socket_pair(pair) == 0)
 		child->pid = fork();
 	if (child->pid < 0)
 		die(STATUS_IO, "cannot start %s: %s", argv[0], strerror(errno));
@@ -103,13 +109,7 @@ void child_prepare(struct child *child, char **argv)
 
 static void reap(struct child *child, int flags)
 {
-	siginfo_t info = { 0 };
-
-	if (child->ended)
-		return;
-	/* WNOWAIT keeps the pid from being reused while forward() may still signal it. */
-	TEMP_FAILURE_RETRY(waitid(P_PID, (id_t)child->pid, &info, WEXITED | WNOWAIT | flags));
-	if (info.si_pid == 0 && flags & WNOHANG)
+	if (child->ended || (!has_exited(child->pid, flags) && flags & WNOHANG))
 		return;
 	child_pid = 0;
 	child->ended = true;
@@ -142,9 +142,7 @@ bool child_release(struct child *child, const char *marks)
 
 bool child_has_ended(struct child *child)
 {
-	eventfd_t unused;
-
-	eventfd_read(child->wake_fd, &unused);
+	wake_clear(&wake);
 	reap(child, WNOHANG);
 	return child->ended;
 }
@@ -165,7 +163,7 @@ int child_finish(struct child *child)
 	sigset_t only;
 
 	/* The only core dump of interest is the command's. */
-	prctl(PR_SET_DUMPABLE, 0);
+	platform_forbid_core_dump();
 	signal(number, SIG_DFL);
 	sigemptyset(&only);
 	sigaddset(&only, number);

@@ -6,6 +6,8 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#include "util/wake.h"
+
 /* The statuses of env, timeout and the shell. */
 #define EXIT_WRAPPER_FAILED 125
 #define EXIT_CANNOT_RUN 126
@@ -16,7 +18,7 @@ struct child {
 	pid_t pid;
 	int socket; /* the path of the marks, sent here, starts the command; an errno comes back if
 		       exec fails */
-	int wake_fd; /* readable when the child may have ended */
+	const struct wake *wake; /* sent when the child may have ended */
 	bool ended;
 	int wait_status;
 	int64_t started_at; /* on the boot clock */

@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "commands/record-phases.h"
 
-#include <sys/eventfd.h>
-
 #include "linux/mark-file.h"
 #include "util/alloc.h"
 #include "util/clock.h"
@@ -29,7 +27,7 @@ struct phases {
 	pthread_mutex_t lock; /* the file's thread calls take_mark() */
 	struct mark_file *file;
 	int64_t start;
-	int wake_fd;
+	const struct wake *wake;
 	struct map names;
 	struct buffer name;
 	bool have_changed;
@@ -93,16 +91,16 @@ static void take_mark(void *context, const char *line, size_t length)
 		return;
 	end_turn(phases, MAX(clock_boot() - phases->start, phases->since));
 	phases->current = find_phase(phases, name);
-	if (!phases->have_changed && phases->wake_fd >= 0)
-		eventfd_write(phases->wake_fd, 1);
+	if (!phases->have_changed && phases->wake)
+		wake_send(phases->wake);
 	phases->have_changed = true;
 }
 
-struct phases *phases_open(int64_t start, int wake_fd)
+struct phases *phases_open(int64_t start, const struct wake *wake)
 {
 	struct phases *phases = xmalloc(sizeof(*phases));
 
-	*phases = (struct phases){ .start = start, .wake_fd = wake_fd };
+	*phases = (struct phases){ .start = start, .wake = wake };
 	pthread_mutex_init(&phases->lock, NULL);
 	phases->file = mark_file_open(&phases->lock, take_mark, phases);
 	return phases;

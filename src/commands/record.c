@@ -219,7 +219,7 @@ static bool mark_needs_sample(struct command_run *run)
 static void follow_command(struct command_run *run)
 {
 	while (!child_has_ended(&run->child)) {
-		if (ticker_wait(&run->ticker, run->child.wake_fd) == TICKER_DUE)
+		if (ticker_wait(&run->ticker, run->child.wake->fd) == TICKER_DUE)
 			take_sample(run, false);
 		else if (mark_needs_sample(run))
 			take_sample(run, true);
@@ -296,7 +296,7 @@ static int record_command(const struct options *options)
 
 	struct sample *first = sampler_take(run.sampler, &run.ticker);
 	run.phases = phases_open(run.ticker.start,
-				 run.ticker.interval > RECORD_INTERVAL ? run.child.wake_fd : -1);
+				 run.ticker.interval > RECORD_INTERVAL ? run.child.wake : NULL);
 
 	const bool runs = child_release(&run.child, phases_path(run.phases));
 	add_sample(&run, first, false);

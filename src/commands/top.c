@@ -8,6 +8,7 @@
 #include "util/alloc.h"
 #include "util/buffer.h"
 #include "util/message.h"
+#include "util/platform.h"
 
 #define PROGRAM "gpuq-top"
 
@@ -45,7 +46,7 @@ static void add_relative_path(struct buffer *relative, const char *from, const c
 
 int top_run(const struct options *options)
 {
-	AUTO(freep) char *own_directory = realpath("/proc/self/exe", NULL);
+	AUTO(freep) char *own_directory = platform_own_path();
 	AUTO(buffer_free) struct buffer relative = { 0 };
 
 	/* In the build directory, or installed and then moved, before any other copy. */

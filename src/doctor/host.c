@@ -2,7 +2,6 @@
 #include "doctor/host.h"
 
 #include <fcntl.h>
-#include <linux/capability.h>
 
 #include "linux/proc/procfs.h"
 #include "linux/sysroot.h"

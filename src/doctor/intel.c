@@ -3,7 +3,6 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <inttypes.h>
-#include <linux/capability.h>
 
 #include "doctor/check.h"
 #include "doctor/host.h"

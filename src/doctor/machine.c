@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT */
 /* Checks of the whole machine. */
-#include <linux/capability.h>
 
 #include "doctor/check.h"
 #include "doctor/host.h"

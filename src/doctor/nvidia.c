@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Whether NVML works, and whether NVIDIA's counters are open to this user. */
 #include <inttypes.h>
-#include <linux/capability.h>
 
 #include "doctor/check.h"
 #include "doctor/host.h"

@@ -6,12 +6,12 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 
 #include "linux/snapshot-copy.h"
 #include "linux/sysroot.h"
 #include "util/alloc.h"
 #include "util/parse.h"
+#include "util/platform.h"
 #include "util/text.h"
 
 #define FILE_LIMIT (16 << 20)
@@ -19,7 +19,7 @@
 
 #define ANSWER_PATH(key) PATHF(SYSROOT_ANSWERS "/%s", key)
 /* Two threads may make the same call at once. */
-#define UNANSWERED_PATH(key) PATHF("%s" UNANSWERED "%ld", ANSWER_PATH(key), syscall(SYS_gettid))
+#define UNANSWERED_PATH(key) PATHF("%s" UNANSWERED "%ld", ANSWER_PATH(key), platform_thread_id())
 
 void answer_add(struct answer *answer, const void *bytes, size_t length)
 {

@@ -5,15 +5,16 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
+#include <spawn.h>
 #include <stdatomic.h>
+#include <string.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "linux/sysroot.h"
 #include "util/macros.h"
+#include "util/platform.h"
 #include "util/shortage.h"
 #include "util/signals.h"
 
@@ -21,9 +22,13 @@
 #define OWN_PID_LIMIT 64
 #define FOREVER (-1)
 
-/* A request or a reply is any number of packets, each a mark and up to this many bytes. */
-#define PAYLOAD_SIZE 32768
-enum mark { MARK_MORE, MARK_LAST };
+/*
+ * A request or a reply is MARK_MESSAGE, a length and that many bytes, after any heartbeats. Not
+ * every platform's sockets keep packets apart, so nothing depends on how it is cut up.
+ */
+enum mark { MARK_HEARTBEAT, MARK_MESSAGE };
+#define HEAD_SIZE (1 + sizeof(size_t))
+#define PACKET_SIZE 32768
 
 /* The main process, then the helpers that have not been reaped. */
 static _Atomic pid_t private_pids[OWN_PID_LIMIT];
@@ -36,13 +41,9 @@ static int64_t last_heartbeat;
 
 static void close_between(unsigned int first, unsigned int last)
 {
-	if (first > last)
+	if (first > last || platform_close_range(first, last))
 		return;
-#ifdef SYS_close_range
-	if (syscall(SYS_close_range, first, last, 0) == 0)
-		return;
-#endif
-	/* Before Linux 5.9. gpuq's own descriptors and a shell's are all low. */
+	/* gpuq's own descriptors and a shell's are all low. */
 	for (unsigned int fd = first; fd <= MIN(last, 1023); fd++)
 		close(fd);
 }
@@ -69,7 +70,7 @@ static void become_helper(int socket, pid_t parent)
 	/* These signals reach the whole process group, and only the parent should act. */
 	static const int ignored[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT };
 
-	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	platform_die_with_parent();
 	if (getppid() != parent)
 		_exit(EXIT_SUCCESS);
 	for (size_t i = 0; i < ARRAY_SIZE(ignored); i++)
@@ -95,6 +96,26 @@ static int find_place(void)
 	return -EAGAIN;
 }
 
+/* Like fork(), but the child is gpuq anew, with SOCKET as its standard input. */
+static pid_t execute(int socket)
+{
+	static char name[] = "gpuq", word[] = HELPER_WORD;
+	AUTO(freep) char *path = platform_own_path();
+	posix_spawn_file_actions_t actions;
+	pid_t pid;
+
+	if (!path)
+		return -1;
+	posix_spawn_file_actions_init(&actions);
+	posix_spawn_file_actions_adddup2(&actions, socket, STDIN_FILENO);
+
+	const int error =
+		posix_spawn(&pid, path, &actions, NULL, (char *[]){ name, word, NULL }, environ);
+	posix_spawn_file_actions_destroy(&actions);
+	errno = error;
+	return error ? -1 : pid;
+}
+
 static int fork_helper(struct helper *helper, void (*serve)(int fd, void *context), void *context)
 {
 	const pid_t parent = getpid();
@@ -104,10 +125,10 @@ static int fork_helper(struct helper *helper, void (*serve)(int fd, void *contex
 	own_pids[0] = parent;
 	if (place < 0)
 		return place;
-	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
+	if (platform_socket_pair(ends) < 0)
 		return -errno;
 
-	const pid_t pid = fork();
+	const pid_t pid = helper->is_executed ? execute(ends[1]) : fork();
 	if (pid == 0) {
 		become_helper(ends[1], parent);
 		serve(ends[1], context);
@@ -120,6 +141,7 @@ static int fork_helper(struct helper *helper, void (*serve)(int fd, void *contex
 		close(ends[0]);
 		return error;
 	}
+	platform_allow_dontwait(ends[0]);
 	own_pids[place] = pid;
 	helper->pid = pid;
 	helper->fd = ends[0];
@@ -138,13 +160,10 @@ int helper_start(struct helper *helper, void (*serve)(int fd, void *context), vo
 
 static void wait_for_exit(const struct helper *helper)
 {
-	AUTO(closep) int process = -1;
-
-#ifdef SYS_pidfd_open
-	process = syscall(SYS_pidfd_open, helper->pid, 0);
-#endif
-	/* Before Linux 5.3, the end of the helper's socket is the nearest sign. */
+	AUTO(closep) int process = platform_watch_process(helper->pid);
+	/* Failing that, the end of the helper's socket is the nearest sign. */
 	struct pollfd sign = { process >= 0 ? process : helper->fd, process >= 0 ? POLLIN : 0, 0 };
+
 	poll(&sign, 1, EXIT_PATIENCE_MS);
 }
 
@@ -161,6 +180,7 @@ void helper_stop(struct helper *helper)
 	helper->pid = 0;
 	helper->fd = -1;
 	helper->overdue = false;
+	buffer_free(&helper->inbox);
 }
 
 /* Returns 0 once FD is ready, -ETIMEDOUT after PATIENCE, or -EINTR when gpuq must stop. */
@@ -183,54 +203,63 @@ static int wait_ready(int fd, short events, int64_t patience)
 	return 0;
 }
 
-static int send_packet(int fd, enum mark mark, const char *bytes, size_t length, int64_t patience)
-{
-	char head = mark;
-	struct iovec parts[] = { { &head, 1 }, { (void *)(uintptr_t)bytes, length } };
-	const struct msghdr packet = { .msg_iov = parts, .msg_iovlen = ARRAY_SIZE(parts) };
-	const int flags = MSG_NOSIGNAL | (patience == FOREVER ? 0 : MSG_DONTWAIT);
-
-	while (sendmsg(fd, &packet, flags) < 0) {
-		const int error = errno == EAGAIN || errno == EINTR
-					  ? wait_ready(fd, POLLOUT, patience)
-					  : -EPIPE;
-
-		if (error)
-			return error;
-	}
-	return 0;
-}
-
 static int send_message(int fd, const struct buffer *message, int64_t patience)
 {
-	size_t at = 0;
-	int error;
+	const int flags = MSG_NOSIGNAL | (patience == FOREVER ? 0 : MSG_DONTWAIT);
+	AUTO(buffer_free) struct buffer whole = { 0 };
+	int error = 0;
 
-	do {
-		const size_t left = message->length - at;
+	buffer_add_char(&whole, MARK_MESSAGE);
+	buffer_add(&whole, &message->length, sizeof(size_t));
+	buffer_add(&whole, buffer_text(message), message->length);
+	for (size_t at = 0; at < whole.length && !error;) {
+		const ssize_t sent =
+			send(fd, whole.data + at, MIN(whole.length - at, PACKET_SIZE), flags);
 
-		error = send_packet(fd, left > PAYLOAD_SIZE ? MARK_MORE : MARK_LAST,
-				    buffer_text(message) + at, MIN(left, PAYLOAD_SIZE), patience);
-		at += PAYLOAD_SIZE;
-	} while (at < message->length && !error);
+		if (sent >= 0)
+			at += (size_t)sent;
+		else
+			error = errno == EAGAIN || errno == EINTR
+					? wait_ready(fd, POLLOUT, patience)
+					: -EPIPE;
+	}
 	return error;
 }
 
-/* PATIENCE is for each packet. -EPIPE means that the other side has died. */
-static int receive_message(int fd, struct buffer *message, int64_t patience)
+static bool is_whole(const struct buffer *inbox)
 {
-	char packet[1 + PAYLOAD_SIZE];
+	size_t length;
 
-	buffer_truncate(message, 0);
-	do {
+	if (inbox->length < HEAD_SIZE)
+		return false;
+	memcpy(&length, inbox->data + 1, sizeof(length));
+	return inbox->length - HEAD_SIZE >= length;
+}
+
+/*
+ * PATIENCE is for each packet, and INBOX keeps what came before it ran out. -EPIPE means that the
+ * other side has died.
+ */
+static int receive_message(int fd, struct buffer *inbox, struct buffer *message, int64_t patience)
+{
+	char packet[PACKET_SIZE];
+
+	while (!is_whole(inbox)) {
 		const int error = wait_ready(fd, POLLIN, patience);
 		if (error)
 			return error;
 		const ssize_t length = TEMP_FAILURE_RETRY(recv(fd, packet, sizeof(packet), 0));
 		if (length <= 0)
 			return -EPIPE;
-		buffer_add(message, packet + 1, length - 1);
-	} while (packet[0] != MARK_LAST);
+
+		ssize_t start = 0;
+		while (!inbox->length && start < length && packet[start] == MARK_HEARTBEAT)
+			start++;
+		buffer_add(inbox, packet + start, (size_t)(length - start));
+	}
+	buffer_truncate(message, 0);
+	buffer_add(message, inbox->data + HEAD_SIZE, inbox->length - HEAD_SIZE);
+	buffer_truncate(inbox, 0);
 	return 0;
 }
 
@@ -241,19 +270,19 @@ void helper_heartbeat(void)
 	if (now - last_heartbeat < HELPER_HEARTBEAT)
 		return;
 	last_heartbeat = now;
-	send_packet(caller_fd, MARK_MORE, "", 0, FOREVER);
+	send(caller_fd, &(char){ MARK_HEARTBEAT }, 1, MSG_NOSIGNAL);
 }
 
-static void serve_calls(int fd, void *context)
+void helper_serve(int fd, void *helper)
 {
-	const struct helper *helper = context;
-	static struct buffer request, reply;
+	const struct helper *own = helper;
+	static struct buffer inbox, request, reply;
 
 	caller_fd = fd;
-	while (receive_message(fd, &request, FOREVER) == 0) {
+	while (receive_message(fd, &inbox, &request, FOREVER) == 0) {
 		last_heartbeat = clock_monotonic();
 		buffer_truncate(&reply, 0);
-		helper->handle(helper->context, &request, &reply);
+		own->handle(own->context, &request, &reply);
 		if (send_message(fd, &reply, FOREVER) < 0)
 			return;
 	}
@@ -262,17 +291,17 @@ static void serve_calls(int fd, void *context)
 int helper_call(struct helper *helper, const struct buffer *request, struct buffer *reply,
 		int64_t patience)
 {
-	int error = helper->pid ? 0 : helper_start(helper, serve_calls, helper);
+	int error = helper->pid ? 0 : helper_start(helper, helper_serve, helper);
 
 	if (!error && helper->overdue)
-		error = receive_message(helper->fd, reply, 0);
+		error = receive_message(helper->fd, &helper->inbox, reply, 0);
 	shortage_check();
 	if (error)
 		return error;
 	/* After half a request, the helper is of no more use than a dead one. */
 	if (send_message(helper->fd, request, patience) < 0)
 		return -EPIPE;
-	error = receive_message(helper->fd, reply, patience);
+	error = receive_message(helper->fd, &helper->inbox, reply, patience);
 	helper->overdue = error;
 	shortage_check();
 	return error;

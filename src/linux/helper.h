@@ -13,15 +13,24 @@
 #include "util/clock.h"
 
 #define HELPER_HEARTBEAT (100 * MILLISECOND)
+/* The argument with which gpuq is executed as a helper. */
+#define HELPER_WORD "__helper"
 
 struct helper {
 	pid_t pid; /* 0 while there is none */
-	/* A SOCK_SEQPACKET socket: send with MSG_NOSIGNAL. End of file: the helper died. */
+	/* From platform_socket_pair(): send with MSG_NOSIGNAL. End of file: the helper died. */
 	int fd;
 
 	/* For helper_call(). HANDLE runs in the helper, and sees CONTEXT as it was at the fork. */
 	void (*handle)(const void *context, const struct buffer *request, struct buffer *reply);
 	const void *context;
+	/*
+	 * Instead of HANDLE, for libraries that are unsafe after a bare fork: platform_start()
+	 * serves the calls. The helper inherits its parent's output, so that parent must be a
+	 * helper too.
+	 */
+	bool is_executed;
+	struct buffer inbox;
 	bool overdue; /* the helper still owes a reply, which will be dropped */
 };
 
@@ -34,6 +43,8 @@ int helper_start(struct helper *helper, void (*serve)(int fd, void *context), vo
  */
 int helper_call(struct helper *helper, const struct buffer *request, struct buffer *reply,
 		int64_t patience);
+/* The other side of helper_call(), until FD ends. HELPER is a struct helper with a HANDLE. */
+void helper_serve(int fd, void *helper);
 /* From HANDLE: renews the caller's patience, at most once in each HELPER_HEARTBEAT. */
 void helper_heartbeat(void);
 /* Kills the helper, and waits only a moment: one that is stuck in the kernel is left behind. */

@@ -5,14 +5,14 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
-#include <sys/eventfd.h>
-#include <sys/inotify.h>
 
 #include "util/alloc.h"
 #include "util/message.h"
+#include "util/platform.h"
 #include "util/text.h"
+#include "util/wake.h"
 
-/* In milliseconds: the pause that gathers a flood of marks, and the period without inotify. */
+/* In milliseconds: the pause that gathers a flood of marks, and the period without a watch. */
 #define PAUSE 1
 #define POLL_PERIOD 5
 #define TAIL_SIZE 256
@@ -23,7 +23,8 @@
 
 struct mark_file {
 	char path[PATH_SIZE];
-	int fd, watch_fd, stop_fd;
+	int fd, watch_fd;
+	struct wake stop;
 	pthread_t thread;
 	bool has_thread;
 	pthread_mutex_t *lock;
@@ -79,14 +80,14 @@ void mark_file_read(struct mark_file *file)
 	/* /tmp is often memory. */
 	if (file->offset - file->freed > HOLE_SIZE) {
 		file->freed = file->offset - TAIL_SIZE;
-		fallocate(file->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, file->freed);
+		platform_punch_hole(file->fd, file->freed);
 	}
 }
 
 static void *follow(void *argument)
 {
 	struct mark_file *file = argument;
-	struct pollfd fds[] = { { .fd = file->stop_fd, .events = POLLIN },
+	struct pollfd fds[] = { { .fd = file->stop.fd, .events = POLLIN },
 				{ .fd = file->watch_fd, .events = POLLIN } };
 	char events[4096];
 
@@ -107,16 +108,11 @@ static void start_thread(struct mark_file *file)
 {
 	sigset_t all, before;
 
-	file->watch_fd = inotify_init1(IN_CLOEXEC | IN_NONBLOCK);
-	if (inotify_add_watch(file->watch_fd, file->path, IN_MODIFY) < 0) {
-		closep(&file->watch_fd);
-		file->watch_fd = -1;
-	}
-	file->stop_fd = eventfd(0, EFD_CLOEXEC);
+	file->watch_fd = platform_watch_file(file->path);
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &before);
 	file->has_thread =
-		file->stop_fd >= 0 && pthread_create(&file->thread, NULL, follow, file) == 0;
+		wake_open(&file->stop) && pthread_create(&file->thread, NULL, follow, file) == 0;
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
@@ -129,7 +125,7 @@ struct mark_file *mark_file_open(pthread_mutex_t *lock,
 
 	*file = (struct mark_file){ .fd = -1,
 				    .watch_fd = -1,
-				    .stop_fd = -1,
+				    .stop = { -1, -1 },
 				    .lock = lock,
 				    .take = take,
 				    .context = context };
@@ -155,13 +151,13 @@ const char *mark_file_path(const struct mark_file *file)
 void mark_file_close(struct mark_file *file)
 {
 	if (file->has_thread) {
-		eventfd_write(file->stop_fd, 1);
+		wake_send(&file->stop);
 		pthread_join(file->thread, NULL);
 	}
 	if (file->fd >= 0)
 		unlink(file->path);
 	closep(&file->fd);
 	closep(&file->watch_fd);
-	closep(&file->stop_fd);
+	wake_close(&file->stop);
 	free(file);
 }

@@ -3,15 +3,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/capability.h>
 
 #include "linux/sysroot.h"
 #include "util/parse.h"
 #include "util/text.h"
-
-#ifndef CAP_PERFMON
-#define CAP_PERFMON 38
-#endif
 
 bool capability_is_namespaced(void)
 {
@@ -21,7 +16,7 @@ bool capability_is_namespaced(void)
 	return error == -EFBIG || (error == 0 && !strstr(map, " 4294967295"));
 }
 
-bool capability_held(unsigned int capability)
+bool capability_held(enum capability capability)
 {
 	const int fd = sysroot_open("/proc/self/status", O_RDONLY);
 	AUTO(fclosep) FILE *status = fd < 0 ? NULL : fdopen(fd, "r");

@@ -3,12 +3,11 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/magic.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
-#include <sys/vfs.h>
 
 #include "util/parse.h"
+#include "util/platform.h"
 #include "util/shortage.h"
 #include "util/text.h"
 
@@ -23,20 +22,19 @@ static bool root_has(const char *name)
 }
 
 /* Of a running machine's root, only sys and proc may have been mounted here. */
-static bool is_mounted(const char *name, unsigned long type)
+static bool is_mounted(const char *name, enum filesystem type)
 {
 	AUTO(closep) int fd = openat(root_fd, name, O_PATH | O_CLOEXEC);
-	struct statfs filesystem;
 
-	return fd >= 0 && fstatfs(fd, &filesystem) == 0 && (unsigned long)filesystem.f_type == type;
+	return fd >= 0 && platform_filesystem(fd) == type;
 }
 
 /* Older snapshots and plain copies of sysfs have no mark, but lack what any machine has. */
 static bool is_copy(void)
 {
 	return root_has(&SYSROOT_ANSWERS[1]) ||
-	       (!root_has("dev") && !root_has("etc") && !is_mounted("sys", SYSFS_MAGIC) &&
-		!is_mounted("proc", PROC_SUPER_MAGIC));
+	       (!root_has("dev") && !root_has("etc") && !is_mounted("sys", FILESYSTEM_SYSFS) &&
+		!is_mounted("proc", FILESYSTEM_PROCFS));
 }
 
 int sysroot_set(const char *directory)

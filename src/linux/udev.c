@@ -2,6 +2,7 @@
 #include "linux/udev.h"
 
 #include <dlfcn.h>
+#include <libudev.h>
 #include <pthread.h>
 #include <stdbool.h>
 
@@ -13,7 +14,9 @@ static void load(void)
 	void *library = dlopen("libudev.so.1", RTLD_LAZY | RTLD_LOCAL);
 
 	is_loaded = library;
-#define BIND(name) is_loaded = is_loaded && (functions.name = dlsym(library, "udev_" #name));
+#define BIND(result, name, ...)  \
+	is_loaded = is_loaded && \
+		    (functions.name = (__typeof__(&udev_##name))dlsym(library, "udev_" #name));
 	LIBUDEV_FUNCTIONS(BIND)
 #undef BIND
 }

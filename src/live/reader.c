@@ -2,7 +2,6 @@
 #include "live/reader.h"
 
 #include <errno.h>
-#include <malloc.h>
 #include <pthread.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -13,6 +12,7 @@
 #include "live/failure.h"
 #include "util/alloc.h"
 #include "util/clock.h"
+#include "util/platform.h"
 #include "util/shortage.h"
 
 #define SLOW_JOB (2 * MILLISECOND)
@@ -394,7 +394,7 @@ void reader_serve(int fd, void *shared_jobs)
 	reader_threads.n_listeners = 1;
 	driver_on_loading(note_loading);
 	/* An arena of its own costs each thread more than it will ever allocate. */
-	mallopt(M_ARENA_MAX, 1);
+	platform_use_one_arena();
 	if (reader_threads.shared_jobs->library || reader_threads.shared_jobs->concurrent)
 		set_descriptor_limit();
 

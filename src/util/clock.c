@@ -6,6 +6,8 @@
 #include <string.h>
 #include <time.h>
 
+#include "util/platform.h"
+
 static int64_t now(clockid_t clock)
 {
 	struct timespec time;
@@ -16,12 +18,12 @@ static int64_t now(clockid_t clock)
 
 int64_t clock_monotonic(void)
 {
-	return now(CLOCK_MONOTONIC);
+	return now(platform.awake_clock);
 }
 
 int64_t clock_boot(void)
 {
-	return now(CLOCK_BOOTTIME);
+	return now(platform.boot_clock);
 }
 
 int64_t clock_wall(void)

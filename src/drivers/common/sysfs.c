@@ -4,16 +4,17 @@
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/magic.h>
 #include <sys/stat.h>
+#ifdef MAJOR_IN_SYSMACROS
 #include <sys/sysmacros.h>
-#include <sys/vfs.h>
+#endif
 
 #include "drivers/common/hwmon.h"
 #include "linux/sysroot.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 #include "util/parse.h"
+#include "util/platform.h"
 #include "util/text.h"
 
 #define FILE_SIZE_LIMIT 65536
@@ -72,7 +73,6 @@ static int open_file(struct device *device, struct cached_file *file)
 {
 	struct file_cache *cache = device->files;
 	const bool absolute = file->path[0] == '/';
-	struct statfs store;
 
 	if (file->absent || (!absolute && !device->gpu.path[0]))
 		return -ENOENT;
@@ -89,8 +89,8 @@ static int open_file(struct device *device, struct cached_file *file)
 	file->fd = fd;
 	file->was_there = true;
 	if (cache->store == STORE_UNKNOWN)
-		cache->store = fstatfs(fd, &store) == 0 && store.f_type == SYSFS_MAGIC ? STORE_SYSFS
-										       : STORE_COPY;
+		cache->store =
+			platform_filesystem(fd) == FILESYSTEM_SYSFS ? STORE_SYSFS : STORE_COPY;
 	return 0;
 }
 

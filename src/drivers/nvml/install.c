@@ -3,12 +3,12 @@
 
 #include <dlfcn.h>
 #include <errno.h>
-#include <link.h>
 
 #include "drivers/nvml/abi.h"
 #include "drivers/nvml/library.h"
 #include "drivers/nvml/playback.h"
 #include "linux/sysroot.h"
+#include "util/platform.h"
 #include "util/shortage.h"
 #include "util/text.h"
 
@@ -83,11 +83,9 @@ static bool is_stub(void *handle)
 static void describe_library(struct nvml_install *install, const char *name)
 {
 	AUTO(freep) char *real_path = NULL;
-	const struct link_map *map;
 	const char *suffix;
 
-	if (dlinfo(install->handle, RTLD_DI_LINKMAP, &map) == 0)
-		name = map->l_name;
+	name = platform_library_path(install->handle) ?: name;
 	real_path = realpath(name, NULL);
 	text_copy(install->path, sizeof(install->path), real_path ? real_path : name);
 

@@ -6,7 +6,9 @@
 #include <fnmatch.h>
 #include <limits.h>
 #include <sys/stat.h>
+#ifdef MAJOR_IN_SYSMACROS
 #include <sys/sysmacros.h>
+#endif
 
 #include "linux/proc/procfs.h"
 #include "linux/sysroot.h"

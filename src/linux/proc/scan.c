@@ -329,7 +329,11 @@ static void expire_listings(struct process_table *processes)
 		processes->list[i]->listing_expires = 0;
 }
 
-void scan_run(struct scan *scan, const struct scan_request *request)
+/*
+ * Brings the processes up to date as far as REQUEST needs. Each process gets the whole deadline,
+ * and heartbeats go out meanwhile, so that a big host is not taken for a stuck one.
+ */
+static void scan_run(struct scan *scan, const struct scan_request *request)
 {
 	const bool all_descriptors = scan_request_has_gpus(request);
 	const int64_t now = clock_monotonic();
@@ -454,7 +458,7 @@ static void add_holder(struct result_builder *builder, const struct scan *scan,
 	add_details(builder, process, holder);
 }
 
-void scan_pack_result(const struct scan *scan, struct buffer *out)
+static void scan_pack_result(const struct scan *scan, struct buffer *out)
 {
 	struct result_builder builder = { .result = {
 						  .error = scan->error,
@@ -492,4 +496,13 @@ void scan_pack_result(const struct scan *scan, struct buffer *out)
 	free(builder.holders);
 	free(builder.gpu_fds);
 	buffer_free(&builder.text);
+}
+
+void scan_answer(const struct scan_request *request, struct buffer *out)
+{
+	/* Never freed: threads that are stuck may outlive the last request. */
+	static struct scan scan;
+
+	scan_run(&scan, request);
+	scan_pack_result(&scan, out);
 }

@@ -30,11 +30,3 @@ struct scan {
 	int error;
 	pid_t absent_root;
 };
-
-/*
- * Brings the processes up to date as far as REQUEST needs. Each process gets the whole deadline,
- * and heartbeats go out meanwhile, so that a big host is not taken for a stuck one.
- */
-void scan_run(struct scan *scan, const struct scan_request *request);
-/* Appends the packed result of the latest scan_run() to OUT. */
-void scan_pack_result(const struct scan *scan, struct buffer *out);

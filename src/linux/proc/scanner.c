@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <string.h>
 
-#include "linux/proc/scan.h"
 #include "util/clock.h"
 #include "util/message.h"
 
@@ -129,13 +128,11 @@ int scan_request_find_gpu(const struct scan_request *request, struct device_node
 static void handle_request(UNUSED const void *context, const struct buffer *in, struct buffer *out)
 {
 	/* Never freed: threads that are stuck may outlive the last request. */
-	static struct scan scan;
 	static struct scan_request request;
 
 	if (!scan_request_unpack(&request, in))
 		_exit(EXIT_FAILURE);
-	scan_run(&scan, &request);
-	scan_pack_result(&scan, out);
+	scan_answer(&request, out);
 }
 
 enum value_state scanner_scan(struct scanner *scanner, const struct scan_request *request,

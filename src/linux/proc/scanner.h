@@ -121,6 +121,9 @@ bool scan_request_has_gpus(const struct scan_request *request);
 /* The place of the GPU that NODE belongs to, or -1. */
 int scan_request_find_gpu(const struct scan_request *request, struct device_node node);
 
+/* In the helper, by the platform's scan.c: scans, and appends the packed result to OUT. */
+void scan_answer(const struct scan_request *request, struct buffer *out);
+
 /* A zeroed struct has no helper yet. */
 struct scanner {
 	struct helper helper;
