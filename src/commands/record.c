@@ -228,6 +228,19 @@ static void follow_command(struct command_run *run)
 	take_sample(run, false);
 }
 
+/* The file holds all that the summary is made from, so that report gives the same. */
+static void add_summary_inputs(struct command_run *run, const struct field_set *inputs)
+{
+	for (size_t id = SAMPLE_FIELD_COUNT; id < GPU_FIELD_COUNT; id++) {
+		const bool is_usage = id >= GPU_CMD_MEM && id <= GPU_CMD_OTHERS;
+
+		if (is_usage ? run->with_usage
+			     : field_set_has(inputs, id) &&
+				       !(gpu_schema()->fields[id].flags & INTERNAL))
+			field_set_add(&run->segment.fields, id);
+	}
+}
+
 static void open_sources(struct command_run *run, const struct options *options,
 			 struct sampler_request *request)
 {
@@ -243,9 +256,8 @@ static void open_sources(struct command_run *run, const struct options *options,
 	request->clients = run->with_usage = summary_needs(run->summary, &request->fields);
 	if (options->n_operands > 0) {
 		run->segment.fields = recorded_fields(NULL, options->clients);
+		add_summary_inputs(run, &request->fields);
 		request_segment(request, &run->segment);
-		for (size_t id = GPU_CMD_MEM; run->with_usage && id <= GPU_CMD_OTHERS; id++)
-			field_set_add(&run->segment.fields, id);
 	}
 	run->sampler = sampler_open(request);
 	if (options->n_operands > 0)

@@ -3,6 +3,7 @@
 #include "commands/commands.h"
 #include "commands/report-chart.h"
 #include "commands/report-total.h"
+#include "select/selection.h"
 #include "stats/summary.h"
 #include "util/alloc.h"
 #include "util/text.h"
@@ -22,15 +23,23 @@ static char *default_fields(const struct options *options, const struct summary 
 	const bool is_table =
 		options->format ? text_equal(options->format, "table") : !options->append;
 	const bool is_data = !of_clients && !is_table;
-	const char *usage =
-		output_is_for_person(options) ? USAGE_FIELDS ",energy,coverage" : USAGE_FIELDS;
+	const bool for_person = output_is_for_person(options);
+	const char *usage = for_person ? USAGE_FIELDS ",energy,coverage" : USAGE_FIELDS;
 	const char *figures = of_clients ? usage : is_data ? DATA_FIELDS : TABLE_FIELDS;
 	const char *window = options->every && !is_data ? "start," : "";
 
 	if (!summary_is_itemized(summary))
-		return xasprintf("%s%s,%s", window, options->group_by, figures);
+		return xasprintf("%s%s,%s%s", window, options->group_by,
+				 for_person && summary_is_by_run(summary) &&
+						 !summary_is_by_segment(summary)
+					 ? "runs,"
+					 : "",
+				 figures);
 
-	const char *run = !options->group_by ? window : is_data ? "segment," : "segment,start,";
+	const char *segment = for_person ? "segment,label,cmd.status,start,"
+			      : is_data	 ? "segment,"
+					 : "segment,start,";
+	const char *run = options->group_by ? segment : window;
 	const char *partition = options->partitions ? "partition," : "";
 	if (of_clients)
 		return xasprintf("%shost,index,%spid,user,%s,command", run, partition, figures);
@@ -49,6 +58,17 @@ static struct pipeline *open_summary(const struct options *options, struct summa
 
 	summary_want(summary, pipeline_needs(pipeline), false);
 	return pipeline;
+}
+
+static void check_filter(const struct summary *summary, const char *where)
+{
+	const struct selection_spec spec = { .where = where, .limit = -1 };
+	struct selection *selection = selection_new(summary_schema(), &spec);
+	struct field_set fields = { 0 };
+
+	selection_needs(selection, &fields);
+	summary_check_filter(summary, &fields);
+	selection_free(selection);
 }
 
 /* The numbers are replay's, so that they can be used there. */
@@ -93,6 +113,7 @@ int report_run(const struct options *options)
 
 	enum status status = source->close(source);
 	if (pipeline) {
+		check_filter(summary, options->where);
 		/* What could not be read at all must not replace an earlier --write. */
 		if (rows->n_rows > 0 || status == STATUS_OK)
 			print_with_total(options, pipeline, rows, STDOUT_FILENO);

@@ -109,10 +109,11 @@ void sharing_end(struct sharing *sharing, int64_t length)
 		sharing->without_load += length;
 }
 
-void sharing_explain(const struct sharing *sharing, const char *host, int64_t index,
-		     bool energy_wanted)
+void sharing_explain_energy(const struct sharing *sharing, const char *host, int64_t index,
+			    bool has_energy)
 {
 	static const char *const causes[OBSTACLE_COUNT] = {
+		[OBSTACLE_NONE] = "it gave neither a counter nor its power",
 		[OBSTACLE_PARTIAL_VIEW] = "the recorder could not see every process",
 		[OBSTACLE_UNKNOWN_LOADS] = "several used it and not all their loads are known",
 		[OBSTACLE_NO_LOADS] = "several held it and none had any load",
@@ -122,17 +123,23 @@ void sharing_explain(const struct sharing *sharing, const char *host, int64_t in
 	const struct unit_info *unit = unit_info(UNIT_SECONDS, false);
 	char seconds[NUMBER_SIZE];
 
-	for (enum obstacle obstacle = 1; obstacle < OBSTACLE_COUNT && energy_wanted; obstacle++) {
-		if (sharing->left_out[obstacle] == 0)
+	for (enum obstacle obstacle = 0; obstacle < OBSTACLE_COUNT; obstacle++) {
+		if (sharing->left_out[obstacle] == 0 || (obstacle == OBSTACLE_NONE && has_energy))
 			continue;
 		unit_format(seconds, unit, sharing->left_out[obstacle]);
 		message_once("%s: the energy of GPU %" PRId64 " is not shared out for %s s: %s",
 			     host, index, seconds, causes[obstacle]);
 	}
-	if (sharing->without_load > 0) {
-		unit_format(seconds, unit, sharing->without_load);
-		message_once("%s: busy.seconds and util leave out up to %s s on GPU %" PRId64
-			     ", in which a client's load is not known",
-			     host, seconds, index);
-	}
+}
+
+void sharing_explain_load(const struct sharing *sharing, const char *host, int64_t index)
+{
+	char seconds[NUMBER_SIZE];
+
+	if (sharing->without_load == 0)
+		return;
+	unit_format(seconds, unit_info(UNIT_SECONDS, false), sharing->without_load);
+	message_once("%s: busy.seconds and util leave out up to %s s on GPU %" PRId64
+		     ", in which a client's load is not known",
+		     host, seconds, index);
 }

@@ -50,6 +50,7 @@ void sharing_add(struct sharing *sharing, const struct value *client, const void
 struct share sharing_share(const struct sharing *sharing, const struct value *client);
 /* Counts a covered step of LENGTH, if it could not be shared out. */
 void sharing_end(struct sharing *sharing, int64_t length);
-/* Says on stderr what was left out on that GPU; of the energy too if ENERGY_WANTED. */
-void sharing_explain(const struct sharing *sharing, const char *host, int64_t index,
-		     bool energy_wanted);
+/* These say on stderr what was left out on that GPU. */
+void sharing_explain_energy(const struct sharing *sharing, const char *host, int64_t index,
+			    bool has_energy);
+void sharing_explain_load(const struct sharing *sharing, const char *host, int64_t index);

@@ -7,6 +7,8 @@
 #define PAGE_BITS 7
 #define BUCKETS_PER_PAGE (1 << PAGE_BITS)
 #define PAGES_PER_SIGN (64 - PAGE_BITS)
+/* A summary may have many short rows, and a list of this many values is smaller than one page. */
+#define LIST_LIMIT BUCKETS_PER_PAGE
 
 struct bucket {
 	double weight;
@@ -41,6 +43,34 @@ static void histogram_add(struct histogram *histogram, int64_t number, double we
 	bucket->weight += weight;
 }
 
+static void histogram_free(struct histogram *histogram)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(histogram->pages); i++)
+		free(histogram->pages[i]);
+}
+
+static void add_list(struct histogram *histogram, const struct statistic *statistic)
+{
+	for (size_t i = 0; i < statistic->n_listed; i++)
+		histogram_add(histogram, statistic->list[i].highest, statistic->list[i].weight);
+}
+
+static void keep_value(struct statistic *statistic, int64_t number, double weight)
+{
+	if (statistic->n_listed == LIST_LIMIT && !statistic->histogram) {
+		statistic->histogram = xcalloc(1, sizeof(*statistic->histogram));
+		add_list(statistic->histogram, statistic);
+		free(TAKE(statistic->list));
+	}
+	if (statistic->histogram) {
+		histogram_add(statistic->histogram, number, weight);
+		return;
+	}
+	statistic->list = xreserve(statistic->list, &statistic->capacity, statistic->n_listed + 1,
+				   sizeof(*statistic->list));
+	statistic->list[statistic->n_listed++] = (struct bucket){ weight, number };
+}
+
 void statistic_add(struct statistic *statistic, const struct value *value, int64_t weight,
 		   bool with_percentiles)
 {
@@ -53,12 +83,10 @@ void statistic_add(struct statistic *statistic, const struct value *value, int64
 	const int64_t number = value->number;
 	if (statistic->state != VALUE_OK)
 		*statistic = (struct statistic){ .state = VALUE_OK, .min = number, .max = number };
-	if (with_percentiles && !statistic->histogram && number != statistic->min) {
-		statistic->histogram = xcalloc(1, sizeof(*statistic->histogram));
-		histogram_add(statistic->histogram, statistic->min, statistic->weight);
-	}
-	if (statistic->histogram)
-		histogram_add(statistic->histogram, number, (double)weight);
+	if (with_percentiles && !statistic->n_listed && number != statistic->min)
+		keep_value(statistic, statistic->min, statistic->weight);
+	if (statistic->n_listed)
+		keep_value(statistic, number, (double)weight);
 	statistic->min = MIN(statistic->min, number);
 	statistic->max = MAX(statistic->max, number);
 	statistic->weight += (double)weight;
@@ -67,8 +95,9 @@ void statistic_add(struct statistic *statistic, const struct value *value, int64
 
 void statistic_free(struct statistic *statistic)
 {
-	for (size_t i = 0; statistic->histogram && i < ARRAY_SIZE(statistic->histogram->pages); i++)
-		free(statistic->histogram->pages[i]);
+	if (statistic->histogram)
+		histogram_free(statistic->histogram);
+	free(TAKE(statistic->list));
 	free(TAKE(statistic->histogram));
 }
 
@@ -99,11 +128,14 @@ struct value statistic_mean(const struct statistic *statistic)
 
 struct value statistic_percentile(const struct statistic *statistic, unsigned int percent)
 {
+	AUTO(histogram_free) struct histogram of_list = { 0 };
+	const struct histogram *histogram = statistic->histogram ?: &of_list;
 	double below = 0;
 
-	for (size_t i = 0; statistic->histogram && i < ARRAY_SIZE(statistic->histogram->pages);
-	     i++) {
-		const struct bucket *page = statistic->histogram->pages[i];
+	if (!statistic->histogram)
+		add_list(&of_list, statistic);
+	for (size_t i = 0; i < ARRAY_SIZE(histogram->pages); i++) {
+		const struct bucket *page = histogram->pages[i];
 
 		for (size_t j = 0; page && j < BUCKETS_PER_PAGE; j++) {
 			below += page[j].weight;

@@ -11,7 +11,11 @@ struct statistic {
 	int64_t max;
 	double weight;
 	double weighted_sum;
-	struct histogram *histogram; /* NULL while all values are equal */
+	/* For percentiles: nothing while all values are equal, then a list, then a histogram. */
+	struct bucket *list;
+	size_t n_listed;
+	size_t capacity;
+	struct histogram *histogram;
 };
 
 /* WEIGHT is positive. Unless every call is WITH_PERCENTILES, do not ask for a percentile. */

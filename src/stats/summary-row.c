@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "stats/summary-row.h"
 
-#include "stats/summary-schema.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 #include "util/text.h"
@@ -264,21 +263,48 @@ static struct value energy_source(const struct summary_row *group, const struct 
 	return value_text(sources == FROM_COUNTER ? "counter" : "integrated");
 }
 
-/* The value that all of GROUP's runs have for that field. */
-static struct value run_value(const struct summary_row *group, enum sample_field id)
-{
-	const struct value none = value_missing(VALUE_UNSUPPORTED);
-	const struct value first = group->runs.count ? group->runs.items[0]->run->values[id] : none;
+static const enum sample_field run_fields[] = {
+	[SUMMARY_RUN_LABEL] = SAMPLE_LABEL,
+	[SUMMARY_FILE] = SAMPLE_FILE,
+	[SUMMARY_CMD] = SAMPLE_CMD,
+	[SUMMARY_CMD_STATUS] = SAMPLE_CMD_STATUS,
+};
 
-	for (size_t i = 1; i < group->runs.count && value_ok(&first); i++) {
+static bool runs_differ(const struct summary_row *group, enum sample_field id)
+{
+	for (size_t i = 1; i < group->runs.count; i++) {
+		const struct value *first = &group->runs.items[0]->run->values[id];
 		const struct value *other = &group->runs.items[i]->run->values[id];
 
-		if (!value_ok(other) ||
-		    (id == SAMPLE_CMD_STATUS ? other->number != first.number
-					     : !text_equal(other->text, first.text)))
-			return none;
+		if (id != SAMPLE_CMD_STATUS && value_ok(first) && value_ok(other)
+			    ? !text_equal(first->text, other->text)
+			    : !value_same_number(first, other))
+			return true;
 	}
-	return first;
+	return false;
+}
+
+bool summary_row_is_mixed(const struct summary_row *group, const struct summary_plan *plan,
+			  const struct summary_column *column)
+{
+	const int input = input_of(plan, column);
+
+	switch (column->kind) {
+	case SUMMARY_LABEL:
+		return input >= 0 &&
+		       group->labels[find_input(plan->labels, plan->n_labels, (size_t)input)].mixed;
+	case SUMMARY_SEGMENT:
+		return group->segment.mixed;
+	case SUMMARY_PHASE:
+		return group->phase.mixed;
+	case SUMMARY_RUN_LABEL:
+	case SUMMARY_FILE:
+	case SUMMARY_CMD:
+	case SUMMARY_CMD_STATUS:
+		return runs_differ(group, run_fields[column->kind]);
+	default:
+		return false;
+	}
 }
 
 static struct value from_input(const struct summary_row *group, const struct summary_plan *plan,
@@ -329,13 +355,12 @@ static struct value output(const struct summary_row *group, const struct summary
 	case SUMMARY_ENERGY_STDDEV:
 		return runs->energy_stddev;
 	case SUMMARY_RUN_LABEL:
-		return run_value(group, SAMPLE_LABEL);
 	case SUMMARY_FILE:
-		return run_value(group, SAMPLE_FILE);
 	case SUMMARY_CMD:
-		return run_value(group, SAMPLE_CMD);
 	case SUMMARY_CMD_STATUS:
-		return run_value(group, SAMPLE_CMD_STATUS);
+		return summary_row_is_mixed(group, plan, column)
+			       ? none
+			       : group->runs.items[0]->run->values[run_fields[column->kind]];
 	case SUMMARY_PHASE:
 		return value_text_is(&group->phase.value, "") ? none : group->phase.value;
 	case SUMMARY_COVERAGE:

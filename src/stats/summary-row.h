@@ -3,6 +3,7 @@
 #pragma once
 
 #include "stats/statistic.h"
+#include "stats/summary-schema.h"
 #include "stats/tally.h"
 
 /* A field of the rows that are summed up. */
@@ -81,4 +82,7 @@ void summary_row_end_sample(struct summary_row *group, const struct summary_plan
 /* Fills ROW, of the summary schema, with text that GROUP owns. */
 void summary_row_fill(const struct summary_row *group, const struct summary_plan *plan,
 		      struct value *row);
+/* Whether GROUP's members differ in COLUMN, which is then missing. */
+bool summary_row_is_mixed(const struct summary_row *group, const struct summary_plan *plan,
+			  const struct summary_column *column);
 void summary_row_free(struct summary_row *group, const struct summary_plan *plan);

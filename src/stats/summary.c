@@ -15,6 +15,7 @@ struct summary {
 	bool by_segment;
 	bool with_command_usage;
 	bool with_cpu;
+	bool with_load;
 	size_t first_file;
 	bool has_several_files;
 
@@ -112,6 +113,11 @@ bool summary_is_itemized(const struct summary *summary)
 	return summary->plan.itemized;
 }
 
+bool summary_is_by_run(const struct summary *summary)
+{
+	return summary->plan.by_run;
+}
+
 bool summary_is_by_segment(const struct summary *summary)
 {
 	return summary->by_segment;
@@ -145,8 +151,11 @@ void summary_want(struct summary *summary, const struct field_set *fields, bool 
 	for (size_t id = 0; id < SAMPLE_FIELD_COUNT; id++)
 		field_set_add(&outputs, id);
 	summary_plan_outputs(&summary->plan, &outputs);
-	for (size_t i = 0; i < summary->plan.n_gauges; i++)
+	summary->with_load = wants_any(summary, SUMMARY_BUSY_SECONDS, SUMMARY_BUSY_SECONDS);
+	for (size_t i = 0; i < summary->plan.n_gauges; i++) {
 		summary->with_cpu |= summary->plan.gauges[i].id == CLIENT_CPU;
+		summary->with_load |= summary->plan.gauges[i].id == CLIENT_UTIL;
+	}
 	summary->plan.with_runs = summary->plan.by_run ||
 				  wants_any(summary, SUMMARY_RUN_LABEL, SUMMARY_CMD_STATUS) ||
 				  wants_any(summary, SUMMARY_RUNS, SUMMARY_DURATION_MEAN) ||
@@ -412,9 +421,23 @@ static void sort_groups(struct summary *summary)
 		qsort(groups->items, groups->n_items, sizeof(*groups->items), compare_groups);
 }
 
+void summary_check_filter(const struct summary *summary, const struct field_set *fields)
+{
+	FIELD_SET_FOREACH(id, fields) {
+		const char *name = summary_schema()->fields[id].name;
+
+		for (size_t i = 0; i < summary->groups.n_items; i++)
+			if (summary_row_is_mixed(summary->groups.items[i], &summary->plan,
+						 summary_column(id)))
+				message_once(
+					"-w tests whole rows, and a row with more than one %s has none; add %s to -g",
+					name, name);
+	}
+}
+
 struct table *summary_finish(struct summary *summary)
 {
-	tracked_gpus_finish(&summary->gpus, wants_energy(summary));
+	tracked_gpus_finish(&summary->gpus, wants_energy(summary), summary->with_load);
 	sort_groups(summary);
 	for (size_t i = 0; i < summary->groups.n_items; i++)
 		summary_row_fill(summary->groups.items[i], &summary->plan,

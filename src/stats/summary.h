@@ -25,6 +25,8 @@ bool summary_is_of_clients(const struct summary *summary);
 /* Whether a row is one GPU or one process, and not the sum of several. */
 bool summary_is_itemized(const struct summary *summary);
 
+/* Whether -g has label, file, phase, cmd or cmd.status. */
+bool summary_is_by_run(const struct summary *summary);
 bool summary_is_by_segment(const struct summary *summary);
 /* Whether the samples must have cmd.status before the command ends. */
 bool summary_is_by_status(const struct summary *summary);
@@ -38,3 +40,5 @@ void summary_add(struct summary *summary, const struct sample *sample,
 		 const struct segment *segment);
 /* Once, after the last sample. The rows last as long as SUMMARY. */
 struct table *summary_finish(struct summary *summary);
+/* Says on stderr if a row lacks one of the FIELDS that -w tests because its members differ. */
+void summary_check_filter(const struct summary *summary, const struct field_set *fields);

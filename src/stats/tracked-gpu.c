@@ -156,7 +156,7 @@ void tracked_gpus_add(struct tracked_gpus *gpus, const struct sample *sample,
 	}
 }
 
-static void finish_gpu(struct tracked_gpu *tracked, bool energy_wanted)
+static void finish_gpu(struct tracked_gpu *tracked, bool energy_wanted, bool load_wanted)
 {
 	const struct coverage *coverage = &tracked->coverage;
 	const char *host = tracked->host ?: "the log";
@@ -176,7 +176,11 @@ static void finish_gpu(struct tracked_gpu *tracked, bool energy_wanted)
 		message_once(
 			"%s: the wall clock was stepped; durations and energy do not follow it",
 			host);
-	sharing_explain(&tracked->sharing, host, tracked->index, energy_wanted);
+	if (energy_wanted)
+		sharing_explain_energy(&tracked->sharing, host, tracked->index,
+				       tracked->energy.sources);
+	if (load_wanted)
+		sharing_explain_load(&tracked->sharing, host, tracked->index);
 	if (energy_wanted && tracked->energy.sources && tracked->energy.left_out > 0) {
 		unit_format(seconds, unit_info(UNIT_SECONDS, false), tracked->energy.left_out);
 		message_once("%s: the energy of GPU %" PRId64
@@ -185,10 +189,10 @@ static void finish_gpu(struct tracked_gpu *tracked, bool energy_wanted)
 	}
 }
 
-void tracked_gpus_finish(struct tracked_gpus *gpus, bool energy_wanted)
+void tracked_gpus_finish(struct tracked_gpus *gpus, bool energy_wanted, bool load_wanted)
 {
 	for (size_t id = 0; id < gpus->count; id++)
-		finish_gpu(gpus->by_id[id], energy_wanted);
+		finish_gpu(gpus->by_id[id], energy_wanted, load_wanted);
 }
 
 void tracked_gpus_free(struct tracked_gpus *gpus)

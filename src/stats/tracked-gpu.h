@@ -52,6 +52,6 @@ void tracked_gpus_needs(struct field_set *fields);
 /* If IDS is by_segment, a GPU is a new one for each number of RUN. */
 void tracked_gpus_add(struct tracked_gpus *gpus, const struct sample *sample,
 		      const struct segment *segment, int64_t run);
-/* After the last sample. Says on stderr what was left out; of the energy too if ENERGY_WANTED. */
-void tracked_gpus_finish(struct tracked_gpus *gpus, bool energy_wanted);
+/* After the last sample. Says on stderr what was left out of the figures that are wanted. */
+void tracked_gpus_finish(struct tracked_gpus *gpus, bool energy_wanted, bool load_wanted);
 void tracked_gpus_free(struct tracked_gpus *gpus);

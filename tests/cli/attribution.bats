@@ -75,6 +75,15 @@ billed() { run -0 --separate-stderr reported "job,$1" a -g job "${@:2}"; }
 	contains "$stderr" "includes the CPU"
 }
 
+@test "a GPU that gives no power is named, and stderr keeps to what was asked" {
+	stretch 2 1:50 | sed 's/\[100000000,/[null,/' >a
+	billed energy
+	contains "$output|$stderr" "1,|gpuq: alpha: the energy of GPU 0 is not shared out for 2.000 s: it gave neither"
+	stretch 2 1:? 2:? >a
+	billed gpu.seconds
+	same "$stderr" ""
+}
+
 @test "a counter that is stuck or slow still gives each job its own time's energy" {
 	{ stretch 3 1:50 && stretch 1 2:50; } | sed 's/"util","clients"\]/"util","clients","energy"]/; s/\(98000,1\)/\1,7/' >a
 	billed energy

@@ -122,6 +122,27 @@ down" | head -n 200000 >>"$GPUQ_MARKS"' -n 1h
 	same "$(reported phase,cmd.mem.peak,others a -g phase)" ",0,1 load,100,1"
 }
 
+@test "a file has the costly fields that its summary was asked for" {
+	add_amd
+	put "$M/temp1_crit" 100000
+	gpuq record a -f csv -H -o temp.margin.min --write out -- sleep 0.05
+	same "$(<out) $(reported temp.margin.min a)" "55 55"
+}
+
+@test "a filter on what a row's runs differ in says why it has no effect" {
+	trials >a
+	run -0 --separate-stderr reported energy a -w 'label = fp8'
+	contains "$output|$stderr" "|gpuq: -w tests whole rows, and a row with more than one label has none"
+	run -0 reported energy a -g label -w 'label = fp8 and cmd.status = 0'
+	same "$output" 1200.000
+}
+
+@test "a person sees which run was which, and that one crashed" {
+	trials >a
+	contains "$(COLUMNS=200 gpuq report a -g segment --human | tr -s ' ')" " 2 fp16 137 "
+	contains "$(COLUMNS=200 gpuq report a -g label --human | tr -s ' ')" "fp8 2 6.000"
+}
+
 @test "a report with windows names each column once" {
 	steady 1 0 3 10 >a
 	same "$(gpuq report a --every 1h -f csv | head -n 1 | tr , '\n' | grep -cx start)" 1

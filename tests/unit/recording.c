@@ -5,6 +5,7 @@
 
 #include "history/recording/codec.h"
 #include "history/recording/reader.h"
+#include "history/recording/scanner.h"
 #include "history/recording/writer.h"
 #include "unit.h"
 #include "util/clock.h"
@@ -222,6 +223,40 @@ TEST(times_are_read_in_every_documented_spelling)
 			fail_msg("took '%s'", faults[i]);
 }
 
+TEST(scanner_takes_an_ordinary_sample_as_it_is_written)
+{
+	const struct segment segment = full_segment();
+	struct encoder *encoder = encoder_new(&segment);
+	AUTO(sample_free) struct sample written, scanned;
+	AUTO(buffer_free) struct buffer line = { 0 };
+	struct header *header;
+
+	sample_init(&written);
+	sample_init(&scanned);
+	sample_reset(&written, &(struct stamp){ .time = START, .missed = 2, .waited = SECOND });
+
+	struct value *gpu = table_add_row(&written.gpus), *client = table_add_row(&written.clients);
+	gpu[SAMPLE_PHASE] = value_text("train");
+	gpu[GPU_INDEX] = value_number(0);
+	gpu[GPU_STATE] = value_text("active");
+	gpu[GPU_TEMP] = value_number(-5 * DEGREE);
+	gpu[GPU_POWER] = value_missing(VALUE_DENIED);
+	gpu[GPU_DELAY] = value_number(SECOND);
+	memcpy(client, gpu, GPU_FIELD_COUNT * sizeof(*gpu));
+	client[CLIENT_MEM_USED] = value_number(MEBIBYTE);
+	encoder_sample(encoder, &written, &line);
+
+	json_auto_t *json = json_loads(encoder_header(encoder)->data, 0, NULL);
+	assert_null(header_parse(json, &header));
+	assert_true(scan_sample(header, (struct byte_span){ line.data, line.length - 1 }, true,
+				&scanned));
+	assert_same_rows(&scanned.gpus, &written.gpus);
+	assert_same_rows(&scanned.clients, &written.clients);
+	assert_int_equal(scanned.gpus.stamp.waited, SECOND);
+	header_free(header);
+	encoder_free(encoder);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -230,6 +265,7 @@ int main(void)
 			file_cut_at_any_byte_gives_every_complete_sample_and_those_added_later),
 		cmocka_unit_test(unchanged_header_is_repeated_every_thousand_samples),
 		cmocka_unit_test(times_are_read_in_every_documented_spelling),
+		cmocka_unit_test(scanner_takes_an_ordinary_sample_as_it_is_written),
 	};
 
 	message_divert(ignore);
