@@ -12,6 +12,7 @@
 /* A table is for people, and has to fit a screen. */
 #define TABLE_FIELDS \
 	"duration,coverage,energy,util.mean,util.p95,power.mean,power.p95,power.peak,temp.peak,mem.used.peak"
+#define RUN_FIELDS "duration,coverage,energy,util.mean,power.mean,power.peak"
 #define DATA_FIELDS                                                                                \
 	"start,duration,samples,coverage,energy,energy.source," STATISTICS("util") "," STATISTICS( \
 		"mem.used") "," STATISTICS("power") "," STATISTICS("temp") "," STATISTICS("freq")
@@ -25,21 +26,18 @@ static char *default_fields(const struct options *options, const struct summary 
 	const bool is_data = !of_clients && !is_table;
 	const bool for_person = output_is_for_person(options);
 	const char *usage = for_person ? USAGE_FIELDS ",energy,coverage" : USAGE_FIELDS;
-	const char *figures = of_clients ? usage : is_data ? DATA_FIELDS : TABLE_FIELDS;
+	const bool by_segment = summary_is_by_segment(summary);
+	const bool of_runs = for_person && (by_segment || summary_is_by_run(summary));
+	const char *table = of_runs ? RUN_FIELDS : TABLE_FIELDS;
+	const char *figures = of_clients ? usage : is_data ? DATA_FIELDS : table;
 	const char *window = options->every && !is_data ? "start," : "";
 
 	if (!summary_is_itemized(summary))
 		return xasprintf("%s%s,%s%s", window, options->group_by,
-				 for_person && summary_is_by_run(summary) &&
-						 !summary_is_by_segment(summary)
-					 ? "runs,"
-					 : "",
-				 figures);
+				 of_runs && !by_segment ? "runs," : "", figures);
 
-	const char *segment = for_person ? "segment,label,cmd.status,start,"
-			      : is_data	 ? "segment,"
-					 : "segment,start,";
-	const char *run = options->group_by ? segment : window;
+	const char *segment = of_runs ? "segment,label,cmd.status,start," : "segment,start,";
+	const char *run = !by_segment ? window : is_data ? "segment," : segment;
 	const char *partition = options->partitions ? "partition," : "";
 	if (of_clients)
 		return xasprintf("%shost,index,%spid,user,%s,command", run, partition, figures);
