@@ -41,3 +41,15 @@ asked() { LD_PRELOAD=$STANDINS/amd-ioctl.so values "$@"; }
 	install -m 0 /dev/null "$ROOT/dev/dri/renderD128"
 	same "$(without_privilege gpuq -Hf csv -o mem.used,missing)" ,mem.used:denied
 }
+
+@test "nouveau's fan is in percent, and the errno in its temperature file is no temperature" {
+	add_gpu 0000:01:00.0 nouveau 10de 1180
+	put "$M/pwm1" 100 "$M/temp1_input" -22 "$M/temp1_max" 95000
+	same "$(values fan,temp,temp.margin,missing)" '100,,,"temp:invalid,temp.margin:invalid"'
+}
+
+@test "the Radeon in a chipset is integrated" {
+	add_gpu 0000:01:05.0 radeon 1002 9616
+	add_gpu 0000:02:00.0 radeon 1002 6779
+	same "$(values type | xargs)" "integrated discrete"
+}

@@ -66,6 +66,9 @@ static bool is_integrated(struct device *device)
 {
 	const struct pci_address *address = &device->gpu.address;
 
+	/* The graphics of the chipsets from RS480 to RS880 sat at 01:05.0. */
+	if (text_equal(device->gpu.driver, "radeon") && address->bus == 1 && address->device == 5)
+		return true;
 	/* Before Raven, an APU's graphics sat at 00:01.0. */
 	return (address->domain == 0 && address->bus == 0 && address->device == 1 &&
 		amd_family(&device->gpu) == AMD_OTHER) ||

@@ -7,7 +7,6 @@
 #include "util/text.h"
 
 #define FAN_LIMIT 8
-#define PWM_FULL 255
 
 struct channel {
 	char kind[12]; /* "temp" */
@@ -199,6 +198,12 @@ void hwmon_free(struct hwmon *hwmon)
 	free(hwmon);
 }
 
+/* Against hwmon's rules, nouveau has a pwm1 in percent, and prints an errno as the reading. */
+static bool is_nouveau(const struct device *device)
+{
+	return text_equal(device->gpu.driver, "nouveau");
+}
+
 struct value sensor_read(struct device *device, const struct sensor *sensor, const char **path)
 {
 	const char *file =
@@ -212,6 +217,8 @@ struct value sensor_read(struct device *device, const struct sensor *sensor, con
 	const struct value value = device_read_number(device, file, sensor->scale ?: 1);
 	if (value_ok(&value) && !value.number && sensor->zero_is_absent)
 		return value_missing(VALUE_UNSUPPORTED);
+	if (value_ok(&value) && value.number < 0 && is_nouveau(device))
+		return value_missing(VALUE_INVALID);
 	return value;
 }
 
@@ -268,9 +275,11 @@ void hwmon_read_fans(struct device *device, struct reading *reading)
 	const char *path;
 	struct value pwm =
 		sensor_read(device, &(struct sensor){ .file = "pwm1", .hwmon = true }, &path);
+	const int64_t full = is_nouveau(device) ? 100 : 255;
+
 	if (value_ok(&pwm))
-		pwm = pwm.number < 0 || pwm.number > PWM_FULL
+		pwm = pwm.number < 0 || pwm.number > full
 			      ? value_missing(VALUE_INVALID)
-			      : value_number(pwm.number * 100 * PERCENT / PWM_FULL);
+			      : value_number(pwm.number * 100 * PERCENT / full);
 	reading_put(reading, GPU_FAN, pwm, path);
 }
