@@ -14,7 +14,7 @@
 
 #define LINK_LIMIT 40
 /* One byte more than a sensor may have, so that one which is too long stays so. */
-#define FILE_LIMIT (65536 + 1)
+#define FILE_LIMIT (SYSFS_FILE_LIMIT + 1)
 
 /* A path and not a descriptor, since helpers close descriptors. */
 static char *destination;

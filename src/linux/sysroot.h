@@ -21,6 +21,8 @@
  */
 #define SYSFS_PAGE 4096
 #define SYSFS_FULL_READ (SYSFS_PAGE - 128)
+/* The longest file is amdgpu's list of bad pages, with up to 11,000 lines of 28 bytes. */
+#define SYSFS_FILE_LIMIT (512 << 10)
 
 int sysroot_set(const char *directory);
 bool sysroot_is_live(void);

@@ -34,6 +34,8 @@ opened() {
 	bare_card
 	put "$M/temp3_label" mem "$M/temp3_input" 0 "$M/power1_cap" 0
 	same "$(values temp.mem,power.limit,missing)" ',,"temp.mem:unsupported,power.limit:unsupported"'
+	put "$M/temp1_label" edge "$M/temp1_input" 0
+	same "$(values temp,missing)" ,temp:unsupported
 }
 
 @test "a deep-sleep row is the current clock, and no level" {
@@ -310,7 +312,7 @@ opened() {
 
 @test "a bad page past the first 4,096 bytes of the list counts, also in a snapshot" {
 	add_mi300
-	printf '0x%08x : 0x00001000 : R\n' {1..500} >"$D/ras/gpu_vram_bad_pages"
+	printf '0x%08x : 0x00001000 : R\n' {1..2900} >"$D/ras/gpu_vram_bad_pages"
 	same "$(values remap.pending,remap.failed)" 0,0
 	echo '0x00001000 : 0x00001000 : F' >>"$D/ras/gpu_vram_bad_pages"
 	# The kernel gives the 146 whole lines that fit a page.
@@ -318,6 +320,13 @@ opened() {
 	same "$(in_pieces values remap.pending,remap.failed)" 0,1
 	in_pieces gpuq snapshot copy
 	same "$(values remap.pending,remap.failed --sysroot copy)" 0,1
+}
+
+@test "an MI300A whose VRAM files hold 0 has no memory of its own" {
+	add_gpu 0000:01:00.0 amdgpu 1002 74a0
+	put "$D/mem_info_vram_total" 0 "$D/mem_info_vram_used" 0 "$D/mem_info_gtt_used" $((1 << 30))
+	same "$(values sysmem.used,mem.used,mem.free,missing)" \
+		'1024,,,"mem.used:unsupported,mem.free:unsupported"'
 }
 
 @test "an MI300A's partitions have system memory" {

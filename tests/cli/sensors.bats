@@ -10,7 +10,7 @@ setup() {
 }
 
 @test "a sensor that is empty, garbled, huge or a sentinel costs that value alone" {
-	for text in '' 'hot' '45000 C' 99999999999999999999 4294967295 "$(printf '%070000d' 1)"; do
+	for text in '' 'hot' '45000 C' 99999999999999999999 4294967295 "$(printf '%0600000d' 1)"; do
 		put "$M/temp1_input" "$text"
 		run -0 --separate-stderr values temp,power,missing
 		same "$output$stderr" ,41.25,temp:invalid

@@ -18,6 +18,9 @@
 static const struct sensor memory_sensors[] = {
 	{ .field = GPU_MEM_USED, .file = "mem_info_vram_used" },
 	{ .field = GPU_MEM_TOTAL, .file = "mem_info_vram_total" },
+};
+
+static const struct sensor system_memory_sensors[] = {
 	{ .field = GPU_SYSMEM_USED, .file = "mem_info_gtt_used" },
 	{ .field = GPU_SYSMEM_TOTAL, .file = "mem_info_gtt_total" },
 };
@@ -37,9 +40,9 @@ static const struct sensor sensors[] = {
 	HWMON(POWER_LIMIT_MIN, "power1_cap_min"),
 	HWMON(POWER_LIMIT_MAX, "power1_cap_max", .zero_is_absent = true),
 	HWMON(VOLTAGE, "in0_input", .zero_is_absent = true),
-	HWMON(TEMP, "temp#_input", .label = "edge"),
-	HWMON(TEMP, "temp1_input"),
-	HWMON(TEMP_HOTSPOT, "temp#_input", .label = "junction"),
+	HWMON(TEMP, "temp#_input", .label = "edge", .zero_is_absent = true),
+	HWMON(TEMP, "temp1_input", .zero_is_absent = true),
+	HWMON(TEMP_HOTSPOT, "temp#_input", .label = "junction", .zero_is_absent = true),
 	HWMON(TEMP_MEM, "temp#_input", .label = "mem", .zero_is_absent = true),
 	HWMON(FREQ, "freq1_input"),
 	HWMON(FREQ_MEM, "freq2_input"),
@@ -159,11 +162,23 @@ static void read_clock_tables(struct device *device, struct reading *reading)
 			    "pp_dpm_vclk; the current level");
 }
 
+/* An MI300A has no VRAM, which older kernels show as files that hold 0. */
+static bool lacks_vram(struct device *device)
+{
+	if (amd_family(&device->gpu) != AMD_MI300A)
+		return false;
+
+	const struct value total = device_read_number(device, "mem_info_vram_total", 1);
+	return value_number_or(&total, 0) == 0;
+}
+
 static void amdgpu_peek(struct device *device, struct reading *reading)
 {
 	amd_peek_identity(device, reading);
 	amd_peek_peers(device, reading);
-	sensors_read(device, reading, memory_sensors, ARRAY_SIZE(memory_sensors));
+	if (!lacks_vram(device))
+		sensors_read(device, reading, memory_sensors, ARRAY_SIZE(memory_sensors));
+	sensors_read(device, reading, system_memory_sensors, ARRAY_SIZE(system_memory_sensors));
 }
 
 static void amdgpu_read(struct device *device, struct reading *reading)

@@ -17,7 +17,6 @@
 #include "util/platform.h"
 #include "util/text.h"
 
-#define FILE_SIZE_LIMIT 65536
 /* Seeing whether a copy's file was replaced costs as much as reading it. */
 #define RECHECK_PERIOD (80 * MILLISECOND)
 
@@ -110,7 +109,7 @@ static int read_contents(struct cached_file *file)
 		if (length < 0)
 			return -errno;
 		buffer_add(&file->contents, bytes, length);
-		if (file->contents.length > FILE_SIZE_LIMIT)
+		if (file->contents.length > SYSFS_FILE_LIMIT)
 			return -EFBIG;
 	} while (length >= SYSFS_FULL_READ && file->fd >= 0);
 	return 0;
