@@ -339,6 +339,18 @@ none,none"
 	same "$(values util)" 0
 }
 
+@test "a GPU with virtual functions has the load of its guests, which perf and clients lack" {
+	add_i915 0000:00:02.0
+	add_i915_pmu i915
+	put "$D/sriov_numvfs" 7
+	same "$(standin values util,util.render)" 100,30
+	add_xe
+	add_xe_pmu
+	add_process 700 idle
+	put "$D/sriov_numvfs" 2
+	same "$(standin values util -d 1)" 100
+}
+
 @test "where the clients are hidden, only a raised clock shows that such a GPU is busy" {
 	add_xe
 	add_process 700 idle

@@ -19,6 +19,14 @@ static bool is_idle_load(struct value load)
 	return value_ok(&load) && load.number <= IDLE_LOAD;
 }
 
+/* The work of virtual functions shows in neither perf nor the host's clients. */
+static bool has_guests(struct device *device)
+{
+	const struct value count = device_read_number(device, "sriov_numvfs", 1);
+
+	return value_number_or(&count, 0) > 0;
+}
+
 static struct time_awake read_time_awake(struct device *device, struct reading *reading)
 {
 	struct intel *intel = device->data;
@@ -27,7 +35,7 @@ static struct time_awake read_time_awake(struct device *device, struct reading *
 
 	if (awake.unbroken)
 		intel->unbroken_at = clock_monotonic();
-	if (is_recent(intel->unbroken_at))
+	if (is_recent(intel->unbroken_at) && !has_guests(device))
 		reading->load_bound = awake.share;
 	else if (set->n_gts)
 		reading_put(reading, GPU_UTIL, awake.share,
@@ -43,7 +51,8 @@ void i915_read_load(struct device *device, struct reading *reading)
 
 	engines_open_i915(&intel->engines, &device->gpu);
 	/* First, so that a refusal from perf does not hide that this one is pending. */
-	if (!engines_counting(&intel->engines) && reading_wants(reading, GPU_UTIL))
+	if (reading_wants(reading, GPU_UTIL) &&
+	    (!engines_counting(&intel->engines) || has_guests(device)))
 		read_time_awake(device, reading);
 	else if (reading->extras & WANT_PARTITIONS)
 		gt_measure_awake(&intel->gts, device);
@@ -68,15 +77,17 @@ static bool read_resting(struct device *device, struct reading *reading)
 
 /*
  * An open counter keeps xe out of its idle state and out of runtime suspend, and a client's fdinfo
- * rouses it. So both are left alone while it idles, and the counters whenever it may suspend.
+ * rouses it. So both are left alone while it idles, and the counters whenever it may suspend or
+ * only its idle state tells of its guests.
  */
 void xe_read_load(struct device *device, struct reading *reading)
 {
 	struct intel *intel = device->data;
 	struct engines *engines = &intel->engines;
+	const bool must_idle = device->may_sleep || has_guests(device);
 
 	if (!engines_counting(engines)) {
-		if (read_resting(device, reading) || device->may_sleep)
+		if (read_resting(device, reading) || must_idle)
 			return;
 		engines_open_xe(engines, &device->gpu, &intel->gts);
 		reading->load_began = engines_counting(engines);
@@ -89,7 +100,7 @@ void xe_read_load(struct device *device, struct reading *reading)
 	if (!is_idle_load(load))
 		intel->worked_at = clock_monotonic();
 	gt_forget_idle_time(&intel->gts);
-	if (device->may_sleep || !is_recent(intel->worked_at)) {
+	if (must_idle || !is_recent(intel->worked_at)) {
 		engines_close(engines);
 		gt_measure_awake(&intel->gts, device);
 	}
