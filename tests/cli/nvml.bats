@@ -126,6 +126,30 @@ ends_with() { [[ $(tail -n 1 "$2") == "$1" ]]; }
 	same "$(values type,util,mem.used,mem.total,pcie.gen)" integrated,87,,,
 }
 
+@test "a Thor has its clocks from devfreq and its temperature from its zone, also in a snapshot" {
+	add_pci 0000:01:00.0 nvidia 10de 2b00
+	nvml_gpu 0000:01:00.0 "temp !3" "clocks !3"
+	put "$ROOT/sys/class/devfreq/gpu-gpc-0/cur_freq" 1575000000 \
+		"$ROOT/sys/class/devfreq/gpu-nvd-0/cur_freq" 315000000 \
+		"$ROOT/sys/class/thermal/thermal_zone1/type" gpu-thermal \
+		"$ROOT/sys/class/thermal/thermal_zone1/temp" 44000
+	same "$(values util,freq,freq.video,temp)" 87,1575,315,44
+	gpuq snapshot copy
+	same "$(GPUQ_NVML='' values util,freq,freq.video,temp --sysroot copy)" 87,1575,315,44
+}
+
+@test "a vGPU is virtual by the name of its profile, without NVML" {
+	local model
+	add_nvidia
+	add_procfs 550.90.07
+	for model in "NVIDIA A10-4Q:virtual" "GRID A100-2-10C:virtual" "GRID P4-2B4:virtual" \
+		"NVIDIA A100-SXM4-80GB:discrete" "Quadro T2000 with Max-Q Design:discrete"; do
+		put "$ROOT/proc/driver/nvidia/gpus/0000:41:00.0/information" "Model: ${model%:*}"
+		same "${model%:*}:$(values type)" "$model"
+	done
+	same "$(nvml_calls)" ""
+}
+
 @test "a name that is not UTF-8 comes out as valid text" {
 	add_nvidia 0000:41:00.0 $'name \xf8GPU\x1b'
 	same "$(values name)" $'\xef\xbf\xbdGPU\xef\xbf\xbd'

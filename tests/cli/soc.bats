@@ -257,3 +257,30 @@ last_is() { [[ $(tail -n 1 rows) == "$1" ]]; }
 	add_device 406400000.gpu asahi $'apple,agx-t9999\nOF_COMPATIBLE_1=apple,agx-g13s' renderD128
 	same "$(values name)" '"apple,agx-t9999"'
 }
+
+@test "a stream finds a devfreq directory that appears after the driver" {
+	add_device 17000000.gpu gk20a nvidia,ga10b
+	start gpuq watch -n 20ms -f csv -o index,freq >rows
+	eventually last_is 0,
+	put late/17000000.gpu/cur_freq 306000000
+	mv late "$D/devfreq"
+	eventually last_is 0,306
+}
+
+@test "a Raspberry Pi's GPU has the temperature of the chip's one sensor, and a Mali does not" {
+	add_platform 1002000000.v3d v3d brcm,2712-v3d
+	add_platform fb000000.gpu panthor rockchip,rk3588-mali
+	add_zone 0 cpu-thermal 51000
+	same "$(values driver,temp)" $'v3d,51\npanthor,'
+}
+
+@test "an NPU in the processor has no link, and one on a card has" {
+	local ids
+	for ids in amdxdna:1022:1502 qaic:17cb:a100; do
+		IFS=: read -r driver vendor device <<<"$ids"
+		add_pci "0000:0$NODES:00.1" "$driver" "$vendor" "$device" 120000
+		add_node "accel$((NODES++))"
+		put "$D/current_link_speed" "16.0 GT/s PCIe" "$D/current_link_width" 8
+	done
+	same "$(values type,pcie.gen,pcie.width)" $'npu,,\nnpu,4,8'
+}

@@ -171,13 +171,22 @@ struct value pcie_read_port(struct device *device, enum gpu_field field, char so
 	return other.state == VALUE_UNSUPPORTED ? value : other;
 }
 
+/* The link of a GPU or NPU inside a processor is made up. */
+static bool is_in_processor(struct device *device)
+{
+	const enum device_type type = identity_type(device);
+
+	return type == DEVICE_INTEGRATED ||
+	       (type == DEVICE_NPU && vendor_makes_npus(device->gpu.vendor_id));
+}
+
 void pcie_read(struct device *device, struct reading *reading)
 {
 	char source[PATH_SIZE];
 
 	if (!reading_wants_any(reading, GPU_PCIE_GEN, GPU_PCIE_WIDTH_MAX) || !device->gpu.on_pci ||
-	    !device->gpu.path[0] || device->driver_reads_link ||
-	    identity_type(device) == DEVICE_INTEGRATED || is_placeholder(device))
+	    !device->gpu.path[0] || device->driver_reads_link || is_in_processor(device) ||
+	    is_placeholder(device))
 		return;
 	for (enum gpu_field field = GPU_PCIE_GEN; field <= GPU_PCIE_WIDTH_MAX; field++)
 		if (reading_wants(reading, field))

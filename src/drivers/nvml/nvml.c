@@ -3,15 +3,29 @@
 #include "drivers/nvml/nvml.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 
+#include "drivers/common/hwmon.h"
 #include "drivers/common/runtime-pm.h"
 #include "drivers/driver.h"
 #include "drivers/nvml/install.h"
 #include "drivers/nvml/query.h"
+#include "drivers/soc/soc.h"
 #include "linux/proc/descriptors.h"
 #include "linux/sysroot.h"
 #include "util/parse.h"
 #include "util/text.h"
+
+/* A vGPU has the id of its card, but the name of its profile, such as "NVIDIA A10-4Q". */
+static bool names_vgpu(const char *name)
+{
+	static const char *const profiles[] = { "*-*[0-9][ABCQ]", "*-*CME", "GRID *-*", "* DC-*" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(profiles); i++)
+		if (fnmatch(profiles[i], name, 0) == 0)
+			return true;
+	return false;
+}
 
 static void take_entry(struct reading *reading, const char *key, char *text, const char *source)
 {
@@ -23,6 +37,8 @@ static void take_entry(struct reading *reading, const char *key, char *text, con
 
 	if (text_equal(key, "Model")) {
 		reading_set_text(reading, GPU_NAME, text, source);
+		if (names_vgpu(text))
+			reading_set_text(reading, GPU_TYPE, "virtual", source);
 	} else if (text_equal(key, "GPU UUID")) {
 		reading_set_text(reading, GPU_UUID, text, source);
 	} else if (text_equal(key, "Video BIOS") && text[strspn(text, "0.")]) {
@@ -49,7 +65,8 @@ void nvml_procfs_parse(char *text, struct reading *reading, const char *source)
 static bool nvml_procfs_is_wanted(const struct reading *reading)
 {
 	return reading_wants(reading, GPU_NAME) || reading_wants(reading, GPU_UUID) ||
-	       reading_wants(reading, GPU_VBIOS) || reading_wants(reading, GPU_MINOR);
+	       reading_wants(reading, GPU_VBIOS) || reading_wants(reading, GPU_MINOR) ||
+	       reading_wants(reading, GPU_TYPE);
 }
 
 /* Before driver 590 this wakes a sleeping GPU. */
@@ -174,7 +191,8 @@ static void nvml_peek(struct device *device, struct reading *reading)
 	if (!wants_procfs(reading) || !nvml_module_version(version))
 		return;
 	reading_set_text(reading, GPU_DRIVER_VERSION, version, "the loaded nvidia module");
-	if (strtol(version, NULL, 10) >= FIRST_QUIET_PROCFS)
+	if (strtol(version, NULL, 10) >= FIRST_QUIET_PROCFS ||
+	    (reading_wants(reading, GPU_TYPE) && !power_may_suspend(device)))
 		nvml_procfs_read(&device->gpu, reading);
 }
 
@@ -191,11 +209,28 @@ static void check_alive(struct query *query)
 		reading_put(query->reading, GPU_STATE, query_failure(query, code), NULL);
 }
 
+/* On a Jetson Thor, NVML may have neither clocks nor a temperature. */
+static void read_thor(struct device *device, struct reading *reading)
+{
+	static const struct sensor clocks[] = {
+		{ .field = GPU_FREQ, .file = "/sys/class/devfreq/gpu-gpc-0/cur_freq" },
+		{ .field = GPU_FREQ_MIN, .file = "/sys/class/devfreq/gpu-gpc-0/min_freq" },
+		{ .field = GPU_FREQ_MAX, .file = "/sys/class/devfreq/gpu-gpc-0/max_freq" },
+		{ .field = GPU_FREQ_VIDEO, .file = "/sys/class/devfreq/gpu-nvd-0/cur_freq" },
+	};
+	struct nvml_gpu *kept = device->data;
+
+	sensors_read(device, reading, clocks, ARRAY_SIZE(clocks));
+	soc_read_temperature(&kept->zones, device, reading);
+}
+
 static void nvml_read(struct device *device, struct reading *reading)
 {
 	struct query query;
 
 	nvml_procfs_read(&device->gpu, reading);
+	if (device->gpu.device_id == DEVICE_THOR)
+		read_thor(device, reading);
 
 	query_begin(&query, device, reading);
 	nvml_read_sensors(&query);

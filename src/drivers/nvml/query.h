@@ -5,6 +5,7 @@
 #include "drivers/common/links.h"
 #include "drivers/common/rate.h"
 #include "drivers/common/sysfs.h"
+#include "drivers/common/thermal.h"
 #include "drivers/nvml/activity.h"
 #include "drivers/nvml/library.h"
 
@@ -28,6 +29,7 @@ struct nvml_gpu {
 	bool has_joined; /* the GPUs that others may ask about; see topology.c */
 	struct rate throttled[THROTTLE_COUNTER_COUNT];
 	struct gpm_meters activity;
+	struct zones zones; /* of a Thor */
 };
 
 struct query {

@@ -4,6 +4,7 @@
 #include "drivers/soc/soc.h"
 #include "linux/discover.h"
 #include "linux/sysroot.h"
+#include "util/clock.h"
 #include "util/text.h"
 
 /* The files of Intel's NPU driver. */
@@ -33,11 +34,15 @@ const char *soc_devfreq_path(struct device *device, const char *file, char path[
 	struct soc *soc = device->data;
 	const struct gpu *gpu = &device->gpu;
 
-	/* In a copy of sysfs that lacks the Adreno, msm's display controller stands for it. */
-	if (!soc->sought_devfreq && !find_only(PATHF("%s/devfreq", gpu->path), "", soc->devfreq) &&
-	    text_after(gpu->driver, "msm"))
-		find_only("/sys/class/devfreq", "gpu", soc->devfreq);
-	soc->sought_devfreq = true;
+	/* A Jetson's directory may appear long after its driver has been bound. */
+	if (!soc->devfreq[0] && clock_monotonic() >= soc->seek_devfreq_at) {
+		soc->seek_devfreq_at = clock_monotonic() + SECOND;
+		/* In a copy of sysfs that lacks the Adreno, msm's display controller stands for it.
+		 */
+		if (!find_only(PATHF("%s/devfreq", gpu->path), "", soc->devfreq) &&
+		    text_after(gpu->driver, "msm"))
+			find_only("/sys/class/devfreq", "gpu", soc->devfreq);
+	}
 	return soc->devfreq[0] ? path_format(path, "%s/%s", soc->devfreq, file) : "";
 }
 
@@ -77,16 +82,22 @@ static void read_operating_points(struct device *device, struct reading *reading
 	reading_set(reading, GPU_FREQ_MAX, soc->clocks.highest, source);
 }
 
-static void read_temperature(struct device *device, struct reading *reading)
+/* A Raspberry Pi has one sensor for the whole chip, which its device tree names after the CPU. */
+static const char *zone_word(const struct gpu *gpu)
 {
-	struct soc *soc = device->data;
+	if (text_equal(gpu->vendor, "broadcom"))
+		return "cpu";
+	return gpu_is_npu(gpu) ? "npu" : "gpu";
+}
+
+void soc_read_temperature(struct zones *zones, struct device *device, struct reading *reading)
+{
 	char path[PATH_SIZE];
 
 	if (!reading_wants(reading, GPU_TEMP))
 		return;
 
-	struct value temp =
-		zones_read(&soc->zones, device, gpu_is_npu(&device->gpu) ? "npu" : "gpu", path);
+	struct value temp = zones_read(zones, device, zone_word(&device->gpu), path);
 
 	/* A Jetson's sensor goes off with its GPU, and then fails or says -256 degrees. */
 	if ((temp.state == VALUE_INVALID || (value_ok(&temp) && temp.number == -256 * DEGREE)) &&
@@ -97,12 +108,14 @@ static void read_temperature(struct device *device, struct reading *reading)
 
 void soc_read(struct device *device, struct reading *reading)
 {
+	struct soc *soc = device->data;
+
 	if (device->gpu.accel >= 0)
 		sensors_read(device, reading, npu_sensors, ARRAY_SIZE(npu_sensors));
 	if (!device->gpu.on_pci) {
 		read_devfreq(device, reading);
 		read_operating_points(device, reading);
-		read_temperature(device, reading);
+		soc_read_temperature(&soc->zones, device, reading);
 	}
 	soc_read_load(device, reading);
 }

@@ -13,7 +13,7 @@
 
 /* A device's DATA. */
 struct soc {
-	bool sought_devfreq;
+	int64_t seek_devfreq_at;
 	char devfreq[PATH_SIZE]; /* empty if the device has none */
 	bool sought_clocks;
 	struct clock_range clocks;
@@ -26,6 +26,8 @@ struct soc {
 /* The name and arch, where there are better ones than the device tree's first string. */
 void soc_peek(struct device *device, struct reading *reading);
 void soc_read(struct device *device, struct reading *reading);
+/* Fills temp from the chip's thermal zones. */
+void soc_read_temperature(struct zones *zones, struct device *device, struct reading *reading);
 
 /* The path of FILE in the device's devfreq directory, or "" if there is no such directory. */
 const char *soc_devfreq_path(struct device *device, const char *file, char path[PATH_SIZE]);
