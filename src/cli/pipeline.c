@@ -57,6 +57,13 @@ bool output_is_for_person(const struct options *options)
 	return choose_format(options) == &table_format && output_terminal(options).width;
 }
 
+bool output_is_free_form(const struct options *options)
+{
+	return output_is_for_person(options) && !options->fields && !options->format &&
+	       !options->where && !options->sort && !options->group_by && options->limit < 0 &&
+	       !options->no_header && !options->append && !options->write;
+}
+
 /* The defaults of a group: when and where, what it is grouped by, and what can be summed. */
 static void group_defaults(struct printer *printer, const size_t *groups, size_t n_groups)
 {

@@ -18,6 +18,8 @@ struct pipeline_spec {
 
 /* Whether the options ask for a table, and a person reads it: on a terminal, or under --human. */
 bool output_is_for_person(const struct options *options);
+/* The same, and no option chooses fields, rows or a format, so a command may lay it out its way. */
+bool output_is_free_form(const struct options *options);
 /* The size and abilities of the place that the options send output to. */
 struct terminal output_terminal(const struct options *options);
 

@@ -113,6 +113,7 @@ int overview_run(const struct options *options)
 	if (!sink)
 		return STATUS_IO;
 	request.clients = true;
+	request.quiet_log = true;
 	request.before_scan = terminal.redraws ? prepare_early_view : NULL;
 	overview_needs(&request.fields);
 

@@ -146,14 +146,6 @@ static enum status print_matrix(const struct sampled_gpu *gpus, size_t n_gpus)
 	return result == SINK_FAILED ? STATUS_IO : STATUS_OK;
 }
 
-/* Whoever chooses fields, rows or a format means the rows. */
-static bool wants_matrix(const struct options *options)
-{
-	return output_is_for_person(options) && !options->fields && !options->format &&
-	       !options->where && !options->sort && !options->group_by && options->limit < 0 &&
-	       !options->no_header && !options->append && !options->write;
-}
-
 int topo_run(const struct options *options)
 {
 	struct ticker ticker = { 0 };
@@ -161,7 +153,7 @@ int topo_run(const struct options *options)
 	const struct pipeline_spec spec = { .schema = topo_schema(),
 					    .default_fields = topo_schema()->default_fields };
 	struct pipeline *pipeline = pipeline_open(options, &spec);
-	const bool as_matrix = wants_matrix(options);
+	const bool as_matrix = output_is_free_form(options);
 	AUTO(table_free) struct table table = { .schema = spec.schema };
 	enum status status = STATUS_OK;
 

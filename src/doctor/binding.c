@@ -4,6 +4,7 @@
 #include "doctor/host.h"
 #include "drivers/common/identity.h"
 #include "linux/sysroot.h"
+#include "live/health-rules.h"
 #include "util/text.h"
 
 #define PCI_CLASS_ACCELERATOR 0x1200
@@ -117,7 +118,7 @@ void check_driver(const struct check_input *input, struct finding *finding)
 
 	if (!gpu->driver[0]) {
 		explain_unbound(gpu, finding);
-	} else if (strstr(gpu->driver, "vfio") || text_equal(gpu->driver, "pci-stub")) {
+	} else if (health_is_passed_through(input->row)) {
 		finding_set(finding, RESULT_WARNING,
 			    "bound to %s for passthrough, so this machine cannot read it",
 			    gpu->driver);

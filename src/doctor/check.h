@@ -56,6 +56,13 @@ void check_kfd_node(const struct check_input *input, struct finding *finding);
 void check_state(const struct check_input *input, struct finding *finding);
 void check_pcie(const struct check_input *input, struct finding *finding);
 void check_ecc(const struct check_input *input, struct finding *finding);
+void check_slowdown(const struct check_input *input, struct finding *finding);
+void check_thermal(const struct check_input *input, struct finding *finding);
+void check_link(const struct check_input *input, struct finding *finding);
+void check_event(const struct check_input *input, struct finding *finding);
+void check_health(const struct check_input *input, struct finding *finding);
+/* missing.c */
+void check_fields(const struct check_input *input, struct finding *finding);
 /* amd.c */
 void check_amd_profiler(const struct check_input *input, struct finding *finding);
 /* intel.c */

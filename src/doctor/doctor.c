@@ -6,6 +6,7 @@
 #include "doctor/check.h"
 #include "linux/helper.h"
 #include "live/dispatcher.h"
+#include "live/health-rules.h"
 #include "util/signals.h"
 #include "util/text.h"
 
@@ -54,6 +55,12 @@ static const struct check checks[] = {
 	{ "profiler", check_intel_profiler, on_intel, false },
 	{ "profiler", check_nvidia_profiler, on_nvidia, false },
 	{ "libraries", check_intel_libraries, on_intel, true },
+	{ "slowdown", check_slowdown, any_gpu, false },
+	{ "thermal", check_thermal, any_gpu, false },
+	{ "link", check_link, any_gpu, false },
+	{ "event", check_event, any_gpu, false },
+	{ "health", check_health, any_gpu, false },
+	{ "fields", check_fields, any_gpu, false },
 };
 
 const struct schema *doctor_schema(void)
@@ -72,35 +79,13 @@ const struct schema *doctor_schema(void)
 	return &schema;
 }
 
-/* The fields of a plain query are here too, so that a GPU which would hang one shows. */
+/* Health brings the inputs of its rules along. */
 void doctor_needs(struct field_set *fields)
 {
 	static const enum gpu_field needed[] = {
-		GPU_INDEX,
-		GPU_PCI,
-		GPU_STATE,
-		GPU_TYPE,
-		GPU_MINOR,
-		GPU_DRIVER_VERSION,
-		GPU_UTIL,
-		GPU_MEM_USED,
-		GPU_POWER,
-		GPU_TEMP,
-		GPU_FREQ,
-		GPU_FAN_RPM,
-		GPU_PCIE_WIDTH,
-		GPU_PCIE_WIDTH_MAX,
-		GPU_ECC_UNCORRECTED,
-		GPU_REMAP_PENDING,
-		GPU_REMAP_FAILED,
-		GPU_NVML_INDEX,
-		GPU_NVML_START_ERROR,
-		GPU_NVML_HANDLE_ERROR,
-		GPU_NVML_FAULT,
-		GPU_NVML_RECOVERY,
-		GPU_NVML_RESET,
-		GPU_NVML_DRAIN,
-		GPU_INFOROM_CORRUPT,
+		GPU_INDEX,	    GPU_PCI,  GPU_STATE,    GPU_TYPE,	    GPU_MINOR,
+		GPU_DRIVER_VERSION, GPU_UTIL, GPU_MEM_USED, GPU_MEM_TOTAL,  GPU_POWER,
+		GPU_TEMP,	    GPU_FREQ, GPU_FAN_RPM,  GPU_NVML_INDEX, GPU_HEALTH,
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(needed); i++)
@@ -155,7 +140,8 @@ static int run_step(struct helper *helper, size_t step, struct finding *finding,
 }
 
 static void add_row(struct table *findings, const struct check *check,
-		    const struct check_input *input, const struct finding *finding)
+		    const struct check_input *input, const struct finding *finding,
+		    const char *cause)
 {
 	static const char *const results[] = { "ok", "unknown", "warning", "fault" };
 	const size_t severity = MIN((size_t)finding->result - RESULT_OK, ARRAY_SIZE(results) - 1);
@@ -166,6 +152,7 @@ static void add_row(struct table *findings, const struct check *check,
 		row[DOCTOR_INDEX] = input->row[GPU_INDEX];
 		row[DOCTOR_PCI] = input->row[GPU_PCI];
 	}
+	row[DOCTOR_CAUSE] = value_optional_text(cause);
 	row[DOCTOR_RESULT] = value_text(results[severity]);
 	row[DOCTOR_SEVERITY] = value_number((int64_t)severity);
 	row[DOCTOR_FINDING] =
@@ -173,6 +160,50 @@ static void add_row(struct table *findings, const struct check *check,
 	if (finding->remedy[0])
 		row[DOCTOR_REMEDY] = table_bytes(findings, finding->remedy,
 						 strnlen(finding->remedy, sizeof(finding->remedy)));
+}
+
+/*
+ * Adds a row for each rule of CHECK that applies. Returns whether CHECK is still to run, and sets
+ * *CAUSE if that is to explain a rule.
+ */
+static bool add_causes(struct table *findings, const struct check *check,
+		       const struct check_input *input, const char **cause)
+{
+	const size_t n_rows = findings->n_rows;
+
+	FOREACH_HEALTH_RULE(rule) {
+		AUTO(buffer_free) struct buffer text = { 0 }, remedy = { 0 };
+		struct finding finding;
+
+		if (!text_equal(rule->check, check->name) || !health_rule_applies(rule, input->row))
+			continue;
+		if (!rule->finding) {
+			*cause = rule->cause;
+			continue;
+		}
+		health_word(&text, rule->finding, rule, input->row);
+		health_word(&remedy, rule->remedy, rule, input->row);
+		finding_set(&finding, rule->level == HEALTH_FAULT ? RESULT_FAULT : RESULT_WARNING,
+			    "%s", text.data);
+		finding_advise(&finding, "%s", remedy.data);
+		add_row(findings, check, input, &finding, rule->cause);
+	}
+	return *cause || findings->n_rows == n_rows;
+}
+
+static enum status status_of_faults(const struct table *findings)
+{
+	enum status status = STATUS_OK;
+
+	for (size_t r = 0; r < findings->n_rows; r++) {
+		const struct value *row = table_row(findings, r);
+
+		if (value_text_is(&row[DOCTOR_RESULT], "fault"))
+			status = status_worst(status, value_text_is(&row[DOCTOR_CHECK], "gpus")
+							      ? STATUS_NO_GPU
+							      : STATUS_NOT_HELD);
+	}
+	return status;
 }
 
 static enum status explain_failure(struct finding *finding, int error)
@@ -203,8 +234,9 @@ enum status doctor_examine(const struct doctor_request *request, struct table *f
 		struct check_input input;
 		struct finding finding;
 		const struct check *check = check_of_step(request, step, &input);
+		const char *cause = NULL;
 
-		if (!check)
+		if (!check || (input.row && !add_causes(findings, check, &input, &cause)))
 			continue;
 
 		const int64_t deadline =
@@ -215,12 +247,9 @@ enum status doctor_examine(const struct doctor_request *request, struct table *f
 		hung[check - checks] = error == -ETIMEDOUT;
 		if (error)
 			status = status_worst(status, explain_failure(&finding, error));
-		if (finding.result == RESULT_FAULT)
-			status = status_worst(status, check->run == check_gpus ? STATUS_NO_GPU
-									       : STATUS_NOT_HELD);
 		if (finding.result != RESULT_NONE)
-			add_row(findings, check, &input, &finding);
+			add_row(findings, check, &input, &finding, cause);
 	}
 	helper_stop(&helper);
-	return status;
+	return status_worst(status, status_of_faults(findings));
 }

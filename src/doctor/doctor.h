@@ -3,7 +3,8 @@
  * Runs every check, and makes rows of the findings. commands/doctor.c takes one sample with the
  * fields of doctor_needs(), then calls doctor_examine() in the main process. doctor.c goes through
  * its table of checks, first for the machine and then for each GPU, and runs each in a helper,
- * within a deadline. The other files hold the checks, by subject; check.c and host.c serve them.
+ * within a deadline. Where a rule of health has a finding, that takes the check's place. prose.c
+ * words the rows for a terminal. The other files hold the checks; check.c and host.c serve them.
  */
 #pragma once
 

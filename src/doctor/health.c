@@ -1,16 +1,13 @@
 /* SPDX-License-Identifier: MIT */
-/* Faults of the hardware, judged from the sample. */
+/* What is left to say of the hardware when none of the rules of health has a finding. */
 #include <inttypes.h>
 
 #include "doctor/check.h"
+#include "doctor/host.h"
 #include "drivers/amdgpu/dpm.h"
-#include "drivers/common/pcie.h"
-#include "drivers/nvml/abi.h"
-#include "drivers/nvml/codes.h"
 #include "linux/sysroot.h"
+#include "live/health-rules.h"
 #include "util/text.h"
-
-#define BUSY (50 * PERCENT)
 
 static void explain_loss(const struct gpu_entry *entry, struct finding *finding)
 {
@@ -28,97 +25,22 @@ static void explain_loss(const struct gpu_entry *entry, struct finding *finding)
 		       "look for the cause in the kernel log, then reset the GPU or reboot");
 }
 
-static int64_t number_or_zero(const struct value *value)
-{
-	return value_ok(value) ? value->number : 0;
-}
-
-/* Returns whether NVIDIA's driver asks for more than a reset, or for something else. */
-static bool explain_recovery(const struct value *row, struct finding *finding)
-{
-	const int64_t action = number_or_zero(&row[GPU_NVML_RECOVERY]);
-
-	if (action == NV_GPU_RECOVERY_ACTION_NODE_REBOOT) {
-		finding_set(finding, RESULT_FAULT, "the driver asks for a reboot");
-		finding_advise(finding, "look for the cause in the kernel log, then reboot");
-		return true;
-	}
-	if (action != NV_GPU_RECOVERY_ACTION_DRAIN_P2P &&
-	    action <= NV_GPU_RECOVERY_ACTION_DRAIN_AND_RESET)
-		return false;
-	finding_set(finding, RESULT_FAULT, "the driver asks for %s",
-		    action == NV_GPU_RECOVERY_ACTION_DRAIN_P2P
-			    ? "an end to the traffic between GPUs"
-			    : "a recovery that gpuq does not know");
-	finding_advise(finding, "stop its processes, and look for Xid 154 in the kernel log");
-	return true;
-}
-
-/* NVML's code for a fault of the hardware, or 0. A GPU that needs a reset may still answer. */
-static int fault_code(const struct value *row)
-{
-	const int named = (int)number_or_zero(&row[GPU_NVML_FAULT]);
-
-	if (named && named != NV_ERROR_CORRUPTED_INFOROM)
-		return named;
-	if (number_or_zero(&row[GPU_NVML_RECOVERY]) || number_or_zero(&row[GPU_NVML_RESET]) ||
-	    number_or_zero(&row[GPU_NVML_DRAIN]))
-		return NV_ERROR_RESET_REQUIRED;
-	return number_or_zero(&row[GPU_INFOROM_CORRUPT]) ? NV_ERROR_CORRUPTED_INFOROM : named;
-}
-
-/* Returns whether NVML has named a fault of the hardware. */
-static bool explain_fault(const struct value *row, struct finding *finding)
-{
-	const int code = fault_code(row);
-	const struct nvml_fault *fault = nvml_code_fault(code);
-
-	if (explain_recovery(row, finding))
-		return true;
-	if (!fault)
-		return false;
-	/* A GPU goes on computing with a corrupt infoROM. */
-	finding_set(finding, code == NV_ERROR_CORRUPTED_INFOROM ? RESULT_WARNING : RESULT_FAULT,
-		    "the GPU %s", fault->finding);
-	finding_advise(finding, "%s", fault->remedy);
-	return true;
-}
-
 void check_state(const struct check_input *input, struct finding *finding)
 {
-	switch (input->entry->state) {
-	case GPU_IS_ACTIVE:
-		if (!explain_fault(input->row, finding))
-			finding_set(finding, RESULT_OK, "awake");
-		break;
-	case GPU_IS_ERROR:
-		if (explain_fault(input->row, finding) && finding->result == RESULT_FAULT)
-			break;
-		finding_set(finding, RESULT_FAULT, "every reading failed with an error");
-		finding_advise(finding, "look for the cause in the kernel log, then reset the GPU");
-		break;
-	case GPU_IS_ASLEEP:
-		finding_set(finding, RESULT_OK, "asleep, and left so");
-		break;
-	case GPU_IS_LOST:
+	if (input->entry->state == GPU_IS_LOST)
 		explain_loss(input->entry, finding);
-		break;
-	case GPU_IS_TIMEOUT:
-		finding_set(finding, RESULT_FAULT, "it did not answer within the deadline");
-		finding_advise(finding,
-			       "look for a hang or a reset in the kernel log, or raise --deadline");
-		break;
-	}
+	else
+		finding_set(finding, RESULT_OK, "%s",
+			    input->entry->state == GPU_IS_ASLEEP ? "asleep, and left so" : "awake");
 }
 
 /* Firmware drops lanes at idle. Only amdgpu says how far. */
 static bool may_be_saving_power(const struct check_input *input, int64_t width, int64_t most)
 {
 	const struct gpu *gpu = &input->entry->gpu;
-	const struct value *util = &input->row[GPU_UTIL];
 	char table[1024];
 
-	if (value_ok(util) && util->number >= BUSY)
+	if (health_is_under_load(input->row))
 		return false;
 	if (text_equal(gpu->driver, "radeon") || text_equal(gpu->driver, "nvidia"))
 		return true;
@@ -138,7 +60,7 @@ static bool has_own_hardware(const struct check_input *input)
 	return value_ok(type) && text_equal(type->text, "discrete");
 }
 
-/* A link's speed says nothing, since every idle GPU lowers it. */
+/* A narrow link gets this far if the GPU idles, or its slot is hidden. */
 void check_pcie(const struct check_input *input, struct finding *finding)
 {
 	const struct value *width = &input->row[GPU_PCIE_WIDTH],
@@ -155,7 +77,7 @@ void check_pcie(const struct check_input *input, struct finding *finding)
 	}
 	/* NVML's figure allows for the slot. */
 	if (!text_equal(input->entry->gpu.driver, "nvidia") &&
-	    !pcie_sees_slot(&input->entry->gpu)) {
+	    !value_is_set(&input->row[GPU_PCIE_REAL_SLOT])) {
 		finding_set(finding, RESULT_WARNING,
 			    "the link is x%" PRId64 " and the card allows x%" PRId64
 			    ", but the slot cannot be seen from here",
@@ -164,7 +86,7 @@ void check_pcie(const struct check_input *input, struct finding *finding)
 	}
 
 	const bool idling = may_be_saving_power(input, width->number, most->number);
-	finding_set(finding, idling ? RESULT_WARNING : RESULT_FAULT,
+	finding_set(finding, RESULT_WARNING,
 		    "the link is x%" PRId64 ", but card and slot allow x%" PRId64 "%s",
 		    width->number, most->number,
 		    idling ? "; this card may drop lanes while it idles" : "");
@@ -174,34 +96,100 @@ void check_pcie(const struct check_input *input, struct finding *finding)
 		       : "reseat the card and its riser, and see whether the slot shares its lanes");
 }
 
-static bool is_set(const struct value *value)
-{
-	return value_ok(value) && value->number > 0;
-}
-
 void check_ecc(const struct check_input *input, struct finding *finding)
 {
 	const struct value *errors = &input->row[GPU_ECC_UNCORRECTED];
 
-	if (is_set(&input->row[GPU_REMAP_FAILED])) {
-		finding_set(finding, RESULT_FAULT, "bad memory could not be taken out of use");
-		finding_advise(finding, "have the GPU replaced");
-	} else if (is_set(errors)) {
-		finding_set(finding, RESULT_FAULT,
-			    "%" PRId64 " uncorrected memory error%s since the driver was loaded",
-			    errors->number, errors->number == 1 ? "" : "s");
-		finding_advise(
-			finding,
-			"distrust recent results and reset the GPU; if errors return, have it replaced");
-	} else if (is_set(&input->row[GPU_REMAP_PENDING])) {
-		finding_set(finding, RESULT_WARNING,
-			    "bad memory is waiting to be taken out of use");
-		finding_advise(finding, "reset the GPU");
-	} else if (value_ok(errors)) {
+	if (value_ok(errors))
 		finding_set(finding, RESULT_OK, "no uncorrected memory errors");
-	} else if (errors->state != VALUE_UNSUPPORTED && has_own_hardware(input) &&
-		   !finding_unless_active(finding, input)) {
+	else if (errors->state != VALUE_UNSUPPORTED && has_own_hardware(input) &&
+		 !finding_unless_active(finding, input))
 		finding_set(finding, RESULT_UNKNOWN, "the count of memory errors is %s",
 			    value_state_name(errors->state));
+}
+
+/* Of the supported inputs of CHECK's rules, one that is missing, or else any; NULL if none. */
+static const struct value *find_evidence(const char *check, const struct value *row)
+{
+	const struct value *evidence = NULL;
+
+	FOREACH_HEALTH_RULE(rule) {
+		const struct value *value = &row[rule->inputs[0]];
+
+		if (text_equal(rule->check, check) && value->state != VALUE_UNSUPPORTED &&
+		    (!evidence || value_ok(evidence)))
+			evidence = value;
 	}
+	return evidence;
+}
+
+static void say_if_checked(const struct check_input *input, struct finding *finding,
+			   const char *check, const char *all_well)
+{
+	const struct value *evidence = find_evidence(check, input->row);
+
+	if (evidence && value_ok(evidence))
+		finding_set(finding, RESULT_OK, "%s", all_well);
+	else if (evidence && !finding_unless_active(finding, input))
+		finding_set(finding, RESULT_UNKNOWN, "not examined, since its reading is %s",
+			    value_state_name(evidence->state));
+}
+
+void check_slowdown(const struct check_input *input, struct finding *finding)
+{
+	say_if_checked(input, finding, "slowdown", "the hardware does not cut the clock");
+}
+
+void check_thermal(const struct check_input *input, struct finding *finding)
+{
+	say_if_checked(input, finding, "thermal", "heat does not hold the clock down");
+}
+
+void check_link(const struct check_input *input, struct finding *finding)
+{
+	say_if_checked(input, finding, "link", "no link to another GPU is missing");
+}
+
+void check_event(const struct check_input *input, struct finding *finding)
+{
+	const enum value_state log = input->row[GPU_EVENT_FAULT].state;
+
+	if (log == VALUE_OK) {
+		finding_set(finding, RESULT_OK, "the kernel's log has no fault without a recovery");
+	} else if (log == VALUE_DENIED) {
+		finding_set(
+			finding, RESULT_UNKNOWN,
+			"this process may not read the kernel's log, so health goes without it");
+		finding_advise(finding, "%s%s", WAY_TO("SYSLOG"),
+			       host_is_container() ? " --device /dev/kmsg"
+						   : ", or sysctl kernel.dmesg_restrict=0");
+	} else if (log != VALUE_UNSUPPORTED) {
+		finding_set(finding, RESULT_UNKNOWN, "the kernel's log could not be read");
+	}
+}
+
+/* Says what the field health leaves out. */
+void check_health(const struct check_input *input, struct finding *finding)
+{
+	static const char *const optional[] = { "ecc",	"slowdown", "thermal",
+						"link", "pcie",	    "event" };
+	const struct value *health = &input->row[GPU_HEALTH];
+	AUTO(buffer_free) struct buffer names = { 0 };
+
+	if (!value_ok(health)) {
+		finding_set(finding, RESULT_UNKNOWN, "there is no health, since %s",
+			    health->state == VALUE_DENIED ? "this process is refused the GPU"
+			    : health_is_passed_through(input->row) ? "the GPU is passed through"
+								   : "NVML does not reach the GPU");
+		return;
+	}
+	if (text_has_word(input->row[GPU_HEALTH_DETAIL].text, "+", "driver"))
+		return;
+	for (size_t i = 0; i < ARRAY_SIZE(optional); i++)
+		if (!find_evidence(optional[i], input->row))
+			buffer_printf(&names, "%s%s", names.length ? ", " : "", optional[i]);
+	if (names.length)
+		finding_set(finding, RESULT_OK,
+			    "health goes without the checks that are not supported here: %s",
+			    names.data);
 }

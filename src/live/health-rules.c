@@ -35,6 +35,21 @@ static bool has_no_driver(const struct value *row)
 	return !value_ok(&row[GPU_DRIVER]) && !value_text_is(&row[GPU_STATE], "lost");
 }
 
+const enum gpu_field health_sensors[HEALTH_SENSOR_COUNT] = { GPU_MEM_USED, GPU_POWER, GPU_TEMP,
+							     GPU_FREQ };
+
+/* A counter of errors that still answers keeps the state active. One odd sensor is no failure. */
+static bool fails_readings(const struct value *row)
+{
+	size_t n_failed = 0, n_read = value_ok(&row[GPU_UTIL]);
+
+	for (size_t i = 0; i < HEALTH_SENSOR_COUNT; i++) {
+		n_read += value_ok(&row[health_sensors[i]]);
+		n_failed += row[health_sensors[i]].state == VALUE_INVALID;
+	}
+	return value_text_is(&row[GPU_STATE], "error") || (!n_read && n_failed > 1);
+}
+
 static bool may_use_node(const struct value *row)
 {
 	return value_ok(&row[GPU_MINOR]) && sysroot_access("/dev/nvidiactl", R_OK | W_OK) == 0 &&
@@ -189,7 +204,7 @@ const struct health_rule health_rules[] = {
 	  .brief = "no interrupts",
 	  .finding = "the GPU does not deliver its interrupts",
 	  .remedy = "look for the cause in the kernel log" },
-	{ FAULT("error", "state", GPU_STATE), .word = "error", .brief = "reads fail",
+	{ FAULT("error", "state", GPU_STATE), .holds = fails_readings, .brief = "reads fail",
 	  .finding = "every reading failed with an error",
 	  .remedy = "look for the cause in the kernel log, then reset the GPU" },
 

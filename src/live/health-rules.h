@@ -28,6 +28,10 @@ struct health_rule {
 	bool (*holds)(const struct value *row);
 };
 
+/* A GPU that would hang or fail a plain query does the same to health, which reads these too. */
+#define HEALTH_SENSOR_COUNT 4
+extern const enum gpu_field health_sensors[HEALTH_SENSOR_COUNT];
+
 /* Faults come first, and the last row has no cause. */
 extern const struct health_rule health_rules[];
 

@@ -6,9 +6,6 @@
 #include "util/alloc.h"
 #include "util/message.h"
 
-/* A GPU that would hang or fail a plain query does the same to health. */
-static const enum gpu_field sensors[] = { GPU_MEM_USED, GPU_POWER, GPU_TEMP, GPU_FREQ };
-
 static bool is_wanted(const struct sampler *sampler)
 {
 	return field_set_next(&sampler->request.fields, GPU_HEALTH) <= GPU_HEALTH_DETAIL;
@@ -21,8 +18,8 @@ void health_add_inputs(struct sampler *sampler)
 	/* The first sample waits for these where they are rates, and load may need the clients. */
 	field_set_add(&sampler->request.fields, GPU_UTIL);
 	field_set_add(&sampler->request.fields, GPU_THROTTLE);
-	for (size_t i = 0; i < ARRAY_SIZE(sensors); i++)
-		field_set_add(&sampler->fields, sensors[i]);
+	for (size_t i = 0; i < HEALTH_SENSOR_COUNT; i++)
+		field_set_add(&sampler->fields, health_sensors[i]);
 	FOREACH_HEALTH_RULE(rule)
 		for (size_t i = 0; i < RULE_INPUT_LIMIT && rule->inputs[i]; i++)
 			field_set_add(&sampler->fields, rule->inputs[i]);
@@ -85,10 +82,10 @@ static enum value_state obstacle(const struct value *row)
 
 	if (health_is_passed_through(row) || value_is_set(&row[GPU_NVML_UNTRIED]))
 		return VALUE_UNSUPPORTED;
-	for (size_t i = 0; i < ARRAY_SIZE(sensors); i++) {
-		if (value_ok(&row[sensors[i]]))
+	for (size_t i = 0; i < HEALTH_SENSOR_COUNT; i++) {
+		if (value_ok(&row[health_sensors[i]]))
 			return VALUE_OK;
-		if (row[sensors[i]].state == VALUE_DENIED)
+		if (row[health_sensors[i]].state == VALUE_DENIED)
 			reason = VALUE_DENIED;
 	}
 	/* The library has started, and gave this GPU no handle for a cause that no rule names. */

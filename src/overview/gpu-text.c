@@ -5,6 +5,7 @@
 
 #include "format/human.h"
 #include "format/table-layout.h"
+#include "live/health-rules.h"
 #include "util/text.h"
 
 #define NEARLY_FULL (90 * PERCENT)
@@ -17,11 +18,10 @@
 void gpu_text_needs(struct field_set *fields)
 {
 	static const enum gpu_field shown[] = {
-		GPU_INDEX,	     GPU_PCI,		GPU_NAME,	  GPU_TYPE,
-		GPU_STATE,	     GPU_DRIVER,	GPU_UTIL,	  GPU_MEM_USED,
-		GPU_MEM_TOTAL,	     GPU_SYSMEM_USED,	GPU_SYSMEM_TOTAL, GPU_POWER,
-		GPU_POWER_LIMIT,     GPU_TEMP,		GPU_TEMP_LIMIT,	  GPU_THROTTLE,
-		GPU_ECC_UNCORRECTED, GPU_REMAP_PENDING, GPU_REMAP_FAILED,
+		GPU_INDEX,	  GPU_PCI,    GPU_NAME,	       GPU_TYPE,      GPU_STATE,
+		GPU_DRIVER,	  GPU_UTIL,   GPU_MEM_USED,    GPU_MEM_TOTAL, GPU_SYSMEM_USED,
+		GPU_SYSMEM_TOTAL, GPU_POWER,  GPU_POWER_LIMIT, GPU_TEMP,      GPU_TEMP_LIMIT,
+		GPU_THROTTLE,	  GPU_HEALTH,
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(shown); i++)
@@ -131,18 +131,23 @@ static void word_temp(struct gpu_text *text, bool utf8)
 		note(text, STYLE_RED, "hot");
 }
 
+/* The rules and not the field, since the early view comes before that is filled. */
 static void note_faults(struct gpu_text *text)
 {
-	const struct value *row = text->row, *errors = &row[GPU_ECC_UNCORRECTED];
+	AUTO(buffer_free) struct buffer causes = { 0 }, words = { 0 };
 
-	if (value_is_set(errors))
-		note(text, STYLE_RED,
-		     PATHF("%" PRId64 " uncorrected memory error%s", errors->number,
-			   errors->number == 1 ? "" : "s"));
-	if (value_is_set(&row[GPU_REMAP_FAILED]))
-		note(text, STYLE_RED, "bad memory");
-	if (value_is_set(&row[GPU_REMAP_PENDING]))
-		note(text, STYLE_RED, "needs a reset");
+	FOREACH_HEALTH_RULE(rule) {
+		if (!rule->brief || !health_rule_applies(rule, text->row) ||
+		    text_has_word(buffer_text(&causes), "+", rule->cause))
+			continue;
+		buffer_printf(&causes, "%s+", rule->cause);
+		buffer_truncate(&words, 0);
+		health_word(&words, rule->brief, rule, text->row);
+		note(text, rule->level == HEALTH_FAULT ? STYLE_RED : STYLE_YELLOW, words.data);
+	}
+	if (text->n_notes)
+		set(&text->notes[text->n_notes - 1], text->notes[text->n_notes - 1].colour,
+		    PATHF("%s; try 'gpuq doctor'", words.data));
 }
 
 static void note_throttle(struct gpu_text *text)
@@ -154,22 +159,6 @@ static void note_throttle(struct gpu_text *text)
 		     PATHF("throttled: %s", causes->text));
 }
 
-static void note_state(struct gpu_text *text)
-{
-	static const struct {
-		const char *state, *colour, *words;
-	} states[] = {
-		{ "asleep", STYLE_DIM, "asleep; --wake reads it" },
-		{ "lost", STYLE_RED, "lost; try 'gpuq doctor'" },
-		{ "timeout", STYLE_RED, "no answer; try 'gpuq doctor'" },
-		{ "error", STYLE_RED, "reads fail; try 'gpuq doctor'" },
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(states); i++)
-		if (value_text_is(&text->row[GPU_STATE], states[i].state))
-			note(text, states[i].colour, states[i].words);
-}
-
 void gpu_text_init(struct gpu_text *text, const struct value *row, bool utf8)
 {
 	const struct value *name = &row[value_ok(&row[GPU_NAME]) ? GPU_NAME : GPU_PCI];
@@ -177,10 +166,11 @@ void gpu_text_init(struct gpu_text *text, const struct value *row, bool utf8)
 	*text = (struct gpu_text){ .row = row };
 	cell_set_text(&text->name, value_ok(name) ? name->text : "", utf8, false);
 
-	note_state(text);
-	if (value_text_is(&row[GPU_STATE], "asleep"))
-		return;
 	note_faults(text);
+	if (value_text_is(&row[GPU_STATE], "asleep")) {
+		note(text, STYLE_DIM, "asleep; --wake reads it");
+		return;
+	}
 	if (value_ok(&row[GPU_UTIL])) {
 		set(&text->figures[FIGURE_LOAD], NULL,
 		    PATHF("%" PRId64 "%%", whole(&row[GPU_UTIL], PERCENT)));
@@ -201,7 +191,5 @@ void gpu_text_init(struct gpu_text *text, const struct value *row, bool utf8)
 void gpu_text_explain_blank(struct gpu_text *text)
 {
 	if (!text->has_figures && !text->n_notes)
-		note(text, STYLE_YELLOW,
-		     value_ok(&text->row[GPU_DRIVER]) ? "no readings; try 'gpuq doctor'"
-						      : "no driver; try 'gpuq doctor'");
+		note(text, STYLE_YELLOW, "no readings; try 'gpuq doctor'");
 }

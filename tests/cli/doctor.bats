@@ -398,20 +398,20 @@ add_intel() {
 	done
 }
 
-@test "a narrow link is a fault, unless the card may be saving power" {
+@test "a narrow link is a warning, which says if the card may be saving power" {
 	add_full_card
 	add_node_file dri/renderD128
 	examine pcie
 	same "$status $result" "0 ok"
 	put_link "$D/../.." 2.5 4 16.0 16
 	examine pcie
-	same "$status $finding" "1 the link is x4, but card and slot allow x8"
+	same "$status $finding" "0 the link is x4, but card and slot allow x8"
 	put "$D/pp_dpm_pcie" $'0: 2.5GT/s, x4 *\n1: 8.0GT/s, x8'
 	examine pcie
-	same "$status $result" "0 warning"
+	same "$status $result $remedy" "0 warning run doctor again while the GPU is busy"
 	put "$D/gpu_busy_percent" 99
 	examine pcie
-	same "$status $result" "1 fault"
+	contains "$status $result $remedy" "0 warning reseat the card"
 }
 
 @test "a narrow link is no fault if the slot cannot be seen" {
@@ -422,10 +422,10 @@ add_intel() {
 	same "$status $result:$remedy" "0 warning:"
 }
 
-@test "an NVIDIA GPU's narrow link is a fault only under load" {
+@test "an NVIDIA GPU's narrow link is blamed on its seat only under load" {
 	add_nvidia 0000:41:00.0 'link 1 4' 'max_link 5 16'
 	examine pcie
-	same "$result" fault
+	contains "$result $remedy" "warning reseat the card"
 	nvml 'util 0 0'
 	examine pcie
 	same "$result $remedy" "warning run doctor again while the GPU is busy"
@@ -457,5 +457,5 @@ add_intel() {
 	ASAN_OPTIONS=detect_leaks=0 strace -f -qq -e trace=openat -o trace gpuq doctor --try-lock -f csv >rows || true
 	grep -q '^nvml,1,unknown,.*--wake' rows
 	grep -q '^profiler,0,unknown,.*--wake' rows
-	run ! grep -E 'hwmon|_link_|pp_dpm|"dev/|libnvidia-ml' trace
+	run ! grep -E 'hwmon|_link_|pp_dpm|"dev/[^k]|libnvidia-ml' trace
 }

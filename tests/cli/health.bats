@@ -12,6 +12,15 @@ AMD='amdgpu 0000:03:00.0:'
 verdict() { values health,health.detail "$@" 2>/dev/null | paste -sd' '; }
 node_check() { gpuq check -d discrete --need "$1" -f csv 'health != fault'; }
 
+# The same as verdict, put together from doctor's rows that have a cause and a remedy.
+explained() {
+	gpuq doctor -Hf csv -o result,cause -w 'cause is not missing and remedy is not missing' \
+		-s cause 2>/dev/null | awk -F, '
+		level != "fault" { level = $1 }
+		$2 != last { causes = causes (last ? "+" : "") $2; last = $2 }
+		END { print NR ? level "," causes : "ok,none" }'
+}
+
 # kmsg SECONDS TEXT: adds a record to the machine's log.
 kmsg() {
 	touch "$ROOT/dev/kmsg"
@@ -34,6 +43,7 @@ each_case() {
 		put "$NVML_STANDIN" "$script"
 		nvml "${case[@]:1}"
 		same "${case[*]:1}: $(verdict)" "${case[*]:1}: ${case[0]}"
+		same "${case[*]:1}: $(explained)" "${case[*]:1}: ${case[0]}"
 	done
 }
 
@@ -66,6 +76,7 @@ each_case() {
 	each_case <<-'EOF'
 		fault,lost|fail nvmlDevice* 15
 		fault,error|fail nvmlDeviceGet[ACEFGMPRSTUV]* 999|fail nvmlDeviceValidateInforom 999
+		fault,error|fail nvmlDeviceGet[CMPU]* 999|temp !999|ecc 0 0
 		fault,error|fan !8|fail nvmlDeviceGetPowerUsage 8
 		fault,ecc|ecc 0 1
 		fault,ecc|sram 0 0 0 9 0 0 0 0 0 1
@@ -241,4 +252,41 @@ gpuq_health_detail cause="thermal"'
 	trace calls openat,faccessat,faccessat2 gpuq query
 	run ! grep -E 'kmsg|aer_dev' calls
 	same "$(nvml_calls 'Ecc|Inforom|Fabric|Remapped|Reasons')" ""
+}
+
+@test "doctor says which checks could not be made, and why a reading is missing" {
+	add_amd
+	rm "$M/power1_average"
+	touch "$ROOT/dev/kmsg" && chmod 0 "$ROOT/dev/kmsg" "$M/temp1_input"
+	run without_privilege gpuq doctor -f csv
+	contains "$output" "event,0,unknown,\"this process may not read the kernel's log"
+	contains "$output" "not supported here: ecc, slowdown, thermal, link, pcie\""
+	contains "$output" "power is missing because amdgpu gives no such figure for this GPU; temp is missing because this process may not read the source (hwmon"
+}
+
+@test "on a terminal doctor leads with what is wrong, once for the GPUs that share it" {
+	add_slotted 'reasons 0x20'
+	add_nvidia 0000:42:00.0 'recovery 1' && add_nvidia 0000:43:00.0 'recovery 1'
+	touch "$ROOT"/dev/nvidia{1,2}
+	COLUMNS=60 run -1 gpuq doctor --human
+	same "$(printf '%s\n' "${lines[@]:0:7}")" "Found 1 fault and 1 warning.
+Faults
+  GPUs 1, 2 (state): the GPU needs a reset.
+    What to do: stop its processes and run NVIDIA's
+    nvidia-smi --gpu-reset
+Warnings
+  GPU 0 (thermal): heat holds the clock down."
+	(($(wc -L <<<"$output") <= 60))
+	contains "$(gpuq doctor --human -f table)" "bound to nvidia"
+}
+
+@test "the overview says what is wrong, and nothing of a closed log" {
+	add_nvidia 0000:41:00.0 'nvlink 0-17 1 switch 26562'
+	add_nvidia 0000:42:00.0 'nvlink 0-15 1 switch 26562' 'ecc 0 2' 'recovery 1' 'remapped 0 1 1 0'
+	kmsg 50 "$XID 79, GPU has fallen off the bus."
+	COLUMNS=120 run -0 gpuq --human
+	contains "$output" "logged: xid 79; try 'gpuq doctor'"
+	contains "$output" "needs a reset  2 uncorrected memory errors  16 of 18 links up; try"
+	chmod 0 "$ROOT/dev/kmsg"
+	[[ $(without_privilege gpuq --human 2>&1) != *log* ]]
 }
