@@ -10,10 +10,11 @@ GPUQ_LIBS = libgpuq.a $(JANSSON_LIBS) $(CSV_LIBS)
 LDADD = $(GPUQ_LIBS) $(CMOCKA_LIBS)
 
 bin_PROGRAMS = gpuq
-gpuq_SOURCES = src/main.c
+gpuq_SOURCES = src/main.c src/commands/separate.c
 gpuq_LDADD = $(GPUQ_LIBS)
 
 # Each module adds to these. A unit test's source is its name plus .c.
+pkglibexec_PROGRAMS =
 UNIT_TESTS =
 CLI_TESTS =
 HEAVY_TESTS =
@@ -76,6 +77,7 @@ include src/live/Makemodule.am
 include src/model/Makemodule.am
 include src/overview/Makemodule.am
 include src/select/Makemodule.am
+include src/serve/Makemodule.am
 include src/sink/Makemodule.am
 include src/smi/Makemodule.am
 include src/snapshot/Makemodule.am

@@ -47,6 +47,15 @@ AS_IF([test "$with_ncurses" != no],
       [AC_MSG_WARN([ncursesw is missing (libncurses-dev), so "gpuq top" will not be built])])])])
 AM_CONDITIONAL([HAVE_NCURSES], [test "$with_ncurses" = yes])
 
+AC_ARG_WITH([microhttpd], [AS_HELP_STRING([--without-microhttpd], [do not build "gpuq serve"])],
+  [], [with_microhttpd=check])
+AS_IF([test "$with_microhttpd" != no],
+  [PKG_CHECK_MODULES([MICROHTTPD], [libmicrohttpd >= 0.9.71], [with_microhttpd=yes],
+    [AS_IF([test "$with_microhttpd" = yes],
+      [GPUQ_MISSING([libmicrohttpd 0.9.71 or later], [libmicrohttpd-dev], [libmicrohttpd-devel], [libmicrohttpd])],
+      [AC_MSG_WARN([libmicrohttpd 0.9.71 or later is missing (libmicrohttpd-dev), so "gpuq serve" will not be built])])])])
+AM_CONDITIONAL([HAVE_MICROHTTPD], [test "$with_microhttpd" = yes])
+
 dnl Only "make check" needs these, and it names them if they are missing.
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AC_PATH_PROG([BATS], [bats])

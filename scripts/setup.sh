@@ -21,6 +21,7 @@ library:libudev libudev-dev systemd-devel systemd-libs
 library:libdrm libdrm-dev libdrm-devel libdrm
 library:jansson libjansson-dev jansson-devel jansson
 library:ncursesw libncurses-dev ncurses-devel ncurses
+library:libmicrohttpd libmicrohttpd-dev libmicrohttpd-devel libmicrohttpd
 header:csv.h libcsv-dev libcsv-devel -'
 TEST_NEEDS='
 library:cmocka libcmocka-dev libcmocka-devel cmocka

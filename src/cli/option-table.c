@@ -12,7 +12,7 @@
 #define HISTORIES (IN(REPLAY) | IN(REPORT))
 #define GPU_ROWS (ONE_SHOTS | STREAMS | IN(WAIT))
 #define LINK_ROWS (IN(LINKS) | IN(TOPO))
-#define SAMPLES (GPU_ROWS | LINK_ROWS | IN(TOP) | IN(FIELDS))
+#define SAMPLES (GPU_ROWS | LINK_ROWS | IN(TOP) | IN(SERVE) | IN(FIELDS))
 #define LIVE (IN(EVENTS) | SAMPLES | IN(DOCTOR) | IN(SNAPSHOT))
 #define ROWS (IN(EVENTS) | GPU_ROWS | LINK_ROWS | HISTORIES | IN(FIELDS) | IN(DOCTOR))
 #define GROUPS (IN(EVENTS) | IN(LIST) | IN(QUERY) | LINK_ROWS | STREAMS | HISTORIES)
@@ -39,21 +39,23 @@ const struct option_spec option_specs[] = {
 	       "print a row for each period, such as 1m, 1d or 1w"),
 	OPTION(0, "label", "TEXT", TEXT, label, IN(RECORD),
 	       "name the run, for report -g label"),
+	OPTION(0, "listen", "ADDR:PORT", TEXT, listen, IN(SERVE),
+	       "where to answer (default 127.0.0.1:9777)"),
 	OPTION(0, "since", "TIME", TEXT, since, IN(EVENTS) | HISTORIES | IN(TOP),
 	       "skip what is before TIME: 14:30, today, 2h (ago)..."),
 	OPTION(0, "until", "TIME", TEXT, until, IN(EVENTS) | HISTORIES | IN(TOP),
 	       "skip what is after TIME: 14:30, today, 2h (ago)..."),
-	OPTION(0, "clients", "", NONE, clients, HISTORIES | IN(RECORD),
-	       "record the processes too, or show the recorded ones"),
+	OPTION(0, "clients", "", NONE, clients, HISTORIES | IN(RECORD) | IN(SERVE),
+	       "add the processes, or show the recorded ones"),
 	OPTION(0, "try-lock", "", NONE, try_lock, IN(DOCTOR),
 	       "briefly take AMD's profiler lock, to see if it is free"),
-	OPTION('n', "interval", "T", INTERVAL, interval, STREAMS | IN(LINKS) | IN(WAIT) | IN(TOP),
+	OPTION('n', "interval", "T", INTERVAL, interval, STREAMS | IN(LINKS) | IN(WAIT) | IN(TOP) | IN(SERVE),
 	       "time between samples: 500 (ms), 2s, 1m"),
 	OPTION('c', "count", "N", COUNT, count, STREAMS | IN(LINKS),
 	       "stop after N samples"),
 	OPTION('t', "duration", "T", DURATION, duration, IN(EVENTS) | STREAMS | IN(LINKS) | IN(WAIT),
 	       "stop after a time: 30 (s), 5m, 1h"),
-	OPTION('o', "fields", "LIST", FIELDS, fields, ROWS | IN(TOP),
+	OPTION('o', "fields", "LIST", FIELDS, fields, ROWS | IN(TOP) | IN(SERVE),
 	       "fields to show: power,temp or +fan or 'mem.*' or all"),
 	OPTION('f', "format", "NAME", FORMAT, format, ROWS,
 	       "print as csv, json... or by a template: '{util}%'"),
@@ -65,7 +67,7 @@ const struct option_spec option_specs[] = {
 	       "keep only the rows that meet EXPR: 'temp > 80'"),
 	OPTION('s', "sort", "LIST", FIELDS, sort, ROWS | IN(TOP),
 	       "sort rows by fields; -FIELD puts the largest first"),
-	OPTION('g', "group-by", "LIST", FIELDS, group_by, GROUPS,
+	OPTION('g', "group-by", "LIST", FIELDS, group_by, GROUPS | IN(SERVE),
 	       "sum the rows that agree in the listed fields"),
 	OPTION('H', "no-header", "", NONE, no_header, ROWS,
 	       "print no header"),
@@ -81,7 +83,7 @@ const struct option_spec option_specs[] = {
 	       "replace FILE atomically with every sample"),
 	OPTION(0, "limit", "N", NUMBER, limit, ROWS,
 	       "print at most N rows of each sample"),
-	OPTION(0, "partitions", "", NONE, partitions, GPU_ROWS | HISTORIES,
+	OPTION(0, "partitions", "", NONE, partitions, GPU_ROWS | HISTORIES | IN(SERVE),
 	       "add a row for each MIG instance or partition"),
 	OPTION(0, "wake", "", NONE, wake, LIVE,
 	       "wake a sleeping GPU in order to read it"),

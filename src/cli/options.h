@@ -68,6 +68,7 @@ struct options {
 	bool chart;
 	const char *svg;
 
+	const char *listen;
 	bool try_lock;
 	bool help;
 	bool version;

@@ -15,6 +15,7 @@ struct pipeline {
 	struct field_set needs;
 	const char *log_path; /* of --append, or NULL */
 	struct sink *sink;
+	struct buffer *into; /* gets the rows that the sink would, or is NULL */
 	enum sink_result result;
 
 	struct selection *selection;
@@ -186,6 +187,7 @@ struct pipeline *pipeline_open(const struct options *options, const struct pipel
 	struct pipeline *pipeline = xcalloc(1, sizeof(*pipeline));
 
 	pipeline->format = format;
+	pipeline->into = spec->into;
 	pipeline->log_path = options->append;
 	pipeline->printer = (struct printer){
 		.schema = spec->schema,
@@ -268,6 +270,10 @@ bool pipeline_emit(struct pipeline *pipeline, struct table *table)
 		return false;
 
 	table = select_rows(pipeline, table);
+	if (pipeline->into) {
+		format->rows(printer, table, pipeline->into);
+		return true;
+	}
 	buffer_truncate(&pipeline->rows, 0);
 	format->rows(printer, table, &pipeline->rows);
 	if (!pipeline->started && format->header && !printer->no_header)

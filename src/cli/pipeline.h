@@ -4,6 +4,7 @@
 
 #include "cli/options.h"
 #include "model/table.h"
+#include "util/buffer.h"
 #include "util/status.h"
 #include "util/terminal.h"
 
@@ -12,6 +13,7 @@ struct pipeline_spec {
 	const char *default_fields; /* as -o takes them */
 	bool stream; /* more than one sample may come */
 	bool to_stderr; /* rather than stdout, unless the options name a file */
+	struct buffer *into; /* if not NULL, gets the rows, and nothing is written */
 	bool already_grouped; /* the source has applied -g itself */
 	bool recorded; /* the rows are from a file, so advice on missing values would not help */
 };

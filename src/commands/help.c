@@ -86,8 +86,7 @@ static void describe_program(struct buffer *out)
 		"Tells what the GPUs are doing and who uses them. Bare gpuq gives an overview.\n");
 	for (enum command_id id = 0; id < COMMAND_COUNT; id++)
 		buffer_printf(out, "  %-10s%s\n", commands[id].name, commands[id].summary);
-	add_examples(out, "gpuq query --fields=power,freq --format=csv\n"
-			  "gpuq help watch\n");
+	add_examples(out, "gpuq query --fields=power,freq --format=csv\n");
 }
 
 static void describe_expressions(struct buffer *out)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* top itself. In gpuq-top and the portable gpuq, this file takes the place of commands/top.c. */
+/* top itself. Only gpuq-top and the portable gpuq have it: see separate.c. */
 #include <time.h>
 
 #include "cli/source.h"

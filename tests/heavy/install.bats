@@ -33,14 +33,16 @@ does_the_main_job() {
 	does_the_main_job "$PWD/prefix"
 }
 
-@test "the tarball builds without ncurses, and installs" {
+@test "the tarball builds without ncurses and libmicrohttpd, and installs" {
 	make -s -C "$BUILD" distdir distdir="$PWD/source" >/dev/null
-	(cd source && ./configure -q --without-ncurses --prefix="$BATS_TEST_TMPDIR/prefix" &&
+	(cd source && ./configure -q --without-ncurses --without-microhttpd --prefix="$BATS_TEST_TMPDIR/prefix" &&
 		make -s -j 2 install) >/dev/null
 	rm -rf source
 	does_the_main_job "$PWD/prefix"
 	run ! prefix/bin/gpuq top
 	contains "$output" ncurses
+	run -5 prefix/bin/gpuq serve --listen 127.0.0.1:0
+	contains "$output" libmicrohttpd
 }
 
 @test "configure names the package of a library that is missing" {

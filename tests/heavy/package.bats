@@ -43,7 +43,7 @@ teardown() {
 
 @test "the package pulls in libudev, which is loaded late, and links the other libraries as shared" {
 	run -0 dpkg-deb --field "$WORK"/gpuq_*.deb Depends
-	for library in libudev1 libcsv3 libjansson4 libncursesw6; do
+	for library in libudev1 libcsv3 libjansson4 libmicrohttpd12 libncursesw6; do
 		contains "$output" $library
 	done
 }
@@ -60,8 +60,14 @@ teardown() {
 	ends_with 0
 }
 
-@test "both programs are hardened, and only top loads ncurses" {
-	for program in "$USR/bin/gpuq" "$USR/libexec/gpuq/gpuq-top"; do
+@test "installed under another root, it finds its own serve" {
+	start gpuq serve --listen 127.0.0.1:0 2>err
+	eventually grep -q serving err
+	same "$(readlink "/proc/$PID/exe")" "$(realpath "$USR/libexec/gpuq/gpuq-serve")"
+}
+
+@test "the programs are hardened, and gpuq itself loads neither ncurses nor libmicrohttpd" {
+	for program in "$USR/bin/gpuq" "$USR"/libexec/gpuq/gpuq-{serve,top}; do
 		run -0 readelf --wide --program-headers --dynamic --dyn-syms "$program"
 		contains "$output" "Flags: NOW PIE"
 		contains "$output" GNU_RELRO
@@ -69,5 +75,5 @@ teardown() {
 		contains "$output" __snprintf_chk
 		[[ $(grep GNU_STACK <<<"$output") == *" RW "* ]]
 	done
-	[[ $(readelf --dynamic "$USR/bin/gpuq") != *curses* ]]
+	[[ $(readelf --dynamic "$USR/bin/gpuq") != *@(curses|microhttpd)* ]]
 }

@@ -35,6 +35,7 @@ same_answers() {
 
 @test "clang builds it without a warning" {
 	build CC=clang
+	make --silent --jobs="$(nproc)"
 	same_answers ./gpuq
 }
 

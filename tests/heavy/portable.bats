@@ -57,6 +57,11 @@ teardown() {
 	ends_with 0
 }
 
+@test "serve says that this build goes without it, and what to use" {
+	run -5 gpuq serve --listen 127.0.0.1:0
+	contains "$output" "the portable gpuq has no serve"
+}
+
 @test "on a newer glibc it runs too, and takes a name from libudev" {
 	[[ -e /usr/lib/udev/hwdb.bin ]] || skip "needs udev's hardware database"
 	add_pci 0000:01:00.0 '' 10de 1b80

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* top is a program of its own, so that no other command pays for loading ncurses. */
+/*
+ * top and serve are programs of their own, so that no other command pays for loading their
+ * libraries. Each program's own function takes the place of the weak one here, which runs it.
+ */
 #include <errno.h>
 #include <limits.h>
 #include <string.h>
@@ -10,12 +13,10 @@
 #include "util/message.h"
 #include "util/platform.h"
 
-#define PROGRAM "gpuq-top"
-
 /* Returns only if there is no such program. */
-static void try_to_run(const char *directory, const char *below, char **argv)
+static void try_to_run(const char *directory, const char *below, const char *command, char **argv)
 {
-	AUTO(freep) char *path = xasprintf("%s/%s/" PROGRAM, directory, below);
+	AUTO(freep) char *path = xasprintf("%s/%s/gpuq-%s", directory, below, command);
 
 	execv(path, argv);
 	if (errno != ENOENT && errno != ENOTDIR)
@@ -44,7 +45,7 @@ static void add_relative_path(struct buffer *relative, const char *from, const c
 	buffer_add_text(relative, to);
 }
 
-int top_run(const struct options *options)
+_Noreturn static void run_program(const char *command, const char *library, char **argv)
 {
 	AUTO(freep) char *own_directory = platform_own_path();
 	AUTO(buffer_free) struct buffer relative = { 0 };
@@ -53,10 +54,22 @@ int top_run(const struct options *options)
 	if (own_directory) {
 		*strrchr(own_directory, '/') = '\0';
 		add_relative_path(&relative, BINDIR, PKGLIBEXECDIR);
-		try_to_run(own_directory, ".", options->argv);
-		try_to_run(own_directory, buffer_text(&relative), options->argv);
+		try_to_run(own_directory, ".", command, argv);
+		try_to_run(own_directory, buffer_text(&relative), command, argv);
 	}
-	try_to_run(PKGLIBEXECDIR, ".", options->argv);
-	die(STATUS_IO, "top is not installed: there is no " PKGLIBEXECDIR "/" PROGRAM
-		       ", which is built only where configure finds ncursesw");
+	try_to_run(PKGLIBEXECDIR, ".", command, argv);
+	die(STATUS_IO,
+	    "%s is not installed: there is no " PKGLIBEXECDIR
+	    "/gpuq-%s, which is built only where configure finds %s",
+	    command, command, library);
+}
+
+__attribute__((weak)) int top_run(const struct options *options)
+{
+	run_program("top", "ncursesw", options->argv);
+}
+
+__attribute__((weak)) int serve_run(const struct options *options)
+{
+	run_program("serve", "libmicrohttpd", options->argv);
 }
