@@ -60,7 +60,7 @@ const struct option_spec option_specs[] = {
 	OPTION('f', "format", "NAME", FORMAT, format, ROWS,
 	       "print as csv, json... or by a template: '{util}%'"),
 	OPTION('d', "device", "LIST", DEVICES, device, (LIVE & ~IN(SNAPSHOT)) | HISTORIES | IN(SMI),
-	       "choose GPUs: 0, 03:00.0, a UUID, card1, amd, discrete"),
+	       "choose GPUs: 0, 03:00.0, a UUID, amd, discrete, mine"),
 	OPTION('p', "pid", "PID", PIDS, pids, IN(CLIENTS) | IN(TOP),
 	       "show only process PID and its descendants"),
 	OPTION('w', "where", "EXPR", EXPRESSION, where, ROWS,

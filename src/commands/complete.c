@@ -127,6 +127,7 @@ static void offer_devices(const struct completion *completion)
 		if (gpu->driver[0] && !text_equal(gpu->driver, gpu->vendor))
 			offer(completion, gpu->driver, "driver");
 	}
+	offer(completion, "mine", "those that this process may use");
 	FIELD_WORDS_FOREACH(word, &gpu_schema()->fields[GPU_TYPE])
 		offer(completion, word, "type");
 }

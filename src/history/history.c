@@ -278,6 +278,9 @@ struct source *history_source_open(const struct history_request *request)
 		    request->until);
 	if (request->devices)
 		history->filter = device_filter_parse(request->devices);
+	if (history->filter && device_filter_wants_own(history->filter))
+		die(STATUS_USAGE,
+		    "a file does not say which GPUs are 'mine'; choose by index or UUID, or record with -d mine");
 	if (request->needs_intervals)
 		history->interval_guess = interval_guess_new();
 	history->sequence = sequence_open(&history->request);

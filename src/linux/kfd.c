@@ -149,7 +149,7 @@ static void number_partitions(struct kfd_topology *topology)
 	}
 }
 
-int kfd_topology_read(struct kfd_topology *topology)
+int kfd_nodes_read(struct kfd_topology *topology)
 {
 	AUTO(closedirp) DIR *dir = sysroot_opendir(NODES);
 	size_t capacity = 0;
@@ -165,8 +165,15 @@ int kfd_topology_read(struct kfd_topology *topology)
 	}
 	if (topology->n_nodes > 1)
 		qsort(topology->nodes, topology->n_nodes, sizeof(*topology->nodes), compare_nodes);
-	number_partitions(topology);
 	return 0;
+}
+
+int kfd_topology_read(struct kfd_topology *topology)
+{
+	const int error = kfd_nodes_read(topology);
+
+	number_partitions(topology);
+	return error;
 }
 
 void kfd_topology_free(struct kfd_topology *topology)

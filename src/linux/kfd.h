@@ -32,6 +32,8 @@ struct kfd_topology {
 
 /* Returns 0, or a negative errno and no nodes: -ENOENT without KFD. */
 int kfd_topology_read(struct kfd_topology *topology);
+/* The same without telling partitions from GPUs, which may read a register. */
+int kfd_nodes_read(struct kfd_topology *topology);
 void kfd_topology_free(struct kfd_topology *topology);
 
 /* The GPU's first node, or NULL if there is none. */

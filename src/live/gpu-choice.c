@@ -3,6 +3,7 @@
 
 #include "drivers/driver.h"
 #include "linux/sysroot.h"
+#include "live/own-gpus.h"
 #include "select/device-filter.h"
 #include "util/alloc.h"
 #include "util/message.h"
@@ -42,11 +43,11 @@ static void apply_filter(struct sampler *sampler)
 			part |= device_filter_matches(sampler->filter,
 						      table_row(gpus, entry->row + n));
 		entry->selected = whole || part;
-		if (part && !whole) {
-			sampler->chose_partitions = true;
-			sampler->extras |= WANT_PARTITIONS;
-			field_set_merge(&sampler->fields, &fields);
-		}
+		sampler->chose_partitions |= part && !whole;
+	}
+	if (sampler->chose_partitions) {
+		sampler->extras |= WANT_PARTITIONS;
+		field_set_merge(&sampler->fields, &fields);
 	}
 }
 
@@ -54,15 +55,20 @@ void choose_new_gpus(struct sampler *sampler)
 {
 	struct gpu_list *gpu_list = &sampler->gpu_list;
 	AUTO(freep) bool *before = xcalloc(gpu_list->n_entries, sizeof(*before));
+	bool is_first = true;
 
 	dispatcher_reserve(sampler->dispatcher, gpu_list->n_entries);
 	for (size_t i = 0; i < gpu_list->n_entries; i++) {
 		struct gpu_entry *entry = &gpu_list->entries[i];
 
 		before[i] = entry->selected;
+		is_first &= !entry->selected;
 		entry->selected = !entry->selected && entry->present &&
 				  (!entry->gpu.display_only || sampler->request.display_adapters);
 	}
+	/* As for a program, the ordinals are those of the GPUs that were there at the start. */
+	if (sampler->filter && is_first && device_filter_wants_own(sampler->filter))
+		own_gpus_find(sampler, before);
 	if (sampler->filter)
 		apply_filter(sampler);
 	for (size_t i = 0; i < gpu_list->n_entries; i++)

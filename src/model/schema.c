@@ -70,7 +70,7 @@ static const struct schema schemas[ROW_KIND_COUNT] = {
 		/* One process can use two MIG instances of a GPU. */
 		.series_keys = "mig.gi,mig.ci",
 		/* Not the command line, which is long and may hold secrets. */
-		.metric_labels = "user,comm,kind,container,pod,unit,job",
+		.metric_labels = "user,comm,kind,container,pod,pod.name,pod.namespace,unit,job",
 		.cuts_text = true,
 		.listed_by_fields = true,
 	},

@@ -6,6 +6,7 @@
 #include <strings.h>
 
 #include "model/gpu.h"
+#include "select/visible-devices.h"
 #include "util/alloc.h"
 #include "util/message.h"
 #include "util/parse.h"
@@ -15,7 +16,15 @@
 #define SHORTEST_UUID 16
 #define LISTED_GPUS 16
 
-enum item_kind { ITEM_INDEX, ITEM_PCI, ITEM_NODE, ITEM_UUID, ITEM_TYPE, ITEM_VENDOR_OR_DRIVER };
+enum item_kind {
+	ITEM_INDEX,
+	ITEM_PCI,
+	ITEM_NODE,
+	ITEM_UUID,
+	ITEM_TYPE,
+	ITEM_MINE,
+	ITEM_VENDOR_OR_DRIVER
+};
 
 struct item {
 	enum item_kind kind;
@@ -25,7 +34,14 @@ struct item {
 	bool matched;
 };
 
+struct own_device {
+	int64_t index;
+	int64_t partition; /* -1 for the whole GPU */
+};
+
 struct device_filter {
+	struct own_device *own;
+	size_t n_own;
 	char *list; /* cut up into the items' text */
 	size_t n_items;
 	struct item items[];
@@ -75,6 +91,8 @@ static struct item parse_item(const char *typed)
 		item.kind = ITEM_NODE;
 	} else if (field_has_word(&gpu_schema()->fields[GPU_TYPE], typed)) {
 		item.kind = ITEM_TYPE;
+	} else if (strcasecmp(typed, "mine") == 0) {
+		item.kind = ITEM_MINE;
 	}
 	return item;
 }
@@ -101,9 +119,32 @@ struct device_filter *device_filter_parse(const char *list)
 
 void device_filter_free(struct device_filter *filter)
 {
-	if (filter)
-		free(filter->list);
+	if (!filter)
+		return;
+	free(filter->own);
+	free(filter->list);
 	free(filter);
+}
+
+bool device_filter_wants_own(const struct device_filter *filter)
+{
+	for (size_t i = 0; i < filter->n_items; i++)
+		if (filter->items[i].kind == ITEM_MINE)
+			return true;
+	return false;
+}
+
+static int64_t partition_of(const struct value *row)
+{
+	return value_ok(&row[GPU_PARTITION]) ? row[GPU_PARTITION].number : -1;
+}
+
+void device_filter_add_own(struct device_filter *filter, const struct value *row)
+{
+	filter->own = xreallocarray(filter->own, filter->n_own + 1, sizeof(*filter->own));
+	filter->own[filter->n_own++] =
+		(struct own_device){ row[GPU_INDEX].number, partition_of(row) };
+	device_filter_matches(filter, row);
 }
 
 void device_filter_needs(const struct device_filter *filter, struct field_set *fields)
@@ -157,7 +198,20 @@ static bool uuid_matches(struct item *item, const struct value *row)
 	return equal || has_index(row, item->index);
 }
 
-static bool item_matches(struct item *item, const struct value *row)
+/* A GPU that does not answer has no partitions' rows, so its own stands for them. */
+static bool is_own(const struct device_filter *filter, const struct value *row)
+{
+	for (const struct own_device *own = filter->own; own && own < filter->own + filter->n_own;
+	     own++)
+		if (has_index(row, own->index) &&
+		    (own->partition < 0 || own->partition == partition_of(row) ||
+		     !value_text_is(&row[GPU_STATE], "active")))
+			return true;
+	return false;
+}
+
+static bool item_matches(const struct device_filter *filter, struct item *item,
+			 const struct value *row)
 {
 	switch (item->kind) {
 	case ITEM_INDEX:
@@ -171,6 +225,8 @@ static bool item_matches(struct item *item, const struct value *row)
 		return uuid_matches(item, row);
 	case ITEM_TYPE:
 		return value_text_is(&row[GPU_TYPE], item->typed);
+	case ITEM_MINE:
+		return is_own(filter, row);
 	case ITEM_VENDOR_OR_DRIVER:
 		return value_text_is(&row[GPU_VENDOR], item->typed) ||
 		       value_text_is(&row[GPU_DRIVER], item->typed);
@@ -183,7 +239,7 @@ bool device_filter_matches(struct device_filter *filter, const struct value *row
 	bool any = false;
 
 	for (size_t i = 0; i < filter->n_items; i++)
-		if (item_matches(&filter->items[i], row))
+		if (item_matches(filter, &filter->items[i], row))
 			any = filter->items[i].matched = true;
 	return any;
 }
@@ -204,6 +260,15 @@ static void report_item(const struct item *item, const struct table *gpus)
 	static const enum gpu_field worded[] = { GPU_VENDOR, GPU_DRIVER, GPU_CARD, GPU_RENDER };
 	struct suggestion nearest = { .word = item->typed };
 
+	if (item->kind == ITEM_MINE) {
+		AUTO(buffer_free) struct buffer variables = { 0 };
+
+		visible_devices_describe(&variables);
+		message("this process may use no GPU%s%s",
+			variables.length ? ", with" : "; 'gpuq doctor' tells why",
+			buffer_text(&variables));
+		return;
+	}
 	/* The neighbour of a number or an address is another GPU, not a better spelling. */
 	if (item->kind != ITEM_VENDOR_OR_DRIVER) {
 		message("no GPU matches '%s'", item->typed);
@@ -215,6 +280,7 @@ static void report_item(const struct item *item, const struct table *gpus)
 				suggestion_offer(&nearest, table_row(gpus, row)[worded[i]].text);
 	FIELD_WORDS_FOREACH(type, &gpu_schema()->fields[GPU_TYPE])
 		suggestion_offer(&nearest, type);
+	suggestion_offer(&nearest, "mine");
 	message("no GPU matches '%s'%s", item->typed, DID_YOU_MEAN(nearest.best, ""));
 }
 

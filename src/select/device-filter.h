@@ -8,6 +8,10 @@
 struct device_filter *device_filter_parse(const char *list);
 void device_filter_free(struct device_filter *filter);
 
+/* Whether an item is "mine", which matches only the GPUs and partitions that are added here. */
+bool device_filter_wants_own(const struct device_filter *filter);
+void device_filter_add_own(struct device_filter *filter, const struct value *row);
+
 /* Adds the GPU fields that the filter looks at. Only uuid and type cost a reading. */
 void device_filter_needs(const struct device_filter *filter, struct field_set *fields);
 /* Whether any item matches ROW, which has a GPU's identity. Remembers the items that did. */

@@ -381,3 +381,24 @@ cycles() {
 	END
 	same "$(clients pid,mem.used)" "$(seq 1000 1999 | sed 's/.*/&,&/')"
 }
+
+@test "a pod's name and namespace come from the kubelet's log directories, and are recorded" {
+	local uid=81e09ae0-12ec-4ec5-94b8-51cda7906370 static=33d556edd3ae8ef21980288cef77ae8b
+	add_amd
+	add_client 600 train 64
+	put "$P/cgroup" "0::/kubepods.slice/kubepods-pod${uid//-/_}.slice/x.scope"
+	add_client 601 static 32
+	put "$P/cgroup" "0::/kubepods/pod$static/x"
+	add_client 602 other 16
+	same "$(clients pod.namespace,pod.name)" $',\n,\n,'
+
+	mkdir -p "$ROOT"/var/log/pods/{"$uid","a_$uid","ml_train-0_$uid","kube-system_etcd.n1_$static",ml_old_}
+	same "$(clients pod.namespace,pod.name)" $'ml,train-0\nkube-system,etcd.n1\n,'
+	gpuq record run.jsonl --clients -n 20 -c 2
+	same "$(gpuq report run.jsonl -g pod.namespace -s pod.namespace -o pod.namespace -f csv -H)" $'kube-system\nml\n""'
+
+	chmod 0 "$ROOT/var/log/pods"
+	run -0 unprivileged gpuq clients -H -f csv -o pod.name,missing
+	chmod 755 "$ROOT/var/log/pods"
+	same "${lines[0]}" ,pod.name:denied
+}

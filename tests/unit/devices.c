@@ -113,7 +113,7 @@ TEST(test_a_list_is_the_union_of_its_items)
 TEST(test_an_item_that_matches_nothing_is_reported_with_the_choices)
 {
 	assert_false(chooses("0,nvida,7", "0"));
-	assert_non_null(strstr(said.data, "'nvida'; the nearest word is 'nvidia'"));
+	assert_non_null(strstr(said.data, "'nvida'; did you mean 'nvidia'?"));
 	assert_non_null(strstr(said.data, "no GPU matches '7'\n"));
 	assert_non_null(strstr(said.data, "GPU 1 is 0000:0a:00.0 card10 renderD128 amd amdgpu"));
 }

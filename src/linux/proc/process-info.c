@@ -14,9 +14,10 @@
 
 #define FROM_STATUS (DETAIL_BIT(DETAIL_UID) | DETAIL_BIT(DETAIL_USER))
 #define FROM_CMDLINE (DETAIL_BIT(DETAIL_COMMAND) | DETAIL_BIT(DETAIL_ARGV0))
+#define FROM_POD_LOGS (DETAIL_BIT(DETAIL_POD_NAME) | DETAIL_BIT(DETAIL_POD_NAMESPACE))
 #define FROM_CGROUP                                                                        \
 	(DETAIL_BIT(DETAIL_CONTAINER) | DETAIL_BIT(DETAIL_POD) | DETAIL_BIT(DETAIL_UNIT) | \
-	 DETAIL_BIT(DETAIL_JOB))
+	 DETAIL_BIT(DETAIL_JOB) | FROM_POD_LOGS)
 
 static void set_bytes(struct process_info *details, enum process_detail detail, const char *bytes,
 		      size_t length)
@@ -141,7 +142,27 @@ static bool read_command(struct process_info *details, pid_t pid)
 	return true;
 }
 
-static void read_cgroup(struct process_info *details, pid_t pid)
+/* The kubelet names a pod's log directory NAMESPACE_NAME_UID, and none of the three may hold a _.
+ */
+static void name_pod(struct process_info *details, const char *uid)
+{
+	AUTO(closedirp) DIR *dir = sysroot_opendir("/var/log/pods");
+
+	if (!dir && errno != ENOENT)
+		set_failure(details, FROM_POD_LOGS, procfs_reason(-errno));
+	for (const struct dirent *entry; dir && (entry = readdir(dir));) {
+		const char *first = strchr(entry->d_name, '_');
+		const char *second = first ? strchr(first + 1, '_') : NULL;
+
+		if (!second || !text_equal(second + 1, uid))
+			continue;
+		set_bytes(details, DETAIL_POD_NAMESPACE, entry->d_name, first - entry->d_name);
+		set_bytes(details, DETAIL_POD_NAME, first + 1, second - first - 1);
+		return;
+	}
+}
+
+static void read_cgroup(struct process_info *details, pid_t pid, unsigned int wanted)
 {
 	char text[32768];
 	const ssize_t length = procfs_read(pid, "cgroup", text, sizeof(text));
@@ -156,6 +177,8 @@ static void read_cgroup(struct process_info *details, pid_t pid)
 	set_name(details, DETAIL_POD, cgroup.pod);
 	set_name(details, DETAIL_UNIT, cgroup.unit);
 	set_name(details, DETAIL_JOB, cgroup.job);
+	if (*cgroup.pod && wanted & FROM_POD_LOGS)
+		name_pod(details, cgroup.pod);
 }
 
 void process_info_read(struct process_info *details, pid_t pid, unsigned int wanted)
@@ -167,7 +190,7 @@ void process_info_read(struct process_info *details, pid_t pid, unsigned int wan
 	if (wanted & FROM_STATUS)
 		read_user(details, pid, wanted & DETAIL_BIT(DETAIL_USER), &before);
 	if (wanted & FROM_CGROUP)
-		read_cgroup(details, pid);
+		read_cgroup(details, pid, wanted);
 	if (wanted & FROM_CMDLINE && !read_command(details, pid))
 		from_comm |= FROM_CMDLINE;
 	if (from_comm)
