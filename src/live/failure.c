@@ -9,10 +9,11 @@
 /* What one reading shows of the GPU. The greatest decides. */
 enum sign { SIGN_NONE, SIGN_TIMEOUT, SIGN_ERROR, SIGN_ANSWER };
 
-/* What never changes may come from a cache, and some fields are about the library. */
+/* What never changes may come from a cache, and some fields are about the library or the peers. */
 static bool is_reading(size_t field, const struct vendor_library *library)
 {
-	return field < GPU_FIELD_COUNT && !(gpu_schema()->fields[field].flags & CONSTANT) &&
+	return field < GPU_FIELD_COUNT && field != GPU_PEERS_LISTED &&
+	       !(gpu_schema()->fields[field].flags & CONSTANT) &&
 	       (!library || field < library->first_own_field || field > library->last_own_field);
 }
 
