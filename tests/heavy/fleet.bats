@@ -6,6 +6,7 @@
 load ../cli/common
 load ../cli/nvidia
 load ../cli/output
+load ../cli/serve
 
 EXAMPLES=$SOURCE/examples
 TEXTFILES=var/lib/prometheus/node-exporter
@@ -158,7 +159,7 @@ influx_write() { fetch "http://$INFLUX/write?db=gpus" --data-binary @-; }
 	enter_host a
 	fill_host
 	serve_host 200ms
-	page_blocks fleet.md 'Processes' | sed "s| /var/| $PWD/var/|; s/^/exec /" >clients
+	page_blocks fleet.md 'Through node_exporter' | grep '^gpuq clients' | sed "s| /var/| $PWD/var/|; s/^/exec /" >clients
 	start sh clients
 	enter_host b
 	add_amd
@@ -185,6 +186,74 @@ influx_write() { fetch "http://$INFLUX/write?db=gpus" --data-binary @-; }
 	eventually promql_gives 'count(gpuq_power_watts)' 5
 	same "$(promql 'max(max_over_time(node_textfile_scrape_error[1h]))')" 0
 	same "$(promql 'count(node_textfile_mtime_seconds{file=~"(.*/)?gpuq[.]prom"})')" 3
+}
+
+@test "Prometheus scrapes the example unit, also while a GPU hangs" {
+	need_serve
+	need_program prometheus
+	need_program promtool
+	fill_host
+	read -ra command < <(unit_command gpuq-serve.service ExecStart | sed 's/ --listen [^ ]*//')
+	listen env LD_PRELOAD="$STANDINS/slow.so" SLOW_FILE=0000:09:00.0/gpu_busy SLOW_WHILE=stuck \
+		"${command[@]}" -n 200
+	eventually answers 200 /healthz
+	get /metrics | promtool check metrics
+	TARGETS=("$ADDRESS")
+	start_prometheus
+	eventually promql_gives 'round(100 * sum(gpuq_power_watts))' $((2 * 4125 + 63195))
+	same "$(promql 'gpuq_client_mem_used_bytes{user="lab"}')" $((128 << 20))
+
+	touch stuck
+	eventually promql_gives 'count(ALERTS{alertname="GpuLost",pci="0000:09:00.0"})' 1
+	nvml 'power 100000'
+	eventually promql_gives 'round(100 * sum(gpuq_power_watts))' $((4125 + 10000))
+	same "$(promql 'gpuq_health{level="fault",pci="0000:09:00.0"}')" 1
+	answers 200 /healthz
+
+	rm stuck
+	eventually promql_gives 'count(gpuq_power_watts)' 3
+	same "$(promql 'min_over_time(up[1h])')" 1
+}
+
+@test "the DaemonSet's command sums by pod" {
+	need_serve
+	local uid=81e09ae0-12ec-4ec5-94b8-51cda7906370
+	add_amd
+	mkdir -p "$ROOT/var/log/pods/ml_train-0_$uid"
+	for pid in 600 601; do
+		add_client $pid python 64
+		put "$P/cgroup" "0::/kubepods/pod$uid/x"
+	done
+	mapfile -t command < <(sed -n 's/"--listen", "[^"]*", //; s/^ *command: //p' \
+		"$EXAMPLES/gpuq-daemonset.yaml" | jq -r '.[]')
+	listen "${command[@]}"
+	eventually serves '^gpuq_client_mem_used_bytes{pod_name="train-0",pod_namespace="ml"} 134217728$'
+}
+
+@test "serve drops a client that says nothing" {
+	need_serve
+	serve
+	exec {silent}<>"/dev/tcp/${ADDRESS/://}"
+	timeout 60 cat <&"$silent"
+}
+
+@test "the page's pdsh line reports on many hosts at once" {
+	need_program pdsh
+	for n in {1..16}; do
+		enter_host "node$n"
+		add_amd
+		add_amd 0000:08:00.0
+		put "$M/power1_average" $((n * 1000000))
+	done
+	# The exec module runs the command here, once for each host.
+	page_blocks fleet.md 'Many hosts at once' |
+		sed "s|^pdsh \(.*\) gpuq record|pdsh -R exec \1 gpuq --sysroot '$BATS_TEST_TMPDIR/%h/machine' record|
+			s|\$| -H -f csv|" >page
+	grep -q '^pdsh -R exec' page
+	run -0 sh page
+	same "$(sort -V <<<"$output")" "$(for n in {1..16}; do
+		printf 'node%d,0,7,812,41.25\nnode%d,1,7,812,%d.00\n' "$n" "$n" "$n"
+	done)"
 }
 
 @test "no scrape sees a partial file, and awkward names arrive whole" {

@@ -84,3 +84,15 @@ test_a_stream_follows_clients_that_come_and_go_without_a_spike() {
 	streams 1,0
 	between "$(cut -d , -f 2 stream | sort -n | tail -n 1)" 48 52
 }
+
+# As under Slurm, the nodes are there and their modes allow anything.
+test_mine_is_what_the_device_cgroup_allows() {
+	mkdir devices
+	mount -t cgroup -o devices none devices
+	trap 'umount devices' EXIT
+	mkdir devices/job
+	echo "c $(cat "$GPU1"/drm/renderD*/dev) rw" >devices/job/devices.deny
+	run sh -c 'echo $$ >devices/job/tasks && gpuq list -d mine -f csv -H -o index'
+	same "$OUTPUT" "$(lines 0 2)"
+	same "$(values index -d mine)" "$(lines 0 1 2)"
+}
