@@ -72,8 +72,10 @@ struct server *server_open(const char *address, int64_t lifetime)
 	int port = helper_call(&server->helper, &(struct buffer){ 0 }, &reply, PATIENCE);
 	if (!port)
 		memcpy(&port, reply.data, sizeof(port));
-	if (port < 0)
+	if (port < 0) {
+		server_close(server);
 		die(STATUS_IO, "cannot listen on %s: %s", address, strerror(-port));
+	}
 
 	const int length = strrchr(address, ':') - address;
 	message("serving http://%.*s%s:%d/metrics", length, address, length ? "" : "0.0.0.0", port);
