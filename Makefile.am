@@ -29,6 +29,7 @@ CLEANFILES = $(EXTRA_PROGRAMS)
 
 nobase_dist_doc_DATA = README.md \
 	docs/activity.md \
+	docs/benchmark.md \
 	docs/chart.svg \
 	docs/charts.md \
 	docs/clients.md \
