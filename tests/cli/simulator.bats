@@ -36,11 +36,11 @@ simulate() { "$BUILD/tests/simulator/simulate" "$@"; }
 	start "$BUILD/tests/simulator/simulate" --steady 100 --vendor intel --gpus 1 steady
 	local device=steady/sys/bus/pci/devices/0000:03:00.0
 	eventually test -e steady/environment
-	counted() { (($(<"$device/hwmon/hwmon0/energy2_input") > 5020000000)); }
+	counted() { (($(<"$device/hwmon/hwmon0/energy1_input") > 5020000000)); }
 	eventually counted
 	kill "$PID"
 	wait "$PID" || true
-	local joules=$(($(<"$device/hwmon/hwmon0/energy2_input") / 1000000 - 5000))
+	local joules=$(($(<"$device/hwmon/hwmon0/energy1_input") / 1000000 - 5000))
 	local idle=$(($(<"$device/tile0/gt0/gtidle/idle_residency_ms") - 400000))
 	((idle / 5 - joules >= -1 && idle / 5 - joules <= 1))
 }

@@ -82,7 +82,7 @@ static void create_intel(const struct card *card)
 	tree_print(IN_GT(card, "gtidle/name"), "gt0-rc");
 	tree_print(IN_GT(card, "gtidle/idle_status"), "gt-c0");
 	tree_print(IN_HWMON(card, "name"), "xe");
-	tree_print(IN_HWMON(card, "energy2_label"), "pkg");
+	tree_print(IN_HWMON(card, "energy1_label"), "card");
 	tree_print(IN_HWMON(card, "power1_label"), "card");
 	tree_number(IN_HWMON(card, "power1_max"), kind->limit_watts * 1e6);
 	tree_print(IN_HWMON(card, "temp2_label"), "pkg");
@@ -160,7 +160,7 @@ void card_write_counters(const struct card *card)
 {
 	if (card->vendor != INTEL)
 		return;
-	tree_number(IN_HWMON(card, "energy2_input"), card->joules * 1e6);
+	tree_number(IN_HWMON(card, "energy1_input"), card->joules * 1e6);
 	tree_number(IN_GT(card, "gtidle/idle_residency_ms"), card->idle * 1000);
 }
 
