@@ -37,6 +37,7 @@ nobase_dist_doc_DATA = README.md \
 	docs/events.md \
 	docs/fleet.md \
 	docs/formats.md \
+	docs/health.md \
 	docs/history.md \
 	docs/laptop.md \
 	docs/links.md \

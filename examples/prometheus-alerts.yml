@@ -4,11 +4,31 @@ groups:
   - name: gpuq
     rules:
       - alert: GpuLost
-        expr: max without (state) (gpuq_state{state=~"lost|timeout|error"}) == 1
+        expr: max without (cause) (gpuq_health_detail{cause=~"lost|timeout|error"}) == 1
         for: 1m
         labels: {severity: critical}
         annotations:
           summary: 'GPU {{ $labels.index }} of {{ $labels.instance }} is lost or does not answer'
+
+      # The causes are those of health.detail, which 'gpuq doctor' on that host explains.
+      - alert: GpuFault
+        expr: |
+          gpuq_health_detail{cause=~"driver|ecc|remap|reset|slowdown|link|event"} == 1
+            and ignoring (cause, level) gpuq_health{level="fault"} == 1
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: 'GPU {{ $labels.index }} of {{ $labels.instance }} has a fault: {{ $labels.cause }}'
+
+      # Heat comes and goes between samples, so it has an alert of its own below.
+      - alert: GpuWarning
+        expr: |
+          gpuq_health_detail{cause=~"pcie|inforom|link|event"} == 1
+            and ignoring (cause, level) gpuq_health{level="warning"} == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: 'GPU {{ $labels.index }} of {{ $labels.instance }} needs a look: {{ $labels.cause }}'
 
       # After a reboot, a dead GPU may not be listed at all. Addresses are counted rather than
       # matched, since indexes move and UUIDs come and go with the driver.
@@ -47,34 +67,8 @@ groups:
 
       # Throttling for power is normal under load; throttling for heat is a cooling fault.
       - alert: GpuThrottledByHeat
-        expr: avg_over_time(gpuq_throttle{reason="thermal"}[5m]) > 0.5
+        expr: avg_over_time(gpuq_health_detail{cause="thermal"}[5m]) > 0.5
         for: 5m
         labels: {severity: warning}
         annotations:
           summary: 'Heat is slowing GPU {{ $labels.index }} of {{ $labels.instance }}'
-
-      - alert: GpuUncorrectedMemoryErrors
-        expr: gpuq_ecc_uncorrected_total > 0
-        labels: {severity: critical}
-        annotations:
-          summary: 'GPU {{ $labels.index }} of {{ $labels.instance }} has had uncorrected memory errors'
-
-      - alert: GpuRowRemapFailed
-        expr: gpuq_remap_failed == 1
-        labels: {severity: critical}
-        annotations:
-          summary: 'GPU {{ $labels.index }} of {{ $labels.instance }} could not remap bad memory'
-
-      - alert: GpuNeedsReset
-        expr: gpuq_remap_pending == 1
-        labels: {severity: warning}
-        annotations:
-          summary: 'GPU {{ $labels.index }} of {{ $labels.instance }} needs a reset to remap bad memory'
-
-      # An idle link may narrow to save power, so only a busy GPU counts.
-      - alert: GpuLinkNarrow
-        expr: gpuq_pcie_width < gpuq_pcie_width_max and gpuq_util_ratio > 0.5
-        for: 5m
-        labels: {severity: warning}
-        annotations:
-          summary: 'GPU {{ $labels.index }} of {{ $labels.instance }} has only {{ $value }} PCIe lanes'

@@ -33,8 +33,11 @@ static void explain(struct buffer *out, const struct check_input *input, enum gp
 			      value_state_name(row[field].state));
 	else if (is_memory && value_text_is(&row[GPU_TYPE], "integrated"))
 		buffer_add_text(out, "the GPU shares the machine's memory, which is sysmem.used");
+	else if (source)
+		buffer_printf(out, "the source (%s) has none for this GPU", source);
 	else
-		buffer_printf(out, "%s gives no such figure for this GPU", row[GPU_DRIVER].text);
+		buffer_printf(out, "this machine has no source for that under %s",
+			      row[GPU_DRIVER].text);
 }
 
 void check_fields(const struct check_input *input, struct finding *finding)

@@ -80,6 +80,17 @@ archive_lacks() {
 	archive_lacks 165492200653
 }
 
+@test "an Xid that dmesg has and gpuq lacks is a difference, and the log's names stay out" {
+	nvidia_machine
+	local xid='NVRM: Xid (PCI:0000:41:00): 31, pid=800, name=secretjob, Ch 8'
+	put "$ROOT/dev/kmsg" "3,0,5000000,-;$xid"
+	tool dmesg "echo '[    5.000000] $xid'; echo '[    9.000000] ${xid/31/13}'"
+	run -1 check
+	contains "$output" "Xids: gpuq 31, dmesg 13 31"
+	contains "$output" "health of 0000:41:00.0: ok"
+	archive_lacks secretjob
+}
+
 @test "activity is compared with dmon's metrics, and modes as words" {
 	nvidia_machine
 	nvml "activity 900 400 600 40 100 0 300" "persistence 1" "compute_mode 3"

@@ -261,7 +261,8 @@ gpuq_health_detail cause="thermal"'
 	run without_privilege gpuq doctor -f csv
 	contains "$output" "event,0,unknown,\"this process may not read the kernel's log"
 	contains "$output" "not supported here: ecc, slowdown, thermal, link, pcie\""
-	contains "$output" "power is missing because amdgpu gives no such figure for this GPU; temp is missing because this process may not read the source (hwmon"
+	contains "$output" "power is missing because the source ("
+	contains "$output" ") has none for this GPU; temp is missing because this process may not read the source (hwmon"
 }
 
 @test "on a terminal doctor leads with what is wrong, once for the GPUs that share it" {

@@ -160,7 +160,11 @@ translations() {
 	epilog() { env -i SLURM_JOB_ID=850 GPUQ_SYSROOT="$ROOT" /bin/sh recipe; }
 	run -0 epilog
 	same "$(tail -n +2 gpu-leftovers.csv | cut -d , -f 2-)" node1,850,ops,0,600,64,stray
+	put "$D/ras/umc_err_count" $'ue: 1\nce: 0'
+	run -1 epilog
 	rm -r "$D" "$ROOT"/sys/bus/pci/devices/0000:08:00.0 "$ROOT"/sys/class/drm/{card1,renderD129}
+	run -1 epilog
+	add_pci 0000:08:00.0 '' 1002 73bf
 	run -1 epilog
 }
 

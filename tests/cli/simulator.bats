@@ -63,3 +63,10 @@ simulate() { "$BUILD/tests/simulator/simulate" "$@"; }
 		-o activity.sm,activity.tensor,throttle.power,mode.persistence,power.limit.highest
 	same "$output" 45,30,0,on,352.00
 }
+
+@test "the machine is healthy, unless it is asked to be sick" {
+	run -0 simulate --steady 100 -- gpuq query -H -f csv -o health
+	same "$output" $'ok\nok\nok'
+	run -0 simulate --steady 100 --sick --gpus 6 -- gpuq query -H -o health.detail
+	same "${lines[*]}" 'ecc event reset+link none none none'
+}

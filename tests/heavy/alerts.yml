@@ -2,20 +2,21 @@
 rule_files: [../../examples/prometheus-alerts.yml]
 evaluation_interval: 1m
 tests:
-  - name: a GPU that goes from timeout to lost alerts, and a sleeping one does not
+  - name: a GPU that goes from timeout to error to lost alerts, and a healthy one does not
     interval: 1m
     input_series:
-      - {series: 'gpuq_state{instance="a",index="0",state="timeout"}', values: '0 0 1 0 0'}
-      - {series: 'gpuq_state{instance="a",index="0",state="lost"}', values: '0 0 0 1 1'}
-      - {series: 'gpuq_state{instance="a",index="1",state="asleep"}', values: '1x4'}
-      - {series: 'gpuq_state{instance="a",index="1",state="lost"}', values: '0x4'}
+      - {series: 'gpuq_health_detail{instance="a",index="0",cause="timeout"}', values: '0 0 1 0 0'}
+      - {series: 'gpuq_health_detail{instance="a",index="0",cause="error"}', values: '0 0 0 1 0'}
+      - {series: 'gpuq_health_detail{instance="a",index="0",cause="lost"}', values: '0 0 0 0 1'}
+      - {series: 'gpuq_health_detail{instance="a",index="1",cause="lost"}', values: '0x4'}
     alert_rule_test:
       - {eval_time: 2m, alertname: GpuLost, exp_alerts: []}
       - eval_time: 3m
         alertname: GpuLost
-        exp_alerts:
+        exp_alerts: &lost
           - exp_labels: {instance: a, index: 0, severity: critical}
             exp_annotations: {summary: 'GPU 0 of a is lost or does not answer'}
+      - {eval_time: 4m, alertname: GpuLost, exp_alerts: *lost}
 
   - name: a GPU that is no longer listed alerts, and a driver update does not
     interval: 1m
@@ -78,52 +79,67 @@ tests:
   - name: throttling alerts for heat and not for power
     interval: 1m
     input_series:
-      - {series: 'gpuq_throttle{instance="a",index="0",reason="thermal"}', values: '1 1 1 0 1 1 1 0 1 1 1'}
+      - {series: 'gpuq_health_detail{instance="a",index="0",cause="thermal"}', values: '1 1 1 0 1 1 1 0 1 1 1'}
       - {series: 'gpuq_throttle{instance="a",index="1",reason="power"}', values: '1x10'}
     alert_rule_test:
       - {eval_time: 4m, alertname: GpuThrottledByHeat, exp_alerts: []}
       - eval_time: 9m
         alertname: GpuThrottledByHeat
         exp_alerts:
-          - exp_labels: {instance: a, index: 0, severity: warning, reason: thermal}
+          - exp_labels: {instance: a, index: 0, severity: warning, cause: thermal}
             exp_annotations: {summary: 'Heat is slowing GPU 0 of a'}
 
-  - name: memory faults alert at once
+  - name: each cause of a fault alerts after a minute
     interval: 1m
     input_series:
-      - {series: 'gpuq_ecc_uncorrected_total{instance="a",index="0"}', values: '0 0 2'}
-      - {series: 'gpuq_remap_failed{instance="a",index="0"}', values: '0 0 1'}
-      - {series: 'gpuq_remap_pending{instance="a",index="0"}', values: '0 0 1'}
+      - {series: 'gpuq_health{instance="a",index="0",level="fault"}', values: '1x10'}
+      - {series: 'gpuq_health_detail{instance="a",index="0",cause="driver"}', values: '1x10'}
+      - {series: 'gpuq_health_detail{instance="a",index="0",cause="ecc"}', values: '1x10'}
+      - {series: 'gpuq_health_detail{instance="a",index="0",cause="remap"}', values: '1x10'}
+      - {series: 'gpuq_health_detail{instance="a",index="0",cause="reset"}', values: '1x10'}
+      - {series: 'gpuq_health_detail{instance="a",index="0",cause="slowdown"}', values: '1x10'}
+      - {series: 'gpuq_health_detail{instance="a",index="0",cause="link"}', values: '1x10'}
+      - {series: 'gpuq_health_detail{instance="a",index="0",cause="event"}', values: '1x10'}
     alert_rule_test:
-      - {eval_time: 1m, alertname: GpuUncorrectedMemoryErrors, exp_alerts: []}
-      - {eval_time: 1m, alertname: GpuRowRemapFailed, exp_alerts: []}
-      - {eval_time: 1m, alertname: GpuNeedsReset, exp_alerts: []}
-      - eval_time: 2m
-        alertname: GpuUncorrectedMemoryErrors
+      - {eval_time: 0m, alertname: GpuFault, exp_alerts: []}
+      - {eval_time: 9m, alertname: GpuWarning, exp_alerts: []}
+      - eval_time: 1m
+        alertname: GpuFault
         exp_alerts:
-          - exp_labels: {instance: a, index: 0, severity: critical}
-            exp_annotations: {summary: 'GPU 0 of a has had uncorrected memory errors'}
-      - eval_time: 2m
-        alertname: GpuRowRemapFailed
-        exp_alerts:
-          - exp_labels: {instance: a, index: 0, severity: critical}
-            exp_annotations: {summary: 'GPU 0 of a could not remap bad memory'}
-      - eval_time: 2m
-        alertname: GpuNeedsReset
-        exp_alerts:
-          - exp_labels: {instance: a, index: 0, severity: warning}
-            exp_annotations: {summary: 'GPU 0 of a needs a reset to remap bad memory'}
+          - exp_labels: {instance: a, index: 0, severity: critical, cause: driver}
+            exp_annotations: {summary: 'GPU 0 of a has a fault: driver'}
+          - exp_labels: {instance: a, index: 0, severity: critical, cause: ecc}
+            exp_annotations: {summary: 'GPU 0 of a has a fault: ecc'}
+          - exp_labels: {instance: a, index: 0, severity: critical, cause: remap}
+            exp_annotations: {summary: 'GPU 0 of a has a fault: remap'}
+          - exp_labels: {instance: a, index: 0, severity: critical, cause: reset}
+            exp_annotations: {summary: 'GPU 0 of a has a fault: reset'}
+          - exp_labels: {instance: a, index: 0, severity: critical, cause: slowdown}
+            exp_annotations: {summary: 'GPU 0 of a has a fault: slowdown'}
+          - exp_labels: {instance: a, index: 0, severity: critical, cause: link}
+            exp_annotations: {summary: 'GPU 0 of a has a fault: link'}
+          - exp_labels: {instance: a, index: 0, severity: critical, cause: event}
+            exp_annotations: {summary: 'GPU 0 of a has a fault: event'}
 
-  - name: a narrow link alerts only under load
+  - name: each cause of a warning alerts after five
     interval: 1m
     input_series:
-      - {series: 'gpuq_pcie_width{instance="a",index="0"}', values: '4x20'}
-      - {series: 'gpuq_pcie_width_max{instance="a",index="0"}', values: '16x20'}
-      - {series: 'gpuq_util_ratio{instance="a",index="0"}', values: '0x9 0.9x10'}
+      - {series: 'gpuq_health{instance="a",index="0",level="warning"}', values: '1x10'}
+      - {series: 'gpuq_health_detail{instance="a",index="0",cause="pcie"}', values: '1x10'}
+      - {series: 'gpuq_health_detail{instance="a",index="0",cause="inforom"}', values: '1x10'}
+      - {series: 'gpuq_health_detail{instance="a",index="0",cause="link"}', values: '1x10'}
+      - {series: 'gpuq_health_detail{instance="a",index="0",cause="event"}', values: '1x10'}
     alert_rule_test:
-      - {eval_time: 9m, alertname: GpuLinkNarrow, exp_alerts: []}
-      - eval_time: 16m
-        alertname: GpuLinkNarrow
+      - {eval_time: 4m, alertname: GpuWarning, exp_alerts: []}
+      - {eval_time: 9m, alertname: GpuFault, exp_alerts: []}
+      - eval_time: 5m
+        alertname: GpuWarning
         exp_alerts:
-          - exp_labels: {instance: a, index: 0, severity: warning}
-            exp_annotations: {summary: 'GPU 0 of a has only 4 PCIe lanes'}
+          - exp_labels: {instance: a, index: 0, severity: warning, cause: pcie}
+            exp_annotations: {summary: 'GPU 0 of a needs a look: pcie'}
+          - exp_labels: {instance: a, index: 0, severity: warning, cause: inforom}
+            exp_annotations: {summary: 'GPU 0 of a needs a look: inforom'}
+          - exp_labels: {instance: a, index: 0, severity: warning, cause: link}
+            exp_annotations: {summary: 'GPU 0 of a needs a look: link'}
+          - exp_labels: {instance: a, index: 0, severity: warning, cause: event}
+            exp_annotations: {summary: 'GPU 0 of a needs a look: event'}

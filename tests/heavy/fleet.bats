@@ -145,6 +145,15 @@ influx_write() { fetch "http://$INFLUX/write?db=gpus" --data-binary @-; }
 	done < <(sed -n 's/.*- alert: //p' "$EXAMPLES/prometheus-alerts.yml")
 }
 
+@test "each cause of health.detail has an alert" {
+	fill_host
+	gpuq -d 0 -f prometheus | sed -n 's/.*cause="\([a-z]*\)".*/\1/p' >causes
+	has_lines causes 13
+	while read -r cause; do
+		grep -q "cause=\"$cause\"" "$BATS_TEST_DIRNAME/alerts.yml"
+	done <causes
+}
+
 @test "the alerts name only metrics that gpuq prints" {
 	fill_host
 	gpuq -f prometheus >metrics
@@ -176,7 +185,7 @@ influx_write() { fetch "http://$INFLUX/write?db=gpus" --data-binary @-; }
 	eventually promql_gives 'gpuq_client_mem_used_bytes{user="lab"}' $((128 << 20))
 
 	jq -r '.panels[].targets[].expr | gsub("\\$instance"; ".*")' "$EXAMPLES/grafana-dashboard.json" >queries
-	has_lines queries 13
+	has_lines queries 15
 	while read -r query; do
 		[[ $(promql "$query") ]] || { echo "no data for $query" && return 1; }
 	done <queries

@@ -62,6 +62,8 @@ static void create_amd(const struct card *card)
 	tree_print(IN_DEVICE(card, "pp_dpm_sclk"), "0: %.0fMhz \n1: %.0fMhz ", kind->lowest_mhz,
 		   kind->highest_mhz);
 	tree_number(IN_DEVICE(card, "mem_info_vram_total"), kind->mebibytes * MIB);
+	if (card->is_sick)
+		tree_print(IN_DEVICE(card, "ras/umc_err_count"), "ue: 2\nce: 31");
 	tree_print(IN_HWMON(card, "name"), "amdgpu");
 	tree_print(IN_HWMON(card, "temp1_label"), "edge");
 	tree_print(IN_HWMON(card, "temp2_label"), "junction");
@@ -196,6 +198,8 @@ static void describe_nvidia(struct buffer *text, const struct card *card, int mi
 	buffer_printf(text, "nvlink_data 0-3 %16.0f %16.0f\nthroughput %8.0f %8.0f\n",
 		      card->joules * 10000, card->joules * 5000, 2e5 * card->load,
 		      4e6 * card->load);
+	if (card->is_sick)
+		buffer_add_text(text, "recovery 1\nnvlink 3 0\n");
 	for (const struct job *job = card->jobs; job < card->jobs + JOBS_A_CARD; job++)
 		buffer_printf(text, "process %d %s %5.0fMiB %3.0f %3.0f 0 0\n", job->pid,
 			      job == card->jobs ? "C" : "G", card->mebibytes * job->share,

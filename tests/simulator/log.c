@@ -32,6 +32,10 @@ void log_create(const struct card *cards, int n_cards)
 				&log, uptime,
 				PATHF("xe %s: [drm] GT0: Engine memory CAT error: class=rcs, logical_mask: 0x1, guc_id=4",
 				      address));
+			if (cards[i].is_sick)
+				add_record(&log, uptime,
+					   PATHF("xe %s: [drm] device wedged, needs recovery",
+						 address));
 		} else {
 			add_record(
 				&log, uptime,

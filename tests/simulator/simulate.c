@@ -28,13 +28,15 @@ static const char usage[] =
 	"\n"
 	"  --gpus N        how many cards: AMD, Intel and NVIDIA in turn (default 3)\n"
 	"  --vendor NAME   only amd, intel or nvidia cards\n"
-	"  --steady WATTS  every card draws exactly this, at half load; only counters move\n";
+	"  --steady WATTS  every card draws exactly this, at half load; only counters move\n"
+	"  --sick          the first three cards have faults, which differ by vendor\n";
 
 struct simulation {
 	struct card cards[CARD_LIMIT];
 	int n_cards;
 	int vendor; /* -1 for all */
 	double steady_watts;
+	bool is_sick;
 	char root[PATH_MAX];
 	char **command;
 };
@@ -67,6 +69,7 @@ static const char *parse_options(int argc, char **argv)
 		{ "gpus", required_argument, NULL, 'g' },
 		{ "vendor", required_argument, NULL, 'v' },
 		{ "steady", required_argument, NULL, 's' },
+		{ "sick", no_argument, NULL, 'k' },
 		{ "help", no_argument, NULL, 'h' },
 		{ 0 },
 	};
@@ -78,6 +81,8 @@ static const char *parse_options(int argc, char **argv)
 			simulation.vendor = parse_vendor(optarg);
 		} else if (option == 's') {
 			simulation.steady_watts = parse_positive("--steady", optarg, 2000);
+		} else if (option == 'k') {
+			simulation.is_sick = true;
 		} else {
 			fputs(usage, option == 'h' ? stdout : stderr);
 			exit(option == 'h' ? 0 : 125);
@@ -119,6 +124,7 @@ static void build(void)
 		struct card *card = &simulation.cards[i];
 
 		card->number = i;
+		card->is_sick = simulation.is_sick && i < VENDOR_COUNT;
 		card->vendor = simulation.vendor < 0 ? i % VENDOR_COUNT : simulation.vendor;
 		snprintf(card->address, sizeof(card->address), "0000:%02x:00.0", (uint8_t)(3 + i));
 		snprintf(card->dir, sizeof(card->dir), "sys/devices/pci0000:00/0000:%02x:00.0",

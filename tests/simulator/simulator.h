@@ -25,6 +25,7 @@ struct card {
 	int number;
 	char address[16];
 	char dir[64];
+	bool is_sick;
 	struct job jobs[JOBS_A_CARD];
 
 	/* These hold from one step to the next. */
