@@ -97,6 +97,17 @@ static void explain_absence(const char *path, struct finding *finding)
 	}
 }
 
+/* A snapshot has no device nodes, but may have the kernel's log among them. */
+static bool sysroot_has_nodes(void)
+{
+	AUTO(closedirp) DIR *dir = sysroot_opendir("/dev");
+
+	for (const struct dirent *entry; dir && (entry = readdir(dir));)
+		if (entry->d_name[0] != '.' && !text_equal(entry->d_name, "kmsg"))
+			return true;
+	return false;
+}
+
 static void examine(const char *path, struct finding *finding)
 {
 	const int error = sysroot_access(path, R_OK | W_OK);
@@ -104,7 +115,7 @@ static void examine(const char *path, struct finding *finding)
 
 	if (!error) {
 		finding_set(finding, RESULT_OK, "%s can be opened", path);
-	} else if (error == -ENOENT && !sysroot_is_live() && !sysroot_exists("/dev")) {
+	} else if (error == -ENOENT && !sysroot_is_live() && !sysroot_has_nodes()) {
 		finding_set(finding, RESULT_UNKNOWN, "the sysroot has no device nodes");
 	} else if (error == -ENOENT) {
 		explain_absence(path, finding);

@@ -78,19 +78,20 @@ static int64_t usual_links(const struct gpu_list *gpu_list, const struct gpu_ent
 /* VALUE_OK, or why this process cannot judge the GPU. */
 static enum value_state obstacle(const struct value *row)
 {
-	enum value_state reason = VALUE_OK;
+	size_t n_denied = 0;
 
 	if (health_is_passed_through(row) || value_is_set(&row[GPU_NVML_UNTRIED]))
 		return VALUE_UNSUPPORTED;
 	for (size_t i = 0; i < HEALTH_SENSOR_COUNT; i++) {
 		if (value_ok(&row[health_sensors[i]]))
 			return VALUE_OK;
-		if (row[health_sensors[i]].state == VALUE_DENIED)
-			reason = VALUE_DENIED;
+		n_denied += row[health_sensors[i]].state == VALUE_DENIED;
 	}
+	/* One closed sensor, such as RAPL's, is no refusal of the GPU. */
+	if (n_denied > 1)
+		return VALUE_DENIED;
 	/* The library has started, and gave this GPU no handle for a cause that no rule names. */
-	return reason == VALUE_OK && value_is_set(&row[GPU_NVML_HANDLE_ERROR]) ? VALUE_INVALID
-									       : reason;
+	return value_is_set(&row[GPU_NVML_HANDLE_ERROR]) ? VALUE_INVALID : VALUE_OK;
 }
 
 static enum health_level level_of(const char *cause, const struct value *row)

@@ -155,6 +155,7 @@ each_case() {
 	run -1 node_check 2
 	put "$ROOT/dev/nvidia1" ''
 	same "$(verdict)" "ok,none fault,driver"
+	same "$(explained)" fault,driver
 	chmod 0 "$ROOT/dev/nvidia1"
 	same "$(without_privilege gpuq -d 1 -o missing,health -f csv -H 2>/dev/null)" health:denied,
 }

@@ -67,6 +67,7 @@ simulate() { "$BUILD/tests/simulator/simulate" "$@"; }
 @test "the machine is healthy, unless it is asked to be sick" {
 	run -0 simulate --steady 100 -- gpuq query -H -f csv -o health
 	same "$output" $'ok\nok\nok'
+	run -0 simulate --steady 100 -- gpuq doctor
 	run -0 simulate --steady 100 --sick --gpus 6 -- gpuq query -H -o health.detail
 	same "${lines[*]}" 'ecc event reset+link none none none'
 }

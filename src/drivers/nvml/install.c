@@ -149,6 +149,8 @@ bool nvml_install_load(struct nvml_install *install)
 		nvml_answers_bind();
 	else if (found)
 		bind_functions(install->handle);
-	nvml_answers_keep(install);
+	/* A library that was not looked for must not be played back as absent. */
+	if (nvml_may_load())
+		nvml_answers_keep(install);
 	return found;
 }
