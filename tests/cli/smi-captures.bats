@@ -121,3 +121,11 @@ cells() { sed "$1!d; s/, /\n/g" | without_time; }
 		assert len(ours) > 100 and not ours.difference(*real), ours.difference(*real)
 	EOF
 }
+
+@test "no captured NVIDIA GPU has a fault or a warning" {
+	local capture
+	for capture in "$CAPTURES"/*/*-query-gpu.csv; do
+		play "$capture"
+		same "$(values health,health.detail)" ok,none
+	done
+}
