@@ -51,6 +51,13 @@ groups:
         annotations:
           summary: 'gpuq has stopped on {{ $labels.instance }}, or finds no GPU there'
 
+      - alert: GpuExporterDown
+        expr: up == 0 and on (instance) last_over_time(gpuq_info[6h])
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: 'The GPU metrics of {{ $labels.instance }} cannot be scraped'
+
       - alert: GpuMetricsStale
         expr: time() - node_textfile_mtime_seconds{file=~"(.*/)?gpuq[.]prom"} > 120
         for: 1m

@@ -151,12 +151,12 @@ static bool is_slow(const struct value *row)
 }
 
 #define FAULT(cause, check, ...)    \
-	HEALTH_FAULT, cause, check, \
+	cause, check, HEALTH_FAULT, \
 	{                           \
 		__VA_ARGS__         \
 	}
 #define WARNING(cause, check, ...)    \
-	HEALTH_WARNING, cause, check, \
+	cause, check, HEALTH_WARNING, \
 	{                             \
 		__VA_ARGS__           \
 	}

@@ -11,9 +11,9 @@ enum health_level { HEALTH_OK, HEALTH_WARNING, HEALTH_FAULT };
 #define RULE_INPUT_LIMIT 5
 
 struct health_rule {
-	enum health_level level;
 	const char *cause; /* a word of health.detail */
 	const char *check; /* the name of doctor's row */
+	enum health_level level;
 	/* The fields that the rule reads. Without the first, it cannot be checked. */
 	enum gpu_field inputs[RULE_INPUT_LIMIT];
 

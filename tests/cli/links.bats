@@ -250,13 +250,13 @@ system    PCIe, between NUMA nodes or where those are unknown"
 	run -1 grep 0000:43 "$NVML_STANDIN_LOG"
 }
 
-@test "a query or a metric that asks for no link reads none" {
+@test "a query that asks for no link reads none, and the metrics only what health needs" {
 	add_switched 1
 	gpuq query -o util,cpus >/dev/null
-	run -1 grep -E 'FieldValues|Affinity' "$NVML_STANDIN_LOG"
+	run -1 grep -E 'FieldValues|Affinity|Fabric' "$NVML_STANDIN_LOG"
 	run -0 gpuq query -f prometheus
 	[[ $output != *gpuq_links* ]]
-	run -1 grep -E 'NvLink|Fabric|Throughput' "$NVML_STANDIN_LOG"
+	run -1 grep -E 'NvLink|Throughput' "$NVML_STANDIN_LOG"
 }
 
 @test "the rows of links take every format, and can be grouped and streamed" {

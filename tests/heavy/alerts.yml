@@ -33,13 +33,14 @@ tests:
           - exp_labels: {instance: a, severity: critical}
             exp_annotations: {summary: 'a has fewer GPUs than in the last 6 hours'}
 
-  - name: a host that is up without its metrics alerts, and one that is down does not
+  - name: a host without its metrics, and one that is down, each have their alert
     interval: 1m
     input_series:
       - {series: 'gpuq_info{instance="a",index="0"}', values: '1x5 stale'}
       - {series: 'up{instance="a"}', values: '1x20'}
       - {series: 'gpuq_info{instance="b"}', values: '1x5 stale'}
       - {series: 'up{instance="b"}', values: '1x5 0x14'}
+      - {series: 'up{instance="no-gpu"}', values: '0x20'}
     alert_rule_test:
       - {eval_time: 5m, alertname: GpuMetricsAbsent, exp_alerts: []}
       - eval_time: 15m
@@ -47,6 +48,11 @@ tests:
         exp_alerts:
           - exp_labels: {instance: a, severity: warning}
             exp_annotations: {summary: 'gpuq has stopped on a, or finds no GPU there'}
+      - eval_time: 15m
+        alertname: GpuExporterDown
+        exp_alerts:
+          - exp_labels: {instance: b, severity: warning}
+            exp_annotations: {summary: 'The GPU metrics of b cannot be scraped'}
 
   - name: a file that stops changing alerts
     interval: 1m
