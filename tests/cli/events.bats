@@ -4,7 +4,7 @@
 load common
 load nvidia
 
-LOG=$SOURCE/tests/data/kernel.log
+LOG=$SOURCE/tests/data/kernel.txt
 XID='NVRM: Xid (PCI:0000:41:00): 31, pid=77, name=train, Ch 00000008'
 AMD='amdgpu 0000:03:00.0:'
 
