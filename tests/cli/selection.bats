@@ -20,8 +20,8 @@ three_gpus() {
 	done <<<$'03 45\n0a 90\n41 60'
 }
 
-# example START: the line of the manual that starts so.
-example() { grep -m 1 -F "$1" "$SOURCE/docs/selection.md"; }
+# example START [PAGE]: the command in the manual that starts so.
+example() { sed 's/^\$ //' "$SOURCE/docs/${2:-selection.md}" | grep -m 1 "^$1"; }
 
 @test "-d takes the union of its items and does not renumber" {
 	three_gpus
@@ -224,7 +224,7 @@ drm-memory-vram: $3 MiB"
 	add_process 501 1001 300
 	add_process 502 1002 200
 	add_process 503 1002 200
-	run -0 eval "$(example 'gpuq clients -g')"
+	run -0 eval "$(example 'gpuq clients -g' clients.md)"
 	same "$(echo "$output" | xargs)" 'USER MEM.USED[MiB] UTIL[%] train 400 0 build 300 0'
 }
 
@@ -254,7 +254,7 @@ alert() { echo ALERT; }
 		put "${GPUS[i]}/mem_info_vram_total" $((24 << 30)) "${GPUS[i]}/unique_id" "00000000000000a$i"
 	done
 	put "${GPUS[0]}/gpu_busy_percent" 0 "${GPUS[2]}/gpu_busy_percent" 4
-	line=$(example 'gpuq wait')
+	line=$(example 'free=.(gpuq wait')
 	eval "${line/30s/200ms}"
 	same "$free" $'GPU-00000000000000a0\nGPU-00000000000000a2'
 }
