@@ -48,10 +48,10 @@ static void add_utf8(struct buffer *out, uint32_t code)
 static void print_line(const struct glyph *cells, int width, bool colour, struct buffer *out)
 {
 	static const char *const attributes[INK_COUNT] = {
-		[INK_PLAIN] = "",     [INK_FAINT] = ";2", [INK_BOLD] = ";1",
-		[INK_INVERSE] = ";7", [INK_RED] = ";31",  [INK_GREEN] = ";32",
-		[INK_YELLOW] = ";33", [INK_BLUE] = ";34", [INK_MAGENTA] = ";35",
-		[INK_CYAN] = ";36",
+		[INK_PLAIN] = "",     [INK_FAINT] = ";2",     [INK_BOLD] = ";1",
+		[INK_INVERSE] = ";7", [INK_RED] = ";31",      [INK_GREEN] = ";32",
+		[INK_YELLOW] = ";33", [INK_BLUE] = ";34",     [INK_MAGENTA] = ";35",
+		[INK_CYAN] = ";36",   [INK_HEADING] = ";1;4",
 	};
 	enum ink ink = INK_PLAIN;
 
@@ -124,7 +124,7 @@ void pen_printf(struct pen *pen, enum ink ink, const char *format, ...)
 
 void pen_append(struct pen *pen, enum ink ink, const char *text)
 {
-	if (pen->x + 2 + (int)cell_width(text, strlen(text)) > pen->end)
+	if (!*text || pen->x + 2 + (int)utf8_width(text, strlen(text)) > pen->end)
 		return;
 	pen->x += 2;
 	pen_write(pen, ink, text);

@@ -13,6 +13,7 @@ enum ink {
 	INK_FAINT,
 	INK_BOLD,
 	INK_INVERSE,
+	INK_HEADING,
 	INK_RED,
 	INK_GREEN,
 	INK_YELLOW,
@@ -67,7 +68,7 @@ struct pen pen_in(struct canvas *canvas, struct box box, int line);
 /* TEXT is printable UTF-8. */
 void pen_write(struct pen *pen, enum ink ink, const char *text);
 PRINTF_LIKE(3, 4) void pen_printf(struct pen *pen, enum ink ink, const char *format, ...);
-/* Writes two blanks and TEXT, or nothing if they would be cut. */
+/* Writes two blanks and TEXT, or nothing if it is empty or would be cut. */
 void pen_append(struct pen *pen, enum ink ink, const char *text);
 /* Writes blanks up to column X. */
 void pen_pad(struct pen *pen, enum ink ink, int x);

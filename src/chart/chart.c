@@ -37,19 +37,21 @@ void track_init(struct track *track, const struct panel_list *list,
 
 static bool follows_on(const struct track *track, const struct arrival *arrival)
 {
-	return track->span.to && arrival->time > track->latest && !arrival->missed &&
-	       !history_is_gap(arrival->time - track->latest, arrival->interval + arrival->waited);
+	return track->span.to && arrival->time > track->latest.time && !arrival->missed &&
+	       !history_is_gap(arrival->time - track->latest.time,
+			       arrival->interval + arrival->waited);
 }
 
 void track_add(struct track *track, const struct value *row, const struct arrival *arrival)
 {
-	const int64_t since = follows_on(track, arrival) ? track->latest : arrival->time;
+	const int64_t since = follows_on(track, arrival) ? track->latest.time : arrival->time;
 
+	track->latest = (struct reach){ since, arrival->time,
+					arrival->time - since ?: MAX(arrival->interval, 1) };
 	for (size_t i = 0; i < track->n_panels; i++)
-		panel_add(&track->panels[i], row, since, arrival->time);
+		panel_add(&track->panels[i], row, track->latest);
 	track->span = time_range_join(track->span,
 				      (struct time_range){ arrival->time, arrival->time + 1 });
-	track->latest = arrival->time;
 }
 
 void track_free(struct track *track)
@@ -116,6 +118,16 @@ void chart_init(struct chart *chart, const char *fields, const struct retention 
 			add_field(chart, &columns, columns.ids[i]);
 	if (!chart->n_ids)
 		die(STATUS_USAGE, "'%s' matches no reading that can be drawn", fields);
+	chart->n_drawn = chart->n_ids;
+}
+
+void chart_keep(struct chart *chart, size_t id)
+{
+	for (size_t i = 0; i < chart->n_ids; i++)
+		if (chart->ids[i] == id)
+			return;
+	chart->ids = xreallocarray(chart->ids, chart->n_ids + 1, sizeof(*chart->ids));
+	chart->ids[chart->n_ids++] = id;
 }
 
 void chart_free(struct chart *chart)
@@ -127,9 +139,12 @@ void chart_free(struct chart *chart)
 		free(gpu->pci);
 		free(gpu->name);
 		track_free(&gpu->track);
+		series_free(&gpu->phases);
+		buffer_free(&gpu->footer);
 	}
 	free(chart->gpus);
 	free(chart->ids);
+	phase_names_free(&chart->phase_names);
 	gpu_ids_free(&chart->gpu_ids);
 }
 
@@ -138,11 +153,18 @@ void chart_needs(const struct chart *chart, struct field_set *fields)
 	field_set_add(fields, GPU_INDEX);
 	field_set_add(fields, GPU_PCI);
 	field_set_add(fields, GPU_NAME);
+	field_set_add(fields, GPU_TYPE);
 	for (size_t i = 0; i < chart->n_ids; i++)
 		panel_needs(chart->ids[i], fields);
 }
 
-void keep_text(char **kept, const char *text)
+static const char *text_or_empty(const struct value *row, size_t id)
+{
+	return value_ok(&row[id]) ? row[id].text : "";
+}
+
+/* An empty TEXT replaces nothing. */
+static void keep_text(char **kept, const char *text)
 {
 	if (*kept && (!*text || text_equal(*kept, text)))
 		return;
@@ -168,6 +190,7 @@ static void add_gpu(struct chart *chart, const struct value *row, size_t place)
 		.index = value_number_or(&row[GPU_INDEX], (int64_t)place),
 		.partition = value_number_or(&row[GPU_PARTITION], -1),
 		.segment = chart->gpu_ids.by_segment ? chart->segment : 0,
+		.phases.retention = chart->retention,
 	};
 	chart->has_many_hosts |= !text_equal(gpu->host, chart->gpus[0].host);
 	track_init(&gpu->track, &list, &chart->retention);
@@ -200,19 +223,31 @@ static bool place_on_axis(struct chart *chart, const struct stamp *stamp,
 	return true;
 }
 
-bool chart_add(struct chart *chart, const struct table *gpus, const struct segment *segment)
+static void add_row(struct chart *chart, struct chart_gpu *gpu, const struct value *row,
+		    const struct sample *sample)
 {
+	gpu->shares_memory |= value_text_is(&row[GPU_TYPE], "integrated") &&
+			      value_number_or(&row[GPU_SYSMEM_TOTAL], -1) >=
+				      value_number_or(&row[GPU_MEM_TOTAL], 0);
+	track_add(&gpu->track, row, &chart->arrival);
+	phases_add(&gpu->phases, &chart->phase_names, sample, gpu->track.latest);
+}
+
+bool chart_add(struct chart *chart, const struct sample *sample, const struct segment *segment)
+{
+	const struct table *gpus = &sample->gpus;
+
 	if (gpus->n_rows && !value_ok(&table_row(gpus, 0)[SAMPLE_ELAPSED])) {
 		message_once("a log that has no column of times cannot be drawn");
 		return false;
 	}
 	/* The rates of so brief a sample would be drawn as a spike that never was. */
-	if (segment->number == chart->segment &&
-	    history_is_too_brief(chart->origin + gpus->stamp.elapsed - chart->arrival.time,
-				 segment))
-		return false;
+	chart->left_out =
+		segment->number == chart->segment &&
+		history_is_too_brief(chart->origin + gpus->stamp.elapsed - chart->arrival.time,
+				     segment);
 	field_set_merge(&chart->given, &segment->fields);
-	if (!place_on_axis(chart, &gpus->stamp, segment)) {
+	if (!chart->left_out && !place_on_axis(chart, &gpus->stamp, segment)) {
 		message_once("samples dated before 1970 or after 9999 are not drawn");
 		return false;
 	}
@@ -224,7 +259,8 @@ bool chart_add(struct chart *chart, const struct table *gpus, const struct segme
 		if (id == chart->n_gpus)
 			add_gpu(chart, row, i);
 		keep_text(&chart->gpus[id].name, text_or_empty(row, GPU_NAME));
-		track_add(&chart->gpus[id].track, row, &chart->arrival);
+		if (!chart->left_out)
+			add_row(chart, &chart->gpus[id], row, sample);
 	}
 	chart->span = time_range_join(
 		chart->span, (struct time_range){ chart->arrival.time, chart->arrival.time + 1 });
@@ -248,8 +284,23 @@ bool chart_shows(const struct chart *chart, const struct chart_gpu *gpu, const s
 {
 	const struct fallback *fallback = find_fallback(chart, panel);
 
-	return !series_is_empty(&panel->actual) &&
-	       !(fallback && has_readings(gpu, fallback->replaces));
+	if (series_is_empty(&panel->actual) || panel >= gpu->track.panels + chart->n_drawn)
+		return false;
+	return !fallback || !has_readings(gpu, fallback->replaces) ||
+	       (panel->id == GPU_SYSMEM_USED && gpu->shares_memory);
+}
+
+const struct panel *chart_panel(const struct chart *chart, const struct chart_gpu *gpu,
+				size_t place)
+{
+	const struct panel *panel = &gpu->track.panels[place];
+
+	if (find_fallback(chart, panel))
+		return NULL;
+	if (place + 1 < chart->n_drawn && find_fallback(chart, panel + 1) &&
+	    chart_shows(chart, gpu, panel + 1))
+		return panel + 1;
+	return chart_shows(chart, gpu, panel) ? panel : NULL;
 }
 
 struct time_range chart_span_of(const struct chart *chart, const struct chart_gpu *gpu)
@@ -291,7 +342,7 @@ void chart_gpu_absences(const struct chart *chart, const struct chart_gpu *gpu, 
 {
 	const char *before = "no readings: ";
 
-	for (size_t i = 0; i < gpu->track.n_panels; i++) {
+	for (size_t i = 0; i < chart->n_drawn; i++) {
 		const struct panel *panel = &gpu->track.panels[i];
 
 		if (!series_is_empty(&panel->actual) || find_fallback(chart, panel) ||

@@ -3,12 +3,13 @@
  * The history of every GPU that a source shows, ready to be drawn, in the main process. chart.c
  * puts each sample on the time axis and adds its rows to a track for each GPU. A track has a
  * panel.c for each field, which keeps the readings in series.c. To draw, plot.c puts a panel on a
- * canvas.c of characters, for top and --chart, and svg.c writes a picture. ruler.c gives both the
- * marks on their axes.
+ * canvas.c of characters, for top and --chart, and svg.c writes a picture. ruler.c and scale.c
+ * give both the marks on their axes, and phases.c the bands of a recorded command.
  */
 #pragma once
 
 #include "chart/panel.h"
+#include "chart/phases.h"
 #include "history/history.h"
 #include "model/gpu-id.h"
 #include "util/buffer.h"
@@ -33,7 +34,7 @@ struct track {
 	struct panel *panels;
 	size_t n_panels;
 	struct time_range span; /* of all its samples; empty before the first */
-	int64_t latest; /* the time of the sample that came last */
+	struct reach latest; /* of the sample that came last */
 };
 
 void track_init(struct track *track, const struct panel_list *list,
@@ -54,7 +55,10 @@ struct chart_gpu {
 	int64_t index;
 	int64_t partition; /* -1 for a whole GPU */
 	int64_t segment; /* 0 unless segments are kept apart */
+	bool shares_memory; /* most of what it may use is the machine's */
 	struct track track;
+	struct series phases;
+	struct buffer footer; /* lines for a report to put under the charts */
 };
 
 struct chart {
@@ -62,11 +66,14 @@ struct chart {
 	size_t n_gpus;
 	struct time_range span;
 	struct arrival arrival; /* of the sample that came last */
+	bool left_out; /* a sample has come since, which was too brief to draw */
 	bool has_many_hosts;
+	struct phase_names phase_names;
 	struct gpu_ids gpu_ids;
 
 	size_t *ids;
 	size_t n_ids;
+	size_t n_drawn; /* the IDS after these are only kept */
 	struct field_set fallbacks; /* the fields in IDS that are drawn only in place of another */
 	struct field_set given; /* the fields that any segment holds */
 	struct retention retention;
@@ -77,28 +84,25 @@ struct chart {
 
 /* FIELDS is as -o takes it, or NULL. A field that is no quantity is a usage error. */
 void chart_init(struct chart *chart, const char *fields, const struct retention *retention);
+/* Before the first sample: keeps the history of field ID too, but does not draw it. */
+void chart_keep(struct chart *chart, size_t id);
 void chart_free(struct chart *chart);
 /* Whether a field of the GPU schema is a reading that has a chart. */
 bool chart_can_draw(const struct field *field);
 /* Adds the GPU fields that a source must give. */
 void chart_needs(const struct chart *chart, struct field_set *fields);
 /* Returns false if the sample has no place on a time axis, and was left out. */
-bool chart_add(struct chart *chart, const struct table *gpus, const struct segment *segment);
+bool chart_add(struct chart *chart, const struct sample *sample, const struct segment *segment);
 
 /* Whether to draw PANEL, which must have readings, and not be the fallback of a field that has. */
 bool chart_shows(const struct chart *chart, const struct chart_gpu *gpu, const struct panel *panel);
+/* What to draw for the field at PLACE in IDS, where one panel must do: maybe its fallback, or NULL.
+ */
+const struct panel *chart_panel(const struct chart *chart, const struct chart_gpu *gpu,
+				size_t place);
 /* The time that GPU shares with the others of its host, so that their charts line up. */
 struct time_range chart_span_of(const struct chart *chart, const struct chart_gpu *gpu);
 /* Appends "node7  GPU 0  Radeon RX 6900 XT". */
 void chart_gpu_title(const struct chart_gpu *gpu, bool with_host, struct buffer *out);
 /* Appends "no readings: power (asleep), fan (unsupported)", if any panel is left out for that. */
 void chart_gpu_absences(const struct chart *chart, const struct chart_gpu *gpu, struct buffer *out);
-
-/* The text of field ID, or "" if ROW has none. */
-static inline const char *text_or_empty(const struct value *row, size_t id)
-{
-	return value_ok(&row[id]) ? row[id].text : "";
-}
-
-/* Makes *KEPT, which is allocated or NULL, a copy of TEXT. An empty TEXT replaces nothing. */
-void keep_text(char **kept, const char *text);

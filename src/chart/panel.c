@@ -80,17 +80,17 @@ static void note_limit(struct range *limits, const struct value *row, size_t id)
 		*limits = range_join(*limits, (struct range){ row[id].number, row[id].number });
 }
 
-void panel_add(struct panel *panel, const struct value *row, int64_t since, int64_t time)
+void panel_add(struct panel *panel, const struct value *row, struct reach reach)
 {
 	const struct panel_rule *rule = panel->rule;
 
 	panel->latest = row[panel->id];
 	if (has(row, panel->id))
-		series_add(&panel->actual, since, time, row[panel->id].number);
+		series_add(&panel->actual, reach, row[panel->id].number);
 	if (has(row, rule->requested))
-		series_add(&panel->requested, since, time, row[rule->requested].number);
+		series_add(&panel->requested, reach, row[rule->requested].number);
 	if (has(row, rule->throttle) && !text_equal(row[rule->throttle].text, "none"))
-		series_add(&panel->throttled, since, time, 1);
+		series_add(&panel->throttled, reach, 1);
 	note_limit(&panel->floors, row, rule->floor);
 	note_limit(&panel->ceilings, row, rule->ceiling);
 }
@@ -107,54 +107,26 @@ static const struct unit_info *unit_of(const struct panel *panel)
 	return unit_of_field(panel->field, false);
 }
 
-/* The least round number of UNITs that is VALUE or more, and that halves into a round one. */
-static int64_t round_up(int64_t value, int64_t unit)
-{
-	static const int leading[] = { 2, 4, 6, 8, 10, 12, 16 };
-
-	if (value <= unit)
-		return unit;
-	for (int64_t power = unit; power < INT64_MAX / 16; power *= 10)
-		for (size_t i = 0; i < ARRAY_SIZE(leading); i++)
-			if (leading[i] * power >= value)
-				return leading[i] * power;
-	return value;
-}
-
-static int64_t natural_top(const struct panel *panel, int64_t peak)
+static int64_t natural_top(const struct panel *panel)
 {
 	if (panel->field->unit == UNIT_PERCENT)
 		return 100 * PERCENT;
 	if (panel->ceilings.high > 0)
 		return panel->ceilings.high;
-	if (panel->field->unit == UNIT_CELSIUS)
-		return 100 * DEGREE;
-	return round_up(peak, unit_of(panel)->scale);
+	return panel->field->unit == UNIT_CELSIUS ? 100 * DEGREE : 0;
 }
 
 struct scale panel_scale(const struct panel *panel, struct time_range span)
 {
 	const struct range seen = range_join(series_range(&panel->actual, span),
 					     series_range(&panel->requested, span));
-	const int64_t bottom = range_is_empty(panel->floors) ? 0 : panel->floors.low;
-	const int64_t top = natural_top(panel, seen.high);
-	const int64_t unit = unit_of(panel)->scale;
-	struct scale scale = { MIN(bottom, seen.low), MAX(top, seen.high) };
+	struct range range = { range_is_empty(panel->floors) ? 0 : panel->floors.low,
+			       natural_top(panel) };
 
-	if (scale.high > top && scale.high < INT64_MAX - unit)
-		scale.high = (scale.high + unit - 1) / unit * unit;
-	if (scale.low >= scale.high)
-		scale.low = 0;
-	return scale;
-}
-
-int scale_level(struct scale scale, int64_t value, int steps)
-{
-	const double length = (double)scale.high - (double)scale.low;
-
-	if (length <= 0)
-		return steps;
-	return (int)(((double)scale.high - (double)value) / length * steps + 0.5);
+	range = range_join(range, seen);
+	if (range.low >= range.high)
+		range.low = 0;
+	return scale_around(range, panel->field->unit);
 }
 
 enum ink panel_ink(const struct panel *panel)
@@ -179,18 +151,14 @@ const char *panel_ceiling_name(const struct panel *panel)
 	return panel->rule->ceiling_name;
 }
 
+size_t panel_ceiling_id(const struct panel *panel)
+{
+	return panel->rule->ceiling;
+}
+
 const char *panel_unit(const struct panel *panel)
 {
 	return unit_of(panel)->symbol;
-}
-
-const char *panel_label(char text[PANEL_TEXT_SIZE], const struct panel *panel, int64_t value)
-{
-	struct unit_info unit = *unit_of(panel);
-
-	unit.drops_zeros = true;
-	unit_format(text, &unit, value);
-	return text;
 }
 
 const char *panel_quantity(char text[PANEL_TEXT_SIZE], const struct panel *panel,
@@ -216,4 +184,20 @@ const char *panel_summary(char text[PANEL_TEXT_SIZE], const struct panel *panel,
 	if (!range_is_empty(range))
 		return panel_quantity(text, panel, range);
 	return series_is_empty(&panel->actual) ? value_state_name(panel->latest.state) : "no data";
+}
+
+const char *panel_mean(char text[PANEL_TEXT_SIZE], const struct panel *panel,
+		       struct time_range span)
+{
+	const struct range range = series_range(&panel->actual, span);
+	char quantity[PANEL_TEXT_SIZE];
+	int64_t mean;
+
+	if (range_is_empty(range) ||
+	    unit_round(unit_of(panel), range.low) == unit_round(unit_of(panel), range.high))
+		return "";
+	series_mean(&panel->actual, span, &mean);
+	snprintf(text, PANEL_TEXT_SIZE, "mean %.80s",
+		 panel_quantity(quantity, panel, (struct range){ mean, mean }));
+	return text;
 }

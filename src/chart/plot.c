@@ -13,15 +13,26 @@ struct symbols {
 	uint32_t tick;
 	uint32_t mark;
 	uint32_t throttled;
+	uint32_t phase;
+	uint32_t phase_goes_on;
 	const char *requested_legend;
 	const char *throttled_legend;
 };
 
 static const struct symbols *symbols_of(const struct canvas *canvas)
 {
-	static const struct symbols plain = { '|', '+', '|', '^', ".. requested", "^ throttled" };
+	static const struct symbols plain = {
+		'|', '+', '|', '^', '|', '-', ".. requested", "^ marks throttling"
+	};
 	static const struct symbols fine = {
-		0x2502, 0x2524, 0x2514, 0x25b4, "\u2802\u2802 requested", "\u25b4 throttled",
+		0x2502,
+		0x2524,
+		0x2514,
+		0x25b4,
+		0x251c,
+		0x2500,
+		"\u2802\u2802 requested",
+		"\u25b4 marks throttling",
 	};
 
 	return canvas->ascii ? &plain : &fine;
@@ -95,13 +106,9 @@ static uint32_t nearest_ascii(unsigned int dots)
 	return (uint32_t)by_dots[dots];
 }
 
-static void draw_dots(struct canvas *canvas, struct box box, const struct panel *panel,
-		      struct time_range span, struct scale scale)
+static void draw_dots(struct canvas *canvas, struct box box, const struct stroke *actual,
+		      const struct stroke *asked, enum ink ink)
 {
-	AUTO(freep) struct stroke *actual = make_strokes(&panel->actual, span, scale, box, false);
-	AUTO(freep) struct stroke *asked = make_strokes(&panel->requested, span, scale, box, true);
-	const enum ink ink = panel_ink(panel);
-
 	for (int i = 0; i < plot_dots(box.width); i += 2) {
 		for (int line = 0; line < box.height; line++) {
 			const unsigned int left = dots_on_line(actual[i], line);
@@ -124,10 +131,13 @@ static void draw_dots(struct canvas *canvas, struct box box, const struct panel 
 static void draw_label(struct pen pen, const struct panel *panel, int64_t value)
 {
 	const size_t room = PLOT_GUTTER - 1;
-	char text[PANEL_TEXT_SIZE];
-	size_t length = strlen(panel_label(text, panel, value));
+	char text[NUMBER_SIZE];
+	size_t length = strlen(scale_label(text, panel->field->unit, value));
 
-	if (length > room) {
+	if (length > room && panel->field->unit == UNIT_BYTES) {
+		length = MIN(length - strlen("iB"), room);
+		text[length] = '\0';
+	} else if (length > room) {
 		length = strcspn(text, ".");
 		text[length] = '\0';
 	}
@@ -146,48 +156,79 @@ static void draw_axis(struct canvas *canvas, struct box box, const struct panel 
 		      struct scale scale)
 {
 	const struct symbols *symbols = symbols_of(canvas);
+	const int n_parts = scale_parts(scale, (box.height - 1) / 2), x = box.x + PLOT_GUTTER - 1;
 
-	for (int line = 0; line < box.height; line++) {
-		const bool at_end = line == 0 || line == box.height - 1;
+	for (int line = 0; line < box.height; line++)
+		canvas_put(canvas, x, box.y + line, symbols->axis, INK_FAINT);
+	/* A single line has room for the top alone. */
+	for (int i = box.height == 1; i <= n_parts; i++) {
+		const int64_t value = scale_tick(scale, i, n_parts);
+		const int line =
+			scale_level(scale, value, box.height * DOTS_PER_LINE - 1) / DOTS_PER_LINE;
 
-		if (at_end)
-			draw_label(pen_in(canvas, box, line), panel, line ? scale.low : scale.high);
-		canvas_put(canvas, box.x + PLOT_GUTTER - 1, box.y + line,
-			   at_end ? symbols->tick : symbols->axis, INK_FAINT);
+		draw_label(pen_in(canvas, box, line), panel, value);
+		canvas_put(canvas, x, box.y + line, symbols->tick, INK_FAINT);
 	}
 }
 
-static void draw_throttling(struct canvas *canvas, struct box box, const struct panel *panel,
-			    struct time_range span)
+void plot_throttling(struct canvas *canvas, struct box box, const struct panel *panel,
+		     struct time_range span)
 {
 	const int n_columns = plot_dots(box.width);
 	AUTO(freep) struct range *columns = read_columns(&panel->throttled, span, n_columns);
 
 	for (int i = 0; i < n_columns; i++)
 		if (!range_is_empty(columns[i]))
-			canvas_put(canvas, box.x + PLOT_GUTTER + i / 2, box.y + box.height,
+			canvas_put(canvas, box.x + PLOT_GUTTER + i / 2, box.y,
 				   symbols_of(canvas)->throttled, INK_RED);
 }
 
-int plot_extra_lines(const struct panel *panel)
+void plot_phases(struct canvas *canvas, struct box box, const struct series *phases,
+		 const struct phase_names *names, struct time_range span)
 {
-	return !series_is_empty(&panel->throttled);
+	const struct symbols *symbols = symbols_of(canvas);
+	AUTO(freep)
+	struct phase_band *bands = phase_bands(phases, names, span, plot_dots(box.width) / 2);
+	struct pen pen = pen_in(canvas, box, 0);
+
+	pen_write(&pen, INK_FAINT, " phase");
+	for (const struct phase_band *band = bands; band->name; band++) {
+		pen.x = box.x + PLOT_GUTTER + band->from;
+		pen.end = box.x + PLOT_GUTTER + band->to;
+		canvas_put(canvas, pen.x++, pen.y, symbols->phase, INK_FAINT);
+		pen_write(&pen, INK_PLAIN, band->name);
+		while (pen.x < pen.end)
+			canvas_put(canvas, pen.x++, pen.y, symbols->phase_goes_on, INK_FAINT);
+	}
+}
+
+static void draw_panel(struct canvas *canvas, struct box box, const struct panel *panel,
+		       struct time_range span, enum ink ink, bool filled)
+{
+	if (box.width <= PLOT_GUTTER || box.height < 1)
+		return;
+
+	const struct scale scale = panel_scale(panel, span);
+	AUTO(freep) struct stroke *actual = make_strokes(&panel->actual, span, scale, box, false);
+	AUTO(freep) struct stroke *asked = make_strokes(&panel->requested, span, scale, box, true);
+
+	for (int i = 0; i < plot_dots(box.width) && filled; i++)
+		if (actual[i].bottom >= 0)
+			actual[i].bottom = box.height * DOTS_PER_LINE - 1;
+	draw_axis(canvas, box, panel, scale);
+	draw_dots(canvas, box, actual, asked, ink);
 }
 
 void plot_panel(struct canvas *canvas, struct box box, const struct panel *panel,
 		struct time_range span)
 {
-	if (box.width <= PLOT_GUTTER || box.height < 1)
-		return;
-	if (plot_extra_lines(panel) && box.height > 1) {
-		box.height--;
-		draw_throttling(canvas, box, panel, span);
-	}
+	draw_panel(canvas, box, panel, span, panel_ink(panel), false);
+}
 
-	const struct scale scale = panel_scale(panel, span);
-
-	draw_axis(canvas, box, panel, scale);
-	draw_dots(canvas, box, panel, span, scale);
+void plot_area(struct canvas *canvas, struct box box, const struct panel *panel,
+	       struct time_range span, enum ink ink)
+{
+	draw_panel(canvas, box, panel, span, ink, true);
 }
 
 static void write_latest(struct pen *pen, const struct panel *panel)
@@ -200,35 +241,35 @@ static void write_latest(struct pen *pen, const struct panel *panel)
 			   panel_quantity(text, panel,
 					  (struct range){ latest->number, latest->number }));
 	else
-		pen_append(pen, INK_RED, value_state_name(latest->state));
+		pen_append(pen,
+			   latest->state == VALUE_LOST || latest->state == VALUE_TIMEOUT
+				   ? INK_RED
+				   : INK_FAINT,
+			   value_state_name(latest->state));
 }
 
 void plot_caption(struct pen *pen, const struct panel *panel, struct time_range span, bool live)
 {
 	const struct symbols *symbols = symbols_of(pen->canvas);
-	const struct range range = series_range(&panel->actual, span);
-	char text[PANEL_TEXT_SIZE], phrase[2 * PANEL_TEXT_SIZE];
+	char text[PANEL_TEXT_SIZE], average[PANEL_TEXT_SIZE];
+	const char *mean = panel_mean(average, panel, span);
 
 	pen_write(pen, panel_ink(panel), panel->field->name);
-	if (!live) {
-		pen_append(pen, INK_PLAIN, panel_summary(text, panel, span));
-	} else {
+	if (live)
 		write_latest(pen, panel);
-		if (!range_is_empty(range)) {
-			snprintf(phrase, sizeof(phrase), "(%s)",
-				 panel_quantity(text, panel, range));
-			pen_append(pen, INK_FAINT, phrase);
-		}
-	}
-	if (!range_is_empty(panel->ceilings)) {
-		snprintf(phrase, sizeof(phrase), "%s %s", panel_ceiling_name(panel),
-			 panel_quantity(text, panel, panel->ceilings));
-		pen_append(pen, INK_FAINT, phrase);
-	}
+	else
+		pen_append(pen, INK_PLAIN, panel_summary(text, panel, span));
+	pen_append(pen, live ? INK_FAINT : INK_PLAIN, mean);
+	if (live && *mean)
+		pen_append(pen, INK_FAINT, PATHF("(%s)", panel_summary(text, panel, span)));
+	if (!range_is_empty(panel->ceilings))
+		pen_append(pen, INK_FAINT,
+			   PATHF("%s %s", panel_ceiling_name(panel),
+				 panel_quantity(text, panel, panel->ceilings)));
+	if (!range_is_empty(series_range(&panel->throttled, span)))
+		pen_append(pen, INK_FAINT, symbols->throttled_legend);
 	if (!series_is_empty(&panel->requested))
 		pen_append(pen, INK_FAINT, symbols->requested_legend);
-	if (!series_is_empty(&panel->throttled))
-		pen_append(pen, INK_RED, symbols->throttled_legend);
 }
 
 void plot_ruler(struct canvas *canvas, struct box box, struct time_range span)

@@ -66,7 +66,7 @@ static int64_t align(const struct ruler *ruler, int64_t time)
 	return (time + offset + ruler->step - 1) / ruler->step * ruler->step - offset;
 }
 
-static int64_t step_after(int64_t step)
+int64_t round_duration_after(int64_t step)
 {
 	static const int64_t steps[] = {
 		2 * MILLISECOND,
@@ -110,7 +110,7 @@ struct ruler ruler_start(struct time_range span, int width, int char_width)
 	struct ruler ruler = { .span = span, .width = width, .step = MILLISECOND };
 	const int64_t length = span.to - span.from;
 
-	for (; ruler.step < length; ruler.step = step_after(ruler.step)) {
+	for (; ruler.step < length; ruler.step = round_duration_after(ruler.step)) {
 		const double spacing = (double)ruler.step / (double)length * width;
 		char label[RULER_TEXT_SIZE];
 

@@ -23,6 +23,9 @@ struct ruler ruler_start(struct time_range span, int width, int char_width);
 /* Gives the marks from left to right, and false after the last. */
 bool ruler_next(struct ruler *ruler, struct ruler_mark *mark);
 
+/* The next of 2 ms, 5 ms, ... 15 s, 30 s, 1 min and so on. */
+int64_t round_duration_after(int64_t step);
+
 /* "2025-03-01 14:00:00". Returns TEXT. */
 const char *time_describe(char text[RULER_TEXT_SIZE], int64_t time);
 /* "2025-03-01 14:00:00 to 14:10:00 CET". Returns TEXT. */

@@ -1,126 +1,134 @@
 /* SPDX-License-Identifier: MIT */
 #include "chart/series.h"
 
+#include <string.h>
+
 #include "util/alloc.h"
 
-static struct range *bucket(const struct series *series, int64_t number)
+/* The samples of one bucket, or any number of equal ones that follow each other. */
+struct point {
+	struct reach reach;
+	struct range range;
+	double sum; /* of each value times its weight */
+};
+
+static int64_t bucket_of(const struct series *series, const struct point *point)
 {
-	return &series->ring[(uint64_t)number % series->retention.capacity];
+	return point->reach.time / series->retention.width;
 }
 
-/* Buckets are cleared as they come into use, so a short series touches little memory. */
-static void start(struct series *series, int64_t number)
+static void join(struct point *point, const struct point *other)
 {
-	series->ring = xreallocarray(NULL, series->retention.capacity, sizeof(*series->ring));
-	series->first = series->last = number;
-	*bucket(series, number) = RANGE_EMPTY;
+	point->reach = (struct reach){ MIN(point->reach.since, other->reach.since),
+				       MAX(point->reach.time, other->reach.time),
+				       point->reach.weight + other->reach.weight };
+	point->range = range_join(point->range, other->range);
+	point->sum += other->sum;
 }
 
-static void cover(struct series *series, int64_t first, int64_t last)
+/* The place of the first point that ends at TIME or later. */
+static size_t find(const struct series *series, int64_t time)
 {
-	while (series->first > first)
-		*bucket(series, --series->first) = RANGE_EMPTY;
-	while (series->last < last)
-		*bucket(series, ++series->last) = RANGE_EMPTY;
+	size_t low = 0, high = series->n_points;
+
+	while (low < high) {
+		const size_t middle = (low + high) / 2;
+
+		if (series->points[middle].reach.time < time)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
 }
 
 static void double_width(struct series *series)
 {
-	struct series wide = { .retention = series->retention };
+	struct point *points = series->points;
+	size_t last = 0;
 
-	wide.retention.width *= 2;
-	start(&wide, series->first / 2);
-	cover(&wide, wide.first, series->last / 2);
-	for (int64_t i = series->first; i <= series->last; i++)
-		*bucket(&wide, i / 2) = range_join(*bucket(&wide, i / 2), *bucket(series, i));
-	free(series->ring);
-	*series = wide;
+	series->retention.width *= 2;
+	for (size_t i = 1; i < series->n_points; i++) {
+		if (bucket_of(series, &points[i]) == bucket_of(series, &points[last]))
+			join(&points[last], &points[i]);
+		else
+			points[++last] = points[i];
+	}
+	series->n_points = last + 1;
 }
 
-static void widen_to_hold(struct series *series, int64_t since, int64_t time)
+/* Many points go at once, since the rest have to move. */
+static void forget_before(struct series *series, int64_t time)
 {
-	for (;;) {
-		const int64_t first = MIN(series->first, since / series->retention.width);
-		const int64_t last = MAX(series->last, time / series->retention.width);
+	const size_t n_old = find(series, time);
 
-		if (last - first < (int64_t)series->retention.capacity)
-			return;
+	if (n_old <= series->n_points / 16)
+		return;
+	series->n_points -= n_old;
+	memmove(series->points, series->points + n_old, series->n_points * sizeof(struct point));
+}
+
+static bool repeats(const struct point *before, const struct point *point)
+{
+	return before->reach.time == point->reach.since &&
+	       before->range.low == before->range.high && before->range.low == point->range.low &&
+	       before->range.high == point->range.high;
+}
+
+void series_add(struct series *series, struct reach reach, int64_t value)
+{
+	const struct retention *retention = &series->retention;
+	const struct point point = { reach,
+				     { value, value },
+				     (double)value * (double)reach.weight };
+
+	while (!retention->forgets && series->n_points == retention->capacity)
 		double_width(series);
+	series->points =
+		xreserve(series->points, &series->room, series->n_points + 1, sizeof(point));
+
+	const size_t place = find(series, reach.time - reach.time % retention->width);
+	struct point *at = &series->points[place];
+
+	if (place < series->n_points && bucket_of(series, at) == bucket_of(series, &point)) {
+		join(at, &point);
+	} else if (place >= 2 && repeats(at - 2, at - 1) && repeats(at - 1, &point)) {
+		/* The first of equal samples keeps its own point, and so its own column. */
+		join(at - 1, &point);
+	} else {
+		memmove(at + 1, at, (series->n_points++ - place) * sizeof(point));
+		*at = point;
 	}
-}
-
-/* Returns the oldest bucket that can be kept beside bucket NUMBER. */
-static int64_t forget_to_hold(struct series *series, int64_t number)
-{
-	const int64_t oldest = MAX(series->last, number) - (int64_t)series->retention.capacity + 1;
-
-	series->first = MAX(series->first, oldest);
-	series->last = MAX(series->last, oldest - 1);
-	return oldest;
-}
-
-void series_add(struct series *series, int64_t since, int64_t time, int64_t value)
-{
-	int64_t first = 0;
-
-	if (series_is_empty(series))
-		start(series, time / series->retention.width);
-	if (series->retention.forgets)
-		first = forget_to_hold(series, time / series->retention.width);
-	else
-		widen_to_hold(series, since, time);
-
-	const int64_t last = time / series->retention.width;
-
-	first = MAX(first, MIN(since / series->retention.width + 1, last));
-	cover(series, first, last);
-	for (int64_t i = first; i <= last; i++) {
-		struct range *range = bucket(series, i);
-
-		*range = range_join(*range, (struct range){ value, value });
-	}
+	if (retention->forgets)
+		forget_before(series, reach.time - (int64_t)retention->capacity * retention->width);
 }
 
 void series_free(struct series *series)
 {
-	free(TAKE(series->ring));
+	free(series->points);
 }
 
-static struct range join_buckets(const struct series *series, int64_t first, int64_t last)
-{
-	struct range range = RANGE_EMPTY;
-
-	if (series_is_empty(series))
-		return range;
-	first = MAX(first, series->first);
-	last = MIN(last, series->last);
-	for (const struct range *next = bucket(series, first); first <= last; first++) {
-		range = range_join(range, *next++);
-		if (next == series->ring + series->retention.capacity)
-			next = series->ring;
-	}
-	return range;
-}
-
-static int64_t bucket_number(const struct series *series, int64_t time)
-{
-	return time < 0 ? -1 : time / series->retention.width;
-}
-
-/* A bucket that straddles two columns goes to the later, so that a spike is drawn once. */
+/* A point goes to the column where it ends, so that a spike is drawn once, and fills empty ones. */
 void series_columns(const struct series *series, struct time_range span, struct range *columns,
 		    size_t n_columns)
 {
 	const int64_t n = (int64_t)n_columns, length = span.to - span.from;
-	int64_t first = bucket_number(series, span.from);
+	const struct point *points = series->points;
+	size_t next = find(series, span.from);
+	/* The first column has none before it that could show where a point begins. */
+	int64_t start = span.from + length / n;
 
 	for (int64_t i = 1; i <= n; i++) {
 		const int64_t end = span.from + length / n * i + length % n * i / n;
-		const int64_t next = bucket_number(series, end);
-		const int64_t last = i == n ? bucket_number(series, end - 1) : next - 1;
+		struct range range = RANGE_EMPTY;
 
-		columns[i - 1] = join_buckets(series, first, MAX(first, last));
-		first = next;
+		for (; next < series->n_points && points[next].reach.time < end; next++)
+			range = range_join(range, points[next].range);
+		if (range_is_empty(range) && next < series->n_points &&
+		    points[next].reach.since < start)
+			range = points[next].range;
+		columns[i - 1] = range;
+		start = end;
 	}
 }
 
@@ -130,4 +138,29 @@ struct range series_range(const struct series *series, struct time_range span)
 
 	series_columns(series, span, &range, 1);
 	return range;
+}
+
+bool series_mean(const struct series *series, struct time_range span, int64_t *mean)
+{
+	const struct range range = series_range(series, span);
+	double sum = 0, weight = 0;
+
+	for (size_t i = find(series, span.from); i < series->n_points; i++) {
+		const struct point *point = &series->points[i];
+		const struct reach *reach = &point->reach;
+		const int64_t inside = MIN(reach->time, span.to) - MAX(reach->since, span.from);
+		double share = 1;
+
+		if (reach->since >= span.to)
+			break;
+		if (inside < reach->time - reach->since)
+			share = (double)inside / (double)(reach->time - reach->since);
+		sum += share * point->sum;
+		weight += share * (double)reach->weight;
+	}
+	if (weight <= 0 || sum / weight <= (double)range.low)
+		*mean = range.low;
+	else
+		*mean = sum / weight < (double)range.high ? (int64_t)(sum / weight) : range.high;
+	return !range_is_empty(range);
 }

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * One number over time, in bounded memory. Time is cut into buckets that keep their lowest and
- * highest value, so a spike of one sample survives however coarse they get.
+ * One number over time, in memory that grows with the samples up to a bound. The samples in a
+ * bucket of time keep their lowest and highest value, so a spike of one sample survives however
+ * coarse the buckets get.
  */
 #pragma once
 
@@ -31,31 +32,38 @@ static inline struct range range_join(struct range a, struct range b)
 
 struct retention {
 	int64_t width; /* of a bucket */
-	size_t capacity; /* in buckets; at least 2 */
-	bool forgets; /* when full, drop the oldest buckets instead of widening them all */
+	size_t capacity; /* in buckets that hold a sample; at least 2 */
+	bool forgets; /* drop what is more than CAPACITY widths old, instead of widening the buckets
+		       */
 };
 
 /* A zeroed series, with RETENTION set, is empty and owns nothing. */
 struct series {
 	struct retention retention;
-	struct range *ring;
-	int64_t first; /* bucket numbers: time divided by width */
-	int64_t last;
+	struct point *points; /* in order of time */
+	size_t n_points;
+	size_t room;
 };
 
-/*
- * Adds VALUE, sampled at TIME >= 0. VALUE also stands for the time after SINCE, that of the sample
- * before; after a gap, SINCE is TIME. Samples may come in any order.
- */
-void series_add(struct series *series, int64_t since, int64_t time, int64_t value);
+/* The time that a sample stands for. */
+struct reach {
+	int64_t since; /* the time of the sample before; after a gap, TIME */
+	int64_t time; /* at least 0 */
+	int64_t weight; /* in a mean */
+};
+
+/* Samples may come in any order. */
+void series_add(struct series *series, struct reach reach, int64_t value);
 void series_free(struct series *series);
 
 static inline bool series_is_empty(const struct series *series)
 {
-	return !series->ring;
+	return !series->n_points;
 }
 
 /* Cuts SPAN into N_COLUMNS and gives the range of each; empty where there was no sample. */
 void series_columns(const struct series *series, struct time_range span, struct range *columns,
 		    size_t n_columns);
 struct range series_range(const struct series *series, struct time_range span);
+/* The mean over time. Returns false if SPAN has no sample. */
+bool series_mean(const struct series *series, struct time_range span, int64_t *mean);

@@ -2,6 +2,7 @@
 #include "chart/svg.h"
 
 #include "chart/ruler.h"
+#include "util/alloc.h"
 #include "util/text.h"
 
 /* In pixels. A column of samples is one wide. */
@@ -28,6 +29,8 @@ static const char *const colours[INK_COUNT] = {
 #define FRAME_STYLE "fill=\"none\" stroke=\"#9aa4af\""
 #define REQUESTED_STYLE "fill=\"#57606a\" fill-opacity=\".25\" stroke=\"#57606a\""
 #define LIMIT_STYLE "fill=\"none\" stroke=\"#e5777f\" stroke-dasharray=\"5 4\""
+#define MEAN_STYLE "fill=\"none\" stroke=\"#1f2328\" stroke-dasharray=\"1 3\""
+#define PHASE_STYLE "fill=\"#eaeef2\" stroke=\"#9aa4af\""
 #define THROTTLED_STYLE "fill=\"#cf222e\" fill-opacity=\".16\""
 #define GAP_STYLE "fill=\"#59636e\" fill-opacity=\".12\""
 
@@ -151,21 +154,39 @@ static bool shade(struct figure *figure, const struct series *series, bool empty
 static void draw_axes(const struct figure *figure)
 {
 	const struct scale scale = figure->scale;
-	const int64_t labelled[] = { scale.low, scale.low / 2 + scale.high / 2, scale.high };
 	struct ruler ruler = ruler_start(figure->span, PLOT_WIDTH, LETTER_WIDTH);
 	struct ruler_mark mark;
-	char text[PANEL_TEXT_SIZE];
+	char text[NUMBER_SIZE];
 
-	buffer_printf(figure->out, "<path d=\"M0 %dH%d", PLOT_HEIGHT / 2, PLOT_WIDTH);
+	buffer_add_text(figure->out, "<path d=\"");
+	for (int i = 1; i <= scale.n_steps; i++)
+		buffer_printf(figure->out, "M0 %dH%d",
+			      level(figure, scale_tick(scale, i, scale.n_steps)), PLOT_WIDTH);
 	while (ruler_next(&ruler, &mark))
 		buffer_printf(figure->out, "M%d 0V%d", mark.x, PLOT_HEIGHT);
-	buffer_printf(figure->out, "M0 0H%d\" " GRID_STYLE "/>\n", PLOT_WIDTH);
+	buffer_add_text(figure->out, "\" " GRID_STYLE "/>\n");
 	buffer_printf(figure->out, "<path d=\"M0 0V%dH%d\" " FRAME_STYLE "/>\n", PLOT_HEIGHT,
 		      PLOT_WIDTH);
-	for (size_t i = 0; i < ARRAY_SIZE(labelled); i++)
-		add_text(figure->out, -6, level(figure, labelled[i]) + 4,
+	for (int i = 0; i <= scale.n_steps; i++) {
+		const int64_t value = scale_tick(scale, i, scale.n_steps);
+
+		add_text(figure->out, -6, level(figure, value) + 4,
 			 "text-anchor=\"end\" " FAINT_TEXT,
-			 panel_label(text, figure->panel, labelled[i]));
+			 scale_label(text, figure->panel->field->unit, value));
+	}
+}
+
+static void draw_mean(struct figure *figure)
+{
+	char text[PANEL_TEXT_SIZE];
+	const char *words = panel_mean(text, figure->panel, figure->span);
+	int64_t mean;
+
+	if (!*words || !series_mean(&figure->panel->actual, figure->span, &mean))
+		return;
+	buffer_printf(figure->out, "<path class=\"mean\" d=\"M0 %dH%d\" " MEAN_STYLE "/>\n",
+		      level(figure, mean), PLOT_WIDTH);
+	add_legend(figure, MEAN_STYLE, 0, words);
 }
 
 static void draw_limit(struct figure *figure)
@@ -189,13 +210,14 @@ static void draw_caption(const struct figure *figure)
 
 	buffer_printf(figure->out, "<text y=\"-7\"><tspan font-weight=\"bold\" fill=\"%s\">%s",
 		      colours[panel_ink(panel)], panel->field->name);
-	if (*panel_unit(panel))
+	if (*panel_unit(panel) && panel->field->unit != UNIT_BYTES)
 		buffer_printf(figure->out, " [%s]", panel_unit(panel));
 	buffer_printf(figure->out, "</tspan><tspan dx=\"10\" " FAINT_TEXT ">%s</tspan></text>\n",
 		      panel_summary(text, panel, figure->span));
 }
 
-static void draw_panel(struct page *page, const struct panel *panel, struct time_range span)
+static void draw_panel(struct page *page, const struct panel *panel, struct time_range span,
+		       const struct phase_band *bands)
 {
 	const char *colour = colours[panel_ink(panel)];
 	struct figure figure = {
@@ -225,10 +247,28 @@ static void draw_panel(struct page *page, const struct panel *panel, struct time
 	snprintf(style, sizeof(style), "fill=\"%s\" fill-opacity=\".45\" stroke=\"%s\"", colour,
 		 colour);
 	draw_series(&figure, &panel->actual, "actual", style);
-	if (!series_is_empty(&panel->requested))
-		add_legend(&figure, style, 4, "actual");
+	draw_mean(&figure);
+	for (; bands->name; bands++)
+		buffer_printf(figure.out, "<path d=\"M%d 0V%d\" " FRAME_STYLE "/>\n", bands->from,
+			      PLOT_HEIGHT);
 	buffer_add_text(figure.out, "</g>\n");
 	page->y += PLOT_HEIGHT;
+}
+
+/* Each band is a picture of its own, which cuts off a name that is too long. */
+static void draw_phases(struct page *page, const struct phase_band *bands)
+{
+	page->y += MARGIN / 2;
+	for (; bands->name; bands++) {
+		buffer_printf(
+			&page->body,
+			"<svg class=\"phase\" x=\"%d\" y=\"%d\" width=\"%d\" height=\"%d\"><rect width=\"100%%\" height=\"100%%\" " PHASE_STYLE
+			"/>",
+			PLOT_LEFT + bands->from, page->y, bands->to - bands->from, LINE_HEIGHT);
+		add_text(&page->body, 4, LINE_HEIGHT - 5, "", bands->name);
+		buffer_add_text(&page->body, "</svg>\n");
+	}
+	page->y += LINE_HEIGHT;
 }
 
 static void draw_ruler(struct page *page, struct time_range span)
@@ -257,16 +297,21 @@ static void draw_gpu(struct page *page, const struct chart *chart, const struct 
 	AUTO(buffer_free) struct buffer title = { 0 };
 	AUTO(buffer_free) struct buffer absences = { 0 };
 	const struct time_range span = chart_span_of(chart, gpu);
+	AUTO(freep)
+	struct phase_band *bands = phase_bands(&gpu->phases, &chart->phase_names, span, PLOT_WIDTH);
+	AUTO(freep) char *footer = xstrdup(buffer_text(&gpu->footer));
 	char period[RULER_TEXT_SIZE];
 	bool any = false;
 
 	chart_gpu_title(gpu, true, &title);
 	draw_line(page, "font-size=\"15\" font-weight=\"bold\" xml:space=\"preserve\"", title.data);
 	draw_line(page, FAINT_TEXT, time_range_describe(period, span));
+	if (bands->name)
+		draw_phases(page, bands);
 	for (size_t i = 0; i < gpu->track.n_panels; i++) {
 		if (!chart_shows(chart, gpu, &gpu->track.panels[i]))
 			continue;
-		draw_panel(page, &gpu->track.panels[i], span);
+		draw_panel(page, &gpu->track.panels[i], span, bands);
 		any = true;
 	}
 	if (any)
@@ -274,6 +319,8 @@ static void draw_gpu(struct page *page, const struct chart *chart, const struct 
 	chart_gpu_absences(chart, gpu, &absences);
 	if (absences.length)
 		draw_line(page, FAINT_TEXT, absences.data);
+	for (char *rest = footer, *line; *(line = strsep(&rest, "\n"));)
+		draw_line(page, "font-family=\"monospace\" xml:space=\"preserve\"", line);
 	page->y += MARGIN;
 }
 

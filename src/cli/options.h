@@ -67,6 +67,8 @@ struct options {
 	int64_t every;
 	bool chart;
 	const char *svg;
+	const char *columns;
+	const char *record;
 
 	const char *listen;
 	bool try_lock;

@@ -89,8 +89,9 @@ static bool suits(const struct completion *completion, char letter, const struct
 		return false;
 	if (names_charts(completion, letter))
 		return chart_can_draw(field);
+	/* top sorts by one field. */
 	if (completion->command == COMMAND_TOP && letter == 's')
-		return text_has_word(schema->default_fields, ",", field->name);
+		return !strchr(completion->word, ',');
 	return letter != 'g' || schema != summary_schema() || summary_can_group_by(id);
 }
 

@@ -4,8 +4,11 @@
 #include "chart/plot.h"
 #include "chart/ruler.h"
 #include "chart/svg.h"
+#include "commands/report-energy.h"
+#include "format/columns.h"
 #include "sink/sink.h"
 #include "sink/target.h"
+#include "stats/summary.h"
 #include "util/alloc.h"
 #include "util/message.h"
 #include "util/parse.h"
@@ -20,6 +23,7 @@
 
 struct chart_report {
 	struct chart chart;
+	struct chart_energy energy;
 	struct sink *text; /* NULL without --chart */
 	struct sink *picture;
 	struct terminal terminal;
@@ -74,6 +78,25 @@ bool chart_report_takes_stdout(const struct options *options)
 	return options->chart || is_stdout(options->svg);
 }
 
+/* Beside a picture, -o is the summary's unless it names readings alone, which no summary has. */
+bool chart_report_takes_fields(const struct options *options)
+{
+	AUTO(freep) char *list = xstrdup(options->fields ?: "");
+	AUTO(columns_free) struct columns columns = { 0 };
+
+	if (chart_report_takes_stdout(options))
+		return true;
+	if (!options->svg || !options->fields || columns_try(&columns, gpu_schema(), list))
+		return false;
+	FIELD_SET_FOREACH(id, &columns.named)
+		if (!chart_can_draw(&gpu_schema()->fields[id]))
+			return false;
+	FIELD_SET_FOREACH(id, &columns.named)
+		if (schema_find(summary_schema(), gpu_schema()->fields[id].name) < 0)
+			return true;
+	return false;
+}
+
 struct chart_report *chart_report_open(const struct options *options)
 {
 	const struct retention retention = { .width = MILLISECOND, .capacity = BUCKETS };
@@ -85,7 +108,7 @@ struct chart_report *chart_report_open(const struct options *options)
 		die(STATUS_USAGE, "--chart and --svg - would both write to stdout");
 	if (chart_report_takes_stdout(options))
 		refuse_row_options(options);
-	chart_init(&chart, chart_report_takes_stdout(options) ? options->fields : NULL, &retention);
+	chart_init(&chart, chart_report_takes_fields(options) ? options->fields : NULL, &retention);
 	chart.gpu_ids.by_segment = groups_by_segment(options->group_by);
 
 	report = xcalloc(1, sizeof(*report));
@@ -101,7 +124,8 @@ struct chart_report *chart_report_open(const struct options *options)
 void chart_report_add(struct chart_report *report, const struct sample *sample,
 		      const struct segment *segment)
 {
-	chart_add(&report->chart, &sample->gpus, segment);
+	if (chart_add(&report->chart, sample, segment))
+		chart_energy_add(&report->energy, &report->chart, sample, segment);
 }
 
 /* A pipe has no width of its own, but a pager behind it has that of the terminal. */
@@ -140,13 +164,14 @@ static void print_line(struct printout *printout, enum ink ink, const char *text
 static void print_panel(struct printout *printout, const struct panel *panel,
 			struct time_range span)
 {
-	struct box box = start_block(printout, 1 + PLOT_LINES + plot_extra_lines(panel));
+	const bool has_marks = !series_is_empty(&panel->throttled);
+	const struct box box = start_block(printout, 1 + PLOT_LINES + has_marks);
 	struct pen pen = pen_in(&printout->canvas, box, 0);
 
 	plot_caption(&pen, panel, span, false);
-	box.y++;
-	box.height--;
-	plot_panel(&printout->canvas, box, panel, span);
+	plot_panel(&printout->canvas, (struct box){ 0, 1, box.width, PLOT_LINES }, panel, span);
+	plot_throttling(&printout->canvas, (struct box){ 0, 1 + PLOT_LINES, box.width, 1 }, panel,
+			span);
 	canvas_print(&printout->canvas, printout->colour, printout->out);
 }
 
@@ -156,6 +181,7 @@ static void print_gpu(struct printout *printout, const struct chart *chart,
 	AUTO(buffer_free) struct buffer title = { 0 };
 	AUTO(buffer_free) struct buffer absences = { 0 };
 	const struct time_range span = chart_span_of(chart, gpu);
+	AUTO(freep) char *footer = xstrdup(buffer_text(&gpu->footer));
 	char period[RULER_TEXT_SIZE];
 	bool any = false;
 
@@ -171,10 +197,17 @@ static void print_gpu(struct printout *printout, const struct chart *chart,
 		print_panel(printout, &gpu->track.panels[i], span);
 		any = true;
 	}
+	if (any && !series_is_empty(&gpu->phases)) {
+		plot_phases(&printout->canvas, start_block(printout, 1), &gpu->phases,
+			    &chart->phase_names, span);
+		canvas_print(&printout->canvas, printout->colour, printout->out);
+	}
 	if (any) {
 		plot_ruler(&printout->canvas, start_block(printout, 1), span);
 		canvas_print(&printout->canvas, printout->colour, printout->out);
 	}
+	for (char *rest = footer, *line; *(line = strsep(&rest, "\n"));)
+		print_line(printout, INK_PLAIN, line);
 }
 
 static void draw_text(const struct chart_report *report, struct buffer *out)
@@ -221,6 +254,8 @@ static enum status deliver(const struct chart_report *report, struct sink *sink,
 
 enum status chart_report_close(struct chart_report *report)
 {
+	chart_energy_finish(&report->energy, &report->chart);
+
 	const enum status picture = deliver(report, report->picture, draw_picture);
 	const enum status text = deliver(report, report->text, draw_text);
 

@@ -7,6 +7,8 @@
 
 /* Whether charts are printed instead of the summary: with --chart, or --svg -. */
 bool chart_report_takes_stdout(const struct options *options);
+/* Whether -o chooses the charts, and not the columns of the summary. */
+bool chart_report_takes_fields(const struct options *options);
 /* Dies on bad usage. If charts take stdout, -o names the GPU fields to draw. */
 struct chart_report *chart_report_open(const struct options *options);
 /* Takes every sample of the history in turn, in bounded memory. */

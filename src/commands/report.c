@@ -49,10 +49,15 @@ static char *default_fields(const struct options *options, const struct summary 
 static struct pipeline *open_summary(const struct options *options, struct summary *summary)
 {
 	AUTO(freep) char *defaults = default_fields(options, summary);
+	struct options own = *options;
+
+	if (chart_report_takes_fields(options))
+		own.fields = NULL;
+
 	struct pipeline *pipeline =
-		pipeline_open(options, &(struct pipeline_spec){ .schema = summary_schema(),
-								.default_fields = defaults,
-								.already_grouped = true });
+		pipeline_open(&own, &(struct pipeline_spec){ .schema = summary_schema(),
+							     .default_fields = defaults,
+							     .already_grouped = true });
 
 	summary_want(summary, pipeline_needs(pipeline), false);
 	return pipeline;

@@ -68,7 +68,7 @@ static void prepare(struct gpu_reader *reader, const struct job *job)
 		release_driver(reader);
 	}
 	reader->time_suspended = time_suspended;
-	device_next_sample(&reader->device);
+	device_next_sample(&reader->device, job->kind == JOB_PROBE);
 }
 
 static bool is_gone(const struct gpu *gpu)
@@ -125,7 +125,7 @@ static void explain_refusals(struct gpu_reader *reader, struct job_slot *slot)
 		if (cell->state != VALUE_ASLEEP)
 			continue;
 		if (!looked_again)
-			device_next_sample(&reader->device);
+			device_next_sample(&reader->device, false);
 		looked_again = true;
 		if (power_is_suspended(&reader->device)) {
 			slot->state = GPU_IS_ASLEEP;

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "top/client-history.h"
 
+#include "top/kept-row.h"
 #include "util/alloc.h"
 #include "util/message.h"
 #include "util/text.h"
@@ -8,27 +9,48 @@
 /* How many clients are remembered after they have gone. */
 #define GONE_LIMIT 256
 
-static const size_t charted[] = {
-	CLIENT_UTIL,	   CLIENT_UTIL_RENDER, CLIENT_UTIL_COMPUTE,
-	CLIENT_UTIL_VIDEO, CLIENT_MEM_USED,    CLIENT_SYSMEM_USED,
-};
+#define ALWAYS_KEPT "pid,user,command,util,util.render,util.compute,util.video,mem.used,sysmem.used"
 
-void client_history_needs(struct field_set *fields)
+void client_history_init(struct client_history *history, const struct columns *shown,
+			 const char *where)
 {
-	static const size_t labels[] = { CLIENT_PID, CLIENT_USER, CLIENT_KIND, CLIENT_COMMAND };
-
-	for (size_t i = 0; i < ARRAY_SIZE(labels); i++)
-		field_set_add(fields, labels[i]);
-	for (size_t i = 0; i < ARRAY_SIZE(charted); i++)
-		field_set_add(fields, charted[i]);
+	*history = (struct client_history){
+		.where = where ? expression_require(client_schema(), where) : NULL,
+		.kept = columns_parse(client_schema(), NULL, ALWAYS_KEPT),
+	};
+	for (size_t i = 0; i < shown->count; i++)
+		columns_add(&history->kept, shown->ids[i]);
+	for (size_t i = 0; i < history->kept.count; i++)
+		if (chart_can_draw(&client_schema()->fields[history->kept.ids[i]]))
+			columns_add(&history->charted, history->kept.ids[i]);
 }
 
-static void client_free(struct tracked_client *client)
+void client_history_needs(const struct client_history *history, struct field_set *fields)
 {
-	free(client->user);
-	free(client->kind);
-	free(client->command);
+	field_set_merge(fields, &history->kept.fields);
+	if (history->where)
+		expression_needs(history->where, fields);
+}
+
+const struct value *client_value(const struct client_history *history,
+				 const struct tracked_client *client, size_t id)
+{
+	size_t place = 0;
+
+	while (history->kept.ids[place] != id)
+		place++;
+	return &client->latest[place];
+}
+
+static void client_free(const struct client_history *history, struct tracked_client *client)
+{
+	kept_row_free(client->latest, &history->kept);
 	track_free(&client->track);
+}
+
+static bool same_text(const struct value *a, const struct value *b)
+{
+	return value_ok(a) == value_ok(b) && (!value_ok(a) || text_equal(a->text, b->text));
 }
 
 /* A process may rename itself, but a pid that comes back under another name is a new process. */
@@ -41,8 +63,9 @@ static struct tracked_client *find_client(struct client_history *history, const 
 		struct tracked_client *client = &history->clients[history->cursor];
 
 		if (client->gpu == gpu && client->pid == value_number_or(&row[CLIENT_PID], -1) &&
-		    (client->track.latest == history->previous ||
-		     text_equal(client->command, text_or_empty(row, CLIENT_COMMAND))))
+		    (client->track.latest.time == history->previous ||
+		     same_text(client_value(history, client, CLIENT_COMMAND),
+			       &row[CLIENT_COMMAND])))
 			return client;
 	}
 	return NULL;
@@ -51,7 +74,8 @@ static struct tracked_client *find_client(struct client_history *history, const 
 static struct tracked_client *add_client(struct client_history *history, const struct value *row,
 					 size_t gpu)
 {
-	const struct panel_list list = { client_schema(), charted, ARRAY_SIZE(charted) };
+	const struct panel_list list = { client_schema(), history->charted.ids,
+					 history->charted.count };
 	struct tracked_client *client;
 
 	history->clients = xreserve(history->clients, &history->capacity, history->n_clients + 1,
@@ -83,7 +107,7 @@ static void forget_one(struct client_history *history, int64_t now)
 	for (size_t i = 0; i < history->n_clients; i++) {
 		struct tracked_client *client = &history->clients[i];
 
-		if (client->track.latest != now &&
+		if (client->track.latest.time != now &&
 		    (!least || keep_priority(history, client) < keep_priority(history, least)))
 			least = client;
 	}
@@ -93,7 +117,7 @@ static void forget_one(struct client_history *history, int64_t now)
 		message_once(
 			"only the %d longest-lived past clients are listed; --since and --until show others",
 			GONE_LIMIT);
-	client_free(least);
+	client_free(history, least);
 	*least = history->clients[--history->n_clients];
 }
 
@@ -101,7 +125,10 @@ void client_history_add(struct client_history *history, const struct sample *sam
 			const struct chart *chart)
 {
 	const struct table *clients = &sample->clients;
+	const struct time_range now = { chart->arrival.time, chart->arrival.time + 1 };
 
+	if (chart->left_out)
+		return;
 	for (size_t i = 0; i < clients->n_rows; i++) {
 		const struct value *row = table_row(clients, i);
 		const int gpu_row = gpu_row_of_client(&sample->gpus, row);
@@ -113,9 +140,9 @@ void client_history_add(struct client_history *history, const struct sample *sam
 		struct tracked_client *client =
 			find_client(history, row, gpu) ?: add_client(history, row, gpu);
 
-		keep_text(&client->user, text_or_empty(row, CLIENT_USER));
-		keep_text(&client->kind, text_or_empty(row, CLIENT_KIND));
-		keep_text(&client->command, text_or_empty(row, CLIENT_COMMAND));
+		kept_row_update(&client->latest, &history->kept, row);
+		if (!history->where || expression_evaluate(history->where, row).truth == TRUTH_TRUE)
+			client->matched = time_range_join(client->matched, now);
 		track_add(&client->track, row, &chart->arrival);
 	}
 	for (size_t n = history->n_clients; n > clients->n_rows + GONE_LIMIT; n--)
@@ -126,7 +153,11 @@ void client_history_add(struct client_history *history, const struct sample *sam
 void client_history_free(struct client_history *history)
 {
 	for (size_t i = 0; i < history->n_clients; i++)
-		client_free(&history->clients[i]);
+		client_free(history, &history->clients[i]);
+	if (history->where)
+		expression_free(history->where);
+	columns_free(&history->kept);
+	columns_free(&history->charted);
 	free(history->clients);
 }
 

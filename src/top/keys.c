@@ -15,13 +15,14 @@ void top_draw_help(struct canvas *canvas, struct box box)
 		{ "Home End", "go to the oldest or the newest sample" },
 		{ "Tab Shift-Tab", "show the next or the previous GPU" },
 		{ "a", "show all GPUs, or one" },
-		{ "f", "draw the next field, where only one fits for each GPU" },
+		{ "f", "draw the next field, where not all fit" },
 		{ "[ ]", "turn the page, where not all GPUs fit" },
 		{ "Up Down", "select a client (also k, j, Page Up, Page Down)" },
 		{ "Enter", "show that client's own charts" },
 		{ "Esc", "go back" },
 		{ "s S", "sort clients by the next or the previous column" },
 		{ "r", "reverse their order" },
+		{ "< >", "scroll their commands sideways" },
 		{ "c", "make the client list full-screen, hidden or small" },
 		{ "?", "show this help" },
 		{ "q", "quit" },
@@ -51,23 +52,6 @@ static void shift_gpu(struct top_state *top, int direction)
 	top->gpu = place < n_gpus ? place : 0;
 }
 
-static bool any_gpu_shows(const struct chart *chart, size_t panel)
-{
-	for (size_t i = 0; i < chart->n_gpus; i++)
-		if (chart_shows(chart, &chart->gpus[i], &chart->gpus[i].track.panels[panel]))
-			return true;
-	return false;
-}
-
-static void shift_field(struct top_state *top)
-{
-	for (size_t i = 0; i < top->chart.n_ids; i++) {
-		top->field = cycle(top->field, top->chart.n_ids, 1);
-		if (any_gpu_shows(&top->chart, top->field))
-			return;
-	}
-}
-
 static void press_for_time(struct viewport *viewport, int key)
 {
 	switch (key) {
@@ -82,7 +66,7 @@ static void press_for_time(struct viewport *viewport, int key)
 		viewport_zoom_out(viewport);
 		break;
 	case '0':
-		viewport->step = VIEWPORT_WHOLE;
+		viewport->length = VIEWPORT_WHOLE;
 		break;
 	case PRESS_LEFT:
 	case 'h':
@@ -122,6 +106,14 @@ static void press_for_list(struct client_list *list, int key)
 	case 'S':
 		client_list_shift_sort(list, key == 's' ? 1 : -1);
 		break;
+	case '<':
+	case ',':
+		client_list_scroll(list, -1);
+		break;
+	case '>':
+	case '.':
+		client_list_scroll(list, 1);
+		break;
 	case 'r':
 		list->descending = !list->descending;
 		break;
@@ -143,7 +135,7 @@ static void press_for_subject(struct top_state *top, int key)
 		top->shows_all = !top->shows_all && top->chart.n_gpus > 1;
 		break;
 	case 'f':
-		shift_field(top);
+		top->field = cycle(top->field, top->n_fields, 1);
 		break;
 	case '[':
 	case ']':
@@ -165,6 +157,8 @@ bool top_press(struct top_state *top, int key)
 {
 	if (key == 'q')
 		return false;
+	if (!top->chart.n_gpus)
+		return true;
 	if (top->shows_help) {
 		top->shows_help = key == PRESS_OTHER;
 		return true;

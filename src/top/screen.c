@@ -8,6 +8,7 @@
 #include <langinfo.h>
 #include <locale.h>
 #include <poll.h>
+#include <pthread.h>
 #include <signal.h>
 #include <term.h>
 #include <termios.h>
@@ -135,6 +136,7 @@ static void init_attributes(void)
 	screen.attributes[INK_FAINT] = A_DIM;
 	screen.attributes[INK_BOLD] = A_BOLD;
 	screen.attributes[INK_INVERSE] = A_REVERSE;
+	screen.attributes[INK_HEADING] = A_BOLD | A_UNDERLINE;
 	if ((no_colour && *no_colour) || !has_colors() || start_color() == ERR)
 		return;
 
@@ -143,6 +145,13 @@ static void init_attributes(void)
 	for (int ink = INK_RED; ink < INK_COUNT; ink++)
 		if (init_pair((short)ink, colours[ink], background) != ERR)
 			screen.attributes[ink] = (attr_t)COLOR_PAIR(ink);
+}
+
+/* In a helper, the handlers of ncurses would only interrupt the reading of GPUs. */
+static void drop_handlers(void)
+{
+	signal(SIGWINCH, SIG_DFL);
+	signal(SIGTSTP, SIG_DFL);
 }
 
 void screen_open(void)
@@ -155,6 +164,7 @@ void screen_open(void)
 	snprintf(screen.restore_sequence, sizeof(screen.restore_sequence), "%s%s%s%s",
 		 capability("sgr0"), capability("cnorm"), capability("rmkx"), capability("rmcup"));
 	catch_fatal_signals();
+	pthread_atfork(NULL, NULL, drop_handlers);
 	cbreak();
 	noecho();
 	keypad(stdscr, true);

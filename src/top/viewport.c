@@ -1,7 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 #include "top/viewport.h"
 
+#include "chart/ruler.h"
 #include "util/macros.h"
+
+/* In view at the closest zoom. */
+#define LEAST_SAMPLES 20
 
 static bool is_live(const struct viewport *viewport)
 {
@@ -13,18 +17,20 @@ static int64_t round_up(int64_t time, int64_t step)
 	return (time + step - 1) / step * step;
 }
 
-/* The step at which the whole history fits. Live, a column holds a whole number of samples. */
-static int64_t widest_step(const struct viewport *viewport)
+static int64_t whole_length(const struct viewport *viewport)
 {
-	const int64_t length = viewport->memory ?: viewport->history.to - viewport->history.from;
-	const int64_t step = MAX((length + viewport->n_columns - 1) / viewport->n_columns, 1);
-
-	return is_live(viewport) ? round_up(step, viewport->grain) : step;
+	return MAX(viewport->memory ?: viewport->history.to - viewport->history.from, 1);
 }
 
+static int64_t current_length(const struct viewport *viewport)
+{
+	return MIN(viewport->length, whole_length(viewport));
+}
+
+/* The time for a column of dots. */
 static int64_t current_step(const struct viewport *viewport)
 {
-	return MIN(viewport->step, widest_step(viewport));
+	return (current_length(viewport) + viewport->n_columns - 1) / viewport->n_columns;
 }
 
 struct time_range viewport_frame(struct viewport *viewport, struct time_range history,
@@ -40,14 +46,13 @@ struct time_range viewport_frame(struct viewport *viewport, struct time_range hi
 
 	if (!is_live(viewport)) {
 		viewport->end = MAX(MIN(viewport->end, history.to), first_end);
-	} else {
-		/* Columns keep their samples as they move left, so that the line does not shimmer.
-		 */
-		if (viewport->follows || viewport->end > history.to)
-			viewport->end = history.to;
-		viewport->end = round_up(viewport->end, step);
+	} else if (viewport->follows || viewport->end > history.to) {
+		viewport->end = history.to;
 	}
-	viewport->shown = (struct time_range){ viewport->end - length, viewport->end };
+
+	/* Columns keep their samples as they move left, so that the line does not shimmer. */
+	const int64_t end = viewport->follows ? round_up(viewport->end, step) : viewport->end;
+	viewport->shown = (struct time_range){ end - length, end };
 	return viewport->shown;
 }
 
@@ -60,30 +65,29 @@ static void move_to(struct viewport *viewport, int64_t end)
 	viewport->end = MIN(MAX(end, history.from + length), history.to);
 }
 
-static void zoom_to(struct viewport *viewport, int64_t step)
+static void zoom_to(struct viewport *viewport, int64_t length)
 {
 	const int64_t middle =
 		viewport->shown.from + (viewport->shown.to - viewport->shown.from) / 2;
 
-	viewport->step = step;
+	viewport->length = length;
 	move_to(viewport, middle + current_step(viewport) * viewport->n_columns / 2);
 }
 
 void viewport_zoom_in(struct viewport *viewport)
 {
-	const int64_t now = current_step(viewport);
-	int64_t step = viewport->grain;
+	int64_t length = round_duration_after(LEAST_SAMPLES * viewport->grain - 1);
 
-	while (step * 3 < now)
-		step *= 2;
-	zoom_to(viewport, step);
+	while (round_duration_after(length) < current_length(viewport))
+		length = round_duration_after(length);
+	zoom_to(viewport, MIN(length, viewport->length));
 }
 
 void viewport_zoom_out(struct viewport *viewport)
 {
-	const int64_t step = 2 * current_step(viewport);
+	const int64_t length = round_duration_after(current_length(viewport));
 
-	zoom_to(viewport, step < widest_step(viewport) ? step : VIEWPORT_WHOLE);
+	zoom_to(viewport, length < whole_length(viewport) ? length : VIEWPORT_WHOLE);
 }
 
 void viewport_toggle_pause(struct viewport *viewport)

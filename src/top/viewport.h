@@ -7,9 +7,9 @@
 #define VIEWPORT_WHOLE INT64_MAX
 
 struct viewport {
-	int64_t grain; /* the least time for a column of dots */
+	int64_t grain; /* the interval of the samples */
 	int64_t memory; /* how far back a live source is kept; 0 for a recording */
-	int64_t step; /* the time for a column, or VIEWPORT_WHOLE */
+	int64_t length; /* of the time in view, or VIEWPORT_WHOLE */
 	bool follows; /* the right edge stays at the newest sample */
 	int64_t end; /* where the right edge is otherwise */
 

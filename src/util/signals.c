@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "util/alloc.h"
 #include "util/clock.h"
 #include "util/macros.h"
 
@@ -15,6 +16,12 @@ static const int stop_signals[] = { SIGINT, SIGTERM, SIGHUP };
 static volatile sig_atomic_t caught;
 static volatile sig_atomic_t hurried;
 static int64_t waited;
+static struct {
+	pid_t owner; /* helpers inherit this, and must leave FD alone */
+	int fd;
+	bool (*attend)(void);
+	bool stopped;
+} attended;
 
 static void die_of(int number)
 {
@@ -67,7 +74,14 @@ void signals_catch_stop(void)
 
 bool signals_stopping(void)
 {
-	return caught;
+	return caught || attended.stopped;
+}
+
+void signals_attend(int fd, bool (*attend)(void))
+{
+	attended.owner = getpid();
+	attended.fd = fd;
+	attended.attend = attend;
 }
 
 void signals_finish(void)
@@ -86,7 +100,7 @@ int signals_idle(struct pollfd *fds, size_t n_fds, int64_t timeout)
 
 	/* A signal that slips in here is seen when a short wait ends, which is soon enough. */
 	if (wait <= 100 * MILLISECOND) {
-		if (!caught)
+		if (!signals_stopping())
 			ready = ppoll(fds, n_fds, &limit, NULL);
 		return ready < 0 ? -EINTR : ready;
 	}
@@ -95,16 +109,35 @@ int signals_idle(struct pollfd *fds, size_t n_fds, int64_t timeout)
 	for (size_t i = 0; i < ARRAY_SIZE(stop_signals); i++)
 		sigaddset(&stops, stop_signals[i]);
 	sigprocmask(SIG_BLOCK, &stops, &before);
-	if (!caught)
+	if (!signals_stopping())
 		ready = ppoll(fds, n_fds, &limit, &before);
 	sigprocmask(SIG_SETMASK, &before, NULL);
 	return ready < 0 ? -EINTR : ready;
 }
 
+static int poll_and_attend(struct pollfd *fds, size_t n_fds, int64_t timeout)
+{
+	AUTO(freep) struct pollfd *all = xcalloc(n_fds + 1, sizeof(*all));
+
+	for (size_t i = 0; i < n_fds; i++)
+		all[i] = fds[i];
+	all[n_fds] = (struct pollfd){ .fd = attended.fd, .events = POLLIN };
+
+	const int ready = signals_idle(all, n_fds + 1, timeout);
+	for (size_t i = 0; i < n_fds; i++)
+		fds[i] = all[i];
+	if (ready >= 0 && !all[n_fds].revents)
+		return ready;
+	attended.stopped = attended.stopped || !attended.attend();
+	return ready > 1 ? ready - 1 : -EINTR;
+}
+
 int signals_poll(struct pollfd *fds, size_t n_fds, int64_t timeout)
 {
 	const int64_t began = clock_monotonic();
-	const int ready = signals_idle(fds, n_fds, timeout);
+	const int ready = attended.attend && attended.owner == getpid()
+				  ? poll_and_attend(fds, n_fds, timeout)
+				  : signals_idle(fds, n_fds, timeout);
 
 	waited += MIN(clock_monotonic() - began, MAX(timeout, 0) + OVERRUN);
 	return ready;

@@ -11,6 +11,11 @@
 void signals_catch_stop(void);
 bool signals_stopping(void);
 /*
+ * From now on, signals_poll() in this process calls ATTEND whenever FD is readable or a signal
+ * comes. If that returns false, gpuq is stopping as after a stop signal, but does not die of one.
+ */
+void signals_attend(int fd, bool (*attend)(void));
+/*
  * From now on, an output whose reader has stalled is given up. A stop signal does this too.
  * Safe in a signal handler. Takes over SIGALRM.
  */

@@ -38,14 +38,14 @@ texts_of_svg() {
 @test "a spike of one sample in ten hours reaches the top of the chart, in one column" {
 	log index,util 36000 'row("0," (t == 12345 ? 100 : 0))' >log.csv
 	run -0 gpuq report --chart -o util --svg chart.svg log.csv
-	same "${lines[2]}" "util  0 to 100 %"
+	same "${lines[2]}" "util  0 to 100 %  mean 0 %"
 	[[ ${lines[3]} =~ ^\ +100┤\ {25}[⡇⢸]$ ]]
 	[[ $(path_of util actual) =~ ^M0\ 80h27[34]v-80h1v80h ]]
 }
 
 @test "a gap stays a gap, whether samples or only values are missing" {
 	log index,util,power 600 'if (t < 200 || t >= 300) row("0,0," (t < 500 || t > 550 ? 0 : ""))' >log.csv
-	LC_ALL=C run -0 gpuq report --chart -o util,power --svg chart.svg log.csv
+	LC_ALL=C run -0 --separate-stderr gpuq report --chart -o util,power --svg chart.svg log.csv
 	[[ ${lines[7]} =~ ^\ +0\+_{24,26}\ {11,13}_{36,38}$ ]]
 	[[ ${lines[13]} =~ ^\ +0\+_{24,26}\ {11,13}_+\ {5,7}_+$ ]]
 	[[ $(path_of util gap) =~ ^M26[5-7]\ 0H40[01]V80H26[5-7]z$ ]]
@@ -57,16 +57,44 @@ texts_of_svg() {
 	LC_ALL=C run -0 gpuq report --chart -o power,freq --svg chart.svg log.csv
 	same "${lines[2]}" "power  100.00 W  limit 250.00 W"
 	same "${lines[3]}" "   250+"
-	same "${lines[8]}" "freq  900 to 2000 MHz  max 2400 MHz  .. requested  ^ throttled"
-	[[ ${lines[9]}${lines[10]} == "  2400+"*"........"* && ${lines[13]} == "   300+" ]]
+	same "${lines[8]}" "freq  900 to 2000 MHz  mean 1450 MHz  max 2400 MHz  ^ marks throttling"
+	[[ ${lines[9]}${lines[10]} == "  2500+"*"........"* && ${lines[13]} == "     0+" ]]
 	[[ ${lines[14]} =~ ^\ {42,44}\^{36,38}$ ]]
 	[[ $(path_of freq throttled) =~ ^M39[5-7]\ 0H800V80 ]]
-	run -0 gpuq report --chart -o freq log.csv
-	same "${lines[2]}" "freq  900 to 2000 MHz  max 2400 MHz  ⠂⠂ requested  ▴ throttled"
+	COLUMNS=100 run -0 gpuq report --chart -o freq log.csv
+	same "${lines[2]}" "freq  900 to 2000 MHz  mean 1450 MHz  max 2400 MHz  ▴ marks throttling  ⠂⠂ requested"
 	run -0 texts_of_svg
-	for text in "power [W]" "freq [MHz]" actual requested throttled "limit 250.00 W" 12:01:00; do
+	for text in "power [W]" "freq [MHz]" "mean 1450 MHz" requested throttled "limit 250.00 W" 12:01:00; do
 		contains "$output" "$text"
 	done
+}
+
+@test "ticks are round, and -o names the picture's readings beside a summary" {
+	log index,mem.used,mem.total,power,power.limit 9 'row("0,5000,16368,100,289")' >log.csv
+	run -0 gpuq report --svg chart.svg -o mem.used,power log.csv
+	contains "$output" POWER.MEAN
+	same "$(texts_of_svg | grep -E '^[0-9.]+(GiB)?$' | paste -sd ' ')" "0 4GiB 8GiB 12GiB 16GiB 0 100 200 300"
+	run -0 gpuq report --svg chart.svg -o index,energy -f csv -H log.csv
+	[[ $output == 0,800* ]]
+	contains "$(texts_of_svg)" "16GiB"
+}
+
+@test "charts show each phase where it ran, and the energy that the summary gives" {
+	load recording
+	{
+		header 1 1000 power
+		for t in {0..10}; do sample $((t * 1000)) $((t * 1000)) '[100000000]'; done
+	} | sed -e '2,5s/}$/,"phase":"<warm>"}/' -e '7,$s/}$/,"phase":"train"}/' \
+		-e '6s/}$/,"phase":"train","marks":[[0,"<warm>"],[3500000,"train"]]}/' >a
+	run -0 gpuq report -g phase -o phase,energy -f csv -H a
+	[[ $output == "<warm>,350"*"train,650"* ]]
+	LC_ALL=C run -0 gpuq report --chart -o power --svg chart.svg a
+	[[ ${lines[8]} =~ ^\ phase\ \|\<warm\>-{18,20}\|train-+$ ]]
+	same "$(tail -n 4 <<<"$output" | tr -s ' ' | paste -sd '|')" \
+		"energy used: 1000 J|phase duration energy|<warm> 3.5s 350 J|train 6.5s 650 J"
+	run -0 texts_of_svg
+	contains "$output" "energy used: 1000 J"
+	grep -E 'class="phase" x="35[1-3]".*>train<' chart.svg
 }
 
 @test "outside a UTF-8 locale a chart is plain ASCII, and it fits COLUMNS" {
@@ -90,7 +118,7 @@ texts_of_svg() {
 	log host,index,util 180 'if (t >= 120) row("alpha,0,40")' >later.csv
 	run -0 gpuq report --chart -o util later.csv a.csv b.csv
 	same "$(grep -E 'GPU|%' <<<"$output" | paste -sd '|')" \
-		"alpha  GPU 0|util  10 to 40 %|alpha  GPU 1|util  20 %|beta  GPU 0|util  30 %"
+		"alpha  GPU 0|util  10 to 40 %  mean 25 %|alpha  GPU 1|util  20 %|beta  GPU 0|util  30 %"
 	same "$(grep -c '12:00:00 to 12:02:59 UTC' <<<"$output")" 2
 }
 
@@ -103,7 +131,7 @@ texts_of_svg() {
 	} >a
 	run -0 gpuq report --chart -o util a
 	same "$(grep -E 'GPU|%' <<<"$output" | paste -sd '|')" \
-		"alpha  GPU 0  0000:03:00.0|util  10 to 20 %|alpha  GPU 1  0000:08:00.0|util  70 to 80 %"
+		"alpha  GPU 0  0000:03:00.0|util  10 to 20 %  mean 15 %|alpha  GPU 1  0000:08:00.0|util  70 to 80 %  mean 75 %"
 }
 
 @test "two cards that had one slot get a chart each" {
@@ -198,8 +226,18 @@ texts_of_svg() {
 	[[ -x $BUILD/gpuq-top ]] || skip "built without ncurses"
 	run -2 gpuq top -n 5ms
 	contains "$output" "at least 10ms"
-	run -2 gpuq top -s fan
-	contains "$output" "cannot sort by 'fan'"
+	run -2 gpuq top -s pid,user
+	contains "$output" "sorts by one field"
+	run -2 gpuq top --columns +nonsense
+	contains "$output" "unknown field 'nonsense'"
+	run -2 gpuq top -w 'util >'
+	contains "$output" "^"
+	run -2 gpuq top --record -
+	contains "$output" "name a file for --record"
+	run -2 gpuq top --record new.jsonl old.jsonl
+	contains "$output" "--record is for live GPUs"
+	run -2 gpuq top -p 4194999
+	contains "$output" "there is no process 4194999"
 }
 
 @test "top says so when its program was not installed" {

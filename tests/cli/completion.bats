@@ -53,7 +53,8 @@ completes_in() {
 }
 
 @test "top and report are offered only the fields and options that they take" {
-	same "$(candidates top -s '')" "index pid user command kind util mem.used sysmem.used"
+	same "$(candidates top -s cp) $(candidates top --columns +pp)" "cpu +ppid"
+	same "$(candidates top -s pid,)" ""
 	same "$(candidates top -o n)" ""
 	same "$(candidates report --chart -o temp.h)" temp.hotspot
 	same "$(candidates report --svg p.svg -o throttle)" "throttle.power throttle.thermal"

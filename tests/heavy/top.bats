@@ -21,26 +21,27 @@ has_ended() { [[ ! -e /proc/$1/exe ]]; }
 @test "five charts and the clients fit 80x24, follow the GPU, and q gives the terminal back" {
 	add_client 100 trainer 512
 	in_terminal 80 24 gpuq top
-	shows "every 100ms.*util  7 %.*100┤.*mem.used  812 MiB.*16368┤.*power  41.25 W.*289┤.*temp  45 C.*freq  1850 MHz.*└[0-9:]{8}.* 100 .* 512 .*trainer.*q quit"
+	shows "last 1m, every 500ms.*GPU 0 .* 7%  0.8/16.0 GiB  41/289 W  45°C.*driver amdgpu.*clock 1850 MHz"
+	shows "util  7 % +power  41.25 W.*100┤.*300┤.*temp  45 C.*mem.used  812 MiB .*freq  1850 MHz.*16GiB┤.*└[0-9:]{8}.* 100 .* 512 MiB .*trainer.*q quit"
 	put "$D/gpu_busy_percent" 100
-	shows "util  100 %  \(7 to 100 %\).*100┤ +[⡏⢸⠉]"
+	shows "GPU 0 .* 100% .*util  100 %.*100┤ +[⡏⢸⠉⢹]"
 	press q
 	ends_with 0
 }
 
-@test "Space pauses, and the zoom runs from a sample a dot to ten minutes" {
+@test "Space pauses, and the zoom runs from some samples to ten minutes" {
 	in_terminal 80 24 gpuq top -n 10
-	shows "last 1.5s, every 10ms"
+	shows "last 1m, every 10ms"
 	press -
-	shows "last 2.9s"
+	shows "last 2m"
 	press 0
 	shows "last 10m"
 	press + + + + + + + + + + + +
-	shows "last 1.5s"
+	shows "last 200ms"
 	press Space
 	shows PAUSED
 	press End
-	shows "last 1.5s"
+	shows "last 200ms"
 	press Left
 	shows PAUSED
 }
@@ -48,7 +49,7 @@ has_ended() { [[ ! -e /proc/$1/exe ]]; }
 @test "the client list sorts and scrolls, and Enter shows one client's charts" {
 	for i in 1 2 3 4 5 6 7 8 9; do add_client "10$i" "job$i" $((i * 100)); done
 	in_terminal 80 24 gpuq top -s -mem.used
-	shows "vMEM.*job9.*job8.*job7"
+	shows "MEMORY ▾.*job9.*job8.*job7"
 	screen_lacks job1
 	press NPage NPage
 	shows job1
@@ -57,11 +58,11 @@ has_ended() { [[ ! -e /proc/$1/exe ]]; }
 	press Escape
 	shows PID
 	press r
-	shows "\^MEM.*job2.*job3"
+	shows "MEMORY ▴.*job2.*job3"
 	press c
 	shows "job1.*job9"
-	press s
-	shows vSYS
+	press S
+	shows "VIDEO ▾"
 }
 
 @test "a client that comes is listed, and one that goes is shown as gone" {
@@ -88,37 +89,37 @@ has_ended() { [[ ! -e /proc/$1/exe ]]; }
 	add_amd 0000:08:00.0
 	put "$D/gpu_busy_percent" 55
 	in_terminal 80 24 gpuq top
-	shows "2 GPUs.*util  7 %  \(7 %\) +util  55 %"
+	shows "GPU 0  util  7 % +GPU 1  util  55 %"
 	press Tab
 	hides "util  55 %"
 	press Tab
 	shows "GPU 1.*util  55 %"
 	screen_lacks "util  7 %"
 	press a
-	shows "2 GPUs"
+	shows "util  7 %.*util  55 %"
 }
 
 @test "eight GPUs fit 80x24 with one field each, which f changes" {
 	for bus in 4 5 6 7 8 9 a; do add_amd "0000:0$bus:00.0"; done
 	in_terminal 80 24 gpuq top
-	shows "GPU 0  util  7 %.*GPU 7  util  7 %"
+	shows "GPU 0 .*41/289 W.*GPU 7 .*41/289 W.*util \[%\].*GPU 0 ┤.*GPU 7 ┤"
 	press f f
-	shows "GPU 7  power  41.25 W"
+	shows "power \[W\].*300┤"
 }
 
 @test "it follows the window through large and tiny sizes" {
 	in_terminal 80 24 gpuq top
-	shows "last 14.6s"
+	shows "util  7 % +power"
 	terminal resize-window -x 207 -y 60
-	shows "last 40s"
+	shows "util  7 %.*mem.used.*power"
 	terminal resize-window -x 30 -y 8
-	shows "util  7 %.*freq  1850 MHz"
+	shows "GPU 0 .* 7%.*util  7 %"
 	terminal resize-window -x 12 -y 3
 	shows "too small"
 	terminal resize-window -x 1 -y 1
 	press - + Left End
 	terminal resize-window -x 80 -y 24
-	shows "last .*s, every.*util  7 %.*q quit"
+	shows "last .*, every.*util  7 %.*q quit"
 	press q
 	ends_with 0
 }
@@ -171,11 +172,87 @@ has_ended() { [[ ! -e /proc/$1/exe ]]; }
 	in_terminal 80 24 gpuq top
 	shows "power  41.25 W"
 	put "$D/power/runtime_status" suspended
-	shows "power  asleep"
+	shows "GPU 0 .*asleep; --wake reads it"
+	screen_lacks 41
 	mv "$D" gone
-	shows "power  lost"
+	shows "GPU 0 .*lost; try"
 	press q
 	ends_with 3
+}
+
+@test "at an interval of a second, a GPU's line names a fault" {
+	put "$D/ras/umc_err_count" $'ue: 2\nce: 0'
+	in_terminal 80 24 gpuq top -n 1s
+	shows "GPU 0 .*45°C  2 uncorrected memory errors"
+}
+
+@test "--columns chooses the clients' fields, -w the clients, and -s may name any field" {
+	add_client 100 trainer 512
+	add_client 200 desktop 64 100
+	add_client 300 player 900
+	in_terminal 80 24 gpuq top --columns command,pid,cpu -w 'mem.used < 600' -s -ppid
+	shows "PID +CPU +PPID ▾ +COMMAND.*200 .* 100 +desktop.*100 .* 1 +trainer"
+	screen_lacks "player|USER"
+}
+
+@test "--record writes what top shows, and -p ends it with its process" {
+	add_client 100 trainer 512
+	in_terminal 80 24 gpuq top -p 100 --record run.jsonl
+	shows "recording to run.jsonl.*trainer"
+	mv "$ROOT/proc/100" gone
+	ends_with 0
+	same "$(gpuq replay run.jsonl -f csv -H -o util,power | sort -u)" 7,41.25
+	contains "$(gpuq replay run.jsonl --clients -f csv -H -o pid,command)" 100,trainer
+}
+
+@test "--record leaves a file that is no recording alone" {
+	echo precious >notes
+	in_terminal 80 24 gpuq top --record notes
+	ends_with 5
+	shows "gpuq: .*notes"
+	same "$(<notes)" precious
+}
+
+@test "keys work while a GPU hangs, in the first sample or a later one" {
+	in_terminal 80 24 gpuq top --deadline 10m
+	shows "util  7 %"
+	add_amd 0000:08:00.0
+	block "$D/gpu_busy_percent"
+	for _ in later first; do
+		press '?'
+		shows "any key goes back|waiting for the GPUs"
+		press q
+		ends_with 0
+		close_terminal
+		in_terminal 80 24 gpuq top --deadline 10m
+		shows "waiting for the GPUs"
+	done
+}
+
+@test "an idle GPU that could suspend is left unread and folds to a line, unless --wake" {
+	put "$D/power/control" auto "$D/power/autosuspend_delay_ms" 5000 "$D/gpu_busy_percent" 0 \
+		"$D/mem_info_vram_used" $((20 << 20))
+	in_terminal 80 24 gpuq top
+	shows "GPU 0 .*seems idle"
+	screen_lacks "41|┤"
+	close_terminal
+	in_terminal 80 24 gpuq top --wake
+	shows "41/289 W"
+}
+
+@test "a recording of 1,000 GPUs opens in little memory" {
+	awk 'BEGIN {
+		print "elapsed,index,util,mem.used,power,temp,freq"
+		for (t = 0; t < 40; t++)
+			for (i = 0; i < 1000; i++)
+				print t * 10 "," i "," t "," t "," t "," t "," t
+	}' >log.csv
+	in_terminal 80 24 gpuq top log.csv
+	shows "page 1 of 125"
+	screen_lacks "no driver"
+	[[ -e /proc/self/status ]] || skip "no /proc to measure with"
+	! grep -q libasan "/proc/$(<pid)/maps" || skip "the sanitizer has memory of its own"
+	(($(awk '/VmHWM/ { print $2 }' "/proc/$(<pid)/status") < 100000))
 }
 
 @test "it draws in ASCII outside a UTF-8 locale, and in Braille if that locale is not installed" {
@@ -193,7 +270,7 @@ has_ended() { [[ ! -e /proc/$1/exe ]]; }
 	add_client 100 trainer 512
 	gpuq record --clients -c 5 -n 20 run.jsonl
 	in_terminal 80 24 sh -c 'cat run.jsonl | gpuq top -'
-	shows "from 20.*power  41.25 W.*peaks in view.* 512 .*trainer"
+	shows "clients' peaks.*from 20.*41/289 W.*power  41.25 W.* 512 .*trainer"
 	press q
 	ends_with 0
 	close_terminal

@@ -31,10 +31,12 @@ TEST(test_a_spike_and_a_dip_of_one_sample_survive_any_zoom)
 		struct range columns[300], all = RANGE_EMPTY;
 
 		for (int64_t i = 0; i < n; i++)
-			series_add(&series, NOON + MAX(i - 1, 0) * step, NOON + i * step,
-				   i == spike ? 99
-				   : i == dip ? -7
-					      : 50);
+			series_add(
+				&series,
+				(struct reach){ NOON + MAX(i - 1, 0) * step, NOON + i * step, 1 },
+				i == spike ? 99
+				: i == dip ? -7
+					   : 50);
 		series_columns(&series, (struct time_range){ NOON, NOON + (n - 1) * step + 1 },
 			       columns, n_columns);
 		for (size_t i = 0; i < n_columns; i++) {
@@ -42,7 +44,7 @@ TEST(test_a_spike_and_a_dip_of_one_sample_survive_any_zoom)
 			all = range_join(all, columns[i]);
 		}
 		assert_range(all, -7, 99);
-		assert_true(series.last - series.first < (int64_t)series.retention.capacity);
+		assert_true(series.n_points <= series.retention.capacity);
 		series_free(&series);
 	}
 }
@@ -52,8 +54,8 @@ TEST(test_a_gap_stays_empty_and_samples_may_come_out_of_order)
 	struct series series = { .retention = by_second };
 	struct range columns[3];
 
-	series_add(&series, 2500 * SECOND, 2500 * SECOND, 3);
-	series_add(&series, 500 * SECOND, 500 * SECOND, 1);
+	series_add(&series, (struct reach){ 2500 * SECOND, 2500 * SECOND, 1 }, 3);
+	series_add(&series, (struct reach){ 500 * SECOND, 500 * SECOND, 1 }, 1);
 	series_columns(&series, (struct time_range){ 0, 3000 * SECOND }, columns, 3);
 	assert_range(columns[0], 1, 1);
 	assert_true(range_is_empty(columns[1]));
@@ -67,12 +69,11 @@ TEST(test_a_series_that_forgets_keeps_its_newest_samples_exactly)
 	const struct time_range ever = { 0, DAY };
 
 	for (int64_t i = 1; i <= 25; i++)
-		series_add(&series, (i - 1) * SECOND, i * SECOND, i);
-	assert_range(series_range(&series, ever), 16, 25);
+		series_add(&series, (struct reach){ (i - 1) * SECOND, i * SECOND, 1 }, i);
+	assert_range(series_range(&series, ever), 15, 25);
 	assert_range(series_range(&series, (struct time_range){ 20 * SECOND, 21 * SECOND }), 20,
 		     20);
-	series_add(&series, HOUR, HOUR, 77);
-	series_add(&series, SECOND, SECOND, 1);
+	series_add(&series, (struct reach){ HOUR, HOUR, 1 }, 77);
 	assert_range(series_range(&series, ever), 77, 77);
 	series_free(&series);
 }
@@ -86,7 +87,7 @@ static struct range scale_of(const int64_t *pairs)
 	panel_init(&panel, gpu_schema(), (size_t)pairs[0], &by_second);
 	for (; pairs[0]; pairs += 2)
 		row[pairs[0]] = value_number(pairs[1]);
-	panel_add(&panel, row, 0, 0);
+	panel_add(&panel, row, (struct reach){ 0 });
 
 	const struct scale scale = panel_scale(&panel, (struct time_range){ 0, SECOND });
 
@@ -96,21 +97,23 @@ static struct range scale_of(const int64_t *pairs)
 
 #define SCALE(...) scale_of((const int64_t[]){ __VA_ARGS__, 0 })
 
-TEST(test_scales_run_between_the_devices_limits)
+TEST(test_scales_hold_the_devices_limits_and_end_at_round_numbers)
 {
 	assert_range(SCALE(GPU_UTIL, 7 * PERCENT), 0, 100 * PERCENT);
-	assert_range(SCALE(GPU_POWER, 41 * WATT, GPU_POWER_LIMIT, 289 * WATT), 0, 289 * WATT);
-	assert_range(SCALE(GPU_MEM_USED, 1, GPU_MEM_TOTAL, 4096), 0, 4096);
-	assert_range(SCALE(GPU_FREQ, 900, GPU_FREQ_MIN, 300, GPU_FREQ_MAX, 2400), 300, 2400);
+	assert_range(SCALE(GPU_POWER, 41 * WATT, GPU_POWER_LIMIT, 289 * WATT), 0, 300 * WATT);
+	assert_range(SCALE(GPU_MEM_USED, 1, GPU_MEM_TOTAL, 81559 * MEBIBYTE), 0, 81920 * MEBIBYTE);
+	assert_range(SCALE(GPU_FREQ, 900 * MEGAHERTZ, GPU_FREQ_MIN, 510 * MEGAHERTZ, GPU_FREQ_MAX,
+			   2475 * MEGAHERTZ),
+		     500 * MEGAHERTZ, 2500 * MEGAHERTZ);
 }
 
 TEST(test_a_scale_grows_to_hold_a_reading_beyond_a_limit)
 {
-	assert_range(SCALE(GPU_POWER, 40 * WATT + 1, GPU_POWER_LIMIT, 35 * WATT), 0, 41 * WATT);
-	assert_range(SCALE(GPU_FREQ, 0, GPU_FREQ_MIN, 300, GPU_FREQ_MAX, 2400), 0, 2400);
-	assert_range(SCALE(GPU_FREQ, 900, GPU_FREQ_REQ, 2800 * MEGAHERTZ, GPU_FREQ_MAX, 2400), 0,
-		     2800 * MEGAHERTZ);
-	assert_range(SCALE(GPU_TEMP, -5 * DEGREE), -5 * DEGREE, 100 * DEGREE);
+	assert_range(SCALE(GPU_POWER, 40 * WATT + 1, GPU_POWER_LIMIT, 35 * WATT), 0, 50 * WATT);
+	assert_range(
+		SCALE(GPU_FREQ, 0, GPU_FREQ_MIN, 900 * MEGAHERTZ, GPU_FREQ_REQ, 2800 * MEGAHERTZ),
+		0, 3000 * MEGAHERTZ);
+	assert_range(SCALE(GPU_TEMP, -5 * DEGREE), -25 * DEGREE, 100 * DEGREE);
 }
 
 TEST(test_a_scale_without_a_limit_ends_at_a_round_number)
@@ -118,6 +121,50 @@ TEST(test_a_scale_without_a_limit_ends_at_a_round_number)
 	assert_range(SCALE(GPU_POWER, 341 * WATT), 0, 400 * WATT);
 	assert_range(SCALE(GPU_POWER, 0, GPU_POWER_LIMIT, 0), 0, WATT);
 	assert_range(SCALE(GPU_POWER, INT64_MAX), 0, INT64_MAX);
+}
+
+TEST(test_every_tick_is_round_whatever_the_limit)
+{
+	for (int64_t limit = 1; limit < INT64_MAX / 3; limit += limit / 7 + 1) {
+		const struct scale scale = scale_around((struct range){ 0, limit }, UNIT_WATTS);
+		int64_t step = scale_tick(scale, 1, scale.n_steps);
+
+		assert_true(scale.high >= limit);
+		if (limit > INT64_MAX / 16)
+			continue;
+		assert_int_equal(step % WATT, 0);
+		while (step % 10 == 0)
+			step /= 10;
+		assert_true(step == 1 || step == 2 || step == 5 || step == 25);
+	}
+}
+
+TEST(test_the_mean_weighs_time_and_survives_coarser_buckets)
+{
+	struct series series = { .retention = by_second };
+	int64_t mean;
+
+	series_add(&series, (struct reach){ 0, 1000 * SECOND, 1000 * SECOND }, 4000);
+	for (int64_t i = 1000; i < 4000; i++)
+		series_add(&series, (struct reach){ i * SECOND, (i + 1) * SECOND, SECOND },
+			   i % 2 * 800);
+	assert_true(series_mean(&series, (struct time_range){ 0, DAY }, &mean));
+	assert_int_equal(mean, (4000 + 3 * 400) / 4);
+	assert_false(series_mean(&series, (struct time_range){ DAY, 2 * DAY }, &mean));
+	series_free(&series);
+}
+
+TEST(test_memory_follows_the_samples_and_not_the_time_between_them)
+{
+	struct series series = { .retention = { MILLISECOND, 32768, false } };
+
+	for (int64_t i = 0; i < 10; i++)
+		series_add(&series, (struct reach){ MAX(i - 1, 0) * HOUR, i * HOUR, 1 }, i);
+	for (int64_t i = 10; i < 1000; i++)
+		series_add(&series, (struct reach){ (i - 1) * HOUR, i * HOUR, 1 }, 50);
+	assert_in_range(series.room, 10, 16);
+	assert_range(series_range(&series, (struct time_range){ 99 * HOUR, 100 * HOUR }), 50, 50);
+	series_free(&series);
 }
 
 /* Draws a load a second, of which -1 is missing, on two lines with a column of dots for each. */
@@ -133,7 +180,7 @@ static void assert_drawn(const int *loads, int n_loads, bool ascii, const char *
 	for (int i = 0; i < n_loads; i++) {
 		row[GPU_UTIL] = loads[i] < 0 ? value_missing(VALUE_ASLEEP)
 					     : value_number(loads[i] * PERCENT);
-		panel_add(&panel, row, MAX(i - 1, 0) * SECOND, i * SECOND);
+		panel_add(&panel, row, (struct reach){ MAX(i - 1, 0) * SECOND, i * SECOND, 1 });
 	}
 	canvas_reset(&canvas, box.width, box.height);
 	plot_panel(&canvas, box, &panel, (struct time_range){ 0, n_loads * SECOND });
@@ -198,7 +245,10 @@ int main(void)
 		cmocka_unit_test(test_a_spike_and_a_dip_of_one_sample_survive_any_zoom),
 		cmocka_unit_test(test_a_gap_stays_empty_and_samples_may_come_out_of_order),
 		cmocka_unit_test(test_a_series_that_forgets_keeps_its_newest_samples_exactly),
-		cmocka_unit_test(test_scales_run_between_the_devices_limits),
+		cmocka_unit_test(test_scales_hold_the_devices_limits_and_end_at_round_numbers),
+		cmocka_unit_test(test_every_tick_is_round_whatever_the_limit),
+		cmocka_unit_test(test_the_mean_weighs_time_and_survives_coarser_buckets),
+		cmocka_unit_test(test_memory_follows_the_samples_and_not_the_time_between_them),
 		cmocka_unit_test(test_a_scale_grows_to_hold_a_reading_beyond_a_limit),
 		cmocka_unit_test(test_a_scale_without_a_limit_ends_at_a_round_number),
 		cmocka_unit_test(test_dots_join_into_a_line_that_breaks_at_a_missing_value),

@@ -77,7 +77,7 @@ static struct value after(int64_t delay, const char *file, long long number, enu
 		field_set_add(&wanted, id);
 	put(file, number);
 	now += delay;
-	device_next_sample(&device);
+	device_next_sample(&device, false);
 	reading_start(&reading, &wanted, 0);
 	driver->read(&device, &reading);
 	return got(field);

@@ -18,13 +18,16 @@ static void open_top(bool live)
 {
 	const struct retention retention = { INTERVAL, 6002, live };
 
-	top = (struct top_state){ .has_clients = true, .history.retention = retention };
+	top = (struct top_state){ .has_clients = true };
 	top.viewport = (struct viewport){ .grain = INTERVAL,
 					  .memory = live ? 10 * MINUTE : 0,
-					  .step = live ? INTERVAL : VIEWPORT_WHOLE,
+					  .length = live ? MINUTE : VIEWPORT_WHOLE,
 					  .follows = live };
 	chart_init(&top.chart, NULL, &retention);
-	client_list_init(&top.list, NULL);
+	gpu_history_init(&top.gpus, &top.chart, !live);
+	client_list_init(&top.list, NULL, NULL);
+	client_history_init(&top.history, &top.list.columns, NULL);
+	top.history.retention = retention;
 	sample_init(&sample);
 	n_samples = 0;
 }
@@ -34,6 +37,7 @@ static void close_top(void)
 	sample_free(&sample);
 	client_list_free(&top.list);
 	client_history_free(&top.history);
+	gpu_history_free(&top.gpus);
 	chart_free(&top.chart);
 }
 
@@ -47,6 +51,7 @@ static void start_sample(int n_gpus, int load)
 		struct value *row = table_add_row(&sample.gpus);
 
 		row[GPU_INDEX] = value_number(i);
+		row[GPU_DRIVER] = value_text("amdgpu");
 		row[GPU_UTIL] = load < 0 ? value_missing(VALUE_LOST) : value_number(load * PERCENT);
 		row[GPU_FREQ] = value_number(load * MEGAHERTZ);
 		row[GPU_THROTTLE] = value_text(load > 90 ? "power" : "none");
@@ -65,7 +70,8 @@ static void add_client(int pid, const char *command, int load)
 
 static void end_sample(void)
 {
-	chart_add(&top.chart, &sample.gpus, &(struct segment){ .number = 1, .interval = INTERVAL });
+	chart_add(&top.chart, &sample, &(struct segment){ .number = 1, .interval = INTERVAL });
+	gpu_history_add(&top.gpus, &sample, &top.chart);
 	client_history_add(&top.history, &sample, &top.chart);
 }
 
@@ -108,14 +114,15 @@ TEST(test_a_spike_is_kept_for_ten_minutes_and_then_forgotten)
 {
 	open_top(true);
 	add_samples(1, 88);
-	add_samples(5999, 7);
+	add_samples(5900, 7);
 	after_keys("");
-	place_of("util  7 %  (7 %)");
+	place_of("last 1m,");
+	place_of("util  7 %\n");
 	after_keys("0");
-	place_of("util  7 %  (7 to 88 %)");
-	add_samples(10, 7);
+	place_of("util  7 %  mean 7 %  (7 to 88 %)");
+	add_samples(110, 7);
 	after_keys("");
-	place_of("util  7 %  (7 %)");
+	place_of("util  7 %\n");
 	close_top();
 }
 
@@ -190,7 +197,73 @@ TEST(test_a_reused_pid_does_not_inherit_the_charts_of_the_old_process)
 	after_keys("");
 	place_of("pid 42 (gone)");
 	after_keys("\033\n");
-	place_of("util  5 %  (5 %)");
+	place_of("util  5 %\n");
+	close_top();
+}
+
+TEST(test_a_paused_line_has_the_means_and_the_throttling_in_view)
+{
+	open_top(true);
+	add_samples(100, 95);
+	add_samples(100, 5);
+	assert_null(strstr(after_keys(""), "throttled"));
+	after_keys(" ");
+	place_of(" 50% ■");
+	place_of("throttled: power");
+	place_of("marks throttling");
+	close_top();
+}
+
+TEST(test_every_layout_has_each_gpus_line_with_its_throttling)
+{
+	static const char *const layouts[] = { "", "\t", "c", "\n" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(layouts); i++) {
+		int n_lines = 0;
+
+		open_top(true);
+		start_sample(8, 95);
+		add_client(1, "train", 95);
+		end_sample();
+		top.shows_all = true;
+		for (const char *at = after_keys(layouts[i]);
+		     (at = strstr(at, "throttled: power\n")); at++)
+			n_lines++;
+		assert_int_equal(n_lines, 8);
+		close_top();
+	}
+}
+
+TEST(test_panels_line_up_though_one_gpu_is_throttled_and_lacks_a_field)
+{
+	open_top(true);
+	start_sample(2, 7);
+	table_row(&sample.gpus, 0)[GPU_THROTTLE] = value_text("thermal");
+	table_row(&sample.gpus, 1)[GPU_POWER] = value_number(40 * WATT);
+	end_sample();
+	top.shows_all = true;
+	after_keys("");
+	place_of("GPU 0  no readings                       GPU 1  power  40.00 W\n");
+	place_of("GPU 0  freq  7 MHz  ▴ marks throttling   GPU 1  freq  7 MHz\n");
+	close_top();
+}
+
+TEST(test_a_command_keeps_its_program_and_scrolls_to_its_end)
+{
+	open_top(true);
+	start_sample(1, 7);
+	add_client(
+		1,
+		"/opt/a/long/way/down/to/an/environment/bin/python train.py --model large --epochs 90 --batch-size 512 --seed=last",
+		5);
+	end_sample();
+	assert_null(strstr(after_keys(""), "--seed=last"));
+	place_of("  python train.py");
+	place_of("LOAD ▾");
+	after_keys(">>>>>>>>>>>>>>>>>>>>");
+	place_of("512 --seed=last\n");
+	after_keys("<<<<<<<<");
+	place_of("  python train.py");
 	close_top();
 }
 
@@ -228,31 +301,20 @@ TEST(test_paging_reaches_every_one_of_many_gpus)
 /* The sanitizers judge this one too. */
 TEST(test_any_keys_at_any_size_leave_some_history_in_view)
 {
-	static const int keys[] = { ' ',
-				    '+',
-				    '+',
-				    '-',
-				    '0',
-				    'a',
-				    'f',
-				    '[',
-				    ']',
-				    's',
-				    'S',
-				    'r',
-				    'c',
-				    '?',
-				    '\t',
-				    '\n',
-				    PRESS_ESCAPE,
-				    PRESS_UP,
-				    PRESS_DOWN,
-				    PRESS_LEFT,
-				    PRESS_RIGHT,
-				    PRESS_PAGE_UP,
-				    PRESS_PAGE_DOWN,
-				    PRESS_HOME,
-				    PRESS_END,
+	static const int keys[] = { ' ',	   '+',
+				    '+',	   '-',
+				    '0',	   'a',
+				    'f',	   '[',
+				    ']',	   's',
+				    'S',	   'r',
+				    'c',	   '<',
+				    '>',	   '>',
+				    '?',	   '\t',
+				    '\n',	   PRESS_ESCAPE,
+				    PRESS_UP,	   PRESS_DOWN,
+				    PRESS_LEFT,	   PRESS_RIGHT,
+				    PRESS_PAGE_UP, PRESS_PAGE_DOWN,
+				    PRESS_HOME,	   PRESS_END,
 				    PRESS_BACK_TAB };
 	unsigned int seed = 1;
 
@@ -299,6 +361,10 @@ int main(void)
 		cmocka_unit_test(test_scrolling_reaches_both_ends_of_a_recording),
 		cmocka_unit_test(test_clients_without_a_value_sort_last_in_either_direction),
 		cmocka_unit_test(test_a_reused_pid_does_not_inherit_the_charts_of_the_old_process),
+		cmocka_unit_test(test_a_paused_line_has_the_means_and_the_throttling_in_view),
+		cmocka_unit_test(test_every_layout_has_each_gpus_line_with_its_throttling),
+		cmocka_unit_test(test_panels_line_up_though_one_gpu_is_throttled_and_lacks_a_field),
+		cmocka_unit_test(test_a_command_keeps_its_program_and_scrolls_to_its_end),
 		cmocka_unit_test(test_past_clients_take_bounded_memory),
 		cmocka_unit_test(test_paging_reaches_every_one_of_many_gpus),
 		cmocka_unit_test(test_any_keys_at_any_size_leave_some_history_in_view),

@@ -260,7 +260,7 @@ enum value_state device_reason(int error)
 	}
 }
 
-void device_next_sample(struct device *device)
+void device_next_sample(struct device *device, bool is_probe)
 {
 	struct file_cache *cache = device->files;
 
@@ -272,7 +272,8 @@ void device_next_sample(struct device *device)
 
 	const int64_t now = clock_monotonic();
 	cache->rechecks = now >= cache->recheck_at;
-	if (cache->rechecks)
+	/* A probe looks at few files, and must not use up the turn of the reading after it. */
+	if (cache->rechecks && !is_probe)
 		cache->recheck_at = now + RECHECK_PERIOD;
 }
 

@@ -43,7 +43,7 @@ int device_open_render(const struct device *device);
 enum value_state device_reason(int error);
 
 /* For the dispatcher, and for tests. */
-void device_next_sample(struct device *device);
+void device_next_sample(struct device *device, bool is_probe);
 /* Whether a file that could be read before has disappeared, as at an unbind or unplug. */
 bool device_lost_a_file(const struct device *device);
 /* Unlike sysfs, a copy can be replaced or moved while it is open. Whether it is time to look. */

@@ -284,6 +284,8 @@ void clients_judge_activity(struct clients *clients, struct gpu_list *gpu_list, 
 	}
 	scan_request.details = 0;
 	scan_request.other_users = !clients->request->interval;
+	/* Where searches are rationed, those for the rows find the new clients. */
+	known_only |= clients->request->search_interval && clients->next_search;
 	take_accounting(clients, gpu_list, accounting, &scan_request, known_only);
 	for (size_t i = 0; i < gpu_list->n_entries; i++)
 		if (gpu_list->entries[i].clients->scanned)
