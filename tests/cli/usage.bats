@@ -19,7 +19,7 @@ refused() {
 
 all_commands() { gpuq help | awk '/^  [a-z]+  / { print $1 }'; }
 
-@test "the main job prints exactly what the README shows" {
+@test "power and freq as CSV are a header and a line" {
 	same "$(gpuq query --fields=power,freq --format=csv)" $'power,freq\n41.25,1850'
 }
 
