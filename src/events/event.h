@@ -43,6 +43,7 @@ enum event_flag {
 	NAMES_CULPRIT = 1 << 4, /* of the GPU's last hang or page fault */
 	NAMES_GPU = 1 << 5, /* that the driver's next lines are about */
 	NEEDS_GPU = 1 << 6, /* is such a next line */
+	ANY_SEVERITY = 1 << 7, /* may be of an event that other lines judge differently */
 };
 
 enum event_origin { FROM_LOG, FROM_UEVENT, FROM_LIBRARY };
@@ -70,6 +71,8 @@ struct event {
 	int pattern; /* the place in the table of patterns */
 	int64_t time;
 	int64_t uptime;
+	int64_t time_of_day; /* tells events apart where the date is absent, or in another language
+			      */
 	int64_t arrival; /* on the monotonic clock; the only time that all origins agree on */
 
 	int gpu; /* its index on a running machine */
@@ -80,9 +83,14 @@ struct event {
 	char message[EVENT_MESSAGE_SIZE];
 };
 
-#define EVENT_UNKNOWN    \
-	((struct event){ \
-		.code = -1, .pid = -1, .pattern = -1, .time = -1, .uptime = -1, .gpu = -1 })
+#define EVENT_UNKNOWN                       \
+	((struct event){ .code = -1,        \
+			 .pid = -1,         \
+			 .pattern = -1,     \
+			 .time = -1,        \
+			 .uptime = -1,      \
+			 .time_of_day = -1, \
+			 .gpu = -1 })
 
 /* Where a source puts its events. */
 struct event_sink {

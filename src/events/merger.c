@@ -53,7 +53,9 @@ static void give(const struct merger *merger, struct entry *entry)
 
 static int64_t stamp_of(const struct event *event)
 {
-	return event->uptime >= 0 ? event->uptime : event->time;
+	if (event->uptime >= 0)
+		return event->uptime;
+	return event->time >= 0 ? event->time : event->time_of_day;
 }
 
 static uint64_t pattern_bit(const struct event *event)
@@ -95,7 +97,7 @@ static bool continues(const struct entry *entry, const struct event *event)
 		       event->severity >= known->severity &&
 		       !(entry->patterns & pattern_bit(event));
 	return gap < BURST && llabs(stamp_of(event) - stamp_of(known)) < LONGEST_BURST &&
-	       event->severity == known->severity &&
+	       (event->severity == known->severity || event->flags & ANY_SEVERITY) &&
 	       (event->flags & REPEATS || !(entry->patterns & pattern_bit(event)) ||
 		text_equal(known->message, event->message));
 }
@@ -139,8 +141,9 @@ static struct entry *find_entry(struct merger *merger, const struct event *event
 /* Whether EVENT says better than KNOWN what happened. */
 static bool supersedes(const struct event *known, const struct event *event)
 {
+	/* A reset that stalls halfway has failed, whatever its last line said. */
 	if (known->flags & UNFINISHED)
-		return true;
+		return !(event->flags & UNFINISHED) || event->severity >= known->severity;
 	if (event->flags & UNFINISHED)
 		return false;
 	if (known->origin != event->origin)
@@ -176,6 +179,21 @@ static void join(struct entry *entry, const struct event *event)
 	entry->patterns |= pattern_bit(event);
 }
 
+/* Before Linux 6.12 amdgpu names no device in a hang, but does in the reset that follows at once.
+ */
+static void place_last_hang(struct merger *merger, const struct event *reset)
+{
+	struct entry *entry = &merger->ring[(merger->n_added - 1) % RING_SIZE];
+	struct event *hang = &entry->event;
+
+	if (hang->kind == KIND_HANG && !*hang->device && text_equal(hang->host, reset->host) &&
+	    hang->origin == reset->origin && text_equal(hang->driver ?: "", reset->driver ?: "") &&
+	    time_since(entry, reset) <= BURST) {
+		hang->gpu = reset->gpu;
+		text_copy(hang->device, sizeof(hang->device), reset->device);
+	}
+}
+
 void merger_add(struct merger *merger, const struct event *event)
 {
 	struct event completed;
@@ -188,8 +206,16 @@ void merger_add(struct merger *merger, const struct event *event)
 		completed = *event;
 		completed.gpu = merger->named.gpu;
 		text_copy(completed.device, sizeof(completed.device), merger->named.device);
+		/* The lines are one record, and dmesg dates only the first. */
+		if (stamp_of(event) < 0) {
+			completed.time = merger->named.time;
+			completed.uptime = merger->named.uptime;
+			text_copy(completed.host, sizeof(completed.host), merger->named.host);
+		}
 		event = &completed;
 	}
+	if (event->kind == KIND_RESET && merger->n_added)
+		place_last_hang(merger, event);
 
 	/* Only the source knows whether a GPU has come or gone, and says each once. */
 	struct entry *entry = event->kind < KIND_ADDED || event->flags & NAMES_CULPRIT

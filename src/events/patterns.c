@@ -222,7 +222,9 @@ static const char *take_speaker(const char *text, struct event *event, struct ca
 	const size_t length = strcspn(text, " ");
 
 	event->driver = driver_named(text, length);
-	return match(" %a: ", text + length, found);
+	rest = match(" %a: ", text + length, found);
+	/* A real driver and device are longer than a process's name, which starts some messages. */
+	return rest && rest - text > LONGEST_COMM ? rest : NULL;
 }
 
 static const char *skip_decorations(const char *text)

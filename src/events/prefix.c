@@ -32,6 +32,11 @@ static const char *find_clock(const char *text)
 	return NULL;
 }
 
+static int two_digits(const char *text)
+{
+	return (text[0] - '0') * 10 + text[1] - '0';
+}
+
 static int64_t moment_of(const char *text)
 {
 	int64_t moments[2];
@@ -187,8 +192,11 @@ bool prefix_parse(const char *prefix, int64_t now, struct event *event)
 	}
 	if (tag_end && word && !(starts_with_time && word == prefix))
 		take_host(word, event);
-	if (clock)
+	if (clock) {
 		event->time = parse_date(prefix, clock, now);
+		event->time_of_day = two_digits(clock) * HOUR + two_digits(clock + 3) * MINUTE +
+				     two_digits(clock + 6) * SECOND;
+	}
 	if (tag_end || stamp_end)
 		return is_only_stamps(tag_end ?: stamp_end, event);
 

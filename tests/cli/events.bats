@@ -95,6 +95,42 @@ kmsg() {
 	same "$(told code,pid,comm $'NVRM: Xid (PCI:0000:41:00): 13, pid=5, name=): 79\t"\xff, Ch 1')" '13,5,"): 79 ""�"'
 }
 
+@test "a crashing program forges no event with its own name and its file's" {
+	add_pci 0000:41:00.0 nvidia 10de 2330 030200
+	local name file
+	while IFS='|' read -r name file; do
+		kmsg 1 "${name}[9]: segfault at 0 ip 1 sp 2 error 4 in ${file}[400000+1000]"
+	done <<-'EOF'
+		NVRM: Xid (41:0|): 79, x
+		a b: Xid (41:00|): 48, x
+		a 41:00.0: |: hangcheck detected gpu lockup
+		amdgpu .: [a] |page fault (src_id:
+	EOF
+	kmsg 1 'nouveau 0000:01:00.0: gsp: Xid:79 [9]: validate: -22'
+	same "$(events kind)$(values xid)" 0
+	same "$(told kind "$AMD  Process "$'\nNVRM: Xid (1 pid 9 thread ): 79, pid 9')" ""
+}
+
+@test "lines that lack a device, a time or a severity take them from their event's others" {
+	local port='pcieport 0000:40:01.1: AER:' gpu='nvidia 0000:41:00.0: AER:'
+	same "$(told pci,kind '[drm:amdgpu_job_timedout [amdgpu]] *ERROR* ring gfx timeout, signaled seq=1' \
+		"$AMD GPU reset begin!")" "$(rows 0000:03:00.0,{hang,reset})"
+	same "$(told uptime,kind $'NVRM: The NVIDIA GPU 0000:b3:00.0\n   NVRM: fallen off the bus and is not')" 50.100,lost
+	same "$(told severity "$gpu aer_status: 0x00004000" "$gpu aer_uncor_severity: 0x00462030" \
+		"$gpu aer_status: 0x00004000")" warning
+
+	add_pci 0000:41:00.0 nvidia 10de 2330 030200 0000:40:01.1
+	kmsg 1 "$port PCIe Bus Error: severity=Uncorrected (Fatal), type=Transaction Layer"
+	kmsg 1 "$gpu can't recover (no error_detected callback)"
+	same "$(events pci,severity)" 0000:41:00.0,fault
+	same "$(events pci,severity "$ROOT/dev/kmsg")" 0000:41:00.0,warning
+}
+
+@test "events minutes apart are two, also where their date cannot be read" {
+	same "$(printf 'Mär 01 %s n1 kernel: %s\n' 14:30:00 "$XID" 14:30:00 "$XID" 14:39:00 "$XID" |
+		events code -)" "$(rows 31 31)"
+}
+
 @test "each driver's lines have their kind, severity and culprit" {
 	local expected line
 	while IFS='|' read -r expected line; do
@@ -117,6 +153,10 @@ kmsg() {
 		lost,fault,,|$AMD device lost from bus!
 		hang,warning,9,ffmpeg|i915 0000:00:02.0: [drm] GPU HANG: ecode 12:4:28fffffd, in ffmpeg [9]
 		hang,warning,9,Xorg|[drm] GPU HANG: ecode 9:0:0x85dffffb, in Xorg [9], reason: Hang on rcs0, action: reset
+		wedged,fault,,|i915 0000:00:02.0: [drm] *ERROR* GT0: intel_gt_reset_global timed out, cancelling all in-flight rendering.
+		reset,fault,,|i915 0000:00:02.0: [drm] *ERROR* GT0: Failed to initialise HW following reset (-5)
+		reset,warning,,|i915 0000:00:02.0: Resetting chip after gpu hang
+		xid,fault,,|nouveau 0000:01:00.0: gsp: Xid:79 GPU has fallen off the bus
 		hang,warning,9,a|xe 0000:03:00.0: [drm] Tile0: GT0: Timedout job: seqno=7, lrc_seqno=7, guc_id=2, flags=0x0 in a [9]
 		wedged,fault,,|xe 0000:03:00.0: [drm] *ERROR* CRITICAL: Xe has declared device 0000:03:00.0 as wedged.
 		hang,warning,,|radeon 0000:01:00.0: ring 0 stalled for more than 10000msec
@@ -137,6 +177,7 @@ kmsg() {
 		"$AMD GPU reset succeeded, trying to resume" "$AMD GPU reset(1) failed" \
 		"$AMD GPU reset end with ret = -110" "$AMD GPU Recovery Failed: -110" \
 		"$AMD GPU reset begin!" "$AMD GPU reset(2) succeeded!")" "$(rows fault warning)"
+	same "$(told severity "$AMD GPU reset begin!" "$AMD GPU reset succeeded, trying to resume")" fault
 	same "$(told kind,severity "$intel GPU HANG: ecode 12:1:0" "$intel Resetting rcs0 for hang" \
 		"$intel Resetting chip for hang" "$intel *ERROR* Failed to reset chip")" \
 		"$(rows hang,warning reset,fault)"
