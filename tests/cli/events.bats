@@ -291,7 +291,7 @@ kmsg() {
 
 	trace calls read gpuq watch -n 10ms -c 5 -o resets
 	same "$(grep -c 'dev/kmsg>.* = [1-9]' calls)" 1
-	trace calls openat gpuq query -f prometheus
+	trace calls openat gpuq record -c 1 run.gpuq
 	run -1 grep kmsg calls
 }
 
