@@ -14,6 +14,18 @@ bool field_adds_up(const struct field *field)
 	return !(field->flags & NO_SUM);
 }
 
+int field_rank(const struct field *field, const char *word)
+{
+	int rank = 0;
+
+	FIELD_WORDS_FOREACH(known, field) {
+		if (strcasecmp(known, word) == 0)
+			break;
+		rank++;
+	}
+	return rank;
+}
+
 bool field_has_word(const struct field *field, const char *word)
 {
 	FIELD_WORDS_FOREACH(known, field)

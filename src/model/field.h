@@ -35,6 +35,7 @@ enum field_flag {
 	MAY_PASS_100 = 1 << 8, /* a percentage of a rating that the hardware can exceed */
 	ROUNDS_DOWN = 1 << 9, /* bytes that are left: memory in use rounds up, and the two add up */
 	ON_REQUEST = 1 << 10, /* no metric unless asked for, since a scrape would wait for it */
+	RANKED = 1 << 11, /* text that is ordered as its words are: warning comes before fault */
 };
 
 struct field {
@@ -63,6 +64,8 @@ static inline bool field_is_text(const struct field *field)
 
 /* Whether the values of several rows add up to something: watts do, degrees do not. */
 bool field_adds_up(const struct field *field);
+/* The place of WORD among the field's words, in any letter case; their number if it is none. */
+int field_rank(const struct field *field, const char *word);
 /* Whether WORD is one of the field's words, in any letter case. */
 bool field_has_word(const struct field *field, const char *word);
 

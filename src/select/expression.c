@@ -86,7 +86,7 @@ static int compare(const struct expr_node *node, const struct value *row)
 	case EXPR_REGEX:
 		return regexec(node->regex, value->text, 0, NULL, 0) != 0;
 	default:
-		if (node->any_case)
+		if (node->any_case && node->key.method != BY_RANK)
 			return strcasecmp(value->text, node->text);
 		return sort_key_compare(&node->key, value,
 					&(struct value){ .state = VALUE_OK, .text = node->text });

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "select/order.h"
 
+#include <strings.h>
+
 #include "util/alloc.h"
 
 void row_list_add(struct row_list *list, const struct value *row)
@@ -13,9 +15,11 @@ void row_list_add(struct row_list *list, const struct value *row)
 struct sort_key sort_key_of(const struct schema *schema, size_t id)
 {
 	const struct field *field = &schema->fields[id];
-	struct sort_key key = { .id = id, .method = BY_NUMBER };
+	struct sort_key key = { .id = id, .method = BY_NUMBER, .field = field };
 
-	if (field_is_text(field))
+	if (field->flags & RANKED)
+		key.method = BY_RANK;
+	else if (field_is_text(field))
 		key.method = field->flags & NUMBERED ? BY_NUMBERED_TEXT : BY_TEXT;
 	return key;
 }
@@ -29,6 +33,9 @@ int sort_key_compare(const struct sort_key *key, const struct value *a, const st
 		return value_ok(b) - value_ok(a);
 	if (key->method == BY_NUMBERED_TEXT)
 		return strverscmp(first->text, second->text);
+	if (key->method == BY_RANK)
+		return field_rank(key->field, first->text) - field_rank(key->field, second->text)
+			       ?: strcasecmp(first->text, second->text);
 	if (key->method == BY_TEXT)
 		return strcmp(first->text, second->text);
 	return (first->number > second->number) - (first->number < second->number);

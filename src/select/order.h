@@ -6,7 +6,8 @@
 
 struct sort_key {
 	size_t id;
-	enum { BY_NUMBER, BY_TEXT, BY_NUMBERED_TEXT } method;
+	enum { BY_NUMBER, BY_TEXT, BY_NUMBERED_TEXT, BY_RANK } method;
+	const struct field *field;
 	bool descending;
 };
 

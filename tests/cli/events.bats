@@ -225,6 +225,15 @@ kmsg() {
 	contains "$stderr" "5 events were left out"
 }
 
+@test "severity and health are ordered from good to bad, and not by the alphabet" {
+	same "$(events code -w 'kind = xid and severity >= Warning' "$LOG")" "$(rows 13 79)"
+	same "$(events code -s -severity --limit 1 "$LOG")" 79
+	add_amd
+	kmsg 1 "$AMD device lost from bus!"
+	same "$(values health -w 'health > ok')" fault
+	run -1 gpuq check 'health <= warning'
+}
+
 @test "a pipe's events are printed while it stays open" {
 	mkfifo pipe
 	exec 5<>pipe
