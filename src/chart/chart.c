@@ -48,6 +48,8 @@ void track_add(struct track *track, const struct value *row, const struct arriva
 
 	track->latest = (struct reach){ since, arrival->time,
 					arrival->time - since ?: MAX(arrival->interval, 1) };
+	if (arrival->precedes_command)
+		track->latest.weight = 0;
 	for (size_t i = 0; i < track->n_panels; i++)
 		panel_add(&track->panels[i], row, track->latest);
 	track->span = time_range_join(track->span,
@@ -219,6 +221,7 @@ static bool place_on_axis(struct chart *chart, const struct stamp *stamp,
 		.interval = segment->interval,
 		.waited = stamp->waited,
 		.missed = stamp->missed > stamp->waited / MAX(segment->interval, 1),
+		.precedes_command = segment->wraps_command && !stamp->elapsed,
 	};
 	return true;
 }

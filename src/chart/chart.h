@@ -20,6 +20,7 @@ struct arrival {
 	int64_t interval; /* 0 if unknown */
 	int64_t waited; /* for slow GPUs, since the sample before */
 	bool missed; /* ticks were skipped before the sample, and not for that wait */
+	bool precedes_command; /* so it has no part in a mean, as in a summary */
 };
 
 /* The fields to draw, in order. */

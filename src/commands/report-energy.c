@@ -15,7 +15,8 @@
 static struct summary *new_summary(void)
 {
 	AUTO(columns_free)
-	struct columns columns = columns_parse(summary_schema(), NULL, "phase,duration,energy");
+	struct columns columns =
+		columns_parse(summary_schema(), NULL, "phase,duration,coverage,energy");
 	struct summary *summary = summary_new("partition,phase", false, 0);
 
 	summary_want(summary, &columns.fields, false);
@@ -46,12 +47,25 @@ static const struct value *cell(const struct table *rows, size_t row, const char
 	return &table_row(rows, row)[schema_require(rows->schema, name)];
 }
 
+/* As in a summary's table, a small energy stays in joules. */
+static void add_quantity(struct buffer *out, enum unit unit, int64_t number)
+{
+	char joules[NUMBER_SIZE];
+
+	if (unit != UNIT_JOULES || human_is_large(unit, number)) {
+		human_add(out, unit, number);
+		return;
+	}
+	unit_format(joules, &(struct unit_info){ "J", JOULE, 1, .drops_zeros = true }, number);
+	buffer_printf(out, "%s J", joules);
+}
+
 static void add_figure(struct buffer *out, enum unit unit, const struct value *value)
 {
 	AUTO(buffer_free) struct buffer text = { 0 };
 
 	if (value_ok(value))
-		human_add(&text, unit, value->number);
+		add_quantity(&text, unit, value->number);
 	buffer_printf(out, "%*s", FIGURE_WIDTH, text.data ?: "-");
 }
 
@@ -81,10 +95,16 @@ static void add_phases(struct buffer *out, const struct table *rows)
 static void add_total(struct buffer *out, const struct table *rows)
 {
 	struct value total = value_number(0);
+	double duration = 0, covered = 0;
 	bool any = false;
 
 	for (size_t i = 0; i < rows->n_rows; i++) {
+		const double length = (double)value_number_or(cell(rows, i, "duration"), 0);
+
+		duration += length;
 		if (value_ok(cell(rows, i, "energy"))) {
+			covered += length * (double)value_number_or(cell(rows, i, "coverage"), 0) /
+				   PERCENT;
 			value_add(&total, cell(rows, i, "energy"));
 			any = true;
 		}
@@ -92,7 +112,10 @@ static void add_total(struct buffer *out, const struct table *rows)
 	if (!any || !value_ok(&total))
 		return;
 	buffer_add_text(out, "energy used: ");
-	human_add(out, UNIT_JOULES, total.number);
+	add_quantity(out, UNIT_JOULES, total.number);
+	if (covered < 99.5 * duration)
+		buffer_printf(out, ", in the %.0f%% of the time that has readings",
+			      covered / duration);
 	buffer_add_char(out, '\n');
 }
 

@@ -88,7 +88,10 @@ static void take_means(struct shown_row *row, const struct track *track, struct 
 
 		if (!series_mean(&panel->actual, span, &mean))
 			continue;
-		row->values[panel->id] = value_number(mean);
+		/* A link's generation and width have no mean. */
+		row->values[panel->id] = value_number(
+			panel->field->unit == UNIT_NONE ? series_range(&panel->actual, span).high
+							: mean);
 		if (!range_is_empty(panel->ceilings))
 			row->values[panel_ceiling_id(panel)] = value_number(panel->ceilings.high);
 	}

@@ -93,6 +93,9 @@ static void word_line(struct gpu_line *line, const struct top_state *top, size_t
 	if (!top->viewport.follows)
 		line->row.values[GPU_DRIVER] = value_text("");
 	gpu_text_init(text, line->row.values, utf8);
+	for (struct phrase *note = text->notes; note < text->notes + text->n_notes; note++)
+		if (!top->viewport.follows && text_after(note->text, "throttled"))
+			text_copy(note->text, sizeof(note->text), PATHF("was %s", note->text));
 	buffer_add_text(&text->name, "");
 	snprintf(line->number, sizeof(line->number), "%.24s %" PRId64,
 		 top->chart.has_many_hosts ? gpu->host : "GPU", gpu->index);

@@ -32,7 +32,7 @@ texts_of_svg() {
 		sample 0 0 '[50000000]' && sample 100 100 '[60000000]' && sample 102 102 '[900000000]'
 	} | sed '1s/"gpus"/"command":true,&/' >a
 	run -0 gpuq report --chart -o power a
-	contains "$output" '50.00 to 60.00 W'
+	contains "$output" '50.00 to 60.00 W  mean 60.00 W'
 }
 
 @test "a spike of one sample in ten hours reaches the top of the chart, in one column" {
@@ -48,6 +48,7 @@ texts_of_svg() {
 	LC_ALL=C run -0 --separate-stderr gpuq report --chart -o util,power --svg chart.svg log.csv
 	[[ ${lines[7]} =~ ^\ +0\+_{24,26}\ {11,13}_{36,38}$ ]]
 	[[ ${lines[13]} =~ ^\ +0\+_{24,26}\ {11,13}_+\ {5,7}_+$ ]]
+	same "${lines[15]}" "energy used: 0 J, in the 83% of the time that has readings"
 	[[ $(path_of util gap) =~ ^M26[5-7]\ 0H40[01]V80H26[5-7]z$ ]]
 }
 

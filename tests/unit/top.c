@@ -209,7 +209,7 @@ TEST(test_a_paused_line_has_the_means_and_the_throttling_in_view)
 	assert_null(strstr(after_keys(""), "throttled"));
 	after_keys(" ");
 	place_of(" 50% ■");
-	place_of("throttled: power");
+	place_of("was throttled: power");
 	place_of("marks throttling");
 	close_top();
 }
