@@ -48,6 +48,8 @@ nobase_dist_doc_DATA = README.md \
 	docs/recording-format.md \
 	docs/selection.md \
 	docs/terminal.md \
+	docs/top.md \
+	docs/top.svg \
 	docs/troubleshooting.md
 
 # The pages for contributors are not installed.

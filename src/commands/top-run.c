@@ -152,6 +152,7 @@ static struct sampler_request make_request(struct live_run *run, const struct op
 
 	request.clients = true;
 	request.let_sleep = !options->wake;
+	request.quiet_log = true;
 	/* On a busy machine the search would cost more than all the rest. */
 	request.search_interval = SECOND;
 	chart_needs(&top.chart, &run->segment.fields);
