@@ -1,4 +1,4 @@
-AM_CPPFLAGS = -include config.h -I$(top_srcdir)/src -DPKGLIBEXECDIR='"$(pkglibexecdir)"' \
+AM_CPPFLAGS = -include config.h $(STANDIN_INCLUDE) -I$(top_srcdir)/src -DPKGLIBEXECDIR='"$(pkglibexecdir)"' \
 	$(UDEV_CFLAGS) $(DRM_CFLAGS:-I%=-isystem %) $(JANSSON_CFLAGS) $(CMOCKA_CFLAGS)
 AM_CFLAGS = -std=gnu11 -pthread -fPIE $(WARNING_CFLAGS) $(CODE_CFLAGS)
 AM_LDFLAGS = $(LINK_FLAGS)
@@ -71,6 +71,7 @@ include scripts/Makemodule.am
 include src/chart/Makemodule.am
 include src/cli/Makemodule.am
 include src/commands/Makemodule.am
+include src/darwin/Makemodule.am
 include src/doctor/Makemodule.am
 include src/drivers/Makemodule.am
 include src/events/Makemodule.am
@@ -90,6 +91,7 @@ include src/top/Makemodule.am
 include src/util/Makemodule.am
 include tests/Makemodule.am
 include tests/cli/Makemodule.am
+include tests/darwin/Makemodule.am
 include tests/fuzz/Makemodule.am
 include tests/heavy/Makemodule.am
 include tests/simulator/Makemodule.am

@@ -22,19 +22,27 @@ m4_ifndef([PKG_CHECK_MODULES], [m4_fatal([pkg-config is missing: install pkg-con
 PKG_PROG_PKG_CONFIG
 AS_IF([test -z "$PKG_CONFIG"], [AC_MSG_ERROR([pkg-config is missing: install pkg-config or pkgconf])])
 
-dnl GPUQ_MISSING(library, Debian's package, Fedora's, Arch's)
-AC_DEFUN([GPUQ_MISSING],
-  [AC_MSG_ERROR([$1 is missing: install $2 (Debian, Ubuntu), $3 (Fedora) or $4 (Arch)])])
+AC_CANONICAL_HOST
+AC_ARG_WITH([darwin-standins], [AS_HELP_STRING([--with-darwin-standins],
+  [build the macOS configuration for Linux, to test it])])
+AS_CASE([$host_os:$with_darwin_standins], [darwin*|*:yes], [platform=darwin], [platform=linux])
+AM_CONDITIONAL([DARWIN], [test "$platform" = darwin])
+AM_CONDITIONAL([DARWIN_STANDINS], [test "$with_darwin_standins" = yes])
 
-PKG_CHECK_MODULES([UDEV], [libudev], [],
-  [GPUQ_MISSING([libudev], [libudev-dev], [systemd-devel], [systemd-libs])])
-PKG_CHECK_MODULES([DRM], [libdrm], [],
-  [GPUQ_MISSING([libdrm], [libdrm-dev], [libdrm-devel], [libdrm])])
+dnl GPUQ_MISSING(library, Debian's package, Fedora's, Arch's, Homebrew's)
+AC_DEFUN([GPUQ_MISSING],
+  [AC_MSG_ERROR([$1 is missing: install $2 (Debian, Ubuntu), $3 (Fedora)m4_ifval([$5], [[, $5 (Homebrew)]]) or $4 (Arch)])])
+
+AS_IF([test "$platform" = linux], [
+  PKG_CHECK_MODULES([UDEV], [libudev], [],
+    [GPUQ_MISSING([libudev], [libudev-dev], [systemd-devel], [systemd-libs])])
+  PKG_CHECK_MODULES([DRM], [libdrm], [],
+    [GPUQ_MISSING([libdrm], [libdrm-dev], [libdrm-devel], [libdrm])])])
 PKG_CHECK_MODULES([JANSSON], [jansson >= 2.11], [],
-  [GPUQ_MISSING([jansson 2.11 or later], [libjansson-dev], [jansson-devel], [jansson])])
+  [GPUQ_MISSING([jansson 2.11 or later], [libjansson-dev], [jansson-devel], [jansson], [jansson])])
 AC_CHECK_HEADER([csv.h], [AC_CHECK_LIB([csv], [csv_parse], [CSV_LIBS=-lcsv])])
 AS_IF([test -z "$CSV_LIBS"],
-  [GPUQ_MISSING([libcsv], [libcsv-dev], [libcsv-devel], [libcsv from the AUR])])
+  [GPUQ_MISSING([libcsv], [libcsv-dev], [libcsv-devel], [libcsv from the AUR], [libcsv])])
 AC_SUBST([CSV_LIBS])
 AC_SEARCH_LIBS([dlopen], [dl])
 
@@ -43,7 +51,7 @@ AC_ARG_WITH([ncurses], [AS_HELP_STRING([--without-ncurses], [do not build "gpuq 
 AS_IF([test "$with_ncurses" != no],
   [PKG_CHECK_MODULES([NCURSES], [ncursesw], [with_ncurses=yes],
     [AS_IF([test "$with_ncurses" = yes],
-      [GPUQ_MISSING([ncursesw], [libncurses-dev], [ncurses-devel], [ncurses])],
+      [GPUQ_MISSING([ncursesw], [libncurses-dev], [ncurses-devel], [ncurses], [ncurses])],
       [AC_MSG_WARN([ncursesw is missing (libncurses-dev), so "gpuq top" will not be built])])])])
 AM_CONDITIONAL([HAVE_NCURSES], [test "$with_ncurses" = yes])
 

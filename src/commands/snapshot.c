@@ -4,6 +4,7 @@
 
 #include "cli/source.h"
 #include "commands/commands.h"
+#include "linux/discover.h"
 #include "linux/snapshot-copy.h"
 #include "linux/sysroot.h"
 #include "snapshot/capture.h"
@@ -145,6 +146,8 @@ int snapshot_run(const struct options *options)
 		status = STATUS_IO;
 	} else if (signals_stopping()) {
 		message("stopped; the snapshot in %s is incomplete", directory);
+	} else if (!machine.n_gpus && sysroot_is_mac()) {
+		die(STATUS_NO_GPU, NO_APPLE_GPU);
 	} else if (!machine.n_gpus) {
 		message("no GPU found; %s has what was looked at in /sys/class and /sys/bus/pci",
 			directory);

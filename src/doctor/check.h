@@ -65,6 +65,8 @@ void check_health(const struct check_input *input, struct finding *finding);
 void check_fields(const struct check_input *input, struct finding *finding);
 /* amd.c */
 void check_amd_profiler(const struct check_input *input, struct finding *finding);
+/* apple.c */
+void check_apple(const struct check_input *input, struct finding *finding);
 /* intel.c */
 void check_perf(const struct check_input *input, struct finding *finding);
 void check_rapl(const struct check_input *input, struct finding *finding);

@@ -30,6 +30,11 @@ static bool on_nvidia(const struct gpu *gpu)
 	return text_equal(gpu->driver, "nvidia");
 }
 
+static bool on_apple(const struct gpu *gpu)
+{
+	return driver_for(gpu) == &apple_driver;
+}
+
 static bool on_mali(const struct gpu *gpu)
 {
 	return text_equal(gpu->driver, "panfrost") || text_equal(gpu->driver, "panthor");
@@ -46,6 +51,7 @@ static const struct check checks[] = {
 	{ "nvml", check_nvml, on_nvidia, true },
 	{ "kernel", check_kernel, any_gpu, false },
 	{ "readings", check_readings, any_gpu, false },
+	{ "readings", check_apple, on_apple, false },
 	{ "perf", check_perf, on_intel, false },
 	{ "rapl", check_rapl, on_intel, false },
 	{ "profiling", check_mali_profiling, on_mali, false },

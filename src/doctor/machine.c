@@ -3,6 +3,7 @@
 
 #include "doctor/check.h"
 #include "doctor/host.h"
+#include "linux/discover.h"
 #include "linux/proc/procfs.h"
 #include "linux/sysroot.h"
 
@@ -15,6 +16,8 @@ void check_gpus(const struct check_input *input, struct finding *finding)
 			  input->gpu_list->entries[i].selected;
 	if (n_gpus > 0) {
 		finding_set(finding, RESULT_OK, "found %zu", n_gpus);
+	} else if (sysroot_is_mac()) {
+		finding_set(finding, RESULT_FAULT, NO_APPLE_GPU);
 	} else if (!sysroot_exists("/sys/class")) {
 		finding_set(finding, RESULT_FAULT, "%s/sys/class does not exist", sysroot_name());
 		finding_advise(finding, "mount sysfs at %s/sys", sysroot_name());
@@ -43,6 +46,8 @@ void check_proc(UNUSED const struct check_input *input, struct finding *finding)
 		(capability_held(CAP_DAC_READ_SEARCH) || capability_held(CAP_DAC_OVERRIDE));
 	struct proc_visibility visibility;
 
+	if (sysroot_is_mac())
+		return;
 	proc_visibility_examine(&visibility);
 	/* This comes first, since a snapshot marks any partial view as hidepid. */
 	if (!sysroot_exists("/proc/self/status") && !sysroot_is_live()) {

@@ -7,10 +7,7 @@
 #include "util/text.h"
 
 static const struct driver *const drivers[] = {
-	&amdgpu_driver,
-	&i915_driver,
-	&xe_driver,
-	&nvml_driver,
+	&amdgpu_driver, &i915_driver, &xe_driver, &nvml_driver, &apple_driver,
 };
 
 static void (*loading_handler)(bool loading);

@@ -15,7 +15,7 @@
 struct kfd_node;
 
 /* The sampler loops over these, so a new library needs only an id here and a driver. */
-enum library_id { LIBRARY_NVML, LIBRARY_COUNT };
+enum library_id { LIBRARY_NVML, LIBRARY_APPLE, LIBRARY_COUNT };
 
 /* A packet from a library's watch_events(). */
 struct library_event {
@@ -41,11 +41,11 @@ struct vendor_library {
 	bool (*may_know_more)(void);
 	/* In the helper: the GPUs that the library counted, plus those asked for that it lacks. */
 	unsigned int (*gpus_heard_of)(void);
-	/* In the helper: loads the library and lists its GPUs. A failure is a note in READING. */
+	/* In the helper, after such a sign: lists the GPUs. A failure is a note in READING. */
 	size_t (*list_gpus)(struct gpu *gpus, size_t limit, struct reading *reading);
 	/*
 	 * In a helper of its own: sends the events of GPUS, of which any may be NULL, to the socket
-	 * FD. Returns only if none can come. Without WAKE, keeps no GPU from sleeping.
+	 * FD. Returns only if none can come. Without WAKE, keeps no GPU from sleeping. May be NULL.
 	 */
 	void (*watch_events)(const struct gpu *const *gpus, size_t n_gpus, bool wake, int fd);
 };
@@ -95,6 +95,7 @@ struct driver {
 };
 
 extern const struct driver amdgpu_driver;
+extern const struct driver apple_driver;
 extern const struct driver i915_driver;
 extern const struct driver xe_driver;
 extern const struct driver nvml_driver;

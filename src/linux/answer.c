@@ -86,7 +86,7 @@ int answer_parse(const char *text, size_t length, struct answer *answer)
 	    parse_int(PATHF("%.*s", (int)(end - text), text), &answer->code) < 0)
 		return -EBADMSG;
 	for (const char *line = end + 1; line < text + length; line = end + 1) {
-		end = rawmemchr(line, '\n');
+		end = memchr(line, '\n', (size_t)(text + length - line));
 		if (answer->n_parts == ANSWER_PART_LIMIT ||
 		    !parse_part(line, (size_t)(end - line), &answer->parts[answer->n_parts++]))
 			return -EBADMSG;

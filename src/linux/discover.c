@@ -6,6 +6,7 @@
 #include "linux/sysroot.h"
 #include "util/alloc.h"
 #include "util/parse.h"
+#include "util/platform.h"
 #include "util/text.h"
 
 #define PCI_DEVICES "/sys/bus/pci/devices"
@@ -351,10 +352,25 @@ int gpu_compare(const void *a, const void *b)
 		       ?: first->library_index - second->library_index;
 }
 
+/* Every Apple Silicon chip has one, so no library need be started to find it. */
+static struct gpu *discover_on_mac(size_t *n_gpus)
+{
+	struct gpu *gpu = xmalloc(sizeof(*gpu));
+
+	*gpu = GPU_UNKNOWN;
+	gpu->vendor_id = VENDOR_APPLE;
+	text_copy(gpu->vendor, sizeof(gpu->vendor), "apple");
+	text_copy(gpu->driver, sizeof(gpu->driver), "apple");
+	*n_gpus = !sysroot_is_live() || platform_has_apple_gpu();
+	return gpu;
+}
+
 struct gpu *discover_gpus(size_t *n_gpus)
 {
 	struct found found = { 0 };
 
+	if (sysroot_is_mac())
+		return discover_on_mac(n_gpus);
 	scan_nodes(&found, "/sys/class/drm");
 	scan_nodes(&found, "/sys/class/accel");
 	scan_pci(&found);

@@ -6,6 +6,9 @@
 
 #include "model/gpu.h"
 
+#define NO_APPLE_GPU \
+	"no GPU found: gpuq reads only Apple Silicon under macOS, and this is an Intel Mac"
+
 /* Every device that draws or computes, in index order. The caller frees the array. */
 struct gpu *discover_gpus(size_t *n_gpus);
 

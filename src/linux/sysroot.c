@@ -13,7 +13,7 @@
 
 static int root_fd = AT_FDCWD;
 static const char *root_name = "";
-static bool frozen;
+static bool frozen, is_mac;
 static void (*path_observer)(const char *path, bool opening);
 
 static bool root_has(const char *name)
@@ -48,6 +48,7 @@ int sysroot_set(const char *directory)
 	root_fd = fd;
 	root_name = directory;
 	frozen = is_copy();
+	is_mac = frozen && root_has(&SYSROOT_ANSWERS "/apple"[1]);
 	return 0;
 }
 
@@ -64,6 +65,11 @@ bool sysroot_is_frozen(void)
 bool sysroot_is_snapshot(void)
 {
 	return frozen && (root_has(&SYSROOT_ANSWERS[1]) || root_has("proc/sys/kernel/osrelease"));
+}
+
+bool sysroot_is_mac(void)
+{
+	return sysroot_is_live() ? platform.is_mac : is_mac;
 }
 
 const char *sysroot_name(void)

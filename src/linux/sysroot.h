@@ -30,6 +30,8 @@ bool sysroot_is_live(void);
 bool sysroot_is_frozen(void);
 /* Whether that copy was made by the snapshot command, of this release or an earlier one. */
 bool sysroot_is_snapshot(void);
+/* Whether the machine runs macOS, or the snapshot is of one that does. */
+bool sysroot_is_mac(void);
 /* The directory, for messages; "" on the live system. */
 const char *sysroot_name(void);
 /* The root's own descriptor, which a helper must keep; AT_FDCWD on the live system. */

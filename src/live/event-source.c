@@ -92,7 +92,8 @@ static void start_library(struct event_source *source, enum library_id id)
 	helper_stop(&watch->helper);
 	watch->driver = driver_of_library(id);
 	watch->source = source;
-	if (!gpu_list_count(source->gpu_list, watch->driver) || sysroot_is_frozen())
+	if (!watch->driver->library->watch_events ||
+	    !gpu_list_count(source->gpu_list, watch->driver) || sysroot_is_frozen())
 		return;
 
 	const int error = helper_start(&watch->helper, serve_library, watch);
@@ -223,6 +224,10 @@ static void explain_no_log(const struct event_source *source)
 {
 	const bool denied = kernel_log_failure(&source->log).state == VALUE_DENIED;
 
+	if (sysroot_is_mac()) {
+		message("macOS tells of no GPU events; 'gpuq events FILE' reads a log saved on Linux");
+		return;
+	}
 	message("cannot read the kernel's log, %s" KERNEL_LOG_PATH ": %s%s", sysroot_name(),
 		strerror(-source->log.error),
 		denied ? "; that takes root or kernel.dmesg_restrict=0, and a container must be given the device"

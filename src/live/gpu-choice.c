@@ -2,6 +2,7 @@
 #include "live/gpu-choice.h"
 
 #include "drivers/driver.h"
+#include "linux/discover.h"
 #include "linux/sysroot.h"
 #include "live/own-gpus.h"
 #include "select/device-filter.h"
@@ -159,7 +160,11 @@ static void require_gpus(const struct sampler *sampler)
 	for (size_t i = 0; i < sampler->gpu_list.n_entries; i++)
 		n_eligible += !sampler->gpu_list.entries[i].gpu.display_only ||
 			      sampler->request.display_adapters;
-	if (!n_eligible && (!sampler->request.may_be_empty || sampler->filter))
+
+	const bool lacks_gpus = !n_eligible && (!sampler->request.may_be_empty || sampler->filter);
+	if (lacks_gpus && sysroot_is_mac())
+		die(STATUS_NO_GPU, NO_APPLE_GPU);
+	if (lacks_gpus)
 		die(STATUS_NO_GPU,
 		    "no GPU found in %s/sys/class/drm, %s/sys/class/accel or %s/sys/bus/pci/devices%s",
 		    root, root, root,

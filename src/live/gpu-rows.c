@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "drivers/driver.h"
+#include "linux/sysroot.h"
 #include "live/event-counts.h"
 #include "live/health.h"
 #include "util/message.h"
@@ -267,6 +268,8 @@ const char *gpu_rows_source(const struct job_result *result, enum gpu_field fiel
 {
 	const struct value peeked = peeked_value(result, field), read = read_value(result, field);
 
+	if (sysroot_is_mac())
+		return source_in(result->full, field);
 	if (discovery_gives(field))
 		return "sysfs";
 	if (is_log_field(field))

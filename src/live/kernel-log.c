@@ -15,7 +15,8 @@
 
 int kernel_log_open(struct kernel_log *log)
 {
-	const int fd = sysroot_open(KERNEL_LOG_PATH, O_RDONLY | O_NONBLOCK);
+	const int fd =
+		sysroot_is_mac() ? -ENOTSUP : sysroot_open(KERNEL_LOG_PATH, O_RDONLY | O_NONBLOCK);
 	struct stat status;
 
 	if (fd < 0)
@@ -40,6 +41,8 @@ void kernel_log_close(struct kernel_log *log)
 
 struct value kernel_log_failure(const struct kernel_log *log)
 {
+	if (sysroot_is_mac())
+		return value_missing(VALUE_UNSUPPORTED);
 	/* A container is kept from the log by having no node. A snapshot marks a log that it was
 	 * denied. */
 	if (log->error == -ENOENT)

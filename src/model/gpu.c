@@ -66,7 +66,7 @@ const char *pci_vendor_word(uint16_t vendor_id)
 	} vendors[] = {
 		{ VENDOR_AMD, "amd" },	     { 0x1022, "amd" },		 { VENDOR_INTEL, "intel" },
 		{ VENDOR_NVIDIA, "nvidia" }, { 0x1013, "cirrus" },	 { 0x102b, "matrox" },
-		{ 0x106b, "apple" },	     { 0x1234, "qemu" },	 { 0x13b5, "arm" },
+		{ VENDOR_APPLE, "apple" },   { 0x1234, "qemu" },	 { 0x13b5, "arm" },
 		{ 0x1414, "microsoft" },     { 0x14e4, "broadcom" },	 { 0x15ad, "vmware" },
 		{ 0x17cb, "qualcomm" },	     { 0x19e5, "huawei" },	 { 0x1a03, "aspeed" },
 		{ 0x1af4, "redhat" },	     { 0x1b36, "redhat" },	 { 0x1d0f, "amazon" },

@@ -14,6 +14,7 @@
 #define ACCEL_MAJOR 261
 
 #define VENDOR_AMD 0x1002
+#define VENDOR_APPLE 0x106b
 #define VENDOR_INTEL 0x8086
 #define VENDOR_NVIDIA 0x10de
 

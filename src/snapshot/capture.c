@@ -284,6 +284,9 @@ bool capture_rest(const struct gpu_list *gpu_list, const struct sample *sample, 
 	AUTO(buffer_free) struct buffer reply = { 0 };
 	int error = 0;
 
+	/* All that a Mac gives is among the answers. */
+	if (sysroot_is_mac())
+		return true;
 	/* After a step that hangs, the others would too, each for the whole deadline. */
 	for (size_t step = 0; step <= sample->clients.n_rows + 1 && !error; step++) {
 		buffer_truncate(&request, 0);

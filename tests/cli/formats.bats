@@ -109,6 +109,7 @@ header() { gpuq "$@" -f csv | sed -n 1p; }
 	same "$(values pci,power -g vendor)" ,82.50
 }
 
+# bats test_tags=linux
 @test "an awkward process name breaks no format" {
 	need_program python3
 	add_named 600 "$AWKWARD" 1000 64
@@ -128,6 +129,7 @@ header() { gpuq "$@" -f csv | sed -n 1p; }
 	END
 }
 
+# bats test_tags=linux
 @test "kv is safe to eval, even after a read without -r" {
 	name=$'it\'s\' $(touch made) `touch made`; touch made \''
 	add_named 600 "$name" 1000 64
@@ -136,6 +138,7 @@ header() { gpuq "$@" -f csv | sed -n 1p; }
 	[[ ! -e made ]]
 }
 
+# bats test_tags=linux
 @test "the locale changes no number, and outside UTF-8 the table is ASCII" {
 	put "$M/power1_average" 34500000
 	add_named 600 'caf\xc3\xa9' 1000 64
@@ -213,6 +216,7 @@ header() { gpuq "$@" -f csv | sed -n 1p; }
 	same "$(on_terminal 80 'gpuq -o fan -f csv')" $'fan\n""'
 }
 
+# bats test_tags=linux
 @test "the default tables fit 80 columns with a line a row" {
 	need_program script
 	add_named 600 "python $(seq -s ' ' 100)" 1000 64
@@ -265,6 +269,7 @@ header() { gpuq "$@" -f csv | sed -n 1p; }
 	contains "$output" "gpuq_state{$keys,state=\"lost\"} 0"
 }
 
+# bats test_tags=linux
 @test "prometheus labels a client with its pid and a group with its fields" {
 	add_named 600 train 1000 64
 	add_named 601 train 1000 32

@@ -111,6 +111,7 @@ wrapped() { run --separate-stderr gpuq record -f csv -H -o "$@"; }
 	same "$(reported segment a)" 1
 }
 
+# bats test_tags=linux
 @test "a recording can go down a pipe, and ends quietly with its reader" {
 	same "$(gpuq record - -n 10 -c 2 | replayed power -)" "41.25 41.25"
 	gpuq record >(cat >copy) -c 1
@@ -143,6 +144,7 @@ wrapped() { run --separate-stderr gpuq record -f csv -H -o "$@"; }
 	same "$stderr" 2,70
 }
 
+# bats test_tags=linux
 @test "a report of the command's recording equals its summary" {
 	local fields=duration,samples,energy,power.mean,temp.peak
 	wrapped $fields -n 10 a -- sleep 0.1
@@ -183,6 +185,7 @@ wrapped() { run --separate-stderr gpuq record -f csv -H -o "$@"; }
 	same "$(cat out)" '[{"index":0,"power.peak":41.25}]'
 }
 
+# bats test_tags=linux
 @test "a command that cannot be run gives 126 or 127, and gpuq's own failure 125" {
 	run -127 gpuq record -- no-such-program
 	same "$output" "gpuq: cannot run no-such-program: No such file or directory"
@@ -247,6 +250,7 @@ without_libc_signals() { sed -E '/^SigIgn/s/..(.{7})$/\1/'; }
 	same "$(gpuq replay a --clients -f json -o $fields)" "$(gpuq clients -c 1 -f json -o $fields)"
 }
 
+# bats test_tags=linux
 @test "a recording tells when it did not see every client" {
 	add_client 700 train 256
 	gpuq record a --clients -c 1
@@ -258,6 +262,7 @@ without_libc_signals() { sed -E '/^SigIgn/s/..(.{7})$/\1/'; }
 	contains "$stderr" 'clients may be missing: the recorder could not inspect every process (denied)'
 }
 
+# bats test_tags=linux
 @test "cmd.mem.peak is of the command's own tree, and others counts the rest" {
 	add_client 9999990 bystander 4096
 	export ROOT

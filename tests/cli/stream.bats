@@ -72,6 +72,7 @@ interruptible() { exec env --default-signal=INT "$@"; }
 		min > -0.001 and (.[-4:] | min) < 0.05' rows
 }
 
+# bats test_tags=linux
 @test "the first row already has its rates" {
 	add_gpu 0000:04:00.0 xe 8086 e20b
 	put "$D/tile0/gt0/gtidle/name" gt0-rc "$D/tile0/gt0/gtidle/idle_residency_ms" 5 \

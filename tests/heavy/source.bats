@@ -17,7 +17,7 @@ load ../cli/common
 
 @test "all headers compile together in one file" {
 	need_program cc
-	(cd "$SOURCE/src" && find . -name '*.h' -printf '#include "%P"\n' | sort) >all.c
+	(cd "$SOURCE/src" && find . -name '*.h' ! -path './darwin/*' -printf '#include "%P"\n' | sort) >all.c
 	# shellcheck disable=SC2046 # the flags are words
 	cc -std=gnu11 -fsyntax-only -Wall -Wextra -Werror -include "$BUILD/config.h" -I "$SOURCE/src" \
 		$(pkg-config --cflags libdrm jansson | sed 's/-I/-isystem /g') all.c

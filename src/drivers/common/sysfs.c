@@ -212,7 +212,7 @@ static bool is_render_node(const char *name, int render)
 	if (fd < 0 || fstat(fd, &status) < 0)
 		return false;
 	if (S_ISCHR(status.st_mode) && major(status.st_rdev) == DRM_MAJOR)
-		return minor(status.st_rdev) == (unsigned int)render;
+		return (int)minor(status.st_rdev) == render;
 	return parse_numbered_name(name, "renderD") == render;
 }
 

@@ -113,7 +113,7 @@ static void fill_counts(const struct total *total, struct value *row, uint64_t p
 		all.number++;
 		if (client->kinds & (KIND_COMPUTE | KIND_MPS))
 			computing.number++;
-		else if (!client->listed && !client->load.n_engines)
+		else if (client->listed ? !client->kinds : !client->load.n_engines)
 			computing.state = VALUE_UNSUPPORTED;
 	}
 	if (total->state != VALUE_OK)

@@ -1,0 +1,40 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: MIT
+# What needs the stand-in of macOS's kernel. In every test, that also refuses SOCK_SEQPACKET and a
+# send that could wait, and the libraries' stand-in refuses to work after a bare fork.
+load ../cli/common
+load mac
+
+@test "an Intel Mac has no GPU that gpuq reads, and is told so" {
+	export STANDIN_INTEL=1
+	for command in query "doctor -f csv" "snapshot copy"; do
+		# shellcheck disable=SC2086 # several words
+		run -4 gpuq $command
+		contains "$output" "this is an Intel Mac"
+	done
+}
+
+@test "another user's client has its program's path, and no CPU time" {
+	start sleep 600
+	add_client "$PID" 0
+	same "$(STANDIN_OTHER=$PID gpuq clients -H -f csv -o user,command,cpu,missing)" \
+		"54321,$(realpath "$(command -v sleep)"),,cpu:denied"
+}
+
+@test "a list of clients that is far longer than a socket's room arrives whole" {
+	start sleep 600 "$(printf %05000d 1)"
+	add_client "$PID" 0
+	change '.services[0].children += [range(5000000; 5001000) | {class: "AGXDeviceUserClient",
+		properties: {IOUserClientCreator: "pid \(.), gone", AppUsage: []}}]'
+	run -0 gpuq clients -H -f csv -o pid,command --deadline 1m
+	same "${#lines[@]}" 1001
+	same "${lines[0]}" "$PID,sleep 600 $(printf %04086d 0)"
+}
+
+@test "no rate spans the Mac's sleep, and elapsed time counts it" {
+	export STANDIN_SLEPT=$PWD/slept
+	start gpuq watch -n 60ms -f csv -o elapsed,util,missing >out
+	eventually has_lines out 3
+	touch slept
+	eventually grep -q '^36[0-9][0-9]\.[0-9]*,,util:pending' out
+}

@@ -1,0 +1,59 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: MIT
+# What can be shown of the macOS build without a Mac.
+load ../cli/common
+
+# A copy, since a tree that was configured in place cannot be configured elsewhere too.
+setup_file() {
+	unset MAKEFLAGS MAKELEVEL MFLAGS CC CFLAGS CPPFLAGS LDFLAGS TESTS TEST_SUITE_LOG
+	make --silent -C "$BUILD" distdir distdir="$BATS_FILE_TMPDIR/gpuq"
+}
+
+configure() { "$BATS_FILE_TMPDIR/gpuq/configure" --quiet --enable-werror --disable-dependency-tracking CFLAGS=-O0 "$@"; }
+
+# stub LIBRARY HEADER...: lets a Mach-O link against what this machine's library exports.
+stub() {
+	mkdir -p stubs
+	for header in "${@:2}"; do cp "/usr/include/$header" stubs; done
+	cat >"stubs/lib$1.tbd" <<-END
+		--- !tapi-tbd
+		tbd-version: 4
+		targets: [ arm64-macos ]
+		install-name: lib$1.dylib
+		exports:
+		  - targets: [ arm64-macos ]
+		    symbols: [ $(nm -Dj --defined-only "$(cc -print-file-name="lib$1.so")" | sed 's/@.*//; s/^/_/' | paste -sd ,) ]
+		...
+	END
+}
+
+@test "the macOS configuration passes its tests on stand-ins, under ASan and UBSan" {
+	# The inner tests need a bats of their own, and this one has its parts in PATH and the environment.
+	PATH=${PATH#*"$BATS_LIBEXEC":}
+	configure --with-darwin-standins --enable-sanitizers --without-microhttpd
+	run env -i PATH="$PATH" TMPDIR="$BATS_TEST_TMPDIR" GPUQ_SHARED="$SHARED" \
+		make --silent --jobs=$((2 * $(nproc))) check
+	grep -h -A 30 '^not ok' tests/*/*.log || true
+	same "$status" 0
+	contains "$output" "PASS: tests/darwin/apple.bats"
+}
+
+@test "zig links gpuq and top for arm64 macOS, with no warning and no call that would fail there" {
+	local zig=${ZIG_PREFIX-}/bin/zig program
+	[[ -x $zig && -d ${MACOS_PREFIX-}/lib ]] || skip "needs zig in ZIG_PREFIX, and ncurses for osx-arm64 in MACOS_PREFIX"
+	export ZIG_GLOBAL_CACHE_DIR=$PWD/cache ZIG_LOCAL_CACHE_DIR=$PWD/cache
+	stub jansson jansson.h jansson_config.h
+	stub csv csv.h
+	stub microhttpd microhttpd.h
+	configure --host=aarch64-apple-darwin CC="$zig cc -target aarch64-macos.12.0 -fno-sanitize=all" \
+		AR="$zig ar" RANLIB="$zig ranlib" CPPFLAGS="-isystem $PWD/stubs" LDFLAGS="-L$PWD/stubs" \
+		NCURSES_CFLAGS="-isystem $MACOS_PREFIX/include/ncursesw -isystem $MACOS_PREFIX/include" \
+		NCURSES_LIBS="-L$MACOS_PREFIX/lib -lncursesw -ltinfow" MICROHTTPD_CFLAGS=" " MICROHTTPD_LIBS=-lmicrohttpd
+	make --silent --keep-going --jobs="$(nproc)" gpuq gpuq-top gpuq-serve
+	for program in gpuq gpuq-top gpuq-serve; do
+		same "$(od -An -tx4 -N 8 $program)" " feedfacf 0100000c"
+		tr '\0' '\n' <$program >words
+		grep -aqx _pselect.\* words
+		same "$(grep -axE '_(qsort_r|poll|strchrnul|CF[A-Z].*|IO[A-Z].*)|/proc/self/exe|libudev.*so.*' words)" ""
+	done
+}
