@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "select/visible-devices.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <strings.h>
 
@@ -19,6 +20,8 @@ struct variable {
 	bool counts_partitions; /* else an ordinal is a whole GPU's */
 	bool takes_tiles; /* as GPU.TILE */
 	bool skips_bad_items; /* else the first one ends the list */
+	bool ignores_suffix; /* "0-3" and "0 1" are 0 */
+	enum { REPEAT_IS_SKIPPED, REPEAT_ENDS_LIST, REPEAT_HIDES_ALL } on_repeat;
 	bool order_is_known; /* also among different models */
 	const char *remedy; /* for when it is not */
 };
@@ -37,7 +40,7 @@ static bool concerns(const struct variable *variable, const struct usable_device
 
 static bool is_uuid(const char *item)
 {
-	return text_after(item, "GPU-") || text_after(item, "MIG-");
+	return strncasecmp(item, "GPU-", 4) == 0 || text_after(item, "MIG-");
 }
 
 static bool uuid_starts_with(const struct value *row, const char *item)
@@ -52,6 +55,8 @@ static bool names(const struct variable *variable, const char *item,
 
 	if (is_uuid(item))
 		return uuid_starts_with(device->row, item) || uuid_starts_with(device->gpu, item);
+	if (variable->ignores_suffix)
+		return isdigit((unsigned char)*item) && strtoul(item, NULL, 10) == ordinal;
 	return text_equal(item, PATHF("%zu", ordinal)) ||
 	       (variable->takes_tiles &&
 		text_equal(item,
@@ -135,10 +140,18 @@ static void apply(const struct variable *variable, struct device_list *list)
 			list->devices[n_others++] = list->devices[i];
 
 	for (char *rest = copy, *item; offered.count && (item = strsep(&rest, ","));) {
+		const size_t before = chosen.count;
+
 		item = text_trim(item);
 		if (choose(variable, item, &offered, &chosen)) {
 			by_ordinal |= !is_uuid(item);
-			continue;
+			if (chosen.count > before || variable->on_repeat == REPEAT_IS_SKIPPED)
+				continue;
+			if (variable->on_repeat == REPEAT_HIDES_ALL)
+				chosen.count = 0;
+			message_once("%s names '%s' twice, which %s", variable->name, item,
+				     chosen.count ? "ends the list" : "hides every GPU");
+			break;
 		}
 		if (is_uuid(item))
 			require_uuids(variable, &offered);
@@ -151,8 +164,8 @@ static void apply(const struct variable *variable, struct device_list *list)
 		if (!variable->skips_bad_items)
 			break;
 	}
-	if (by_ordinal && chosen.count < offered.count && !variable->order_is_known &&
-	    !is_one_model(&offered))
+	if (by_ordinal && chosen.count && chosen.count < offered.count &&
+	    !variable->order_is_known && !is_one_model(&offered))
 		die(STATUS_USAGE,
 		    "cannot tell which GPUs %s=%s means, since they are of different models; %s",
 		    variable->name, value, variable->remedy);
@@ -173,9 +186,23 @@ static int compare_for_rocm(const void *a, const void *b)
 	return (first->row > second->row) - (first->row < second->row);
 }
 
+/* Unless told, Level Zero counts tiles only on the cards that have several. */
+static bool is_composite(const struct device_list *list)
+{
+	static const char *const name = "ZE_FLAT_DEVICE_HIERARCHY";
+
+	for (size_t i = 0; i < list->count; i++) {
+		const struct usable_device *device = &list->devices[i];
+
+		if (device->row != device->gpu && value_text_is(&device->gpu[GPU_VENDOR], "intel"))
+			return is_set_to(name, "COMPOSITE");
+	}
+	return !is_set_to(name, "FLAT") && !is_set_to(name, "COMBINED");
+}
+
 void visible_devices_apply(struct device_list *list)
 {
-	const bool composite = is_set_to("ZE_FLAT_DEVICE_HIERARCHY", "COMPOSITE");
+	const bool composite = is_composite(list);
 
 	if (!list->count)
 		return;
@@ -184,20 +211,26 @@ void visible_devices_apply(struct device_list *list)
 	struct variable rocm = { .name = ROCR,
 				 .drivers = "amdgpu",
 				 .counts_partitions = true,
+				 .on_repeat = REPEAT_ENDS_LIST,
 				 .order_is_known = list->devices[0].kfd_place >= 0,
 				 .remedy = "name them by UUID" };
 	apply(&rocm, list);
 	/* HIP falls back on CUDA's variable, which beside an NVIDIA GPU is not meant for it. */
 	rocm.name = getenv(HIP) || list->machine_has_nvidia ? HIP : CUDA;
+	rocm.on_repeat = REPEAT_IS_SKIPPED;
 	apply(&rocm, list);
 
 	apply(
 		&(struct variable){
 			.name = CUDA,
 			.drivers = "nvidia",
+			.ignores_suffix = true,
+			.on_repeat = REPEAT_HIDES_ALL,
 			.order_is_known = is_set_to("CUDA_DEVICE_ORDER", "PCI_BUS_ID"),
 			.remedy = "name them by UUID, or set CUDA_DEVICE_ORDER=PCI_BUS_ID" },
 		list);
+	if (is_set_to(LEVEL_ZERO, "default"))
+		return;
 	apply(&(struct variable){ .name = LEVEL_ZERO,
 				  .drivers = "i915 xe",
 				  .counts_partitions = !composite,

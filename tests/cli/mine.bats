@@ -67,6 +67,15 @@ four_nvidia() {
 	done
 }
 
+@test "CUDA reads only an item's digits, and sees no GPU if one is named twice" {
+	four_nvidia
+	give nvidia{0..3}
+	same "$(mine CUDA_VISIBLE_DEVICES=1-3)" 1
+	same "$(mine CUDA_VISIBLE_DEVICES='02, 0 1')" "0 2"
+	CUDA_VISIBLE_DEVICES=0,1,0 run -4 gpuq check -d mine --need 2 'temp < 90'
+	contains "$output" "CUDA_VISIBLE_DEVICES names '0' twice, which hides every GPU"
+}
+
 @test "ordinals are refused where models differ, unless their order is set or does not matter" {
 	add_nvidia 0000:41:00.0
 	add_nvidia 0000:42:00.0 'uuid GPU-8932f937-d72c'
@@ -121,6 +130,9 @@ four_nvidia() {
 	give dri/renderD{128..130}
 	same "$(mine ROCR_VISIBLE_DEVICES=0)" 2
 	same "$(mine ROCR_VISIBLE_DEVICES=GPU-abcd000000000002)" 1
+	same "$(mine ROCR_VISIBLE_DEVICES=gpu-ABCD000000000002)" 1
+	same "$(mine ROCR_VISIBLE_DEVICES=0,0,1 2>/dev/null)" 2
+	same "$(mine HIP_VISIBLE_DEVICES=0,0,1)" "1 2"
 	same "$(mine ROCR_VISIBLE_DEVICES=2,0 HIP_VISIBLE_DEVICES=0)" 0
 	same "$(mine HIP_VISIBLE_DEVICES=1 CUDA_VISIBLE_DEVICES=0)" 1
 	same "$(mine CUDA_VISIBLE_DEVICES=0)" 2
@@ -150,6 +162,14 @@ four_nvidia() {
 	same "$(mine ZE_AFFINITY_MASK=9,1 2>/dev/null)" 0.1
 	same "$(mine ZE_FLAT_DEVICE_HIERARCHY=COMPOSITE ZE_AFFINITY_MASK=1)" 1
 	same "$(mine ZE_FLAT_DEVICE_HIERARCHY=COMPOSITE ZE_AFFINITY_MASK=1.0)" 1.0
+}
+
+@test "Level Zero is composite by default on cards of one tile" {
+	for i in 1 2; do add_gpu "0000:0$i:00.0" i915 8086 56a0; done
+	give dri/renderD{128,129}
+	same "$(mine ZE_AFFINITY_MASK=1.0)" 1
+	same "$(mine ZE_AFFINITY_MASK=default)" "0 1"
+	same "$(mine ZE_FLAT_DEVICE_HIERARCHY=FLAT ZE_AFFINITY_MASK=0,1.0 2>/dev/null)" 0
 }
 
 @test "every live command takes it, and files refuse it" {
