@@ -112,16 +112,23 @@ static void print_rows(struct printer *printer, const struct table *table, struc
 	struct influx_state *state = printer->state;
 
 	series_keys_reset(&state->keys);
-	for (size_t r = 0; r < table->n_rows; r++)
-		add_tags(series_keys_next(&state->keys), printer, table_row(table, r));
+	for (size_t r = 0; r < table->n_rows; r++) {
+		const struct value *row = table_row(table, r);
+		struct buffer *key = series_keys_next(&state->keys);
+
+		/* Points at different times, such as a report's windows, are one series. */
+		add_tags(key, printer, row);
+		buffer_printf(key, " %" PRId64, value_number_or(&row[SAMPLE_TIME], 0));
+	}
 	series_keys_finish(&state->keys);
 
 	for (size_t r = 0; r < table->n_rows; r++) {
 		const struct value *row = table_row(table, r);
 		const size_t number = series_key_number(&state->keys, r);
+		const char *key = series_key(&state->keys, r);
 
 		series_add_prefix(out, printer);
-		buffer_add_text(out, series_key(&state->keys, r));
+		buffer_add(out, key, (size_t)(strrchr(key, ' ') - key));
 		if (number > 1)
 			buffer_printf(out, "," SERIES_REPEAT "=%zu", number);
 		add_fields(out, printer, row);
