@@ -154,6 +154,8 @@ void mark_file_close(struct mark_file *file)
 		wake_send(&file->stop);
 		pthread_join(file->thread, NULL);
 	}
+	if (file->line_length)
+		message("the last mark did not end in a newline, so it began no phase");
 	if (file->fd >= 0)
 		unlink(file->path);
 	closep(&file->fd);
