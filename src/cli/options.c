@@ -45,8 +45,9 @@ static int64_t time_span(const char *name, const char *text, int64_t bare_unit)
 		return span;
 	if (parse_duration(text, SECOND, &span) != -EINVAL)
 		die(STATUS_USAGE, "%s: '%s' needs a unit: %ss or %sms?", name, text, text, text);
-	die(STATUS_USAGE, "%s: '%s' is not a time; give a number with ms, s, m, h or d, as in 0.5s",
-	    name, text);
+	die(STATUS_USAGE,
+	    "%s: '%s' is not a time; give a number with ms, s, m, h, d or w, as in 0.5s", name,
+	    text);
 }
 
 static int64_t time_argument(const struct option_spec *option, const char *name, const char *text)

@@ -65,6 +65,15 @@ bool output_is_free_form(const struct options *options)
 	       !options->no_header && !options->append && !options->write;
 }
 
+bool output_takes_parts(const struct options *options)
+{
+	const struct format *format = choose_format(options);
+
+	return !options->sort && options->limit < 0 && !options->write &&
+	       !output_is_for_person(options) && format != &json_format &&
+	       format != &prometheus_format && format != &influx_format;
+}
+
 /* The defaults of a group: when and where, what it is grouped by, and what can be summed. */
 static void group_defaults(struct printer *printer, const size_t *groups, size_t n_groups)
 {

@@ -22,6 +22,8 @@ struct pipeline_spec {
 bool output_is_for_person(const struct options *options);
 /* The same, and no option chooses fields, rows or a format, so a command may lay it out its way. */
 bool output_is_free_form(const struct options *options);
+/* Whether one table may be emitted in several parts, which changes at most its padding. */
+bool output_takes_parts(const struct options *options);
 /* The size and abilities of the place that the options send output to. */
 struct terminal output_terminal(const struct options *options);
 

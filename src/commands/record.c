@@ -316,7 +316,8 @@ static int record_command(const struct options *options)
 		follow_command(&run);
 	phases_close(run.phases);
 	if (runs)
-		print_with_total(options, pipeline, summary_finish(run.summary), STDERR_FILENO);
+		print_with_total(options, pipeline, summary_finish(run.summary, SIZE_MAX),
+				 STDERR_FILENO);
 	pipeline_close(pipeline);
 	if (run.writer)
 		writer_close(run.writer);

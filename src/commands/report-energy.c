@@ -122,7 +122,7 @@ static void add_total(struct buffer *out, const struct table *rows)
 void chart_energy_finish(struct chart_energy *energy, struct chart *chart)
 {
 	for (size_t i = 0; i < energy->count; i++) {
-		const struct table *rows = summary_finish(energy->summaries[i]);
+		const struct table *rows = summary_finish(energy->summaries[i], SIZE_MAX);
 		struct chart_gpu *gpu = &chart->gpus[i];
 
 		add_total(&gpu->footer, rows);

@@ -17,6 +17,8 @@
 	"start,duration,samples,coverage,energy,energy.source," STATISTICS("util") "," STATISTICS( \
 		"mem.used") "," STATISTICS("power") "," STATISTICS("temp") "," STATISTICS("freq")
 #define USAGE_FIELDS "gpu.seconds,busy.seconds,util.mean,mem.used.peak"
+/* A finished row takes 5 kB, and short windows may make millions. */
+#define PART_ROWS 2048
 
 static char *default_fields(const struct options *options, const struct summary *summary)
 {
@@ -74,19 +76,6 @@ static void check_filter(const struct summary *summary, const char *where)
 	selection_free(selection);
 }
 
-/* The numbers are replay's, so that they can be used there. */
-static void renumber_segments(struct table *rows, const struct source *source)
-{
-	const size_t id = schema_require(rows->schema, "segment");
-
-	for (size_t place = 0; place < rows->n_rows; place++) {
-		struct value *segment = &table_row(rows, place)[id];
-
-		if (value_ok(segment))
-			segment->number = history_segment_as_named(source, segment->number);
-	}
-}
-
 int report_run(const struct options *options)
 {
 	struct summary *summary = summary_new(options->group_by, options->clients, options->every);
@@ -110,16 +99,18 @@ int report_run(const struct options *options)
 			summary_add(summary, sample, &source->segment);
 	}
 
-	struct table *rows = summary_finish(summary);
+	summary_renumber_segments(summary, source);
 
-	renumber_segments(rows, source);
-
+	const size_t at_once = options->every && output_takes_parts(options) ? PART_ROWS : SIZE_MAX;
+	struct table *rows = summary_finish(summary, at_once);
 	enum status status = source->close(source);
 	if (pipeline) {
 		check_filter(summary, options->where);
 		/* What could not be read at all must not replace an earlier --write. */
 		if (rows->n_rows > 0 || status == STATUS_OK)
 			print_with_total(options, pipeline, rows, STDOUT_FILENO);
+		while (summary_next_rows(summary, at_once) && pipeline_emit(pipeline, rows))
+			continue;
 		status = status_worst(status, pipeline_close(pipeline));
 	}
 	if (charts)

@@ -24,6 +24,7 @@ struct summary {
 	struct map groups;
 	struct map tallies;
 	struct table rows;
+	size_t n_given; /* groups that have been made into rows */
 
 	/* Of the sample at hand. */
 	const struct sample *sample;
@@ -435,12 +436,32 @@ void summary_check_filter(const struct summary *summary, const struct field_set 
 	}
 }
 
-struct table *summary_finish(struct summary *summary)
+void summary_renumber_segments(struct summary *summary, const struct source *source)
+{
+	for (size_t i = 0; i < summary->groups.n_items; i++) {
+		struct summary_row *group = summary->groups.items[i];
+		struct value *segment = &group->segment.value;
+
+		if (value_ok(segment))
+			segment->number = history_segment_as_named(source, segment->number);
+	}
+}
+
+bool summary_next_rows(struct summary *summary, size_t limit)
+{
+	struct table *rows = &summary->rows;
+
+	table_reset(rows, &rows->stamp);
+	while (rows->n_rows < limit && summary->n_given < summary->groups.n_items)
+		summary_row_fill(summary->groups.items[summary->n_given++], &summary->plan,
+				 table_add_row(rows));
+	return rows->n_rows > 0;
+}
+
+struct table *summary_finish(struct summary *summary, size_t limit)
 {
 	tracked_gpus_finish(&summary->gpus, wants_energy(summary), summary->with_load);
 	sort_groups(summary);
-	for (size_t i = 0; i < summary->groups.n_items; i++)
-		summary_row_fill(summary->groups.items[i], &summary->plan,
-				 table_add_row(&summary->rows));
+	summary_next_rows(summary, limit);
 	return &summary->rows;
 }

@@ -38,7 +38,11 @@ bool summary_needs(const struct summary *summary, struct field_set *fields);
 
 void summary_add(struct summary *summary, const struct sample *sample,
 		 const struct segment *segment);
-/* Once, after the last sample. The rows last as long as SUMMARY. */
-struct table *summary_finish(struct summary *summary);
+/* After the last sample: gives the segments replay's numbers, so that they can be used there. */
+void summary_renumber_segments(struct summary *summary, const struct source *source);
+/* Once, after the last sample. Gives the first LIMIT rows, which last until the next are taken. */
+struct table *summary_finish(struct summary *summary, size_t limit);
+/* Replaces them with the next LIMIT rows; false if there are no more. */
+bool summary_next_rows(struct summary *summary, size_t limit);
 /* Says on stderr if a row lacks one of the FIELDS that -w tests because its members differ. */
 void summary_check_filter(const struct summary *summary, const struct field_set *fields);

@@ -73,6 +73,11 @@ marked() { add_amd && gpuq record a -f csv -H --write out "${@:2}" -- sh -c "$1"
 	[[ ! -e $(<path) ]]
 }
 
+@test "a mark without its newline is not lost in silence" {
+	run -0 marked 'printf train >>"$GPUQ_MARKS"'
+	contains "$output" "the last mark did not end in a newline"
+}
+
 @test "marks neither block nor kill a command whose gpuq has died" {
 	TMPDIR=$PWD run -137 marked 'set -e; kill -9 $PPID; seq 200000 >>"$GPUQ_MARKS"; touch survived'
 	eventually test -e survived
@@ -170,6 +175,23 @@ down" | head -n 200000 >>"$GPUQ_MARKS"' -n 1h
 	{ steady 1 58 5 10 && steady 2 239 2 20; } >a
 	same "$(TZ=UTC reported start,energy,coverage a --every 1m | sed s/2025-03-01T00://g)" \
 		"00:00.000Z,20.000,100 01:00.000Z,20.000,3.3 03:00.000Z,20.000,1.7"
+}
+
+@test "thousands of windows come whole and in order, in every format" {
+	steady 1 0 6 10 >a
+	same "$(gpuq report a --every 1ms -f '{time.unix} {energy}')" \
+		"$(seq -f '%.0f 0.010' ${EPOCH}001 $((EPOCH + 5))000 | sed -E 's/... /.&/')"
+	same "$(gpuq report a --every 1ms -o energy | uniq -c | xargs)" "1 ENERGY[J] 5000 0.010"
+	same "$(gpuq report a --every 1ms -o energy -f json | grep -c '^\[')" 1
+	same "$(reported time.unix a --every 1ms -s -time --limit 1)" $((EPOCH + 5)).000
+	gpuq report a --every 1ms -o energy -f csv --write out
+	same "$(wc -l <out)" 5001
+}
+
+@test "a GPU's windows are one series in InfluxDB" {
+	steady 1 0 3 10 >a
+	same "$(gpuq report a --every 1s -f influx -o energy)" \
+		"$(printf 'gpuq_report,host=alpha,index=0,pci=0000:03:00.0 energy=10.000 %d000000000\n' $((EPOCH + 1)) $((EPOCH + 2)))"
 }
 
 @test "days and weeks begin on the local clock, also when summer time ends" {

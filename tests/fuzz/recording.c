@@ -33,7 +33,7 @@ static void report(const struct history_request *request, const char *group_by)
 	summary_want(summary, &fields, false);
 	for (const struct sample *sample; (sample = source->next(source));)
 		summary_add(summary, sample, &source->segment);
-	summary_finish(summary);
+	summary_finish(summary, SIZE_MAX);
 	source->close(source);
 	summary_free(summary);
 }
