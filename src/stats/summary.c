@@ -389,7 +389,7 @@ void summary_add(struct summary *summary, const struct sample *sample,
 	summary->run = summary->plan.with_runs ? runs_add(&summary->runs, sample, segment) : NULL;
 	summary->rows.stamp.time = MAX(summary->rows.stamp.time, sample->gpus.stamp.time);
 
-	const bool by_run = summary->plan.by_run && !summary->by_segment;
+	const bool by_run = summary->run && summary->plan.by_run && !summary->by_segment;
 	tracked_gpus_add(&summary->gpus, sample, segment,
 			 by_run ? (int64_t)summary->run->number : segment->number);
 	if (summary->plan.of_clients)

@@ -180,7 +180,7 @@ down" | head -n 200000 >>"$GPUQ_MARKS"' -n 1h
 @test "thousands of windows come whole and in order, in every format" {
 	steady 1 0 6 10 >a
 	same "$(gpuq report a --every 1ms -f '{time.unix} {energy}')" \
-		"$(seq -f '%.0f 0.010' ${EPOCH}001 $((EPOCH + 5))000 | sed -E 's/... /.&/')"
+		"$(seq -f '%.0f 0.010' "${EPOCH}001" $((EPOCH + 5))000 | sed -E 's/... /.&/')"
 	same "$(gpuq report a --every 1ms -o energy | uniq -c | xargs)" "1 ENERGY[J] 5000 0.010"
 	same "$(gpuq report a --every 1ms -o energy -f json | grep -c '^\[')" 1
 	same "$(reported time.unix a --every 1ms -s -time --limit 1)" $((EPOCH + 5)).000
