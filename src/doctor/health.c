@@ -64,11 +64,14 @@ static bool has_own_hardware(const struct check_input *input)
 void check_pcie(const struct check_input *input, struct finding *finding)
 {
 	const struct value *width = &input->row[GPU_PCIE_WIDTH],
-			   *most = &input->row[GPU_PCIE_WIDTH_MAX];
+			   *most = &input->row[GPU_PCIE_WIDTH_MAX],
+			   *due = &input->row[GPU_PCIE_WIDTH_DUE];
 
 	if (!has_own_hardware(input) || finding_unless_active(finding, input) || !value_ok(width) ||
 	    !value_ok(most))
 		return;
+	if (value_is_set(due))
+		most = due;
 	if (width->number >= most->number) {
 		finding_set(finding, RESULT_OK,
 			    "the link is x%" PRId64 ", as wide as card and slot allow",
@@ -76,8 +79,7 @@ void check_pcie(const struct check_input *input, struct finding *finding)
 		return;
 	}
 	/* NVML's figure allows for the slot. */
-	if (!text_equal(input->entry->gpu.driver, "nvidia") &&
-	    !value_is_set(&input->row[GPU_PCIE_REAL_SLOT])) {
+	if (!text_equal(input->entry->gpu.driver, "nvidia") && !value_is_set(due)) {
 		finding_set(finding, RESULT_WARNING,
 			    "the link is x%" PRId64 " and the card allows x%" PRId64
 			    ", but the slot cannot be seen from here",

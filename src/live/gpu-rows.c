@@ -251,6 +251,9 @@ void gpu_rows_add(struct gpu_entry *entry, const struct field_set *fields, struc
 	derive_memory(row);
 	raise_limit(&row[GPU_PCIE_GEN_MAX], row[GPU_PCIE_GEN]);
 	raise_limit(&row[GPU_PCIE_WIDTH_MAX], row[GPU_PCIE_WIDTH]);
+	if (value_ok(&row[GPU_PCIE_WIDTH_DUE]) && value_ok(&row[GPU_PCIE_WIDTH_MAX]))
+		row[GPU_PCIE_WIDTH_DUE].number =
+			MIN(row[GPU_PCIE_WIDTH_DUE].number, row[GPU_PCIE_WIDTH_MAX].number);
 
 	const bool partitioned = result->full && (result->full->extras & WANT_PARTITIONS);
 	entry->n_partition_rows =

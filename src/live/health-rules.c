@@ -137,12 +137,14 @@ bool health_is_under_load(const struct value *row)
 /* Idle links slow down, and a hypervisor makes up the limits of its slots. */
 static bool can_judge_slot(const struct value *row)
 {
-	return value_is_set(&row[GPU_PCIE_REAL_SLOT]) && health_is_under_load(row);
+	return value_is_set(&row[GPU_PCIE_WIDTH_DUE]) && health_is_under_load(row);
 }
 
+/* NVML's maximum may be the card's alone, so the slot's lanes are taken from sysfs. */
 static bool is_narrow(const struct value *row)
 {
-	return can_judge_slot(row) && is_below(&row[GPU_PCIE_WIDTH], &row[GPU_PCIE_WIDTH_MAX]);
+	return can_judge_slot(row) && value_ok(&row[GPU_PCIE_WIDTH_MAX]) &&
+	       is_below(&row[GPU_PCIE_WIDTH], &row[GPU_PCIE_WIDTH_DUE]);
 }
 
 static bool is_slow(const struct value *row)
@@ -256,7 +258,7 @@ const struct health_rule health_rules[] = {
 	{ WARNING("pcie", "pcie", GPU_PCIE_ERRORS_FATAL), .brief = "$1 fatal bus error$s",
 	  .finding = "the bus has had $1 fatal error$s since boot",
 	  .remedy = "reseat the card and its riser" },
-	{ WARNING("pcie", "pcie", GPU_PCIE_WIDTH, GPU_PCIE_WIDTH_MAX, GPU_PCIE_REAL_SLOT, GPU_UTIL, GPU_PSTATE),
+	{ WARNING("pcie", "pcie", GPU_PCIE_WIDTH, GPU_PCIE_WIDTH_DUE, GPU_PCIE_WIDTH_MAX, GPU_UTIL, GPU_PSTATE),
 	  .holds = is_narrow, .brief = "PCIe x$1 of x$2",
 	  .finding = "the link is x$1, but card and slot allow x$2",
 	  .remedy = "reseat the card and its riser, and see whether the slot shares its lanes" },

@@ -173,6 +173,23 @@ each_case() {
 	same "$(nvml_calls)" ""
 }
 
+@test "the link of a sleeping GPU is not read, since that wakes its port" {
+	add_full_card
+	put "$D/power/runtime_status" suspended
+	trace calls openat gpuq query -o health
+	run ! grep -E '_link_(width|speed)' calls
+}
+
+@test "a card that fills a narrow slot is ok, though NVML gives the card's lanes as the most" {
+	add_slotted
+	put_link "$D/.." 32.0 8
+	each_case <<-'EOF'
+		ok,none|link 5 8
+		warning,pcie|link 5 4
+	EOF
+	contains "$(gpuq doctor -f csv)" "the link is x4, but card and slot allow x8"
+}
+
 @test "an Instinct's uncorrected errors are a fault" {
 	add_mi300
 	same "$(verdict)" ok,none

@@ -31,8 +31,6 @@ void bus_peek(struct device *device, struct reading *reading)
 		peek_cpus(device, reading);
 	if (reading_wants(reading, GPU_PCIE_BRIDGES))
 		reading_set(reading, GPU_PCIE_BRIDGES, pcie_card_bridges(device), NULL);
-	if (reading_wants(reading, GPU_PCIE_REAL_SLOT))
-		reading_set(reading, GPU_PCIE_REAL_SLOT, pcie_sees_slot(&device->gpu), NULL);
 }
 
 /* The last line of each file is its total, as in TOTAL_ERR_COR 3. */
@@ -76,4 +74,6 @@ void bus_read(struct device *device, struct reading *reading)
 		return;
 	read_errors(device, reading, GPU_PCIE_ERRORS, 3);
 	read_errors(device, reading, GPU_PCIE_ERRORS_FATAL, 1);
+	if (reading_wants(reading, GPU_PCIE_WIDTH_DUE))
+		reading_set(reading, GPU_PCIE_WIDTH_DUE, pcie_slot_width(&device->gpu), NULL);
 }

@@ -89,14 +89,18 @@ static bool is_emulated(const char *slot, const char *card)
 	       width > most && width <= MOST_LANES;
 }
 
-bool pcie_sees_slot(const struct gpu *gpu)
+int64_t pcie_slot_width(const struct gpu *gpu)
 {
 	const unsigned int bridges = count_card_bridges(gpu);
 	char card[PATH_SIZE], slot[PATH_SIZE];
+	int64_t width;
 
 	pcie_climb(gpu, bridges, card);
-	return pcie_climb(gpu, bridges + 1, slot) &&
-	       sysroot_exists(PATHF("%s/max_link_width", slot)) && !is_emulated(slot, card);
+	if (!pcie_climb(gpu, bridges + 1, slot) ||
+	    sysroot_read_int(PATHF("%s/max_link_width", slot), &width) < 0 ||
+	    is_emulated(slot, card))
+		return 0;
+	return MAX(width, 0);
 }
 
 static struct value read_generation(struct device *device, const char *path)

@@ -15,5 +15,5 @@ bool pcie_climb(const struct gpu *gpu, unsigned int steps, char path[PATH_SIZE])
 unsigned int pcie_card_bridges(struct device *device);
 /* A FIELD from pcie.gen to pcie.width.max, by the files of the card's topmost visible port. */
 struct value pcie_read_port(struct device *device, enum gpu_field field, char source[PATH_SIZE]);
-/* Whether the link's limits take in the slot's, which a virtual machine may not show. */
-bool pcie_sees_slot(const struct gpu *gpu);
+/* The slot's lanes, or 0 if a virtual machine hides or emulates it. Reading them wakes the port. */
+int64_t pcie_slot_width(const struct gpu *gpu);
