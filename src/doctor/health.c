@@ -178,6 +178,14 @@ void check_health(const struct check_input *input, struct finding *finding)
 	const struct value *health = &input->row[GPU_HEALTH];
 	AUTO(buffer_free) struct buffer names = { 0 };
 
+	if (!value_ok(health) && health->state == health_memory_failure(input->row) &&
+	    !value_is_set(&input->row[GPU_NVML_HANDLE_ERROR])) {
+		finding_set(
+			finding, RESULT_UNKNOWN,
+			"there is no health, since the counts of memory errors could not be read");
+		finding_advise(finding, "look for the cause in the kernel log");
+		return;
+	}
 	if (!value_ok(health)) {
 		finding_set(finding, RESULT_UNKNOWN, "there is no health, since %s",
 			    health->state == VALUE_DENIED ? "this process is refused the GPU"

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "live/health-rules.h"
 
+#include <errno.h>
 #include <inttypes.h>
 
 #include "drivers/nvml/abi.h"
@@ -11,6 +12,7 @@
 /* In a slower state, a desktop alone keeps the clocks of an NVIDIA GPU half busy. */
 #define SLOWEST_WORKING_PSTATE "P2"
 #define NOTICEABLE_SHARE PERCENT
+#define COOL (50 * DEGREE)
 
 static bool is_number(const struct value *value, int64_t number)
 {
@@ -38,16 +40,40 @@ static bool has_no_driver(const struct value *row)
 const enum gpu_field health_sensors[HEALTH_SENSOR_COUNT] = { GPU_MEM_USED, GPU_POWER, GPU_TEMP,
 							     GPU_FREQ };
 
-/* A counter of errors that still answers keeps the state active. One odd sensor is no failure. */
+static bool has_failed(const struct value *value)
+{
+	return value->state == VALUE_INVALID || value->state == VALUE_TIMEOUT;
+}
+
+/*
+ * The driver counts memory and errors itself, so those may answer, and keep the state active, when
+ * the GPU does not. One odd sensor is no failure, and nor is the reset after a program's hang.
+ */
 static bool fails_readings(const struct value *row)
 {
-	size_t n_failed = 0, n_read = value_ok(&row[GPU_UTIL]);
+	size_t n_failed = 0, n_read = 0;
 
+	if (!value_text_is(&row[GPU_STATE], "active"))
+		return value_text_is(&row[GPU_STATE], "error");
 	for (size_t i = 0; i < HEALTH_SENSOR_COUNT; i++) {
-		n_read += value_ok(&row[health_sensors[i]]);
-		n_failed += row[health_sensors[i]].state == VALUE_INVALID;
+		const struct value *sensor = &row[health_sensors[i]];
+
+		if (sensor->error == -EBUSY && value_is_set(&row[GPU_EVENT_RECOVERED]))
+			return false;
+		n_read += value_ok(sensor) && health_sensors[i] != GPU_MEM_USED;
+		n_failed += has_failed(sensor);
 	}
-	return value_text_is(&row[GPU_STATE], "error") || (!n_read && n_failed > 1);
+	return !n_read && n_failed > 1;
+}
+
+/* A reset makes the counts unreadable for some seconds, and is a warning already. */
+enum value_state health_memory_failure(const struct value *row)
+{
+	const struct value *errors = &row[GPU_ECC_UNCORRECTED];
+	const struct value *check = value_ok(errors) ? &row[GPU_REMAP_FAILED] : errors;
+
+	return has_failed(check) && !value_is_set(&row[GPU_EVENT_RECOVERED]) ? check->state
+									     : VALUE_OK;
 }
 
 static bool may_use_node(const struct value *row)
@@ -119,9 +145,11 @@ static bool has_open_fault(const struct value *row)
 	       (value_text_is(fault, "pcie") || !is_number(&row[GPU_NVML_RECOVERY], 0));
 }
 
+/* Healthy GB200s at 27 C have seconds on their counter of thermal slowdown. */
 static bool is_throttled_by_heat(const struct value *row)
 {
-	if (value_number_or(&row[GPU_THROTTLE_THERMAL], 0) >= NOTICEABLE_SHARE)
+	if (value_number_or(&row[GPU_THROTTLE_THERMAL], 0) >= NOTICEABLE_SHARE &&
+	    value_number_or(&row[GPU_TEMP], COOL) >= COOL)
 		return true;
 	return value_ok(&row[GPU_THROTTLE]) &&
 	       text_has_word(row[GPU_THROTTLE].text, "+", "thermal");
@@ -207,7 +235,7 @@ const struct health_rule health_rules[] = {
 	  .finding = "the GPU does not deliver its interrupts",
 	  .remedy = "look for the cause in the kernel log" },
 	{ FAULT("error", "state", GPU_STATE), .holds = fails_readings, .brief = "reads fail",
-	  .finding = "every reading failed with an error",
+	  .finding = "every sensor failed with an error",
 	  .remedy = "look for the cause in the kernel log, then reset the GPU" },
 
 	{ FAULT("remap", "ecc", GPU_REMAP_FAILED), .brief = "bad memory",

@@ -44,6 +44,8 @@ bool health_rule_applies(const struct health_rule *rule, const struct value *row
 void health_word(struct buffer *out, const char *text, const struct health_rule *rule,
 		 const struct value *row);
 
+/* VALUE_OK, or why the GPU's counts of memory errors, which it does keep, could not be read. */
+enum value_state health_memory_failure(const struct value *row);
 /* Whether the GPU is kept for a virtual machine, so that this one cannot judge it. */
 bool health_is_passed_through(const struct value *row);
 /* Whether the GPU works hard enough for its PCIe link to be at its best. */

@@ -107,20 +107,23 @@ static void judge(struct table *table, struct value *row)
 	static const char *const levels[] = { "ok", "warning", "fault" };
 	const bool is_broken = level_of("driver", row) || level_of("lost", row) ||
 			       level_of("timeout", row) || level_of("error", row);
-	const enum value_state reason = is_broken ? VALUE_OK : obstacle(row);
+	enum value_state reason = is_broken ? VALUE_OK : obstacle(row);
 	AUTO(buffer_free) struct buffer detail = { 0 };
 	enum health_level worst = HEALTH_OK;
 
-	if (reason != VALUE_OK) {
-		row[GPU_HEALTH] = row[GPU_HEALTH_DETAIL] = value_missing(reason);
-		return;
-	}
 	FIELD_WORDS_FOREACH(cause, &gpu_schema()->fields[GPU_HEALTH_DETAIL]) {
 		const enum health_level level = level_of(cause, row);
 
 		if (level != HEALTH_OK)
 			buffer_printf(&detail, "%s%s", detail.length ? "+" : "", cause);
 		worst = MAX(worst, level);
+	}
+	/* Only a fault holds whatever the unread counts would say. */
+	if (reason == VALUE_OK && worst != HEALTH_FAULT)
+		reason = health_memory_failure(row);
+	if (reason != VALUE_OK) {
+		row[GPU_HEALTH] = row[GPU_HEALTH_DETAIL] = value_missing(reason);
+		return;
 	}
 	row[GPU_HEALTH] = value_text(levels[worst]);
 	row[GPU_HEALTH_DETAIL] = table_text(table, detail.length ? detail.data : "none");

@@ -63,6 +63,7 @@ each_case() {
 	each_case <<-'EOF'
 		ok,none|reasons 0x4
 		ok,none|reasons 0x8
+		ok,none|power !999|clocks !999
 		ok,none|util 0 0|link 1 8
 		ok,none|pstate 8|link 1 16
 		ok,none|ecc 900 0 900 3|remapped 2 1 0 0|recovery 0
@@ -77,6 +78,8 @@ each_case() {
 		fault,lost|fail nvmlDevice* 15
 		fault,error|fail nvmlDeviceGet[ACEFGMPRSTUV]* 999|fail nvmlDeviceValidateInforom 999
 		fault,error|fail nvmlDeviceGet[CMPU]* 999|temp !999|ecc 0 0
+		fault,error|temp !999|power !999|clocks !999|util !999
+		fault,error|temp !10|power !10|clocks !10
 		fault,error|fan !8|fail nvmlDeviceGetPowerUsage 8
 		fault,ecc|ecc 0 1
 		fault,ecc|sram 0 0 0 9 0 0 0 0 0 1
@@ -197,6 +200,57 @@ each_case() {
 	same "$(verdict)" fault,ecc
 }
 
+@test "an Instinct's PROCHOT is a slowdown while it lasts, and its other limits are not" {
+	add_mi300
+	put_metrics 1 6 1664 32:32=5000 36:32=70 40:32=10 44:32=0
+	start gpuq watch -n 20ms -H -f csv -o throttle.detail,health,health.detail >rows
+	eventually has_lines rows 1
+	put_metrics 1 6 1664 32:32=6000 36:32=70 40:32=900 44:32=0
+	eventually grep -qx ppt,ok,none rows
+	put_metrics 1 6 1664 32:32=7000 36:32=70 40:32=900 44:32=500
+	eventually grep -qx socket_thm,warning,thermal rows
+	put_metrics 1 6 1664 32:32=8000 36:32=570 40:32=900 44:32=500
+	eventually grep -qx prochot,fault,slowdown+thermal rows
+	put_metrics 1 6 1664 32:32=9000 36:32=570 40:32=900 44:32=500
+	eventually grep -qx none,ok,none rows
+	same "$(grep -c fault rows)" 1
+}
+
+@test "time throttled by heat is a warning, but not on a cool GPU" {
+	add_nvidia 0000:41:00.0 'held 0 0 0 0+500000000/s 0 0'
+	same "$(verdict -w 'throttle.thermal > 1')" warning,thermal
+	nvml 'temp 27'
+	same "$(verdict -w 'throttle.thermal > 1')" ok,none
+}
+
+@test "a Radeon whose sensors all fail is a fault, though the driver still counts its memory" {
+	add_full_card
+	for file in "$M"/{power1_average,temp?_input,freq?_input} "$D"/{gpu_metrics,pp_dpm_sclk}; do
+		rm "$file" && mkdir "$file"
+	done
+	same "$(values mem.used,health,health.detail)" 1024,fault,error
+}
+
+@test "a GPU whose counts of memory errors cannot be read has no health, unless it has a fault" {
+	add_mi300
+	put "$D/ras/gfx_err_count" 'Query currently inaccessible'
+	add_nvidia 0000:41:00.0 'ecc !999 !999'
+	add_nvidia 0000:42:00.0 'ecc 0 0' 'remapped !999'
+	add_nvidia 0000:43:00.0 'ecc !999 !999' 'recovery 1'
+	add_nvidia 0000:44:00.0 'ecc !4 !4'
+	same "$(values health,missing 2>/dev/null | xargs)" \
+		",health:invalid ,health:invalid ,health:invalid fault, ok,"
+	same "$(gpuq doctor -f csv | grep -c 'no health, since the counts of memory errors')" 3
+}
+
+@test "the reset after a program's hang is only a warning, also while it goes on" {
+	add_mi300
+	put "$ROOT/proc/uptime" '100.0 1.0' "$D/ras/umc_err_count" 'Query currently inaccessible'
+	kmsg 98 "amdgpu 0000:05:00.0: ring comp_1.0.0 timeout, signaled seq=1, emitted seq=2"
+	kmsg 99 "amdgpu 0000:05:00.0: GPU reset begin!"
+	same "$(verdict)" warning,event
+}
+
 @test "a program's crash never drains a node" {
 	add_nvidia
 	put "$ROOT/proc/uptime" '100.0 1.0'
@@ -236,6 +290,20 @@ each_case() {
 	eventually grep -qx none rows
 	kmsg 50 "$AMD device lost from bus!"
 	eventually grep -qx event rows
+}
+
+@test "in a stream, a fault ends with its cause" {
+	add_nvidia 0000:41:00.0 'ecc 0 0' 'recovery 0'
+	script=$(cat "$NVML_STANDIN")
+	start gpuq watch -n 20ms -o health.detail -f csv >rows 2>/dev/null
+	last_is() { [[ $(tail -n 1 rows) == "$1" ]]; }
+	for case in 'slowdown|reasons 0x88' 'reset|recovery 1' 'ecc|ecc 0 1' 'lost|fail nvmlDevice* 15'; do
+		eventually last_is none
+		nvml "${case#*|}"
+		eventually last_is "${case%|*}"
+		put "$NVML_STANDIN" "$script"
+	done
+	eventually last_is none
 }
 
 @test "a closed log is said once, and health goes on" {
