@@ -93,7 +93,7 @@ add_eight() {
 	run -3 gpuq record -n 10 -c 2 run.gpuq
 	same "$(gpuq replay run.gpuq -H -f csv -o state | xargs)" "error error"
 	run gpuq doctor -H -f csv -w 'check = state'
-	contains "$output" "fault,every reading failed"
+	contains "$output" "fault,every sensor failed"
 }
 
 @test "a fault of the hardware is named with its remedy, and nobody is told to reboot" {
