@@ -30,6 +30,17 @@ groups:
         annotations:
           summary: 'GPU {{ $labels.index }} of {{ $labels.instance }} needs a look: {{ $labels.cause }}'
 
+      # Such a GPU raises none of the alerts above: gpuq has lost access to it, as in a container,
+      # or cannot read its memory errors.
+      - alert: GpuHealthUnknown
+        expr: |
+          count by (instance, index) (gpuq_info{driver!~".*vfio.*|pci-stub"})
+            unless on (instance, index) gpuq_health
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: 'The health of GPU {{ $labels.index }} of {{ $labels.instance }} is unknown'
+
       # After a reboot, a dead GPU may not be listed at all. Addresses are counted rather than
       # matched, since indexes move and UUIDs come and go with the driver.
       - alert: GpuVanished

@@ -18,6 +18,22 @@ tests:
             exp_annotations: {summary: 'GPU 0 of a is lost or does not answer'}
       - {eval_time: 4m, alertname: GpuLost, exp_alerts: *lost}
 
+  - name: a GPU without health alerts, unless it is passed through
+    interval: 1m
+    input_series:
+      - {series: 'gpuq_info{instance="a",index="0",driver="nvidia"}', values: '1x20'}
+      - {series: 'gpuq_health{instance="a",index="0",level="ok"}', values: '1x5 stale'}
+      - {series: 'gpuq_info{instance="a",index="1",driver="nvidia"}', values: '1x20'}
+      - {series: 'gpuq_health{instance="a",index="1",level="ok"}', values: '1x20'}
+      - {series: 'gpuq_info{instance="a",index="2",driver="vfio-pci"}', values: '1x20'}
+    alert_rule_test:
+      - {eval_time: 9m, alertname: GpuHealthUnknown, exp_alerts: []}
+      - eval_time: 12m
+        alertname: GpuHealthUnknown
+        exp_alerts:
+          - exp_labels: {instance: a, index: 0, severity: warning}
+            exp_annotations: {summary: 'The health of GPU 0 of a is unknown'}
+
   - name: a GPU that is no longer listed alerts, and a driver update does not
     interval: 1m
     input_series:

@@ -50,11 +50,11 @@ enter_host() {
 	name_host "$1"
 }
 
-# Runs the example unit's command, faster, and a node_exporter; adds that to TARGETS.
+# serve_host INTERVAL [OPTION]...: runs the example unit's command and a node_exporter; adds that to TARGETS.
 serve_host() {
 	local command address
 	read -ra command < <(unit_command gpuq-prometheus.service ExecStart | sed "s/ 15s / $1 /")
-	start "${command[@]}"
+	start "${command[@]}" "${@:2}"
 	address=127.0.0.1:$(free_port)
 	start prometheus-node-exporter --web.listen-address="$address" --web.disable-exporter-metrics \
 		--collector.disable-defaults --collector.textfile \
@@ -79,6 +79,7 @@ promql() {
 		jq -r '.data.result[].value[1]'
 }
 
+promql_has() { [[ $(promql "$1") ]]; }
 promql_gives() { [[ $(promql "$1") == "$2" ]]; }
 
 start_influx() {
@@ -167,7 +168,9 @@ influx_write() { fetch "http://$INFLUX/write?db=gpus" --data-binary @-; }
 	need_program prometheus-node-exporter
 	enter_host a
 	fill_host
-	serve_host 200ms
+	nvml 'nvlink 0-17 1 switch 26562' 'nvlink_data 0-17 0+1000/s 0+1000/s' 'nvlink_errors 0-17 0 0 0' \
+		'activity 900 300 500 0 0 0 400' 'held 0+1000/s 0 0 0 0 0'
+	serve_host 200ms -o "$(sed -n "s/.* with -o '\(.*\)'.*/\1/p" "$EXAMPLES/grafana-dashboard.json" | uniq)"
 	page_blocks fleet.md 'Through node_exporter' | grep '^gpuq clients' | sed "s| /var/| $PWD/var/|; s/^/exec /" >clients
 	start sh clients
 	enter_host b
@@ -185,9 +188,9 @@ influx_write() { fetch "http://$INFLUX/write?db=gpus" --data-binary @-; }
 	eventually promql_gives 'gpuq_client_mem_used_bytes{user="lab"}' $((128 << 20))
 
 	jq -r '.panels[].targets[].expr | gsub("\\$instance"; ".*")' "$EXAMPLES/grafana-dashboard.json" >queries
-	has_lines queries 15
+	has_lines queries 24
 	while read -r query; do
-		[[ $(promql "$query") ]] || { echo "no data for $query" && return 1; }
+		eventually promql_has "$query"
 	done <queries
 
 	rm -r "$D"
