@@ -45,6 +45,7 @@ AS_IF([test -z "$CSV_LIBS"],
   [GPUQ_MISSING([libcsv], [libcsv-dev], [libcsv-devel], [libcsv from the AUR], [libcsv])])
 AC_SUBST([CSV_LIBS])
 AC_SEARCH_LIBS([dlopen], [dl])
+AC_SEARCH_LIBS([iconv_open], [iconv])
 
 AC_ARG_WITH([ncurses], [AS_HELP_STRING([--without-ncurses], [do not build "gpuq top"])],
   [], [with_ncurses=check])

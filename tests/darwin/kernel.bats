@@ -38,3 +38,24 @@ load mac
 	touch slept
 	eventually grep -q '^36[0-9][0-9]\.[0-9]*,,util:pending' out
 }
+
+@test "check-hardware agrees with a real output of powermetrics, and finds another machine's different" {
+	local captures=$SHARED/samples/apple
+	[[ -d $captures ]] || skip "needs the captures in ../shared"
+	python3 "$SOURCE/tests/darwin/play-capture.py" "$captures/m1-2.plist" mac.json
+	change '.channels[3].rate = 50000000'
+	add_client $$ 0
+	# shellcheck disable=SC2016 # the text of scripts
+	put bin/sudo $'#!/bin/sh\nshift; exec "$@"' bin/powermetrics $'#!/bin/sh\ntr -d "\\t\\n" <"$CAPTURE"'
+	chmod +x bin/*
+	check() { PATH=$PWD/bin:$PATH "$SOURCE/scripts/check-hardware" --gpuq "$BUILD/gpuq" --energy-time 1 --output "$1" </dev/null; }
+
+	CAPTURE=$captures/m2ultra.plist start check wrong.tar.gz >wrong
+	CAPTURE=$captures/m1-2.plist run check right.tar.gz
+	contains "$output" "Agreed: 5 values of 1 GPUs"
+	[[ $output != *"soc: gpuq "* ]]
+	[[ $(gzip -dc right.tar.gz | grep -a IOUserClientCreator) == *'"pid '$$', process"'* ]]
+	wait "$PID" || true
+	contains "$(<wrong)" "util (idle): soc: gpuq 6, powermetrics 94.6"
+	contains "$(<wrong)" "freq.max (idle): soc: gpuq 1278, powermetrics 1398"
+}

@@ -11,10 +11,8 @@ setup_file() {
 
 configure() { "$BATS_FILE_TMPDIR/gpuq/configure" --quiet --enable-werror --disable-dependency-tracking CFLAGS=-O0 "$@"; }
 
-# stub LIBRARY HEADER...: lets a Mach-O link against what this machine's library exports.
+# stub LIBRARY SYMBOLS: lets a Mach-O link against a library that is not at hand.
 stub() {
-	mkdir -p stubs
-	for header in "${@:2}"; do cp "/usr/include/$header" stubs; done
 	cat >"stubs/lib$1.tbd" <<-END
 		--- !tapi-tbd
 		tbd-version: 4
@@ -22,10 +20,12 @@ stub() {
 		install-name: lib$1.dylib
 		exports:
 		  - targets: [ arm64-macos ]
-		    symbols: [ $(nm -Dj --defined-only "$(cc -print-file-name="lib$1.so")" | sed 's/@.*//; s/^/_/' | paste -sd ,) ]
+		    symbols: [ $2 ]
 		...
 	END
 }
+
+exports_of() { nm -Dj --defined-only "$(cc -print-file-name="lib$1")" | sed '/^NCURSES/d; s/@.*//; s/^/_/' | paste -sd ,; }
 
 @test "the macOS configuration passes its tests on stand-ins, under ASan and UBSan" {
 	# The inner tests need a bats of their own, and this one has its parts in PATH and the environment.
@@ -39,16 +39,16 @@ stub() {
 }
 
 @test "zig links gpuq and top for arm64 macOS, with no warning and no call that would fail there" {
-	local zig=${ZIG_PREFIX-}/bin/zig program
-	[[ -x $zig && -d ${MACOS_PREFIX-}/lib ]] || skip "needs zig in ZIG_PREFIX, and ncurses for osx-arm64 in MACOS_PREFIX"
+	local zig=${ZIG_PREFIX-}/bin/zig library program
+	[[ -x $zig ]] || skip "needs zig in ZIG_PREFIX"
 	export ZIG_GLOBAL_CACHE_DIR=$PWD/cache ZIG_LOCAL_CACHE_DIR=$PWD/cache
-	stub jansson jansson.h jansson_config.h
-	stub csv csv.h
-	stub microhttpd microhttpd.h
+	mkdir -p stubs
+	cp /usr/include/{jansson,jansson_config,csv,microhttpd,curses,ncurses,ncurses_dll,term,unctrl}.h stubs
+	for library in jansson.so csv.so microhttpd.so ncursesw.so.6 tinfo.so; do stub ${library%%.*} "$(exports_of $library)"; done
+	stub iconv _iconv,_iconv_open,_iconv_close
 	configure --host=aarch64-apple-darwin CC="$zig cc -target aarch64-macos.12.0 -fno-sanitize=all" \
 		AR="$zig ar" RANLIB="$zig ranlib" CPPFLAGS="-isystem $PWD/stubs" LDFLAGS="-L$PWD/stubs" \
-		NCURSES_CFLAGS="-isystem $MACOS_PREFIX/include/ncursesw -isystem $MACOS_PREFIX/include" \
-		NCURSES_LIBS="-L$MACOS_PREFIX/lib -lncursesw -ltinfow" MICROHTTPD_CFLAGS=" " MICROHTTPD_LIBS=-lmicrohttpd
+		NCURSES_CFLAGS=-DNCURSES_WIDECHAR NCURSES_LIBS="-lncursesw -ltinfo" MICROHTTPD_CFLAGS=" " MICROHTTPD_LIBS=-lmicrohttpd
 	make --silent --keep-going --jobs="$(nproc)" gpuq gpuq-top gpuq-serve
 	for program in gpuq gpuq-top gpuq-serve; do
 		same "$(od -An -tx4 -N 8 $program)" " feedfacf 0100000c"
@@ -56,4 +56,16 @@ stub() {
 		grep -aqx _pselect.\* words
 		same "$(grep -axE '_(qsort_r|poll|strchrnul|CF[A-Z].*|IO[A-Z].*)|/proc/self/exe|libudev.*so.*' words)" ""
 	done
+}
+
+@test "on macOS the scripts install what is missing with Homebrew, and nothing of Linux's" {
+	# shellcheck disable=SC2016 # the text of scripts
+	put bin/uname $'#!/bin/sh\necho Darwin' bin/pkg-config $'#!/bin/sh\nexit 1' \
+		bin/brew $'#!/bin/sh\n[ "$1" = --prefix ] && echo /brew || echo "brew $* with $CPATH $PKG_CONFIG_PATH"'
+	chmod +x bin/*
+	# shellcheck disable=SC2016
+	PATH=$PWD/bin:$PATH CPATH='' PKG_CONFIG_PATH='' run -0 bash -euc \
+		'. "$1/scripts/setup.sh"; BUILD=.; install_missing "$BUILD_NEEDS$TEST_NEEDS"' - "$SOURCE"
+	contains "$output" "brew install --quiet jansson ncurses libmicrohttpd cmocka"
+	contains "$output" " with /brew/include /brew/opt/ncurses/lib/pkgconfig"
 }
