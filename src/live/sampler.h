@@ -23,7 +23,7 @@ struct sampler_request {
 	const pid_t *pids; /* only these processes and their descendants */
 	size_t n_pids;
 	bool keep_others; /* list the other processes too; CLIENT_CHOSEN tells them apart */
-	int64_t search_interval; /* look for new clients only this often; 0 for every sample */
+	int64_t search_interval; /* look for new clients at most this often; 0 for every sample */
 	/* If not NULL, gets the GPUs' rows whenever they are made, before /proc is scanned. */
 	void (*before_scan)(const struct sample *sample);
 

@@ -199,7 +199,8 @@ static bool may_have_changed(const struct scan *scan, struct process *process, i
 	if (cpu_time >= 0 && cpu_time == process->cpu_time && now < process->listing_expires)
 		return false;
 	process->cpu_time = cpu_time;
-	process->listing_expires = now + MINUTE - process->pid % 128 * 100 * MILLISECOND;
+	process->listing_expires = now + (MINUTE - process->pid % 128 * 100 * MILLISECOND) *
+						 (scan->request->is_frugal ? 10 : 1);
 	return true;
 }
 
@@ -464,6 +465,7 @@ static void scan_pack_result(const struct scan *scan, struct buffer *out)
 						  .error = scan->error,
 						  .visibility = scan->visibility,
 						  .absent_root = scan->absent_root,
+						  .cost = scan->cost,
 						  .rocm = scan->rocm.uses,
 						  .n_rocm = scan->rocm.n_uses,
 						  .kfd_nodes = scan->rocm.topology.nodes,
@@ -502,7 +504,9 @@ void scan_answer(const struct scan_request *request, struct buffer *out)
 {
 	/* Never freed: threads that are stuck may outlive the last request. */
 	static struct scan scan;
+	const int64_t before = cpu_clock_read(CLOCK_PROCESS_CPUTIME_ID);
 
 	scan_run(&scan, request);
+	scan.cost = (cpu_clock_read(CLOCK_PROCESS_CPUTIME_ID) - before) / 1000;
 	scan_pack_result(&scan, out);
 }

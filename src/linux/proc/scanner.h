@@ -41,6 +41,7 @@ struct scan_request {
 	enum scope scope;
 	unsigned int details; /* a mask of DETAIL_BITs */
 	bool parents; /* keep parents up to date: a process can be orphaned without running */
+	bool is_frugal; /* processes that do not run are looked at less often */
 	bool other_users; /* find out hides_other_user */
 	unsigned int other_nodes; /* kinds that matter besides DRM's; NODE_KFD adds ROCm */
 	unsigned int epoch; /* changes with the set of GPUs */
@@ -87,6 +88,7 @@ struct rocm_use {
 struct scan_result {
 	int error; /* a negative errno if /proc could not be listed */
 	struct proc_visibility visibility;
+	int64_t cost; /* the CPU time that the scan took; 0 if unknown */
 	size_t n_processes;
 	size_t n_denied; /* processes that may hold any GPU, for all we know */
 	bool hides_other_user; /* one of those belongs to another person, and not to the system */

@@ -13,6 +13,11 @@
 #include "util/message.h"
 #include "util/signals.h"
 
+/* Where searches are rationed, they take no more than this part of a core, or else one this often.
+ */
+#define SEARCH_SHARE 250
+#define LONGEST_SEARCH_INTERVAL (30 * SECOND)
+
 struct clients {
 	const struct sampler_request *request;
 	struct scanner scanner;
@@ -88,6 +93,7 @@ static bool make_scan_request(struct clients *clients, const struct gpu_list *gp
 	*scan_request = (struct scan_request){
 		.details = request->clients ? client_rows_details(&request->fields) : 0,
 		.parents = request->clients && field_set_has(&request->fields, CLIENT_PPID),
+		.is_frugal = request->search_interval,
 		.epoch = clients->epoch,
 		.deadline = request->deadline,
 		.gpus = clients->scan_gpus,
@@ -209,16 +215,23 @@ static void choose_scanned_gpus(struct clients *clients, struct gpu_list *gpu_li
 	}
 }
 
-static bool search_is_due(struct clients *clients)
+/* Takes the accounting for the rows, with a search for new clients if one is due. */
+static void scan_for_rows(struct clients *clients, const struct gpu_list *gpu_list,
+			  struct scan_request *scan_request, bool known_only)
 {
 	const struct sampler_request *request = clients->request;
 	const int64_t now = clock_monotonic();
 
 	/* A sample may come a little early. */
-	if (now + request->interval / 2 < clients->next_search)
-		return false;
-	clients->next_search = now + request->search_interval;
-	return true;
+	known_only |= now + request->interval / 2 < clients->next_search;
+	take_accounting(clients, gpu_list, &clients->for_rows, scan_request, known_only);
+	if (known_only || !request->search_interval)
+		return;
+
+	/* The first search lists every process, and later ones only those that have run. */
+	const int64_t cost = clients->next_search ? clients->for_rows.result.cost : 0;
+	clients->next_search = now + MAX(request->search_interval,
+					 MIN(cost * SEARCH_SHARE, LONGEST_SEARCH_INTERVAL));
 }
 
 bool clients_collect(struct clients *clients, struct gpu_list *gpu_list, struct sample *sample,
@@ -232,8 +245,7 @@ bool clients_collect(struct clients *clients, struct gpu_list *gpu_list, struct 
 		return true;
 	choose_scanned_gpus(clients, gpu_list, &sample->gpus);
 	if (make_scan_request(clients, gpu_list, &scan_request))
-		take_accounting(clients, gpu_list, accounting, &scan_request,
-				known_only || !search_is_due(clients));
+		scan_for_rows(clients, gpu_list, &scan_request, known_only);
 	else
 		skip_accounting(gpu_list, accounting);
 
@@ -285,7 +297,7 @@ void clients_judge_activity(struct clients *clients, struct gpu_list *gpu_list, 
 	scan_request.details = 0;
 	scan_request.other_users = !clients->request->interval;
 	/* Where searches are rationed, those for the rows find the new clients. */
-	known_only |= clients->request->search_interval && clients->next_search;
+	known_only |= clients->next_search > 0;
 	take_accounting(clients, gpu_list, accounting, &scan_request, known_only);
 	for (size_t i = 0; i < gpu_list->n_entries; i++)
 		if (gpu_list->entries[i].clients->scanned)
