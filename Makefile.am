@@ -42,6 +42,7 @@ nobase_dist_doc_DATA = README.md \
 	docs/laptop.md \
 	docs/links.md \
 	docs/logs.md \
+	docs/macos.md \
 	docs/nvidia-smi.md \
 	docs/portable.md \
 	docs/recipes.md \
