@@ -8,7 +8,7 @@
 #include "util/text.h"
 
 #define GAP 2
-#define LEAST_NAME_WIDTH 8
+#define LEAST_NAME_WIDTH 10 /* keeps the model's number in "RTX 4080 SUPER" */
 #define LEAST_BAR_WIDTH 6
 #define MOST_BAR_WIDTH 24
 #define ENGINE_BAR_WIDTH 8
@@ -175,15 +175,20 @@ static void draw_line(const struct top_state *top, struct pen pen, struct gpu_li
 		const enum ink ink = ink_of(&text->notes[i], INK_PLAIN);
 		const char *words = text->notes[i].text;
 		const int later = warnings_width(text, i + 1);
-		int length = (int)strlen(words);
+		const int room = pen.end - pen.x - GAP;
+		AUTO(buffer_free) struct buffer shown = { 0 };
+		size_t length = strlen(words);
 
 		/* Advice is given only where it crowds out nothing. */
-		if (pen.x + GAP + width_of(words) + (ink == INK_FAINT ? 0 : later) > pen.end)
-			length = (int)strcspn(words, ink == INK_FAINT ? ",;" : ";");
-		if (ink == INK_FAINT)
-			pen_append(&pen, ink, PATHF("%.*s", length, words));
-		else
-			pen_printf(&pen, ink, "  %.*s", length, words);
+		if (width_of(words) + (ink == INK_FAINT ? 0 : later) > room)
+			length = strcspn(words, ink == INK_FAINT ? ",;" : ";");
+		buffer_add(&shown, words, length);
+		if (ink == INK_FAINT) {
+			pen_append(&pen, ink, shown.data);
+		} else if (room > 0) {
+			shorten_text(&shown, (size_t)room, !pen.canvas->ascii);
+			pen_printf(&pen, ink, "  %s", shown.data);
+		}
 	}
 }
 
@@ -215,10 +220,12 @@ static void flow_break(struct flow *flow)
 		flow->pen = pen_in(flow->pen.canvas, flow->box, flow->pen.y + 1 - flow->box.y);
 }
 
-static void flow_add(struct flow *flow, const char *label, const char *text,
+/* TEXT takes at least ROOM columns. */
+static void flow_add(struct flow *flow, const char *label, const char *text, int room,
 		     const struct value *bar)
 {
-	const int width = width_of(label) + 1 + width_of(text) + (bar ? 1 + ENGINE_BAR_WIDTH : 0);
+	const int width =
+		width_of(label) + 1 + MAX(width_of(text), room) + (bar ? 1 + ENGINE_BAR_WIDTH : 0);
 
 	if (flow->pen.x + width > flow->pen.end)
 		flow_break(flow);
@@ -228,7 +235,7 @@ static void flow_add(struct flow *flow, const char *label, const char *text,
 	pen_write(&flow->pen, INK_PLAIN, text);
 	if (bar)
 		write_bar(&flow->pen, ENGINE_BAR_WIDTH, bar, INK_GREEN);
-	flow->pen.x += GAP;
+	flow->pen.x += GAP + MAX(room - width_of(text), 0);
 }
 
 /* Appends the value of field ID between BEFORE and AFTER, if ROW has it. */
@@ -251,19 +258,24 @@ int gpu_details_draw(const struct top_state *top, struct canvas *canvas, struct 
 {
 	static const struct {
 		const char *label;
+		size_t room; /* of its widest numbers, so that it stays on its line as they change
+			      */
 		struct {
 			size_t id;
 			const char *before, *after;
 		} parts[2];
 	} details[] = {
-		{ "driver", { { GPU_DRIVER, "", "" }, { GPU_DRIVER_VERSION, " ", "" } } },
-		{ "pci", { { GPU_PCI, "", "" } } },
-		{ "link", { { GPU_PCIE_GEN, "gen ", "" }, { GPU_PCIE_WIDTH, " x", "" } } },
+		{ "driver", 0, { { GPU_DRIVER, "", "" }, { GPU_DRIVER_VERSION, " ", "" } } },
+		{ "pci", 0, { { GPU_PCI, "", "" } } },
+		{ "link", 0, { { GPU_PCIE_GEN, "gen ", "" }, { GPU_PCIE_WIDTH, " x", "" } } },
 		{ "best link",
+		  0,
 		  { { GPU_PCIE_GEN_MAX, "gen ", "" }, { GPU_PCIE_WIDTH_MAX, " x", "" } } },
-		{ "fan", { { GPU_FAN, "", "%" }, { GPU_FAN_RPM, " ", " rpm" } } },
-		{ "clock", { { GPU_FREQ, "", " MHz" } } },
-		{ "memory clock", { { GPU_FREQ_MEM, "", " MHz" } } },
+		{ "fan",
+		  sizeof("100% 1000 rpm") - 1,
+		  { { GPU_FAN, "", "%" }, { GPU_FAN_RPM, " ", " rpm" } } },
+		{ "clock", sizeof("1000 MHz") - 1, { { GPU_FREQ, "", " MHz" } } },
+		{ "memory clock", sizeof("10000 MHz") - 1, { { GPU_FREQ_MEM, "", " MHz" } } },
 	};
 	struct flow flow = { box, pen_in(canvas, box, 0) };
 	AUTO(buffer_free) struct buffer text = { 0 };
@@ -282,7 +294,7 @@ int gpu_details_draw(const struct top_state *top, struct canvas *canvas, struct 
 			word(&text, row, details[i].parts[j].id, details[i].parts[j].before,
 			     details[i].parts[j].after);
 		if (text.length)
-			flow_add(&flow, details[i].label, text.data, NULL);
+			flow_add(&flow, details[i].label, text.data, (int)details[i].room, NULL);
 	}
 	flow_break(&flow);
 	for (size_t id = GPU_UTIL_RENDER; id <= GPU_UTIL_ENHANCE; id++) {
@@ -290,7 +302,7 @@ int gpu_details_draw(const struct top_state *top, struct canvas *canvas, struct 
 		word(&text, row, id, "", "%");
 		if (text.length)
 			flow_add(&flow, gpu_schema()->fields[id].name + strlen("util."),
-				 PATHF("%4s", text.data),
+				 PATHF("%4s", text.data), 0,
 				 box.width >= ENGINE_BARS_ROOM ? &row[id] : NULL);
 	}
 	flow_break(&flow);

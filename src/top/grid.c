@@ -17,6 +17,7 @@ struct cell {
 	const struct panel *panel; /* NULL where a GPU lacks the field */
 	const struct track *track;
 	const struct chart_gpu *gpu; /* to be named in the caption, or NULL */
+	size_t place; /* of the field among TRACK's panels, to name it where PANEL is NULL */
 };
 
 /* CELLS fill each column from the top. */
@@ -60,7 +61,8 @@ static void draw_cell(const struct top_state *top, struct canvas *canvas, struct
 		if (cell->panel)
 			plot_caption(&pen, cell->panel, span, top_is_current(top, cell->track));
 		else
-			pen_write(&pen, INK_FAINT, "no readings");
+			pen_printf(&pen, INK_FAINT, "%s  no readings",
+				   cell->track->panels[cell->place].field->name);
 		box.y++;
 		box.height--;
 	}
@@ -152,7 +154,7 @@ void grid_draw_client(struct top_state *top, struct canvas *canvas, struct box b
 	for (const struct panel *panel = track->panels; panel < track->panels + track->n_panels;
 	     panel++)
 		if (panel->id == CLIENT_UTIL || series_range(&panel->actual, track->span).high > 0)
-			cells[grid.n_cells++] = (struct cell){ panel, track, NULL };
+			cells[grid.n_cells++] = (struct cell){ .panel = panel, .track = track };
 	draw_own_grid(top, canvas, box, &grid);
 }
 
@@ -170,7 +172,8 @@ static void draw_one_gpu(struct top_state *top, struct canvas *canvas, struct bo
 
 	for (size_t i = 0; i < track->n_panels; i++)
 		if (chart_shows(&top->chart, gpu, &track->panels[i]))
-			cells[grid.n_cells++] = (struct cell){ &track->panels[i], track, NULL };
+			cells[grid.n_cells++] =
+				(struct cell){ .panel = &track->panels[i], .track = track };
 	draw_own_grid(top, canvas, box, &grid);
 }
 
@@ -217,9 +220,10 @@ static void draw_many_gpus(struct top_state *top, struct canvas *canvas, struct 
 		const struct chart_gpu *gpu =
 			&chart->gpus[gpus[by_column ? i / n_fields : i % n_gpus]];
 		const size_t field = first + (size_t)(by_column ? i % n_fields : i / n_gpus);
+		const size_t place = fields[field % (size_t)n_all];
 
-		cells[i] = (struct cell){ chart_panel(chart, gpu, fields[field % (size_t)n_all]),
-					  &gpu->track, by_column || i < n_gpus ? gpu : NULL };
+		cells[i] = (struct cell){ chart_panel(chart, gpu, place), &gpu->track,
+					  by_column || i < n_gpus ? gpu : NULL, place };
 	}
 	if (!n_down && !n_across) {
 		grid.n_columns = MIN(divide_up(n_gpus, MAX(most_rows(box, LEAST_HEIGHT), 1)),

@@ -186,6 +186,27 @@ has_ended() { [[ ! -e /proc/$1/exe ]]; }
 	shows "GPU 0 .*45°C  2 uncorrected memory errors"
 }
 
+@test "a warning that does not fit is cut with a mark, and the name keeps its model" {
+	put "$D/product_name" "GeForce RTX 4080 SUPER"
+	put "$D/ras/umc_err_count" $'ue: 2\nce: 0'
+	in_terminal 70 24 gpuq top -n 1s
+	shows "GPU 0 RTX 4080 … .*45°C  2 uncorrected [a-z]*…"
+}
+
+@test "one GPU's details keep their places as the numbers change" {
+	place() { screen | sed -n '/memory clock/ { =; s/memory clock.*//; s/./x/g; p; }'; }
+	put "$M/fan1_input" 0
+	put "$M/freq1_input" 5000000
+	put "$M/freq2_input" 96000000
+	in_terminal 80 24 gpuq top
+	shows "fan 0 rpm.*clock 5 MHz.*memory clock 96 MHz"
+	before=$(place)
+	put "$M/fan1_input" 2400
+	put "$M/freq1_input" 2500000000
+	shows "fan 2400 rpm.*clock 2500 MHz"
+	same "$(place)" "$before"
+}
+
 @test "--columns chooses the clients' fields, -w the clients, and -s may name any field" {
 	add_client 100 trainer 512
 	add_client 200 desktop 64 100

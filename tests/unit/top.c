@@ -243,7 +243,7 @@ TEST(test_panels_line_up_though_one_gpu_is_throttled_and_lacks_a_field)
 	end_sample();
 	top.shows_all = true;
 	after_keys("");
-	place_of("GPU 0  no readings                       GPU 1  power  40.00 W\n");
+	place_of("GPU 0  power  no readings                GPU 1  power  40.00 W\n");
 	place_of("GPU 0  freq  7 MHz  ▴ marks throttling   GPU 1  freq  7 MHz\n");
 	close_top();
 }
