@@ -9,6 +9,7 @@
 #include "util/text.h"
 
 #define AS_JSON "|json"
+#define ROUNDED "|round"
 #define OR_ELSE ":-"
 
 /* Literal text, and the field that follows it. */
@@ -16,6 +17,7 @@ struct piece {
 	struct buffer text;
 	int field; /* -1 in the last piece */
 	bool as_json;
+	bool is_rounded;
 	struct buffer fallback; /* for a missing value, as it is printed */
 };
 
@@ -56,6 +58,17 @@ static void set_fallback(struct piece *piece, const char *text, size_t length)
 	format_add_json(&piece->fallback, &(struct printer){ 0 }, &any_text, &value);
 }
 
+/* Steps over FILTER, if that is the whole word at *AT. */
+static bool take_filter(const char **at, const char *filter)
+{
+	const char *after = text_after(*at, filter);
+
+	if (!after || isalnum((unsigned char)*after))
+		return false;
+	*at = after;
+	return true;
+}
+
 /* Reads the field whose { is at OPEN. Returns what follows its }, or NULL. */
 static const char *parse_field(const struct parser *parser, const char *open, struct piece *piece)
 {
@@ -75,16 +88,24 @@ static const char *parse_field(const struct parser *parser, const char *open, st
 	}
 
 	at += length;
-	piece->as_json = text_after(at, AS_JSON "}") || text_after(at, AS_JSON OR_ELSE);
-	at += piece->as_json ? strlen(AS_JSON) : 0;
+	piece->is_rounded = take_filter(&at, ROUNDED);
+
+	const struct field *field = &parser->schema->fields[piece->field];
+	if (piece->is_rounded && (field_is_text(field) || field->type == TYPE_TIME))
+		return fail(parser, open + 1, "only a number can be rounded");
+	piece->as_json = take_filter(&at, AS_JSON);
+	const char *late = strstr(at, ROUNDED);
+	if (text_after(at, OR_ELSE) && late && late < close)
+		return fail(parser, late, "|round goes before :-TEXT");
 	if (at == close)
 		buffer_add_text(&piece->fallback, piece->as_json ? "null" : "-");
 	else if (text_after(at, OR_ELSE))
 		set_fallback(piece, at + strlen(OR_ELSE), close - at - strlen(OR_ELSE));
 	else if (*at == '|')
-		return fail(parser, at + 1, "the only filter is json");
+		return fail(parser, at + 1, "the filters are round and json, in that order");
 	else
-		return fail(parser, at, "expected }, :-TEXT or |json after the name of a field");
+		return fail(parser, at,
+			    "expected }, :-TEXT, |round or |json after the name of a field");
 	return close + 1;
 }
 
@@ -122,6 +143,15 @@ struct template *template_parse(const struct schema *schema, const char *text,
 	return NULL;
 }
 
+static void add_rounded(struct buffer *out, const struct unit_info *unit, int64_t number)
+{
+	struct unit_info whole = *unit;
+	char text[NUMBER_SIZE];
+
+	whole.decimals = 0;
+	buffer_add(out, text, unit_format(text, &whole, number));
+}
+
 void template_print(const struct template *template, const struct printer *printer,
 		    const struct value *row, struct buffer *out)
 {
@@ -136,6 +166,8 @@ void template_print(const struct template *template, const struct printer *print
 		const struct value *value = &row[piece->field];
 		if (!value_ok(value))
 			buffer_add_text(out, buffer_text(&piece->fallback));
+		else if (piece->is_rounded)
+			add_rounded(out, unit_of_field(field, printer->exact_bytes), value->number);
 		else if (piece->as_json)
 			format_add_json(out, printer, field, value);
 		else

@@ -32,6 +32,12 @@ faulty() {
 		'- n/a null 0 "\"no\"" fan:unsupported'
 }
 
+@test "round gives a whole number" {
+	same "$(gpuq -f '{power|round} {mem.used|round} {fan|round} {fan|round:-0} {fan|round|json}')" '41 812 - 0 null'
+	put "$M/power1_average" 99500000
+	same "$(gpuq -f '{power|round} {power|round|json}')" '100 100'
+}
+
 @test "doubled braces are braces, also next to a field" {
 	same "$(gpuq -f '{{"w":{power|json},"d":{driver:-x|json}}} {{{util}}} {{util}}')" \
 		'{"w":41.25,"d":"amdgpu"} {7} {util}'
@@ -50,8 +56,11 @@ faulty() {
 	faulty '{util}}' '      ^' 'write }}'
 	faulty '{"text":{util}}' ' ^' 'write {{'
 	faulty '{}' ' ^' 'name of a field'
-	faulty '{util|xml}' '      ^' 'only filter is json'
-	faulty '{util:>5}' '     ^' 'expected }, :-TEXT or |json'
+	faulty '{util|xml}' '      ^' 'filters are round and json'
+	faulty '{util|json|round}' '           ^' 'in that order'
+	faulty '{name|round}' ' ^' 'only a number'
+	faulty '{util:-0|round}' '        ^' 'before :-'
+	faulty '{util:>5}' '     ^' 'expected }, :-TEXT, |round or |json'
 	faulty '{pid}' ' ^' 'a field of clients'
 	run -2 gpuq -f '{util}' -o temp
 	contains "$output" 'names its own fields'
