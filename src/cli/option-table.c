@@ -104,12 +104,53 @@ const struct option_spec option_specs[] = {
 	OPTION('V', "version", "", NONE, version, EVERY_COMMAND,
 	       "print the version"),
 };
+
+/* For the commands to which an option's general help, or the example in it, does not apply. */
+static const struct {
+	const char *name;
+	uint64_t commands;
+	const char *help;
+} special_helps[] = {
+	{ "need", IN(CHECK), "also fail if there are fewer than N GPUs (default 1)" },
+	{ "clients", IN(RECORD), "record the processes too" },
+	{ "clients", IN(SERVE), "export the processes too" },
+	{ "clients", IN(REPLAY), "print the recorded processes instead of the GPUs" },
+	{ "clients", IN(REPORT), "sum up the recorded processes instead of the GPUs" },
+	{ "duration", IN(WAIT), "give up after a time: 30 (s), 5m, 1h" },
+	{ "fields", IN(CLIENTS), "fields to show: pid,util or +job or 'mem.*' or all" },
+	{ "fields", IN(LINKS), "fields to show: index,link or 'link.*' or all" },
+	{ "fields", IN(TOPO), "fields to show: index,peer,path or +pci or all" },
+	{ "fields", IN(EVENTS), "fields to show: time,kind or +action or all" },
+	{ "fields", IN(REPORT), "fields to show: energy,temp.peak or +fan.mean or all" },
+	{ "fields", IN(TOP), "fields to draw: power,temp or +fan" },
+	{ "fields", IN(FIELDS), "columns to show: field,unit or +type or all" },
+	{ "fields", IN(DOCTOR), "columns to show: check,result or +pci or all" },
+	{ "format", ROWS & ~(ONE_SHOTS | STREAMS | IN(WAIT) | IN(REPLAY)),
+	  "print as csv, json... or by a template: '{host}'" },
+	{ "where", IN(CLIENTS) | IN(TOP), "list only the clients that meet EXPR: 'util > 5'" },
+	{ "where", IN(LINKS), "keep only the rows that meet EXPR: 'link.errors > 0'" },
+	{ "where", IN(TOPO), "keep only the rows that meet EXPR: 'p2p = 1'" },
+	{ "where", IN(EVENTS), "keep only the events that meet EXPR: 'kind = xid'" },
+	{ "where", IN(REPORT) | IN(RECORD), "keep the summary rows that meet EXPR: 'energy > 1kJ'" },
+	{ "where", IN(FIELDS), "keep only the rows that meet EXPR: 'field ~ temp'" },
+	{ "where", IN(DOCTOR), "keep only the rows that meet EXPR: 'result != ok'" },
+	{ "sort", IN(TOP), "sort the clients by a field; -FIELD: largest first" },
+};
 /* clang-format on */
 
 const size_t n_option_specs = ARRAY_SIZE(option_specs);
 
 _Static_assert(ARRAY_SIZE(option_specs) <= OPTION_LIMIT, "the parser has a bit for each option");
 _Static_assert(COMMAND_COUNT <= 64, "an option has a bit for each command");
+
+const char *option_help(const struct option_spec *option, enum command_id command)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(special_helps); i++)
+		if (text_equal(special_helps[i].name, option->name) &&
+		    special_helps[i].commands & (UINT64_C(1) << command))
+			return special_helps[i].help;
+	return option->help;
+}
 
 const struct option_spec *option_find(const char *name, size_t length)
 {

@@ -44,6 +44,9 @@ static inline bool option_suits(const struct option_spec *option, enum command_i
 	return option->commands & (UINT64_C(1) << command);
 }
 
+/* What OPTION does in COMMAND, with examples that COMMAND takes. */
+const char *option_help(const struct option_spec *option, enum command_id command);
+
 /* By its name, given with LENGTH, or by its letter; NULL if there is none. */
 const struct option_spec *option_find(const char *name, size_t length);
 const struct option_spec *option_find_letter(char letter);

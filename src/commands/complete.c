@@ -56,7 +56,7 @@ static void offer_options(const struct completion *completion)
 	for (size_t i = 0; i < n_option_specs; i++)
 		if (takes(completion, &option_specs[i]))
 			offer(completion, PATHF("--%s", option_specs[i].name),
-			      option_specs[i].help);
+			      option_help(&option_specs[i], completion->command));
 }
 
 /* LETTER is that of the option whose fields are being typed, or 0 in an expression. */

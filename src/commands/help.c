@@ -19,7 +19,7 @@ static void add_examples(struct buffer *out, const char *examples)
 		buffer_printf(out, "  %.*s\n", (int)(end - examples), examples);
 }
 
-static void add_option(struct buffer *out, const struct option_spec *option)
+static void add_option(struct buffer *out, const struct option_spec *option, const char *help)
 {
 	const size_t start = out->length;
 
@@ -29,7 +29,7 @@ static void add_option(struct buffer *out, const struct option_spec *option)
 		buffer_repeat(out, ' ', strlen("  -x, "));
 	buffer_printf(out, "--%s %s", option->name, option->placeholder);
 	buffer_repeat(out, ' ', OPTION_COLUMN - (out->length - start));
-	buffer_printf(out, "%s\n", option->help);
+	buffer_printf(out, "%s\n", help);
 }
 
 /* Describes the command's first N_DESCRIBED options, and only names the others. */
@@ -44,7 +44,7 @@ static void add_options(struct buffer *out, enum command_id command, size_t n_de
 		    option->letter == 'V')
 			continue;
 		if (n_seen++ < n_described) {
-			add_option(out, option);
+			add_option(out, option, option_help(option, command));
 			continue;
 		}
 
@@ -111,9 +111,10 @@ static void describe_templates(struct buffer *out)
 			"\nA format that holds a { is a template, which is printed once a row.\n\n"
 			"  {FIELD}         the field's value, or - if it is missing\n"
 			"  {FIELD:-TEXT}   the field's value, or TEXT if it is missing\n"
+			"  {FIELD|round}   the field's value as a whole number\n"
 			"  {FIELD|json}    the field's value as JSON, or null if it is missing\n"
 			"  {{ and }}       a brace\n");
-	add_examples(out, "gpuq -f 'GPU {index}: {util}% {temp:-?}C'\n"
+	add_examples(out, "gpuq -f 'GPU {index}: {util|round}% {power|round:-?} W'\n"
 			  "gpuq watch -f '{{\"text\":\"{util}%\",\"tooltip\":{name|json}}}'\n");
 }
 
@@ -123,10 +124,10 @@ static void describe_topic(struct buffer *out, const char *topic)
 
 	if (text_equal(topic, "options")) {
 		for (size_t i = 0; i < n_option_specs; i++)
-			add_option(out, &option_specs[i]);
+			add_option(out, &option_specs[i], option_specs[i].help);
 		return;
 	}
-	if (text_equal(topic, "formats")) {
+	if (text_equal(topic, "formats") || text_equal(topic, "templates")) {
 		for (size_t i = 0; i < format_count(); i++)
 			buffer_printf(out, "  %-12s%s\n", format_name(i), format_help(i));
 		describe_templates(out);
@@ -141,9 +142,14 @@ static void describe_topic(struct buffer *out, const char *topic)
 		return;
 	}
 	for (enum command_id id = 0; id < COMMAND_COUNT; id++)
+		if (schema_find(command_schema(id), topic) >= 0)
+			die(STATUS_USAGE, "%s is a field; try: gpuq fields -w 'field = %s'", topic,
+			    topic);
+	for (enum command_id id = 0; id < COMMAND_COUNT; id++)
 		suggestion_offer(&suggestion, commands[id].name);
 	suggestion_offer(&suggestion, "options");
 	suggestion_offer(&suggestion, "formats");
+	suggestion_offer(&suggestion, "templates");
 	suggestion_offer(&suggestion, "expressions");
 	die(STATUS_USAGE, "there is no help on '%s'%s", topic,
 	    DID_YOU_MEAN(suggestion.best, "; 'gpuq help help' lists the topics"));

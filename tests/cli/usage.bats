@@ -113,6 +113,26 @@ all_commands() { gpuq help | awk '/^  [a-z]+  / { print $1 }'; }
 	done
 }
 
+@test "a command takes the examples in its help on -o, -w and -f" {
+	gpuq record -n 10 -c 2 run.jsonl
+	for line in list query 'watch -c 1' clients links topo 'check index=0' 'wait -t 100ms index=0' events \
+		'replay run.jsonl' 'report run.jsonl' fields doctor 'record -n 10 -- true'; do
+		read -ra words <<<"$line"
+		help=$(gpuq help "${words[0]}")
+		mapfile -t examples < <(sed -nE "/^  -[owf],/ { s/^  (-.)[^:]*: /\1/; s/ or /\n-o/g; s/'//g; p; }" <<<"$help")
+		((${#examples[@]} >= 4))
+		for example in "${examples[@]}"; do
+			run gpuq "${words[0]}" "$example" "${words[@]:1}"
+			same "$line $example $((status == 2))" "$line $example 0"
+		done
+	done
+}
+
+@test "help on templates is that on formats, and help on a field says where to look" {
+	contains "$(gpuq help templates)" '{FIELD|round}'
+	refused 2 "gpuq fields -w 'field = health'" help health
+}
+
 @test "the help on expressions fits a screen, and its examples are valid" {
 	run -0 gpuq help expressions
 	(($(wc -l <<<"$output") <= 24 && $(wc -L <<<"$output") <= 80))
