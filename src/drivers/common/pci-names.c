@@ -37,7 +37,9 @@ const char *product_without_vendor(uint16_t vendor, const char *name)
 /* Drops everything up to and including KEY. Returns whether it is there. */
 static bool skip_past(struct excerpt *text, const char *key)
 {
-	const char *found = memmem(text->start, text->length, key, strlen(key));
+	/* ThreadSanitizer checks all the text at each memmem(), which is too slow for each line. */
+	const char *found = key[1] ? memmem(text->start, text->length, key, strlen(key))
+				   : memchr(text->start, key[0], text->length);
 
 	if (!found)
 		return false;
