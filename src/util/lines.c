@@ -81,7 +81,8 @@ int lines_peek(struct lines *input, size_t length, struct byte_span *ahead)
 		if (error < 0)
 			return error;
 	}
-	*ahead = (struct byte_span){ input->data + input->start, input->end - input->start };
+	*ahead = (struct byte_span){ input->data ? input->data + input->start : "",
+				     input->end - input->start };
 	return 0;
 }
 
