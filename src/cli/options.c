@@ -189,7 +189,7 @@ _Noreturn static void refuse_word(const char *word, char letter)
 		{ 0 },
 	};
 	const char *start = word + strspn(word, "-");
-	AUTO(freep) char *name = xstrndup(start, strcspn(start, "="));
+	const char *name = PATHF("%.*s", (int)strcspn(start, "="), start);
 	struct suggestion suggestion = { .word = synonym_resolve(synonyms, name) };
 
 	if (text_after(name, "query-"))
