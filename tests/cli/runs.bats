@@ -62,7 +62,8 @@ marked() { add_amd && gpuq record a -f csv -H --write out "${@:2}" -- sh -c "$1"
 }
 
 @test "with a long interval a mark takes a sample" {
-	marked 'sleep 0.2; echo b >>"$GPUQ_MARKS"; until grep -q marks a; do sleep 0.01; done' -n 1h -o samples
+	marked 'await_lines() { until [ "$(wc -l <a)" -ge "$1" ]; do sleep 0.01; done; }
+		await_lines 2; sleep 0.2; echo b >>"$GPUQ_MARKS"; await_lines 3' -n 1h -o samples
 	same "$(<out)" 3
 }
 
