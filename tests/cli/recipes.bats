@@ -91,6 +91,14 @@ translations() {
 	same "$(gpuq report gpu.csv -H -f csv -o host,index,samples,temp.peak)" $'node1,0,2,45\nnode1,1,2,91'
 }
 
+@test "A health check" {
+	run -0 recipe 'A health check'
+	same "$output" ''
+	put "$D/ras/umc_err_count" $'ue: 1\nce: 0'
+	run -1 recipe 'A health check'
+	contains "$output" ecc
+}
+
 @test "A status bar" {
 	first_line 'A status bar'
 	same "$LINE" 'GPU 7% 45C'
