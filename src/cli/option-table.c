@@ -19,7 +19,7 @@
 
 #define OPTION(letter, name, placeholder, argument, member, commands, help)                       \
 	{                                                                                         \
-		name, letter, placeholder, ARGUMENT_##argument, offsetof(struct options, member), \
+		name, placeholder, ARGUMENT_##argument, offsetof(struct options, member), letter, \
 			commands, help                                                            \
 	}
 

@@ -27,10 +27,10 @@ enum argument_kind {
 
 struct option_spec {
 	const char *name;
-	char letter; /* 0 if it has none */
 	const char *placeholder;
 	enum argument_kind argument;
 	uint16_t member; /* the offset of what the option sets in struct options */
+	char letter; /* 0 if it has none */
 	uint64_t commands; /* a bit for each command that takes the option */
 	const char *help;
 };
