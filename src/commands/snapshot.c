@@ -157,8 +157,8 @@ int snapshot_run(const struct options *options)
 		if (!signals_stopping())
 			report_losses(&machine, &copy);
 		message("left out serial numbers, host and user names and command lines; UUIDs, the GPUs' events and the clients' short names are in");
-		message("its counters stand still, so rates are missing; read it with: gpuq --sysroot %s",
-			directory);
+		message("its counters stand still, so %srates are missing; read it with: gpuq --sysroot %s",
+			sysroot_is_mac() ? "the clients' " : "", directory);
 	}
 	free(machine.fields);
 	free(copy.fields);

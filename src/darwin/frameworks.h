@@ -31,6 +31,8 @@ void frameworks_answer(const void *context, const struct buffer *question, struc
 void frameworks_close(void);
 /* The answer that there is none. */
 json_t *failure(enum value_state reason, const char *cause);
+/* The failure of a source that this Mac lacks. On a virtual Mac, all have the same cause. */
+json_t *absence(const char *cause);
 
 /* These take NULL, and objects of any type. */
 void cf_release(cf_ref *object);

@@ -4,7 +4,7 @@
 #include "util/clock.h"
 #include "util/text.h"
 
-/* Counters are not fresh enough for less, so a quicker caller gets the last answer again. */
+/* Counters are too coarse for less, so a quicker caller gets a new total with the last growth. */
 #define SHORTEST_WINDOW (50 * MILLISECOND)
 
 struct report {
@@ -14,7 +14,7 @@ struct report {
 	cf_ref channels, subscribed, subscription;
 	cf_ref sample;
 	int64_t sampled_at;
-	json_t *answer;
+	json_t *refusal, *growth;
 };
 
 static json_t *copy_states(cf_ref channel)
@@ -64,9 +64,7 @@ static json_t *subscribe(struct report *report)
 	cf_ref listed = apple.IOReportCopyChannelsInGroup(group, subgroup, 0, 0, 0);
 
 	if (!find_channel(report, listed))
-		return failure(VALUE_UNSUPPORTED,
-			       PATHF("IOReport has no channel '%s', as on a virtual Mac",
-				     report->channel));
+		return absence(PATHF("IOReport has no channel '%s'", report->channel));
 	report->channels = apple.CFDictionaryCreateMutableCopy(NULL, 0, listed);
 	report->subscription = apple.IOReportCreateSubscription(NULL, report->channels,
 								&report->subscribed, 0, NULL);
@@ -76,16 +74,33 @@ static json_t *subscribe(struct report *report)
 		       PATHF("IOReport refused a subscription to '%s'", report->group));
 }
 
-static json_t *take_sample(struct report *report)
+/* Ends the window before, and takes SAMPLE over. */
+static void begin_window(struct report *report, cf_ref sample, int64_t now)
 {
 	AUTO(cf_release) cf_ref earlier = report->sample;
-	const int64_t earlier_at = report->sampled_at;
 
-	report->sample = apple.IOReportCreateSamples(report->subscription,
-						     report->subscribed ?: report->channels, NULL);
-	report->sampled_at = clock_monotonic();
+	if (earlier) {
+		AUTO(cf_release)
+		cf_ref delta = apple.IOReportCreateSamplesDelta(earlier, sample, NULL);
+		cf_ref channel = find_channel(report, delta);
 
-	cf_ref channel = find_channel(report, report->sample);
+		json_decref(report->growth);
+		report->growth =
+			json_pack("{so? sI}", "delta", channel ? report->copy(channel) : NULL,
+				  "microseconds", (json_int_t)(now - report->sampled_at));
+	}
+	report->sample = sample;
+	report->sampled_at = now;
+}
+
+static json_t *take_sample(struct report *report)
+{
+	AUTO(cf_release)
+	cf_ref sample = apple.IOReportCreateSamples(report->subscription,
+						    report->subscribed ?: report->channels, NULL);
+	const int64_t now = clock_monotonic();
+	cf_ref channel = find_channel(report, sample);
+
 	if (!channel)
 		return failure(VALUE_INVALID,
 			       PATHF("IOReport gave no sample of '%s'", report->channel));
@@ -93,27 +108,17 @@ static json_t *take_sample(struct report *report)
 	json_t *answer = json_pack("{so? so}", "unit",
 				   cf_to_json(apple.IOReportChannelGetUnitLabel(channel), NULL),
 				   "total", report->copy(channel));
-	if (!find_channel(report, earlier))
-		return answer;
-
-	AUTO(cf_release)
-	cf_ref delta = apple.IOReportCreateSamplesDelta(earlier, report->sample, NULL);
-	channel = find_channel(report, delta);
-	json_object_set_new(answer, "delta", channel ? report->copy(channel) : json_null());
-	json_object_set_new(answer, "microseconds", json_integer(report->sampled_at - earlier_at));
+	if (!report->sample || now - report->sampled_at >= SHORTEST_WINDOW)
+		begin_window(report, TAKE(sample), now);
+	json_object_update(answer, report->growth);
 	return answer;
 }
 
 static json_t *answer(struct report *report)
 {
-	if (!report->answer)
-		report->answer = subscribe(report);
-	if (report->subscription &&
-	    (!report->answer || clock_monotonic() - report->sampled_at >= SHORTEST_WINDOW)) {
-		json_decref(report->answer);
-		report->answer = take_sample(report);
-	}
-	return json_incref(report->answer);
+	if (!report->subscription && !report->refusal)
+		report->refusal = subscribe(report);
+	return json_incref(report->refusal) ?: take_sample(report);
 }
 
 json_t *ioreport_states(void)
@@ -132,7 +137,8 @@ static void close_report(struct report *report)
 	cf_release(&report->subscription);
 	cf_release(&report->subscribed);
 	cf_release(&report->channels);
-	json_decref(TAKE(report->answer));
+	json_decref(TAKE(report->refusal));
+	json_decref(TAKE(report->growth));
 }
 
 void ioreport_close(void)

@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <grp.h>
+#include <locale.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdint.h>
@@ -36,6 +37,9 @@ extern char **environ;
 
 #define getrandom(bytes, size, flags) (getentropy(bytes, size) < 0 ? -1 : (ssize_t)(size))
 #define secure_getenv(name) (getuid() == geteuid() && getgid() == getegid() ? getenv(name) : NULL)
+/* Older releases lack the locale C.UTF-8, and all have this one. */
+#define newlocale(mask, name, base) \
+	(newlocale(mask, name, base) ?: newlocale(mask, "en_US.UTF-8", base))
 /* These two serve only to explain why one of Linux's device nodes is refused. */
 #define fgetgrent(file) NULL
 #define group_member(gid) 0

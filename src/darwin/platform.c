@@ -44,6 +44,14 @@ char *platform_own_path(void)
 									    : NULL;
 }
 
+/* To open /dev/fd/N only copies the descriptor, and so cannot read what is open for writing. */
+char *platform_descriptor_path(int fd)
+{
+	char path[PATH_MAX];
+
+	return fcntl(fd, F_GETPATH, path) == 0 ? strdup(path) : NULL;
+}
+
 /* Local sockets have no SOCK_SEQPACKET, and datagrams stop at 2 KiB. */
 int platform_socket_pair(int ends[2])
 {

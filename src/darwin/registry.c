@@ -23,6 +23,13 @@ io_ref registry_find(const char *class, const char *name)
 	return 0;
 }
 
+json_t *absence(const char *cause)
+{
+	AUTO(io_release) io_ref accelerator = registry_find(ACCELERATOR, NULL);
+
+	return failure(VALUE_UNSUPPORTED, accelerator ? cause : NO_ACCELERATOR);
+}
+
 static json_t *properties_of(io_ref entry, const char *const *keys)
 {
 	AUTO(cf_release) cf_ref properties = NULL;
@@ -32,13 +39,13 @@ static json_t *properties_of(io_ref entry, const char *const *keys)
 	return cf_to_json(properties, keys);
 }
 
-static json_t *describe(const char *class, const char *name, const char *absence,
+static json_t *describe(const char *class, const char *name, const char *lack,
 			const char *const *keys)
 {
 	AUTO(io_release) io_ref service = registry_find(class, name);
 
 	if (!service)
-		return failure(VALUE_UNSUPPORTED, absence);
+		return absence(lack);
 	return properties_of(service, keys)
 		       ?: failure(VALUE_DENIED, "the registry refused to give properties");
 }

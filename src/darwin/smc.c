@@ -116,8 +116,7 @@ static json_t *read_keys(struct key_set *set)
 		AUTO(io_release) io_ref service = registry_find("AppleSMC", "AppleSMCKeysEndpoint");
 
 		if (!service)
-			return failure(VALUE_UNSUPPORTED,
-				       "the registry has no AppleSMCKeysEndpoint");
+			return absence("the registry has no AppleSMCKeysEndpoint");
 		if (apple.IOServiceOpen(service, mach_task_self(), 0, &connection)) {
 			connection = 0;
 			return failure(VALUE_DENIED, "the SMC refused a connection");

@@ -12,17 +12,18 @@ void check_apple(const struct check_input *input, struct finding *finding)
 	if (finding_unless_active(finding, input) || !reading)
 		return;
 	for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
-		if (!value_ok(&input->row[fields[i]]))
+		if (!value_ok(&input->row[fields[i]]) &&
+		    input->row[fields[i]].error != ERROR_POWERED_DOWN)
 			buffer_printf(&missing, "%s%s (%s)", missing.length ? ", " : "",
 				      gpu_schema()->fields[fields[i]].name,
 				      value_state_name(input->row[fields[i]].state));
 	if (!missing.length) {
-		finding_set(finding, RESULT_OK, "load, clock, power and temperature can be read");
+		finding_set(finding, RESULT_OK,
+			    "macOS answers for load, clock, power and temperature");
 		return;
 	}
 	finding_set(finding, RESULT_WARNING, "no %s: %s", missing.data,
 		    reading_text(reading, reading->note)
-			    ?: "a GPU that is powered down has neither clock nor temperature");
-	finding_advise(finding,
-		       "if a real Mac lacks these under load, report it with a 'gpuq snapshot'");
+			    ?: "macOS gave values that gpuq does not understand");
+	finding_advise(finding, "if a real Mac lacks these, report it with a 'gpuq snapshot'");
 }

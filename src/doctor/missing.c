@@ -26,6 +26,8 @@ static void explain(struct buffer *out, const struct check_input *input, enum gp
 		buffer_add_text(out, "NVML does not reach the GPU");
 	else if (row[field].state == VALUE_DENIED)
 		buffer_printf(out, "this process may not read the source (%s)", source ?: "/proc");
+	else if (row[field].error == ERROR_POWERED_DOWN)
+		buffer_add_text(out, "the GPU is powered down between jobs");
 	else if (row[field].state == VALUE_PENDING)
 		buffer_add_text(out, "a rate needs a counter that moves, which a copy lacks");
 	else if (row[field].state != VALUE_UNSUPPORTED)
@@ -52,7 +54,8 @@ void check_fields(const struct check_input *input, struct finding *finding)
 
 		if (value_ok(&input->row[readings[i]]) || field_set_has(&told, readings[i]))
 			continue;
-		if (input->row[readings[i]].state != VALUE_UNSUPPORTED)
+		if (input->row[readings[i]].state != VALUE_UNSUPPORTED &&
+		    input->row[readings[i]].error != ERROR_POWERED_DOWN)
 			result = RESULT_UNKNOWN;
 		explain(&reason, input, readings[i]);
 		for (size_t n = i; n < ARRAY_SIZE(readings); n++) {

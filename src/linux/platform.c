@@ -12,6 +12,7 @@
 #include <sys/syscall.h>
 #include <sys/vfs.h>
 
+#include "util/alloc.h"
 #include "util/macros.h"
 
 const struct platform platform = { .awake_clock = CLOCK_MONOTONIC, .boot_clock = CLOCK_BOOTTIME };
@@ -29,6 +30,11 @@ bool platform_has_apple_gpu(void)
 char *platform_own_path(void)
 {
 	return realpath("/proc/self/exe", NULL);
+}
+
+char *platform_descriptor_path(int fd)
+{
+	return xasprintf("/dev/fd/%d", fd);
 }
 
 const char *platform_library_path(void *handle)

@@ -42,7 +42,8 @@ const enum gpu_field health_sensors[HEALTH_SENSOR_COUNT] = { GPU_MEM_USED, GPU_P
 
 static bool has_failed(const struct value *value)
 {
-	return value->state == VALUE_INVALID || value->state == VALUE_TIMEOUT;
+	return (value->state == VALUE_INVALID && value->error != ERROR_POWERED_DOWN) ||
+	       value->state == VALUE_TIMEOUT;
 }
 
 /*

@@ -2,6 +2,7 @@
 /* A value is an exact integer, a text, or the reason why there is neither. */
 #pragma once
 
+#include <errno.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <strings.h>
@@ -19,6 +20,9 @@ enum value_state {
 	VALUE_PENDING, /* a rate with one reading so far */
 	VALUE_STATE_COUNT,
 };
+
+/* The error of a value that an Apple GPU lacks between jobs, which is no failure. */
+#define ERROR_POWERED_DOWN (-ESHUTDOWN)
 
 struct value {
 	enum value_state state;

@@ -11,6 +11,7 @@
 #include "sink/target.h"
 #include "util/alloc.h"
 #include "util/message.h"
+#include "util/platform.h"
 #include "util/signals.h"
 
 struct sink {
@@ -85,10 +86,9 @@ struct sink *sink_open(const struct sink_spec *spec)
 /* `--append - >>log` must not repeat the log's header. */
 static bool log_has_header(const struct sink *sink, const struct buffer *header)
 {
-	char path[32];
+	AUTO(freep) char *path = sink->log_behind ? platform_descriptor_path(sink->spec.fd) : NULL;
 
-	snprintf(path, sizeof(path), "/dev/fd/%d", sink->spec.fd);
-	if (!sink->log_behind || !target_is_open_as(path, sink->spec.fd))
+	if (!path || !target_is_open_as(path, sink->spec.fd))
 		return false;
 
 	AUTO(closep) int fd = open(path, O_RDONLY | O_CLOEXEC);

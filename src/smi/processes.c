@@ -2,6 +2,7 @@
 #include "smi/processes.h"
 
 #include "drivers/nvml/abi.h"
+#include "linux/sysroot.h"
 #include "util/alloc.h"
 #include "util/text.h"
 
@@ -28,6 +29,9 @@ const char *smi_process_type(const struct smi_gpu *gpu, const struct value *proc
 {
 	const bool graphics = has_kind(process, "G");
 
+	/* One connection serves both, and macOS does not tell which is done. */
+	if (sysroot_is_mac())
+		return "C+G";
 	if (has_kind(process, "MPS") && has_kind(process, "C") && graphics)
 		return "M+C+G";
 	if (has_kind(process, "MPS"))
@@ -46,6 +50,8 @@ static bool is_listed(const struct smi_gpu *gpu, const struct value *process,
 	/* A process without a kind only holds a device node, and is in none of NVML's lists. */
 	if (gpu->is_nvidia && !value_ok(&process[CLIENT_KIND]))
 		return false;
+	if (sysroot_is_mac())
+		return true;
 	if (gpu->is_nvidia)
 		return listing != LIST_COMPUTE || has_kind(process, "C") ||
 		       has_kind(process, "MPS");
@@ -98,6 +104,11 @@ int smi_processes_failure(const struct smi_gpu *gpu)
 	case VALUE_LOST:
 	case VALUE_INVALID:
 		return NV_ERROR_UNKNOWN;
+	/* On a Mac the driver's list is the only one, so without it no process is known. */
+	case VALUE_DENIED:
+		return sysroot_is_mac() ? NV_ERROR_NO_PERMISSION : NV_SUCCESS;
+	case VALUE_UNSUPPORTED:
+		return sysroot_is_mac() ? NV_ERROR_NOT_SUPPORTED : NV_SUCCESS;
 	default:
 		return NV_SUCCESS;
 	}

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT */
 /* The table for no arguments. Scripts count its words and cut its columns. */
-#include "linux/sysroot.h"
 #include "smi/cell.h"
 #include "smi/errors.h"
 #include "smi/mode.h"
@@ -268,8 +267,6 @@ static void print_processes(const struct smi_view *view, struct buffer *out)
 		struct smi_processes list = smi_processes(view, subject.gpu, LIST_MONITORED);
 
 		unread |= smi_processes_failure(subject.gpu) != NV_SUCCESS;
-		/* macOS does not tell which processes compute. */
-		unread |= sysroot_is_mac();
 		for (size_t n = 0; n < list.count; n++) {
 			struct smi_cell cell;
 

@@ -18,6 +18,8 @@ void platform_start(int argc, char **argv);
 bool platform_has_apple_gpu(void);
 /* The real path of this program, to be freed; or NULL. */
 char *platform_own_path(void);
+/* A path by which FD's file can be opened anew, to be freed; or NULL. */
+char *platform_descriptor_path(int fd);
 /* The file behind a HANDLE of dlopen()'s, or NULL. */
 const char *platform_library_path(void *handle);
 

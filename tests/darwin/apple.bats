@@ -43,6 +43,12 @@ helper_pid() { awk '$1 == "loaded" { pid = $2 } END { print pid }' standin.log; 
 	same "$(reasons energy,power)" "invalid,invalid"
 }
 
+@test "energy is read afresh in a stream that is too quick for a new mean" {
+	gpuq watch -n 10ms -c 20 -H -f csv -o energy >out
+	same "$(uniq -d out)" ""
+	same "$(gpuq watch -n 10ms -c 20 -H -f csv -o util,freq | uniq)" 40,1002
+}
+
 @test "the accelerator's statistics are read only for memory" {
 	values util,freq,power,temp
 	run -1 grep AGXAccelerator standin.log
@@ -51,6 +57,10 @@ helper_pid() { awk '$1 == "loaded" { pid = $2 } END { print pid }' standin.log; 
 @test "a GPU that is powered down has no clock and no temperature" {
 	change '.channels[0].states |= map(.[1] = 0) | .channels[0].states[0][1] = 1000 | .smc.Tg05 = 9.8 | .smc.Tg0D = -9.0'
 	same "$(reasons util,freq,temp,state)" "0,invalid,invalid,active"
+	same "$(gpuq doctor -H -f csv -o result | sort -u)" ok
+	contains "$(gpuq doctor -f csv)" "temp, freq are missing because the GPU is powered down"
+	change 'del(.channels[3])'
+	same "$(reasons power,health)" unsupported,ok
 	change '.smc.Tg05 = 19.4'
 	same "$(values temp)" 19.4
 }
@@ -67,6 +77,7 @@ helper_pid() { awk '$1 == "loaded" { pid = $2 } END { print pid }' standin.log; 
 	same "$(reasons name,sysmem.used,util,freq)" "denied,denied,40,denied"
 	change '.refuse = "IORegistryEntryGetChildIterator"'
 	same "$(reasons clients)" denied
+	run -4 gpuq smi --query-compute-apps=pid --format=csv
 }
 
 @test "a virtual Mac has a row with reasons, and no condition holds on it" {
@@ -75,6 +86,9 @@ helper_pid() { awk '$1 == "loaded" { pid = $2 } END { print pid }' standin.log; 
 	run gpuq check 'util < 5'
 	((status))
 	contains "$output" "as on a virtual Mac"
+	same "$(gpuq query 2>&1 >/dev/null)" "gpuq: the registry has no AGXAccelerator, as on a virtual Mac"
+	run -3 gpuq smi --query-compute-apps=pid --format=csv
+	contains "$(gpuq smi)" "Processes could not be listed"
 	GPUQ_FRAMEWORKS=$PWD/absent run -0 values util
 	contains "$output" "$PWD/absent"
 }
@@ -108,13 +122,15 @@ helper_pid() { awk '$1 == "loaded" { pid = $2 } END { print pid }' standin.log; 
 	same "$(gpuq clients -H -f csv -o util,mem.used,kind -w "pid == $PPID")" "0,,"
 	same "$(gpuq clients -H -f csv -o pid --pid "$shell")" "$PID"
 	same "$(reasons clients,clients.compute)" "2,unsupported"
-	[[ $(gpuq smi) != *"No running processes"* ]]
+	gpuq smi | grep -E " $PID +C\+G +sleep "
+	gpuq smi --query-compute-apps=pid,name,used_memory --format=csv | grep -Fx "$PID, sleep, [N/A]"
 }
 
 @test "a command that is a client has no memory figure, and is not among the others" {
 	add_client $PPID 0
 	export -f add_client change
-	run -0 gpuq record -f csv -H -o cmd.mem.peak,others -- bash -c 'add_client $$ 0; sleep 1'
+	run -0 gpuq record -f csv -H -o cmd.mem.peak,others -- bash -c \
+		'add_client $$ 0; sleep 1; change "del(.services[0].children[1])"; sleep 0.5'
 	same "$output" ",1"
 }
 
@@ -126,6 +142,12 @@ helper_pid() { awk '$1 == "loaded" { pid = $2 } END { print pid }' standin.log; 
 	eventually grep -q util:invalid out
 	change 'del(.services[0].children[0].properties.AppUsage)'
 	eventually grep -q util:unsupported out
+}
+
+@test "a connection whose process has ended is no client" {
+	add_client $$ 0
+	add_client 5000000 0
+	same "$(gpuq clients -H -f csv -o pid,gpu.clients)" "$$,1"
 }
 
 @test "a client that does not say who it is spoils the count" {

@@ -24,11 +24,10 @@ load mac
 @test "a list of clients that is far longer than a socket's room arrives whole" {
 	start sleep 600 "$(printf %05000d 1)"
 	add_client "$PID" 0
-	change '.services[0].children += [range(5000000; 5001000) | {class: "AGXDeviceUserClient",
-		properties: {IOUserClientCreator: "pid \(.), gone", AppUsage: []}}]'
+	# shellcheck disable=SC2016 # jq's variable
+	change '.services[0].children += [range(1000) as $_ | .services[0].children[0]]'
 	run -0 gpuq clients -H -f csv -o pid,command --deadline 1m
-	same "${#lines[@]}" 1001
-	same "${lines[0]}" "$PID,sleep 600 $(printf %04086d 0)"
+	same "$output" "$PID,sleep 600 $(printf %04086d 0)"
 }
 
 @test "no rate spans the Mac's sleep, and elapsed time counts it" {

@@ -29,7 +29,7 @@ reasons() {
 	gpuq query -H -f csv -o "$1,missing" "${@:2}" 2>/dev/null | tr -d '"' | awk -F , -v fields="$1" '{
 		n = split(fields, name, ",")
 		for (i = n + 1; i <= NF; i++) { split($i, part, ":"); reason[part[1]] = part[2] }
-		for (i = 1; i <= n; i++) printf "%s%s", $i == "" ? reason[name[i]] : $i, i < n ? "," : "\n" }'
+		for (i = 1; i <= n; i++) printf "%s%s", ($i == "" ? reason[name[i]] : $i), (i < n ? "," : "\n") }'
 }
 
 # near PERCENT NUMBER COMMAND...: it prints that number, give or take. The stand-in's clock and

@@ -30,6 +30,8 @@ exports_of() { nm -Dj --defined-only "$(cc -print-file-name="lib$1")" | sed '/^N
 @test "the macOS configuration passes its tests on stand-ins, under ASan and UBSan" {
 	# The inner tests need a bats of their own, and this one has its parts in PATH and the environment.
 	PATH=${PATH#*"$BATS_LIBEXEC":}
+	# macOS has this awk, which refuses some of what others take.
+	if awk=$(command -v original-awk); then mkdir bin && ln -s "$awk" bin/awk && PATH=$PWD/bin:$PATH; fi
 	configure --with-darwin-standins --enable-sanitizers --without-microhttpd
 	run env -i PATH="$PATH" TMPDIR="$BATS_TEST_TMPDIR" GPUQ_SHARED="$SHARED" \
 		make --silent --jobs=$((2 * $(nproc))) check
@@ -54,7 +56,7 @@ exports_of() { nm -Dj --defined-only "$(cc -print-file-name="lib$1")" | sed '/^N
 		same "$(od -An -tx4 -N 8 $program)" " feedfacf 0100000c"
 		tr '\0' '\n' <$program >words
 		grep -aqx _pselect.\* words
-		same "$(grep -axE '_(qsort_r|poll|strchrnul|CF[A-Z].*|IO[A-Z].*)|/proc/self/exe|libudev.*so.*' words)" ""
+		same "$(grep -axE '_(qsort_r|poll|strchrnul|CF[A-Z].*|IO[A-Z].*)|/proc/self/exe|/dev/fd/%d|libudev.*so.*' words)" ""
 	done
 }
 

@@ -146,6 +146,8 @@ static void read_highest(struct apple *apple, struct reading *reading,
 		if (json_is_real(sensor) && number >= group->lowest && number < INT32_MAX)
 			highest = value_number(MAX(highest.number,
 						   (int64_t)(number * (double)group->scale + 0.5)));
+		else if (json_is_real(sensor) && number < group->lowest && !value_ok(&highest))
+			highest.error = ERROR_POWERED_DOWN;
 	}
 	reading_put(reading, group->field, highest, group->source);
 }

@@ -2,8 +2,10 @@
 /* The processes that have the GPU open. Each may have several connections, and each of those
  * queues. */
 #include <errno.h>
+#include <signal.h>
 
 #include "drivers/apple/apple.h"
+#include "linux/sysroot.h"
 #include "util/alloc.h"
 #include "util/parse.h"
 
@@ -15,6 +17,12 @@ static int32_t pid_of(const json_t *connection)
 
 	return number ? parse_numbered_name(PATHF("p%.*s", (int)strcspn(number, ","), number), "p")
 		      : -1;
+}
+
+/* A connection outlasts its process for a moment, and would pass for another namespace's. */
+static bool has_ended(int32_t pid)
+{
+	return sysroot_is_live() && pid > 0 && kill(pid, 0) < 0 && errno == ESRCH;
 }
 
 static struct apple_client *find(struct apple_client *clients, size_t n_clients, int32_t pid)
@@ -72,6 +80,8 @@ void apple_read_clients(struct apple *apple, struct reading *reading)
 		const int32_t pid = pid_of(connection);
 		struct apple_client *client = find(clients, n_clients, pid);
 
+		if (has_ended(pid))
+			continue;
 		if (pid < 0 || (!client && n_clients == VENDOR_PROCESS_LIMIT)) {
 			reading->processes_state = VALUE_INVALID;
 			reading->processes_error = -E2BIG;

@@ -83,6 +83,8 @@ static void weigh_states(const struct apple *apple, const json_t *states, struct
 		*clock = value_missing(apple->clocks_state);
 	else if (on > 0)
 		*clock = value_number((int64_t)(cycles / on + 0.5));
+	else
+		clock->error = ERROR_POWERED_DOWN;
 }
 
 void apple_read_clocks(struct apple *apple, struct reading *reading)

@@ -43,7 +43,7 @@ int __wrap_clock_gettime(clockid_t clock, struct timespec *time)
 /* MSG_DONTWAIT would wait for room all the same. */
 ssize_t __wrap_send(int fd, const void *bytes, size_t length, int flags)
 {
-	if (flags & MSG_DONTWAIT && length > 1 && !(fcntl(fd, F_GETFL) & O_NONBLOCK))
+	if (flags & MSG_DONTWAIT && length > 1 && !(fcntl(fd, F_GETFL, 0) & O_NONBLOCK))
 		abort();
 	return __real_send(fd, bytes, length, flags & ~MSG_DONTWAIT);
 }
@@ -112,6 +112,14 @@ int pthread_threadid_np(UNUSED void *thread, uint64_t *id)
 {
 	*id = gettid();
 	return 0;
+}
+
+int standin_fcntl(int fd, int command, intptr_t argument)
+{
+	if (command != F_GETPATH)
+		return (fcntl)(fd, command, argument);
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+	return realpath(PATHF("/dev/fd/%d", fd), (char *)argument) ? 0 : -1;
 }
 
 /* KERN_PROCARGS2. */

@@ -7,11 +7,13 @@
 
 #define CLOCK_UPTIME_RAW CLOCK_MONOTONIC_RAW
 #define CTL_KERN 1
+#define F_GETPATH 50
 #define KERN_PROCARGS2 49
 #define PROC_PIDPATHINFO_MAXSIZE 4096
 #define PROC_PIDT_SHORTBSDINFO 13
 #define RUSAGE_INFO_V0 0
 #define mach_task_self() 0x203U
+#define fcntl(fd, command, argument) standin_fcntl(fd, command, (intptr_t)(argument))
 
 struct proc_bsdshortinfo {
 	uint32_t pbsi_ppid;
@@ -35,5 +37,6 @@ int proc_pid_rusage(int pid, int flavor, rusage_info_t *usage);
 int proc_pidinfo(int pid, int flavor, uint64_t argument, void *info, int size);
 int proc_pidpath(int pid, void *path, uint32_t size);
 int pthread_threadid_np(void *thread, uint64_t *id);
+int standin_fcntl(int fd, int command, intptr_t argument);
 int sysctl(int *name, unsigned int length, void *value, size_t *size, void *new, size_t new_size);
 int sysctlbyname(const char *name, void *value, size_t *size, void *new, size_t new_size);
