@@ -159,9 +159,8 @@ void check_event(const struct check_input *input, struct finding *finding)
 	if (log == VALUE_OK) {
 		finding_set(finding, RESULT_OK, "the kernel's log has no fault without a recovery");
 	} else if (log == VALUE_DENIED) {
-		finding_set(
-			finding, RESULT_UNKNOWN,
-			"this process may not read the kernel's log, so health goes without it");
+		finding_set(finding, RESULT_UNKNOWN,
+			    "this process may not read the kernel's log, so health leaves it out");
 		finding_advise(finding, "%s%s", WAY_TO("SYSLOG"),
 			       host_is_container() ? " --device /dev/kmsg"
 						   : ", or sysctl kernel.dmesg_restrict=0");
@@ -199,7 +198,6 @@ void check_health(const struct check_input *input, struct finding *finding)
 		if (!find_evidence(optional[i], input->row))
 			buffer_printf(&names, "%s%s", names.length ? ", " : "", optional[i]);
 	if (names.length)
-		finding_set(finding, RESULT_OK,
-			    "health goes without the checks that are not supported here: %s",
+		finding_set(finding, RESULT_OK, "these health checks are not supported here: %s",
 			    names.data);
 }

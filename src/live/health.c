@@ -164,7 +164,7 @@ void health_fill(struct sampler *sampler, bool first)
 		judge(gpus, row);
 		if (log != VALUE_OK && log != VALUE_UNSUPPORTED && !sampler->request.quiet_log)
 			message_once(
-				"health goes without the kernel's log, which %s; 'gpuq doctor' says more",
+				"health leaves out the kernel's log, which %s; 'gpuq doctor' says more",
 				log == VALUE_DENIED ? "this process may not read"
 						    : "could not be read");
 	}

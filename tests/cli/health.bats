@@ -311,7 +311,7 @@ each_case() {
 	touch "$ROOT/dev/kmsg" && chmod 0 "$ROOT/dev/kmsg"
 	same "$(without_privilege gpuq watch -o health -f csv -H -n 10ms -c 2 2>said | uniq)" ok
 	same "$(wc -l <said)" 1
-	contains "$(cat said)" "without the kernel's log"
+	contains "$(cat said)" "leaves out the kernel's log"
 }
 
 @test "partitions and clients have their GPU's health" {
