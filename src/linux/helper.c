@@ -161,10 +161,17 @@ int helper_start(struct helper *helper, void (*serve)(int fd, void *context), vo
 static void wait_for_exit(const struct helper *helper)
 {
 	AUTO(closep) int process = platform_watch_process(helper->pid);
-	/* Failing that, the end of the helper's socket is the nearest sign. */
-	struct pollfd sign = { process >= 0 ? process : helper->fd, process >= 0 ? POLLIN : 0, 0 };
+	const int64_t give_up = clock_monotonic() + EXIT_PATIENCE_MS * MILLISECOND;
+	siginfo_t end = { 0 };
 
-	poll(&sign, 1, EXIT_PATIENCE_MS);
+	if (process >= 0) {
+		poll(&(struct pollfd){ .fd = process, .events = POLLIN }, 1, EXIT_PATIENCE_MS);
+		return;
+	}
+	/* The end of its socket would be no sign, since that comes before it can be reaped. */
+	while (waitid(P_PID, (id_t)helper->pid, &end, WEXITED | WNOHANG | WNOWAIT) == 0 &&
+	       !end.si_pid && clock_monotonic() < give_up)
+		usleep(100);
 }
 
 void helper_stop(struct helper *helper)

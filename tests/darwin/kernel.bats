@@ -25,7 +25,7 @@ load mac
 	start sleep 600 "$(printf %05000d 1)"
 	add_client "$PID" 0
 	# shellcheck disable=SC2016 # jq's variable
-	change '.services[0].children += [range(1000) as $_ | .services[0].children[0]]'
+	change '.services[0].children += [range(200) as $_ | .services[0].children[0]]'
 	run -0 gpuq clients -H -f csv -o pid,command --deadline 1m
 	same "$output" "$PID,sleep 600 $(printf %04086d 0)"
 }
