@@ -64,7 +64,7 @@ need_top() {
 	[ -x /bin/gpuq-top ] || { echo "SKIP top was not built" && exit; }
 }
 
-top_is_drawn() { grep -q "3 GPUs" /dev/vcs2; }
+top_is_drawn() { grep -q "GPU 2 " /dev/vcs2; }
 
 # Runs top on a virtual console, until it has drawn the GPUs; returns its status.
 glance_at_top() {
@@ -73,7 +73,7 @@ glance_at_top() {
 	# shellcheck disable=SC2094 # a terminal is read and written
 	TERM=vt100 gpuq top </dev/tty2 >/dev/tty2 &
 	pid=$!
-	eventually top_is_drawn || fail "$(fold /dev/vcs2)"
+	eventually top_is_drawn || { fold /dev/vcs2; kill -KILL "$pid"; }
 	kill -TERM "$pid"
 	wait "$pid"
 }
