@@ -23,7 +23,7 @@ static const char *load(enum library last)
 	};
 	static enum library next;
 
-	for (; next <= last; next++) {
+	for (; next <= last && next < ARRAY_SIZE(paths); next++) {
 		void *handle = dlopen(secure_getenv("GPUQ_FRAMEWORKS") ?: paths[next], RTLD_LAZY);
 
 		if (!handle)

@@ -2,7 +2,6 @@
 #include "darwin/libc.h"
 
 #include <ctype.h>
-#include <search.h>
 #include <stdbool.h>
 #include <sys/ioctl.h>
 #include <sys/select.h>

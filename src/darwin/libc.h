@@ -10,6 +10,7 @@
 #include <grp.h>
 #include <locale.h>
 #include <poll.h>
+#include <search.h>
 #include <signal.h>
 #include <stdint.h>
 #include <stdlib.h>

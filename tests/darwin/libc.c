@@ -6,7 +6,6 @@
 #include "util/macros.h"
 
 #undef strverscmp
-int strverscmp(const char *a, const char *b);
 
 static void spell(char text[6], int number)
 {
