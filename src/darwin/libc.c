@@ -2,6 +2,7 @@
 #include "darwin/libc.h"
 
 #include <ctype.h>
+#include <search.h>
 #include <stdbool.h>
 #include <sys/ioctl.h>
 #include <sys/select.h>
@@ -131,12 +132,12 @@ static int match_any(UNUSED const void *a, UNUSED const void *b)
 	return 0;
 }
 
-void tdestroy(void *tree, void (*release)(void *key))
+void tdestroy(void *root, void (*freefct)(void *key))
 {
-	while (tree) {
-		void *key = *(void **)tree;
+	while (root) {
+		void *key = *(void **)root;
 
-		tdelete(key, &tree, match_any);
-		release(key);
+		tdelete(key, &root, match_any);
+		freefct(key);
 	}
 }

@@ -10,7 +10,6 @@
 #include <grp.h>
 #include <locale.h>
 #include <poll.h>
-#include <search.h>
 #include <signal.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -64,4 +63,4 @@ void qsort_r(void *items, size_t count, size_t size,
 void *reallocarray(void *old, size_t count, size_t size);
 char *strchrnul(const char *text, int character);
 int strverscmp(const char *a, const char *b);
-void tdestroy(void *tree, void (*release)(void *key));
+void tdestroy(void *root, void (*freefct)(void *key));
