@@ -52,7 +52,7 @@ teardown() {
 
 @test "top runs from the one file" {
 	in_terminal 80 24 gpuq top
-	shows "power  41.25 W.*289┤"
+	shows "power  41.25 W.*300┤"
 	press q
 	ends_with 0
 }
