@@ -79,14 +79,17 @@ static void open_prometheus(struct printer *printer, struct field_set *needs)
 	FIELD_SET_FOREACH(id, &printer->columns.fields) {
 		if (field_set_has(&state->labels, id))
 			continue;
+
+		const bool is_named = field_set_has(&printer->columns.named, id);
+		const bool is_set = id == GPU_HEALTH || id == GPU_HEALTH_DETAIL ||
+				    (id == GPU_THROTTLE && !is_named);
+
 		if (is_metric(printer->schema, id))
 			field_set_add(&state->metrics, id);
-		else if (has_state && (id == GPU_HEALTH || id == GPU_HEALTH_DETAIL))
+		else if (has_state && is_set)
 			field_set_add(&state->sets, id);
-		else if (field_set_has(&printer->columns.named, id))
+		else if (is_named)
 			field_set_add(&state->labels, id);
-		else if (has_state && id == GPU_THROTTLE)
-			field_set_add(&state->sets, id);
 		else if (!has_state || id != GPU_STATE)
 			field_set_add(&state->info, id);
 	}

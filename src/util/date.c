@@ -274,7 +274,7 @@ static bool parse_date(const char *text, int64_t now, int64_t *time)
 	int64_t moments[2];
 	struct date date;
 
-	if (date_parse(whole, ORDER_UNKNOWN, &date) < 0 || date_moments(&date, moments) == 0)
+	if (date_parse(whole, ORDER_UNKNOWN, &date) != 0 || date_moments(&date, moments) == 0)
 		return false;
 	*time = moments[0];
 	return true;

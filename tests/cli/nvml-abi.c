@@ -18,7 +18,7 @@
 	SAME(__alignof__(struct ours), __alignof__(theirs))
 #define PLACE(type, ours, theirs)                                 \
 	SAME(offsetof(struct type, ours), offsetof(type, theirs)) \
-	SAME(sizeof(((struct type *)0)->ours), sizeof(((type *)0)->theirs))
+	SAME(sizeof(__typeof__(((struct type *)0)->ours)), sizeof(__typeof__(((type *)0)->theirs)))
 #define MEMBER(type, ours, theirs) \
 	PLACE(type, ours, theirs)  \
 	_Static_assert(SAME_TYPE(((struct type *)0)->ours, ((type *)0)->theirs), #ours);

@@ -63,11 +63,12 @@ static bool damaged;
 	struct nvml_memory_v2 *: sizeof(unsigned int),		\
 	struct nvml_sram_errors *: sizeof(unsigned int),	\
 	struct nvml_field_value *: 2 * sizeof(unsigned int),	\
-	default: IS_STRUCT(TARGET(x)) ? sizeof(TARGET(x)) : 0)
+	default: IS_STRUCT(TARGET(x)) ? sizeof(__typeof__(TARGET(x))) : 0)
 /* clang-format on */
-#define DESCRIBE(type, x)                                                                \
-	{                                                                                \
-		ROLE(x), (void *)POINTER(x), NUMBER(x), sizeof(TARGET(x)), INPUT_SIZE(x) \
+#define DESCRIBE(type, x)                                                              \
+	{                                                                              \
+		ROLE(x), (void *)POINTER(x), NUMBER(x), sizeof(__typeof__(TARGET(x))), \
+			INPUT_SIZE(x)                                                  \
 	}
 #define DESCRIBE_NONE                  \
 	{                              \
