@@ -253,6 +253,7 @@ refused() {
 			same "$name $(xargs <out/log)" "$name earlier freq 1850 later"
 		done
 	done
+	# shellcheck disable=SC2094 # both name the file on purpose
 	{ echo earlier && gpuq -f csv -o freq --write out/log; } >out/log
 	same "$(xargs <out/log)" 'earlier freq 1850'
 	gpuq --write /dev/null && gpuq --append /dev/null

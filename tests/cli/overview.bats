@@ -18,7 +18,7 @@ teardown() {
 }
 
 add_radeon() {
-	add_amd "$@"
+	add_amd
 	put "$D/product_name" 'Radeon RX 6900 XT'
 }
 

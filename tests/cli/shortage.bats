@@ -71,6 +71,7 @@ right_or_named() {
 	pkill -KILL -P "$PID"
 	eventually grep -q 'out of descriptors' errors
 	prlimit -p "$PID" -n"${limit// /}":
+	# shellcheck disable=SC2016 # the inner shell expands it
 	eventually bash -c '[[ $(tail -n 1 rows) == 45, ]]'
 	run ! grep unsupported rows
 }
