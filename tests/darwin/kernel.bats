@@ -22,12 +22,15 @@ load mac
 }
 
 @test "a list of clients that is far longer than a socket's room arrives whole" {
+	for _ in {1..200}; do start sleep 600; done
+	change ".services[0].children += [($(IFS=, && echo "${STARTED[*]}")) | {class: \"AGXDeviceUserClient\",
+		properties: {IOUserClientCreator: \"pid \\(.), sleep\", AppUsage: []}}]"
 	start sleep 600 "$(printf %05000d 1)"
 	add_client "$PID" 0
-	# shellcheck disable=SC2016 # jq's variable
-	change '.services[0].children += [range(200) as $_ | .services[0].children[0]]'
-	run -0 gpuq clients -H -f csv -o pid,command --deadline 1m
-	same "$output" "$PID,sleep 600 $(printf %04086d 0)"
+	gpuq clients -H -f csv -o pid,command --deadline 1m >out
+	same "$(cut -d , -f 1 out | sort)" "$(printf '%s\n' "${STARTED[@]}" | sort)"
+	has_lines out 201
+	same "$(grep "^$PID," out)" "$PID,sleep 600 $(printf %04086d 0)"
 }
 
 @test "no rate spans the Mac's sleep, and elapsed time counts it" {
