@@ -60,7 +60,8 @@ DEPENDENTS = {
     "power?_cap_min": "power.limit.lowest",
     "power?_*": "power.limit",
     # An Intel card's limit is given only beside the counter that it is for.
-    "energy?_*": "energy power power.package power.limit",
+    "energy1_input": "energy power power.package power.limit",
+    "energy?_*": "energy power power.package",
     "temp*_label": "temp temp.*",
     "temp*_input": "temp temp.hotspot temp.mem temp.margin",
     "temp*_crit": "temp.limit temp.margin",
