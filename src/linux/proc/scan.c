@@ -459,13 +459,13 @@ static void add_holder(struct result_builder *builder, const struct scan *scan,
 	add_details(builder, process, holder);
 }
 
-static void scan_pack_result(const struct scan *scan, struct buffer *out)
+static void scan_pack_result(const struct scan *scan, int64_t cost, struct buffer *out)
 {
 	struct result_builder builder = { .result = {
 						  .error = scan->error,
 						  .visibility = scan->visibility,
 						  .absent_root = scan->absent_root,
-						  .cost = scan->cost,
+						  .cost = cost,
 						  .rocm = scan->rocm.uses,
 						  .n_rocm = scan->rocm.n_uses,
 						  .kfd_nodes = scan->rocm.topology.nodes,
@@ -507,6 +507,5 @@ void scan_answer(const struct scan_request *request, struct buffer *out)
 	const int64_t before = cpu_clock_read(CLOCK_PROCESS_CPUTIME_ID);
 
 	scan_run(&scan, request);
-	scan.cost = (cpu_clock_read(CLOCK_PROCESS_CPUTIME_ID) - before) / 1000;
-	scan_pack_result(&scan, out);
+	scan_pack_result(&scan, (cpu_clock_read(CLOCK_PROCESS_CPUTIME_ID) - before) / 1000, out);
 }

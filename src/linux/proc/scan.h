@@ -29,5 +29,4 @@ struct scan {
 	const struct scan_request *request;
 	int error;
 	pid_t absent_root;
-	int64_t cost;
 };
