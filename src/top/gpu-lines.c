@@ -258,8 +258,7 @@ int gpu_details_draw(const struct top_state *top, struct canvas *canvas, struct 
 {
 	static const struct {
 		const char *label;
-		size_t room; /* of its widest numbers, so that it stays on its line as they change
-			      */
+		size_t room; /* for its widest numbers, so that it keeps its place */
 		struct {
 			size_t id;
 			const char *before, *after;

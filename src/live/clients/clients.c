@@ -13,8 +13,7 @@
 #include "util/message.h"
 #include "util/signals.h"
 
-/* Where searches are rationed, they take no more than this part of a core, or else one this often.
- */
+/* Rationed searches take 1/SEARCH_SHARE of a core, unless that would leave too long a gap. */
 #define SEARCH_SHARE 250
 #define LONGEST_SEARCH_INTERVAL (30 * SECOND)
 
